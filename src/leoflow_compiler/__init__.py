@@ -1,0 +1,1 @@
+"""Compiles Airflow DAG files to dag.json."""

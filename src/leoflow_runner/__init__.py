@@ -1,0 +1,1 @@
+"""Runs a dag.json locally. Never imports the compiler."""
