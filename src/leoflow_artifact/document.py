@@ -1,0 +1,115 @@
+"""Between the model and the text of dag.json. A field at its default is left out."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from leoflow_artifact.model import FEATURES, Dag, Expansion, Group, Label, Param, Schedule, Task
+from leoflow_artifact.values import TAGS, Json, tag_of, walk
+
+SCHEMA_VERSION = "2.0"
+_ALWAYS_WRITTEN = frozenset({"dependencies", "tasks", "depends_on", "args"})
+_NO_DEFAULT = object()
+
+
+class ArtifactError(Exception):
+    """A dag.json that can't be read."""
+
+
+@cache
+def _defaults(model: type) -> dict[str, object]:
+    def default(spec: dataclasses.Field[Any]) -> object:
+        if spec.name in _ALWAYS_WRITTEN:
+            return _NO_DEFAULT
+        return spec.default if spec.default_factory is dataclasses.MISSING else spec.default_factory()
+
+    return {spec.name: default(spec) for spec in dataclasses.fields(model)}
+
+
+def to_json(value: object) -> Json:
+    """Any part of the model, as the document holds it."""
+    if isinstance(value, tuple):
+        return [to_json(item) for item in value]
+    if not isinstance(value, Dag | Task | Schedule | Group | Label | Expansion | Param):
+        return value
+    held = vars(value)
+    written = {key: to_json(held[key]) for key, usual in _defaults(type(value)).items() if held[key] != usual}
+    for key in written.keys() & {"params", "xcom_input"}:
+        written[key] = {name: to_json(item) for name, item in written[key].items()}
+    if isinstance(value, Param) and value.default:
+        written["default"] = value.default[0]
+    return written
+
+
+def to_document(dag: Dag) -> dict[str, Json]:
+    return {"schema_version": SCHEMA_VERSION, **to_json(dag)}
+
+
+def render(document: Mapping[str, Json]) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def from_document(document: Mapping[str, Json]) -> Dag:
+    """The model of a document that the schema accepts."""
+    held = _with_tuples(document, "dependencies", "requires", "import_roots")
+    del held["schema_version"]
+    held["schedule"] = _schedule(held["schedule"])
+    held["params"] = _params(held)
+    held["groups"] = tuple(Group(**{**group, "mapping": _mapping(group)}) for group in held.get("groups", ()))
+    held["labels"] = tuple(Label(**label) for label in held.get("labels", ()))
+    held["tasks"] = tuple(_task(task) for task in held["tasks"])
+    return Dag(**held)
+
+
+def refuse_unknown(document: Json) -> None:
+    """Refuse a major version, feature or tag that this release doesn't know, before a schema muddles the cause."""
+    upgrade = "; a newer leoflow may read it"
+    version = document.get("schema_version") if isinstance(document, dict) else None
+    if not isinstance(version, str):
+        raise ArtifactError("it is not a dag.json: it has no schema_version")
+    if version.partition(".")[0] != SCHEMA_VERSION.partition(".")[0]:
+        raise ArtifactError(f"its format is {version}, and this leoflow reads {SCHEMA_VERSION}{upgrade}")
+    required = document.get("requires")
+    for feature in required if isinstance(required, list) else ():
+        if feature not in FEATURES:
+            raise ArtifactError(f"it requires the unknown feature {feature!r}{upgrade}")
+    tasks = document.get("tasks")
+    for task in tasks if isinstance(tasks, list) else ():
+        args = task.get("args") if isinstance(task, dict) else None
+        for value in walk(list(args.values())) if isinstance(args, dict) else ():
+            if (tag := tag_of(value)) and tag not in TAGS:
+                raise ArtifactError(f"it holds a value with the unknown tag {tag}{upgrade}")
+
+
+def _with_tuples(document: Mapping[str, Json], *keys: str) -> dict[str, Any]:
+    return {key: tuple(value) if key in keys else value for key, value in document.items()}
+
+
+def _schedule(document: Mapping[str, Json]) -> Schedule:
+    held = _with_tuples(document, "expressions")
+    if "time" in held:
+        held["time"] = _schedule(held["time"])
+    return Schedule(**held)
+
+
+def _params(owner: Mapping[str, Json]) -> dict[str, Param]:
+    return {
+        name: Param(**{**param, "default": (param["default"],) if "default" in param else ()})
+        for name, param in owner.get("params", {}).items()
+    }
+
+
+def _mapping(owner: Mapping[str, Json]) -> Expansion | None:
+    return Expansion(**owner["mapping"]) if "mapping" in owner else None
+
+
+def _task(document: Mapping[str, Json]) -> Task:
+    held = _with_tuples(document, "depends_on", "templated_fields")
+    held["mapping"] = _mapping(held)
+    held["params"] = _params(held)
+    held["xcom_input"] = {name: tuple(ids) for name, ids in held.get("xcom_input", {}).items()}
+    return Task(**held)

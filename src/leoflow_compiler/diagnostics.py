@@ -1,0 +1,58 @@
+"""Findings, and the places that they point at."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning"]
+
+
+class Span(NamedTuple):
+    """A stretch of a file. The path is absolute; lines and columns count from 1, columns in characters."""
+
+    file: str
+    line: int = 1
+    column: int = 1
+    end_line: int = 1
+    # Just past the last character.
+    end_column: int = 1
+
+
+class Note(NamedTuple):
+    """Another place that a finding involves, such as the first use of a repeated id."""
+
+    message: str
+    span: Span
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    rule: str
+    severity: Severity
+    message: str
+    help: str
+    span: Span
+    notes: tuple[Note, ...] = ()
+    # What findings with one cure share, such as the name of a missing Variable.
+    cause: str | None = None
+
+    @property
+    def file(self) -> str:
+        return self.span.file
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    @property
+    def column(self) -> int:
+        return self.span.column
+
+
+class UsageError(Exception):
+    """A mistake in the command line or the configuration: exit status 2."""
+
+    def __init__(self, message: str, diagnostics: tuple[Diagnostic, ...] = ()) -> None:
+        super().__init__(message)
+        self.diagnostics = diagnostics

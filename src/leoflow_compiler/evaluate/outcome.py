@@ -1,0 +1,92 @@
+"""What goes into the evaluation of one DAG file, and what comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from leoflow_artifact.model import Dag
+from leoflow_compiler.diagnostics import Diagnostic, Span
+
+
+class Pin(NamedTuple):
+    text: str
+    # Read from a file that may hold secrets, so the artifact records only a digest.
+    from_file: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    """Paths are absolute, with symbolic links in their folders resolved."""
+
+    file: str
+    root: str
+    # Where the project's modules are looked for, in order.
+    import_roots: tuple[str, ...] = ()
+    # The DAG's own folder, when it is among the roots although Airflow wouldn't search it.
+    unsearched_root: str | None = None
+    packages: Mapping[str, str] = field(default_factory=dict)
+    # By kind ("env", "variables", "config"), then name.
+    pins: Mapping[str, Mapping[str, Pin]] = field(default_factory=dict)
+    # Modules that are declared, or come with Airflow or a declared provider: top-level names, and the
+    # module prefixes of providers.
+    declared_modules: frozenset[str] = frozenset()
+    project_catalog: str | None = None
+
+
+class Use(NamedTuple):
+    """A dotted name that the source imports, or a `@task` variant's class that it uses."""
+
+    name: str
+    span: Span
+    # In a function that didn't run while the file loaded, such as a task's body.
+    in_body: bool = False
+    # Under `except ImportError`.
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class TaskOrigin:
+    """What the source says of a task that its artifact doesn't."""
+
+    span: Span
+    # Where each argument was written, as far as that is known; `default_args` may lie elsewhere.
+    arguments: Mapping[str, Span] = field(default_factory=dict)
+    # The class's name, or the decorator with its @.
+    operator_name: str = ""
+    # The class's path and its ancestors', nearest first.
+    lineage: tuple[str, ...] = ()
+    # Where `.expand` or `.expand_kwargs` was called.
+    mapped_at: Span | None = None
+    # It has a `deferrable` argument, with which deferral can be turned off.
+    deferral_switch: bool = False
+
+    def span_of(self, argument: str) -> Span:
+        return self.arguments.get(argument, self.span)
+
+
+@dataclass(frozen=True)
+class BuiltDag:
+    """A DAG and the places that it came from. Its `dependencies` are yet to be filled in."""
+
+    dag: Dag
+    span: Span
+    arguments: Mapping[str, Span] = field(default_factory=dict)
+    tasks: Mapping[str, TaskOrigin] = field(default_factory=dict)
+    groups: Mapping[str, Span] = field(default_factory=dict)
+
+    def span_of(self, argument: str) -> Span:
+        return self.arguments.get(argument, self.span)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """With an error among the diagnostics, the DAGs may be partial: good for more checks, not for output."""
+
+    dags: tuple[BuiltDag, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    # Imports of Airflow, providers and other packages, by the file and the helpers that it loaded.
+    uses: tuple[Use, ...] = ()
+    # The file and those helpers.
+    modules: tuple[str, ...] = ()
