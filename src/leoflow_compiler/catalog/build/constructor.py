@@ -1,0 +1,246 @@
+"""Follows the construction of an operator up its MRO, with the author's arguments as unknowns."""
+
+from __future__ import annotations
+
+import ast
+from typing import Final
+
+from leoflow_compiler.catalog.build.classes import BASE_OPERATOR, BASE_SENSOR, Ancestor
+from leoflow_compiler.catalog.build.expressions import Evaluator
+from leoflow_compiler.catalog.build.flow_statements import MethodRun
+from leoflow_compiler.catalog.build.flows import (
+    ABSENT,
+    Flow,
+    Given,
+    Keywords,
+    Known,
+    Mixed,
+    Question,
+    either,
+    mix,
+    or_default,
+    sources,
+)
+from leoflow_compiler.catalog.build.objects import (
+    OPAQUE,
+    Catalogued,
+    Class,
+    Foreign,
+    Function,
+    Raised,
+    Unknown,
+    literal,
+)
+from leoflow_compiler.catalog.build.program import Program
+from leoflow_compiler.catalog.build.syntax import decorator_names, signature, strings_in
+from leoflow_shim.facts import OperatorFacts, Parameter
+
+ROOTS: Final = (BASE_OPERATOR, BASE_SENSOR)
+_DEEPEST_CALL = 4
+_WITHOUT_CONSTRUCTOR = {"abc.ABC", "typing.Generic", "typing.Protocol"}
+_GENERATES_CONSTRUCTOR = {"dataclass", "define"}
+
+
+class Construction:
+    def __init__(self, program: Program, cls: Class) -> None:
+        self.program = program
+        self.cls = cls
+        # What the author may pass, besides the arguments of BaseOperator and BaseSensorOperator.
+        self.parameters: dict[str, Parameter] = {}
+        # What reaches each argument of those two. Their constructors are taken to store it by its name.
+        self.base_arguments: dict[str, Flow] = {}
+        self.attributes: dict[str, Flow] = {}
+        self.open_ended = False
+        self.open_conditions = 0
+        self._rejects_strangers = False
+        self._calls: list[Function] = []
+        self._initialise(program.classes.mro(cls), [], Keywords(has_rest=True))
+        self.open_ended |= not self._rejects_strangers
+
+    def read(self, name: str) -> Flow:
+        getter = self.program.classes.method(self.cls, name)
+        if name in self.attributes:
+            return self.attributes[name]
+        if getter and decorator_names(getter[1].node) & {"property", "cached_property"}:
+            before = dict(self.attributes)
+            result = self._run_helper(*getter, [], Keywords())
+            self.attributes = before
+            return result
+        try:
+            return Known(self.program.classes.attribute(self.cls, name))
+        except (Unknown, Raised):
+            return Mixed()
+
+    def write(self, name: str, flow: Flow) -> None:
+        if setter := self.program.classes.method(self.cls, f"{name}.setter"):
+            self._run_helper(*setter, [flow], Keywords())
+        else:
+            self.attributes[name] = flow
+
+    def call(self, name: str, positional: list[Flow], keywords: Keywords, after: Class | None = None) -> Flow:
+        order = self.program.classes.mro(self.cls)
+        if name == "__init__" and after in order:
+            self._initialise(order[order.index(after) + 1 :], positional, keywords)
+            return Known(None)
+        method = self.program.classes.method(self.cls, name, after)
+        return self._run_helper(*method, positional, keywords) if method else mix([*positional, keywords])
+
+    def initialise_as(self, base: object, positional: list[Flow], keywords: Keywords) -> Flow:
+        if isinstance(base, Class | Catalogued | Foreign):
+            self._initialise(self.program.classes.mro(base), positional, keywords)
+        return Known(None)
+
+    def peek(self, keywords: Keywords, name: str, default: Flow) -> Flow:
+        return or_default(keywords.get(name), default)
+
+    def take(self, keywords: Keywords, name: str, default: Flow) -> Flow:
+        """`kwargs.pop(name)`, which makes the name a parameter."""
+        if default == Known(ABSENT):
+            parameter = Parameter(required=not self.open_conditions)
+        else:
+            parameter = _optional(default.value if isinstance(default, Known) else OPAQUE, "...")
+        self._accept(name, keywords.get(name), parameter)
+        return self.peek(keywords, name, default)
+
+    def _accept(self, name: str, incoming: Flow, parameter: Parameter) -> None:
+        """Notes a parameter if what the author gives under its name can get this far."""
+        if name in self.parameters or name not in sources(incoming) or name.startswith("_airflow_"):
+            return
+        if not isinstance(incoming, Given):
+            parameter = Parameter(computed="...")
+        elif incoming.omitted is not ABSENT:
+            parameter = _optional(incoming.omitted, "...")
+        self.parameters[name] = parameter
+
+    def _initialise(self, order: list[Ancestor], positional: list[Flow], keywords: Keywords) -> None:
+        self.open_ended |= keywords.blurred and keywords.has_rest
+        for index, cls in enumerate(order):
+            if cls.path in ROOTS:
+                self._initialise_root(cls, order[index + 1 :], keywords)
+            elif isinstance(cls, Catalogued):
+                facts = self.program.fallback.operator(cls.path) if self.program.fallback else None
+                if facts is None:
+                    self.open_ended |= cls.path not in self._ancestors_of_operators(order)
+                    continue
+                self._initialise_from(facts, [base for base in order if base.path in ROOTS], keywords)
+            elif isinstance(cls, Foreign):
+                self.open_ended |= keywords.has_rest and cls.path not in _WITHOUT_CONSTRUCTOR
+                continue
+            elif isinstance(function := self.program.classes.own(cls).get("__init__"), Function):
+                self._run(cls, function, positional, keywords)
+            else:
+                self.open_ended |= keywords.has_rest and bool(
+                    decorator_names(cls.node) & _GENERATES_CONSTRUCTOR
+                )
+                continue
+            return
+
+    def _ancestors_of_operators(self, order: list[Ancestor]) -> set[str]:
+        symbols = [cls.symbol for cls in order if isinstance(cls, Catalogued)]
+        return {base for symbol in symbols if symbol.kind == "operator" for base in symbol.bases}
+
+    def _initialise_root(self, root: Ancestor, rest: list[Ancestor], keywords: Keywords) -> None:
+        names = root_parameters(self.program, root)
+        received = {name: keywords.get(name) for name in names}
+        if root.path == BASE_OPERATOR:
+            self._rejects_strangers |= keywords.has_rest
+            # It calls `super().__init__()`, which reaches mixins that are listed after it.
+            inherited = self.program.classes.mro(root)
+            self._initialise([cls for cls in rest if cls not in inherited], [], Keywords())
+        else:
+            self._initialise(rest, [], keywords.without(*names))
+        self.base_arguments.update(received)
+        self.attributes.update(received)
+
+    def _initialise_from(self, facts: OperatorFacts, roots: list[Ancestor], keywords: Keywords) -> None:
+        """Does what the constructor of a class is recorded to do."""
+        self.open_ended |= facts.open_ended and keywords.has_rest
+        bound = {}
+        for name, parameter in facts.parameters.items():
+            self._accept(name, keywords.get(name), parameter)
+            unreadable = parameter.required or parameter.computed is not None
+            bound[name] = or_default(keywords.get(name), Mixed() if unreadable else Known(parameter.default))
+        passed = keywords.without(*bound)
+        for name, value in facts.presets.items():
+            passed = passed.with_entry(name, or_default(keywords.get(name), Known(value)))
+        for name, value in facts.forced.items():
+            passed = passed.with_entry(name, Known(value))
+        for name in facts.computes:
+            passed = passed.with_entry(name, mix([keywords.get(name)]))
+        self._initialise(roots, [], passed)
+        for name, attribute in facts.attributes.items():
+            flows = [bound.get(parameter) or keywords.get(parameter) for parameter in attribute.parameters]
+            flow = flows[0] if attribute.verbatim else mix(flows)
+            if attribute.fallback is not None and isinstance(flow, Given):
+                flow = either(Question(flow.name, "truthy"), flow, Known(attribute.fallback))
+            self.attributes[name] = flow
+
+    def _run_helper(
+        self, owner: Class, function: Function, positional: list[Flow], keywords: Keywords
+    ) -> Flow:
+        helpers = [call for call in self._calls if call.node.name != "__init__"]
+        if function in helpers or len(helpers) >= _DEEPEST_CALL or BASE_OPERATOR in self._inherited_by(owner):
+            return mix([*positional, keywords])
+        return self._run(owner, function, positional, keywords)
+
+    def _inherited_by(self, owner: Class) -> list[str]:
+        """The roots that have this class as an ancestor, or are this class."""
+        roots = [cls for cls in self.program.classes.mro(self.cls) if cls.path in ROOTS]
+        return [root.path for root in roots if owner in self.program.classes.mro(root)]
+
+    def _run(self, owner: Class, function: Function, positional: list[Flow], keywords: Keywords) -> Flow:
+        arguments = function.node.args
+        defaults = list(signature(arguments).items())
+        if "staticmethod" not in decorator_names(function.node):
+            defaults = defaults[1:]
+        variables: dict[str, Flow] = {}
+        for index, (name, default) in enumerate(defaults):
+            incoming = positional[index] if index < len(positional) else keywords.get(name)
+            value = ABSENT if default is None else default_value(self.program, function, default)
+            if function.node.name == "__init__":
+                self._accept(name, incoming, _parameter(value, default))
+            # A required argument is always there once the body runs.
+            variables[name] = or_default(incoming, Mixed() if value in (OPAQUE, ABSENT) else Known(value))
+        if arguments.vararg:
+            variables[arguments.vararg.arg] = mix(positional[len(defaults) :])
+        if arguments.kwarg:
+            variables[arguments.kwarg.arg] = keywords.without(*variables)
+        elif function.node.name == "__init__":
+            self._rejects_strangers |= keywords.has_rest
+        self._calls.append(function)
+        result = MethodRun(self, owner, variables).result(function.node.body)
+        self._calls.pop()
+        return result
+
+
+def root_parameters(program: Program, root: Ancestor) -> dict[str, Parameter]:
+    """The keywords of BaseOperator or of BaseSensorOperator itself."""
+    constructor = program.classes.own(root).get("__init__")
+    if isinstance(constructor, Function):
+        return {
+            name: _parameter(default and default_value(program, constructor, default), default)
+            for name, default in list(signature(constructor.node.args).items())[1:]
+        }
+    facts = program.fallback.operator(root.path) if program.fallback else None
+    return dict(facts.parameters) if facts else {}
+
+
+def default_value(program: Program, function: Function, default: ast.expr) -> object:
+    # The one setting that is taken at Airflow's default, since it decides whether hundreds of classes defer.
+    if isinstance(default, ast.Call) and strings_in(default)[:2] == ["operators", "default_deferrable"]:
+        return False
+    try:
+        return Evaluator(program, function.scope).value(default)
+    except (Unknown, Raised):
+        return OPAQUE
+
+
+def _parameter(value: object, default: ast.expr | None) -> Parameter:
+    return Parameter(required=True) if default is None else _optional(value, ast.unparse(default))
+
+
+def _optional(value: object, source: str) -> Parameter:
+    try:
+        return Parameter(default=literal(value))
+    except Unknown:
+        return Parameter(computed=source)

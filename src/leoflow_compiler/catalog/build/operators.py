@@ -1,0 +1,175 @@
+"""Turns what a class's construction was seen to do into OperatorFacts."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from typing import Literal
+
+from leoflow_compiler.catalog.build.classes import BASE_OPERATOR, BASE_SENSOR
+from leoflow_compiler.catalog.build.constructor import ROOTS, Construction, root_parameters
+from leoflow_compiler.catalog.build.deferral import always_defers
+from leoflow_compiler.catalog.build.flows import ABSENT, Flow, Given, Known, sources
+from leoflow_compiler.catalog.build.objects import (
+    Catalogued,
+    Class,
+    Member,
+    Raised,
+    Unknown,
+    in_order,
+    literal,
+)
+from leoflow_compiler.catalog.build.program import Program
+from leoflow_compiler.catalog.build.syntax import assigned_names, decorator_names, last_name, strings_in
+from leoflow_shim.facts import Attribute, OperatorFacts, Parameter
+
+# Airflow's own wrapper around every constructor deals with these.
+_PLUMBING = {"dag", "default_args", "task_group"}
+
+
+@dataclass
+class _BaseArguments:
+    presets: dict[str, object] = field(default_factory=dict)
+    forced: dict[str, object] = field(default_factory=dict)
+    computes: list[str] = field(default_factory=list)
+
+
+def operator_facts(program: Program, cls: Class) -> OperatorFacts:
+    paths = program.classes.paths(cls)
+    bases = tuple(paths[1 : paths.index(BASE_OPERATOR) + 1])
+    if cls.path in ROOTS:
+        return OperatorFacts(cls.path, bases, root_parameters(program, cls), sensor=cls.path == BASE_SENSOR)
+    construction = Construction(program, cls)
+    template_fields = _templates(construction, "template_fields")
+    base = _base_arguments(construction)
+    parameters = {
+        name: parameter
+        for name, parameter in construction.parameters.items()
+        if not _is_passed_up(construction, name, parameter)
+    }
+    return OperatorFacts(
+        cls.path,
+        bases,
+        parameters,
+        open_ended=construction.open_ended,
+        presets=base.presets,
+        forced=base.forced,
+        computes=tuple(base.computes),
+        attributes=_attributes(construction, parameters, template_fields),
+        template_fields=template_fields,
+        template_ext=_templates(construction, "template_ext"),
+        sensor=BASE_SENSOR in paths,
+        poke_only=_is_poke_only(program, cls),
+        skips=_skips(program, cls),
+        defers=_defers(construction),
+    )
+
+
+def _is_passed_up(construction: Construction, name: str, parameter: Parameter) -> bool:
+    if name in _PLUMBING or name == "task_id":
+        return True
+    return name in sources(construction.base_arguments.get(name, Known(None))) and not parameter.required
+
+
+def _base_arguments(construction: Construction) -> _BaseArguments:
+    program = construction.program
+    usual: dict[str, Parameter] = {}
+    for root in program.classes.mro(construction.cls):
+        if root.path in ROOTS:
+            usual.update(root_parameters(program, root))
+    result = _BaseArguments()
+    for name in sorted(construction.base_arguments.keys() - _PLUMBING):
+        try:
+            match construction.attributes[name]:
+                case Known(value=value):
+                    if value is not ABSENT:
+                        result.forced[name] = _plain(value)
+                case Given() as given if given.name == name:
+                    if given.omitted is not ABSENT and not usual[name].required:
+                        preset = _plain(given.omitted)
+                        if usual[name] != Parameter(default=preset):
+                            result.presets[name] = preset
+                case _:
+                    raise Unknown
+        except Unknown:
+            result.computes.append(name)
+    return result
+
+
+def _plain(value: object) -> object:
+    return literal(value.value if isinstance(value, Member) else value)
+
+
+def _attributes(
+    construction: Construction, parameters: dict[str, Parameter], template_fields: tuple[str, ...]
+) -> dict[str, Attribute]:
+    accepted = {*parameters, *construction.base_arguments}
+    attributes = {}
+    for name in dict.fromkeys([*construction.attributes, *template_fields, *parameters]):
+        flow = construction.read(name)
+        is_usual = flow == construction.base_arguments.get(name) and sources(flow) == {name}
+        if sources(flow) & accepted and (name in template_fields or name in parameters or not is_usual):
+            attributes[name] = _attribute(flow, accepted)
+    return attributes
+
+
+def _attribute(flow: Flow, accepted: set[str]) -> Attribute:
+    if isinstance(flow, Given):
+        try:
+            return Attribute(
+                (flow.name,), fallback=None if flow.fallback is ABSENT else literal(flow.fallback)
+            )
+        except Unknown:
+            pass
+    return Attribute(tuple(sorted(sources(flow) & accepted)), verbatim=False)
+
+
+def _templates(construction: Construction, name: str) -> tuple[str, ...]:
+    program, cls = construction.program, construction.cls
+    assigned = construction.attributes.get(name)
+    try:
+        value = assigned.value if isinstance(assigned, Known) else program.classes.attribute(cls, name)
+        return (value,) if isinstance(value, str) else tuple(map(str, in_order(literal(value or ()))))
+    except (Unknown, Raised):
+        program.problems.append(f"{cls.path}.{name} can't be evaluated; the strings in it stand for it")
+    found: list[str] = []
+    for ancestor in program.classes.mro(cls):
+        value = program.classes.own(ancestor).get(name)
+        if isinstance(value, list | tuple):
+            found += value
+            break
+        for node in ancestor.node.body if isinstance(ancestor, Class) else ():
+            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and name in assigned_names([node]):
+                found += strings_in(node.value)
+    return tuple(dict.fromkeys(found))
+
+
+def _catalogued_bases(program: Program, cls: Class) -> list[OperatorFacts]:
+    paths = [base.path for base in program.classes.mro(cls) if isinstance(base, Catalogued)]
+    return [facts for path in paths if program.fallback and (facts := program.fallback.operator(path))]
+
+
+def _is_poke_only(program: Program, cls: Class) -> bool:
+    nodes = [base.node for base in program.classes.mro(cls) if isinstance(base, Class)]
+    decorated = any("poke_mode_only" in decorator_names(node) for node in nodes)
+    return decorated or any(facts.poke_only for facts in _catalogued_bases(program, cls))
+
+
+def _skips(program: Program, cls: Class) -> Literal["branch", "skip"] | None:
+    names = {path.rpartition(".")[2] for path in program.classes.paths(cls)}
+    if "SkipMixin" not in names:
+        return None
+    if "BranchMixIn" in names or any(facts.skips == "branch" for facts in _catalogued_bases(program, cls)):
+        return "branch"
+    bodies = [base.node for base in program.classes.mro(cls) if isinstance(base, Class)]
+    calls = {last_name(node) for body in bodies for node in ast.walk(body) if isinstance(node, ast.Call)}
+    return "branch" if "skip_all_except" in calls else "skip"
+
+
+def _defers(construction: Construction) -> Literal["switch", "always"] | None:
+    switch = construction.attributes.get("deferrable")
+    if switch == Known(True):
+        return "always"
+    if "deferrable" in construction.parameters and switch != Known(False):
+        return "switch"
+    return "always" if always_defers(construction) else None

@@ -1,0 +1,61 @@
+"""OperatorFacts to and from their stored form, which leaves out whatever is usual."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from leoflow_compiler.catalog.literals import decode, encode
+from leoflow_compiler.catalog.storage import Record
+from leoflow_shim.facts import Attribute, OperatorFacts, Parameter
+
+_SEQUENCES = ("computes", "template_fields", "template_ext")
+_SCALARS = ("open_ended", "sensor", "poke_only", "skips", "defers")
+
+
+def to_record(facts: OperatorFacts) -> Record:
+    """The bases are not included: the class's entry in its module has them."""
+    usual = {name for name in facts.parameters if facts.attributes.get(name) == Attribute((name,))}
+    record = {
+        "parameters": {name: _parameter_entry(parameter) for name, parameter in facts.parameters.items()},
+        "not_stored": [name for name in facts.parameters if name not in facts.attributes],
+        "attributes": {
+            name: [attribute.parameters, attribute.verbatim, encode(attribute.fallback)]
+            for name, attribute in sorted(facts.attributes.items())
+            if name not in usual
+        },
+        "presets": {name: encode(value) for name, value in facts.presets.items()},
+        "forced": {name: encode(value) for name, value in facts.forced.items()},
+        **{key: getattr(facts, key) for key in (*_SEQUENCES, *_SCALARS)},
+    }
+    return {key: value for key, value in record.items() if value}
+
+
+def from_record(path: str, bases: tuple[str, ...], record: Record) -> OperatorFacts:
+    parameters = {name: _parameter(entry) for name, entry in record.get("parameters", {}).items()}
+    not_stored = record.get("not_stored", ())
+    attributes = {name: Attribute((name,)) for name in parameters if name not in not_stored}
+    for name, (sources, verbatim, fallback) in record.get("attributes", {}).items():
+        attributes[name] = Attribute(tuple(sources), verbatim, decode(fallback))
+    rest: dict[str, Any] = {key: tuple(record.get(key, ())) for key in _SEQUENCES}
+    rest.update({key: record[key] for key in _SCALARS if key in record})
+    return OperatorFacts(
+        path,
+        bases,
+        parameters,
+        presets={name: decode(value) for name, value in record.get("presets", {}).items()},
+        forced={name: decode(value) for name, value in record.get("forced", {}).items()},
+        attributes=attributes,
+        **rest,
+    )
+
+
+def _parameter_entry(parameter: Parameter) -> object:
+    if parameter.required:
+        return []
+    return [encode(parameter.default)] if parameter.computed is None else parameter.computed
+
+
+def _parameter(entry: str | list[Any]) -> Parameter:
+    if isinstance(entry, str):
+        return Parameter(computed=entry)
+    return Parameter(default=decode(entry[0])) if entry else Parameter(required=True)

@@ -1,0 +1,55 @@
+"""The files of a catalog: JSON objects with one entry to a line, so that each can be parsed alone."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+FORMAT = 1
+INDEX = "index.json"
+
+Record = dict[str, Any]
+
+
+def render(entries: Mapping[str, object]) -> bytes:
+    lines = (
+        f"{json.dumps(key)}:{json.dumps(entries[key], separators=(',', ':'))}" for key in sorted(entries)
+    )
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def operator_key(path: str) -> str:
+    """Modules are filed under their dotted names, which a class's path could equal."""
+    return f"operator {path}"
+
+
+class PackageFile:
+    def __init__(self, path: Path) -> None:
+        self._text = path.read_bytes()
+        self._records: dict[str, Record | None] = {}
+
+    def get(self, key: str) -> Record | None:
+        if key not in self._records:
+            self._records[key] = self._parse(key)
+        return self._records[key]
+
+    def operator_paths(self) -> Iterator[str]:
+        opening = f'"{operator_key("")}'.encode()
+        for line in self._text.splitlines():
+            if line.startswith(opening):
+                yield operator_path(json.loads(line[: line.index(b'":') + 1]))
+
+    def _parse(self, key: str) -> Record | None:
+        opening = f"\n{json.dumps(key)}:".encode()
+        start = self._text.find(opening)
+        if start < 0:
+            return None
+        start += len(opening)
+        record: Record = json.loads(self._text[start : self._text.index(b"\n", start)].rstrip(b",\r"))
+        return record
+
+
+def operator_path(key: str) -> str:
+    return key.removeprefix(operator_key(""))
