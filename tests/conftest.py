@@ -1,9 +1,68 @@
+import json
 import os
+import subprocess
+import sys
+import textwrap
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 REPOSITORY = Path(__file__).parent.parent
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-golden", action="store_true", help="rewrite the expected files under golden/")
+
+
+class Finished(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def rules(self):
+        """The rule of each diagnostic, after `--format json`."""
+        return [diagnostic["rule"] for diagnostic in self.json["diagnostics"]]
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Writes files by their paths under tmp_path, and returns that. Text loses its common indentation."""
+
+    def write(files):
+        for name, content in files.items():
+            path = tmp_path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(
+                content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
+            )
+        return tmp_path
+
+    return write
+
+
+@pytest.fixture
+def leoflow(tmp_path):
+    """Runs the command, by default in tmp_path. `env` is added to the environment."""
+
+    def run(*arguments, cwd=tmp_path, env=None):
+        finished = subprocess.run(
+            [sys.executable, "-P", "-m", "leoflow_compiler", *map(str, arguments)],
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+        )
+        return Finished(finished.returncode, finished.stdout, finished.stderr)
+
+    return run
 
 
 @pytest.fixture(scope="session")

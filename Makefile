@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test golden lint
+
+demo: .venv/.installed
+	$(BIN)/leoflow compile examples -o build
+
+test: .venv/.installed-dev .venv-airflow/.installed
+	$(BIN)/pytest -n auto
+
+golden: .venv/.installed-dev
+	$(BIN)/pytest tests/test_golden.py --update-golden
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.installed
+
+# Real Airflow, which the tests compare with. Without bytecode, each of its starts would compile it anew.
+.venv-airflow/.installed: tests/airflow-requirements.txt | .venv/.installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-airflow
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-airflow/bin/python --requirement $<
+	touch $@

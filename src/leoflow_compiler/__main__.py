@@ -1,0 +1,3 @@
+from leoflow_compiler.cli import main
+
+main()

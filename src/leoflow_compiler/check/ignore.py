@@ -1,0 +1,30 @@
+"""The one place that decides what is ignored."""
+
+from __future__ import annotations
+
+from leoflow_compiler.check.registry import rule_ids, rule_named
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.diagnostics import Diagnostic
+from leoflow_compiler.suggest import did_you_mean
+
+
+def is_reported(diagnostic: Diagnostic, config: Config) -> bool:
+    return diagnostic.rule not in config.ignore or not _is_ignorable(diagnostic.rule, diagnostic.severity)
+
+
+def refusal_to_ignore(rule_id: str) -> tuple[str, str] | None:
+    """Why a project can't ask to ignore this, as a message and its help."""
+    if rule_id not in rule_ids():
+        ignorable = [name for name in rule_ids() if _is_ignorable(name, rule_named(name).severity)]
+        help = did_you_mean(rule_id, rule_ids(), f"these can be ignored: {', '.join(ignorable)}")
+        return f"there is no rule `{rule_id}`", help
+    if not _is_ignorable(rule_id, rule_named(rule_id).severity):
+        return (
+            f"`{rule_id}` can't be ignored",
+            "a file that has this error can't be compiled, so mend its cause",
+        )
+    return None
+
+
+def _is_ignorable(rule_id: str, severity: str) -> bool:
+    return severity == "warning" or rule_named(rule_id).ignorable

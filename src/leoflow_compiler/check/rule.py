@@ -1,0 +1,72 @@
+"""What a rule is, and what it gets to see."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from leoflow_compiler.diagnostics import Diagnostic, Note, Severity, Span
+
+if TYPE_CHECKING:
+    from leoflow_compiler.catalog import Catalog
+    from leoflow_compiler.config.model import Config
+    from leoflow_compiler.dependencies.declared import Declared
+    from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """A tiny project: dag.py, leoflow.yaml and other files by path. Common indentation is removed."""
+
+    source: str
+    config: str = ""
+    files: Mapping[str, str] = field(default_factory=dict)
+
+
+class Context(NamedTuple):
+    """The file under check, and its project."""
+
+    file: str
+    config: Config
+    declared: Declared
+    catalog: Catalog
+
+
+class DagSummary(NamedTuple):
+    """All that rules across DAGs see of one, since a cache may hold it in the DAG's place."""
+
+    dag_id: str
+    # The DAG file; `span` may lie in a helper.
+    file: str
+    span: Span
+    # The JSON that each rule's `summarize` gave, by the rule's id.
+    facts: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """With no check function, it only describes a diagnostic that another stage raises."""
+
+    id: str
+    severity: Severity
+    # Markdown: what it finds, why that matters, and the cure.
+    explanation: str
+    # The tests compile each of these. Plain text is the source of dag.py.
+    valid: Sequence[Snippet | str] = ()
+    invalid: Sequence[Snippet | str] = ()
+    # An error after which the artifact is still right. Warnings can always be ignored.
+    ignorable: bool = False
+
+    check_dag: Callable[[BuiltDag, Context], Iterable[Diagnostic]] | None = None
+    check_file: Callable[[Evaluation, Context], Iterable[Diagnostic]] | None = None
+    summarize: Callable[[BuiltDag, Context], Any] | None = None
+    # Gives each finding with the DAG that it counts against.
+    check_project: (
+        Callable[[Sequence[DagSummary], Config], Iterable[tuple[DagSummary, Diagnostic]]] | None
+    ) = None
+
+    def at(
+        self, span: Span, message: str, help: str, notes: Iterable[Note] = (), cause: str | None = None
+    ) -> Diagnostic:
+        return Diagnostic(self.id, self.severity, message, help, span, tuple(notes), cause)

@@ -1,0 +1,34 @@
+"""Runs the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from leoflow_compiler.check.registry import all_rules, rules_across_dags
+from leoflow_compiler.check.rule import Context, DagSummary
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.diagnostics import Diagnostic
+
+if TYPE_CHECKING:
+    from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation
+
+
+def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
+    for rule in all_rules():
+        if rule.check_file:
+            yield from rule.check_file(evaluation, context)
+        if rule.check_dag:
+            for built in evaluation.dags:
+                yield from rule.check_dag(built, context)
+
+
+def summarize(built: BuiltDag, context: Context) -> DagSummary:
+    facts = {rule.id: rule.summarize(built, context) for rule in rules_across_dags() if rule.summarize}
+    return DagSummary(built.dag.dag_id, context.file, built.span, facts)
+
+
+def check_project(dags: Sequence[DagSummary], config: Config) -> Iterator[tuple[DagSummary, Diagnostic]]:
+    for rule in rules_across_dags():
+        if rule.check_project:
+            yield from rule.check_project(dags, config)

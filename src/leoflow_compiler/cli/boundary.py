@@ -1,0 +1,61 @@
+"""The one place that turns an exception into a message and an exit status."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Callable
+
+import click
+
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.report.terminal import harmless
+
+FINE = 0
+FAILED = 1
+USAGE = 2
+OUR_BUG = 3
+INTERRUPTED = 130
+
+
+def exit_status_of(command: Callable[[], int | None]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Messages quote source, which the locale's encoding may not cover.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = command() or FINE
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return USAGE
+    except UsageError as error:
+        say(f"error: {error}")
+        return USAGE
+    except (click.Abort, KeyboardInterrupt):
+        say("Interrupted.")
+        return INTERRUPTED
+    except OSError as error:
+        say(f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        _drop_unwritten_output()
+        return FAILED
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        say("error: this is a bug in leoflow; please report it, with the traceback above")
+        return OUR_BUG
+    return status
+
+
+def say(line: str) -> None:
+    """For progress and summaries, which stay out of the results on standard output."""
+    print(harmless(line), file=sys.stderr)
+
+
+def _drop_unwritten_output() -> None:
+    """Else Python would fail on it again when it exits, and change the status."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

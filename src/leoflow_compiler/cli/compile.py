@@ -1,0 +1,85 @@
+"""leoflow compile"""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import replace
+
+import click
+
+from leoflow_compiler.check.rules.no_dag import RULE as NO_DAG
+from leoflow_compiler.cli.boundary import say
+from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
+from leoflow_compiler.cli.reporting import Reporter, show_progress
+from leoflow_compiler.config.model import Options
+from leoflow_compiler.diagnostics import Span
+from leoflow_compiler.emit.output import STANDARD_OUTPUT, deliver, place, select
+from leoflow_compiler.paths import shown
+from leoflow_compiler.pipeline.results import Compilation
+from leoflow_compiler.pipeline.run import compile_paths
+
+
+@click.command("compile")
+@paths_argument
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR|FILE.json|-",
+    help="Write DIR/<dag_id>/dag.json; a file or standard output takes one DAG.  "
+    "[default: `output` of leoflow.yaml, else build]",
+)
+@click.option("--dag", "dag_id", metavar="ID", help="Write only this DAG.")
+@click.option(
+    "--check", "only_compare", is_flag=True, help="Write nothing; fail if an artifact is stale or missing."
+)
+@click.option("--image", help="Record the container image that runs the tasks.")
+@click.option("--dag-version", help="Record a version for the DAGs, such as a commit.")
+@strict_option
+@format_option
+@compile_options
+def command(
+    paths: tuple[str, ...],
+    output: str | None,
+    dag_id: str | None,
+    only_compare: bool,
+    strict: bool,
+    format: str,
+    options: Options,
+) -> int:
+    """Compile DAG files to dag.json.
+
+    Each PATH is a DAG file or a folder; the default is the current folder.
+    """
+    if output == "":
+        raise click.UsageError("-o needs a folder, a .json file or -")
+    if only_compare and output == STANDARD_OUTPUT:
+        raise click.UsageError("--check compares files, so it can't be used with -o -")
+    reporter = Reporter(format, strict, sys.stderr if output == STANDARD_OUTPUT else sys.stdout)
+    with reporter.showing_refusals():
+        compilation = compile_paths(paths or ["."], options, show_progress)
+        if len(paths) == 1 and os.path.isfile(paths[0]) and compilation.files_without_dag:
+            compilation = _failed_for_lack_of_dag(compilation)
+        artifacts = select(compilation, output, dag_id)
+    if output == STANDARD_OUTPUT:
+        # As bytes, since an artifact is UTF-8 in every locale.
+        sys.stdout.buffer.writelines(artifact.text.encode() for artifact in artifacts)
+        sys.stdout.flush()
+        return reporter.finish(compilation)
+    placements = [place(artifact, compilation.configs[artifact.file], output) for artifact in artifacts]
+    delivery = deliver(placements, only_compare)
+    for path in delivery.written:
+        say(f"Wrote {shown(path)}")
+    outcome = f"{len(delivery.unchanged)} up to date."
+    if not only_compare:
+        outcome = f"{len(delivery.written)} written, {outcome}"
+    return reporter.finish(compilation, delivery.diagnostics, outcome)
+
+
+def _failed_for_lack_of_dag(compilation: Compilation) -> Compilation:
+    (result,) = compilation.files
+    help = (
+        "in a .py file, use `with DAG(...)`, assign the DAG to a top-level name, or call the `@dag` function"
+    )
+    error = NO_DAG.at(Span(result.file), "this file defines no DAG", help)
+    return replace(compilation, files=(result.adding([error]),))

@@ -1,0 +1,69 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeAlias
+
+import click
+
+from leoflow_compiler.config.model import DEFAULT_TARGET, Options
+from leoflow_compiler.emit.targets import TARGETS
+from leoflow_compiler.report.formats import FORMATS
+from leoflow_compiler.schema import load_schema
+
+Handler: TypeAlias = Callable[..., int]
+
+paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(exists=True))
+strict_option = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+format_option = click.option(
+    "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to report problems."
+)
+
+_COMPILE_OPTIONS = (
+    click.option(
+        "--feature",
+        "features",
+        multiple=True,
+        type=click.Choice(load_schema("leoflow")["properties"]["features"]["items"]["enum"]),
+        help="Allow a construct that the runtime must offer. Repeatable.",
+    ),
+    click.option("--ignore", multiple=True, metavar="RULE", help="Don't report this rule. Repeatable."),
+    click.option(
+        "--import-root",
+        "import_roots",
+        multiple=True,
+        metavar="DIR",
+        type=click.Path(exists=True, file_okay=False),
+        help="Also look here for the project's modules. Repeatable.",
+    ),
+    click.option(
+        "--config",
+        type=click.Path(exists=True, dir_okay=False),
+        help="Use this in place of the nearest leoflow.yaml; its folder is the project root.",
+    ),
+    click.option(
+        "--target",
+        type=click.Choice(list(TARGETS)),
+        help=f"The artifact's format.  [default: {DEFAULT_TARGET}]",
+    ),
+    click.option("--no-cache", is_flag=True, help="Use no result of an earlier run."),
+)
+
+
+def compile_options(handler: Handler) -> Handler:
+    """The options of every command that compiles. All that are fields of Options arrive as `options`."""
+
+    @functools.wraps(handler)
+    def gather(**given: Any) -> int:
+        options = Options(
+            **{spec.name: given.pop(spec.name) for spec in fields(Options) if spec.name in given}
+        )
+        return handler(options=options, **given)
+
+    command: Handler = gather
+    for option in reversed(_COMPILE_OPTIONS):
+        command = option(command)
+    return command

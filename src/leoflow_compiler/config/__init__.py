@@ -1,0 +1,1 @@
+"""leoflow.yaml: found, read and validated once, at the edge."""

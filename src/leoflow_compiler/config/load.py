@@ -1,0 +1,59 @@
+"""From a leoflow.yaml to a Config, or to all of its mistakes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+from leoflow_compiler.check.ignore import refusal_to_ignore
+from leoflow_compiler.config.located_yaml import KeyPath, LocatedYaml
+from leoflow_compiler.config.model import Config, mistake, refusal
+from leoflow_compiler.config.validate import schema_mistakes
+from leoflow_compiler.diagnostics import Diagnostic
+from leoflow_compiler.schema import load_schema
+
+
+def load_config(file: str) -> Config:
+    """`file` is absolute, with the symbolic links in its folder resolved."""
+    document = LocatedYaml(file, verbatim=_is_pin)
+    settings = _without_blanks({} if document.value is None else document.value, load_schema("leoflow"))
+    if mistakes := [*document.mistakes, *schema_mistakes(document, settings)]:
+        raise refusal(*mistakes)
+    used = {spec.name: settings[spec.name] for spec in fields(Config) if spec.name in settings}
+    config = Config(os.path.dirname(file), file, document.value_spans, **used)
+    if mistakes := list(_broken_references(config)):
+        raise refusal(*mistakes)
+    return config
+
+
+def _is_pin(path: KeyPath) -> bool:
+    """A pin stands for a variable's text, so `1.10`, `007` and `yes` stay as they are."""
+    return len(path) == 3 and path[0] == "compile"
+
+
+def _without_blanks(value: Any, schema: dict[str, Any]) -> Any:
+    """A known key with nothing after it, as when its entries are commented out, counts as absent."""
+    if not isinstance(value, dict):
+        return value
+    known = schema.get("properties", {})
+    return {
+        key: _without_blanks(item, known.get(key, {}))
+        for key, item in value.items()
+        if item is not None or key not in known
+    }
+
+
+def _broken_references(config: Config) -> Iterator[Diagnostic]:
+    for index, rule in enumerate(config.ignore):
+        if reason := refusal_to_ignore(rule):
+            yield mistake(config.span_of("ignore", index), *reason)
+    folders: list[tuple[KeyPath, str]] = [
+        *((("import_roots", index), folder) for index, folder in enumerate(config.import_roots)),
+        *((("packages", name), folder) for name, folder in config.packages.items()),
+    ]
+    for path, folder in folders:
+        if not os.path.isdir(os.path.join(config.root, folder)):
+            help = "give a path relative to the folder of leoflow.yaml"
+            yield mistake(config.span_of(*path), f"there is no folder `{folder}`", help)

@@ -1,0 +1,73 @@
+"""A project's settings: its leoflow.yaml with the command line's laid over it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from leoflow_compiler.diagnostics import Diagnostic, Span, UsageError
+
+CONFIG_NAME = "leoflow.yaml"
+DEFAULT_TARGET = "leoflow-2.0"
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line can say about compiling. Paths are relative to the working directory."""
+
+    features: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    import_roots: Sequence[str] = ()
+    config: str | None = None
+    target: str | None = None
+    no_cache: bool = False
+    image: str | None = None
+    dag_version: str | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    """Every field is JSON, so that a worker can be sent `vars(config)`."""
+
+    root: str
+    # None when the project has no leoflow.yaml.
+    file: str | None = None
+    # Where each value was written, by `pointer`.
+    spans: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    target: str = DEFAULT_TARGET
+    image: str | None = None
+    dag_version: str | None = None
+
+    # A key of the schema fills the field of its name. Paths are as written: join them to `root`.
+    connectors: Sequence[str] = ()
+    dependencies: Sequence[str] = ()
+    requirements: str | None = None
+    features: Sequence[str] = ()
+    import_roots: Sequence[str] = ()
+    packages: Mapping[str, str] = field(default_factory=dict)
+    pools: Mapping[str, int] = field(default_factory=dict)
+    compile: Mapping[str, Any] = field(default_factory=dict)
+    ignore: Sequence[str] = ()
+    output: str | None = None
+    dag_id: str | None = None
+    dag_source: str = "dag.py"
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    tasks: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def span_of(self, *path: str | int) -> Span:
+        return Span(*self.spans[pointer(path)])
+
+
+def pointer(path: Sequence[str | int]) -> str:
+    # The validator reports a key such as "007" as the number 7, so both must lead to one place.
+    return "/".join(re.sub(r"^\+?0*(?=[0-9]+$)", "", str(step)) for step in path)
+
+
+def mistake(span: Span, message: str, help: str) -> Diagnostic:
+    return Diagnostic("invalid-config", "error", message, help, span)
+
+
+def refusal(*mistakes: Diagnostic) -> UsageError:
+    return UsageError("the configuration is invalid, so nothing was compiled", mistakes)

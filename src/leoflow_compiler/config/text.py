@@ -1,0 +1,18 @@
+"""The text of a configuration file."""
+
+from __future__ import annotations
+
+from leoflow_compiler.config.model import mistake, refusal
+from leoflow_compiler.diagnostics import Span
+
+
+def read_text(file: str) -> str:
+    try:
+        with open(file, encoding="utf-8-sig") as stream:
+            return stream.read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        problem = mistake(Span(file, line, 1, line, 1), "the file is not UTF-8", "save it as UTF-8")
+    except OSError as error:
+        problem = mistake(Span(file), f"the file can't be read: {error.strerror}", "check its permissions")
+    raise refusal(problem)

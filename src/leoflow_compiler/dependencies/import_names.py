@@ -1,0 +1,58 @@
+"""The names under which a distribution is imported, as far as its own name tells."""
+
+from __future__ import annotations
+
+import re
+
+_IRREGULAR = {
+    "attrs": "attr",
+    "beautifulsoup4": "bs4",
+    "biopython": "Bio",
+    "boto3": "botocore s3transfer",
+    "cassandra-driver": "cassandra",
+    "cx-oracle": "cx_Oracle",
+    "dag-factory": "dagfactory",
+    "dnspython": "dns",
+    "gitpython": "git",
+    "google-api-python-client": "googleapiclient apiclient",
+    "grpcio": "grpc",
+    "ipython": "IPython",
+    "matplotlib": "mpl_toolkits",
+    "mysqlclient": "MySQLdb",
+    "opencv-contrib-python": "cv2",
+    "opencv-python": "cv2",
+    "opencv-python-headless": "cv2",
+    "opensearch-py": "opensearchpy",
+    "pillow": "PIL",
+    "protobuf": "google",
+    "pycryptodome": "Crypto",
+    "pycryptodomex": "Cryptodome",
+    "pygithub": "github",
+    "pyjwt": "jwt",
+    "pymongo": "bson gridfs",
+    "pymupdf": "fitz",
+    "pyopenssl": "OpenSSL",
+    "pypdf2": "PyPDF2",
+    "pyserial": "serial",
+    "pywinrm": "winrm",
+    "pyyaml": "yaml",
+    "pyzmq": "zmq",
+    "ruamel-yaml": "ruamel",
+    "scikit-image": "skimage",
+    "scikit-learn": "sklearn",
+    "setuptools": "pkg_resources",
+    "slackclient": "slack",
+    "universal-pathlib": "upath",
+}
+# Families whose members share one top-level package, such as google-cloud-storage.
+_NAMESPACES = frozenset(
+    {"azure", "databricks", "dbt", "google", "mysql", "openlineage", "opentelemetry", "snowflake", "soda"}
+)
+_DECORATION = re.compile(r"^(python|apache|astronomer|acryl)-|-(python|py|binary|client|sdk|core|api)$")
+
+
+def import_names(distribution: str) -> set[str]:
+    """For a normalised name. It errs towards too many, which can only spare a warning."""
+    names = {distribution, _DECORATION.sub("", distribution)}
+    names |= {distribution.partition("-")[0]} & _NAMESPACES
+    return {name.replace("-", "_") for name in names} | set(_IRREGULAR.get(distribution, "").split())

@@ -1,0 +1,1 @@
+"""Which files to compile, the project of each, and where it imports from."""

@@ -1,0 +1,44 @@
+"""What the evaluator is told about a file: above all, where its imports are looked for."""
+
+from __future__ import annotations
+
+import os
+
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.evaluate.outcome import Job, Pin
+from leoflow_compiler.paths import folders_up_from, is_within
+
+
+def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Job:
+    folder = os.path.dirname(file)
+    dags_folders = [
+        above
+        for above in folders_up_from(folder)
+        if os.path.basename(above) == "dags" and is_within(above, config.root)
+    ]
+    homes = [os.path.dirname(dags) for dags in dags_folders]
+    plugins = [os.path.join(home, "plugins") for home in homes or [config.root]]
+    roots = [
+        *(dags_folders or [folder]),
+        *(
+            os.path.realpath(near)
+            for near in homes + plugins
+            if is_within(near, config.root) and os.path.isdir(near)
+        ),
+        *(_resolve(root, config) for root in config.import_roots),
+    ]
+    return Job(
+        file=file,
+        root=config.root,
+        import_roots=tuple(dict.fromkeys([*roots, folder])),
+        unsearched_root=None if folder in roots else folder,
+        packages={name: _resolve(path, config) for name, path in config.packages.items()},
+        pins={
+            kind: {name: Pin(text) for name, text in pins.items()} for kind, pins in config.compile.items()
+        },
+        declared_modules=declared_modules,
+    )
+
+
+def _resolve(path: str, config: Config) -> str:
+    return os.path.realpath(os.path.join(config.root, path))

@@ -1,0 +1,60 @@
+"""The project that a folder belongs to."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+
+from leoflow_compiler.check.ignore import refusal_to_ignore
+from leoflow_compiler.config.model import CONFIG_NAME, Config, Options
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.paths import folders_up_from
+
+
+class Projects:
+    """Reads each leoflow.yaml once, and lays the command line's options over it."""
+
+    def __init__(self, options: Options) -> None:
+        for rule in options.ignore:
+            if reason := refusal_to_ignore(rule):
+                raise UsageError("--ignore: " + "; ".join(reason))
+        self._options = options
+        self._by_root: dict[str, Config] = {}
+
+    def root_of(self, folder: str, given: str) -> str:
+        """`given` is the folder on the command line that led here, or the named file's own."""
+        if self._options.config:
+            return os.path.realpath(os.path.dirname(self._options.config))
+        # A folder that is linked into a project belongs to it, unless it has a project of its own.
+        candidates = [*folders_up_from(os.path.realpath(folder)), *folders_up_from(os.path.abspath(folder))]
+        for marker in (CONFIG_NAME, ".git"):
+            for candidate in candidates:
+                if os.path.lexists(os.path.join(candidate, marker)):
+                    return os.path.realpath(candidate)
+        return os.path.realpath(given)
+
+    def config_of(self, folder: str, given: str) -> Config:
+        root = self.root_of(folder, given)
+        if root not in self._by_root:
+            self._by_root[root] = _with_options(self._load(root), self._options)
+        return self._by_root[root]
+
+    def _load(self, root: str) -> Config:
+        file = os.path.join(root, os.path.basename(self._options.config or CONFIG_NAME))
+        if not self._options.config and not os.path.lexists(file):
+            return Config(root)
+        from leoflow_compiler.config.load import load_config
+
+        return load_config(file)
+
+
+def _with_options(config: Config, options: Options) -> Config:
+    return replace(
+        config,
+        features=[*config.features, *options.features],
+        ignore=[*config.ignore, *options.ignore],
+        import_roots=[*config.import_roots, *map(os.path.abspath, options.import_roots)],
+        target=options.target or config.target,
+        image=options.image,
+        dag_version=options.dag_version,
+    )

@@ -1,0 +1,19 @@
+"""The formats that can be written. An emitter is a module with `emit(built, context) -> str`."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+from leoflow_compiler.config.model import DEFAULT_TARGET
+
+if TYPE_CHECKING:
+    from leoflow_compiler.check.rule import Context
+    from leoflow_compiler.evaluate.outcome import BuiltDag
+
+TARGETS = {DEFAULT_TARGET: "leoflow_compiler.emit.format_2"}
+
+
+def emit(built: BuiltDag, context: Context) -> str:
+    text: str = importlib.import_module(TARGETS[context.config.target]).emit(built, context)
+    return text

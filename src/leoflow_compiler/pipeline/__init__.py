@@ -1,0 +1,1 @@
+"""From paths to results. `run.compile_paths` is the way in."""

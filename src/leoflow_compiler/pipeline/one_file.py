@@ -1,0 +1,64 @@
+"""The stages that one file goes through in a worker: evaluate, check, emit."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from leoflow_compiler.catalog import Catalog
+from leoflow_compiler.check.ignore import is_reported
+from leoflow_compiler.check.rule import Context
+from leoflow_compiler.check.run import check_file, summarize
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.dependencies.declared import Declared, read_declarations
+from leoflow_compiler.dependencies.used import dependencies_of
+from leoflow_compiler.discover.job import build_job
+from leoflow_compiler.emit.targets import emit
+from leoflow_compiler.evaluate.evaluator import Evaluator
+from leoflow_compiler.evaluate.outcome import Evaluation
+from leoflow_compiler.pipeline.overrides import with_task_settings
+from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
+
+
+class FileCompiler:
+    """Keeps what the files of one run share."""
+
+    def __init__(self) -> None:
+        self._evaluator = Evaluator()
+        self._catalog = Catalog()
+        self._declared_by_root: dict[str, Declared] = {}
+
+    def compile(self, file: str, config: Config) -> FileResult:
+        if config.root not in self._declared_by_root:
+            self._declared_by_root[config.root] = read_declarations(config, self._catalog)
+        declared = self._declared_by_root[config.root]
+        context = Context(file, config, declared, self._catalog)
+        evaluation = _completed(self._evaluator.evaluate(build_job(file, config, declared.modules)), context)
+        findings = (*declared.warnings, *evaluation.diagnostics, *check_file(evaluation, context))
+        diagnostics = tuple(found for found in findings if is_reported(found, config))
+        sound = () if has_errors(diagnostics) else evaluation.dags
+        return FileResult(
+            file=file,
+            diagnostics=diagnostics,
+            dags=tuple(summarize(built, context) for built in evaluation.dags),
+            artifacts=tuple(
+                Artifact(built.dag.dag_id, file, built.span, emit(built, context)) for built in sound
+            ),
+            modules=evaluation.modules,
+        )
+
+
+def _completed(evaluation: Evaluation, context: Context) -> Evaluation:
+    """Add to each DAG what comes from the project rather than from the source."""
+    config = context.config
+    dependencies = dependencies_of(evaluation, context.declared, context.catalog)
+    dags = []
+    for built in evaluation.dags:
+        dag = replace(
+            built.dag,
+            tasks=with_task_settings(built, config),
+            dependencies=dependencies,
+            image=config.image,
+            dag_version=config.dag_version,
+        )
+        dags.append(replace(built, dag=dag))
+    return replace(evaluation, dags=tuple(dags))

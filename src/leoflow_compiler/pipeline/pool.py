@@ -1,0 +1,113 @@
+"""Worker processes that each answer one line of JSON with another."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import selectors
+import signal
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import IO, Any, NamedTuple, Self, cast
+
+# With fewer requests than this to each, another worker costs more to start than it saves.
+_REQUESTS_PER_WORKER = 4
+# Some installations of Python don't start without these.
+_INHERITED = ("PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+# The worker must load this very copy of leoflow, even if only PYTHONPATH led to it.
+_START = """\
+import sys
+if sys.argv[1] not in sys.path:
+    sys.path.insert(0, sys.argv[1])
+from leoflow_compiler.pipeline.worker import serve
+serve()
+"""
+_INSTALLED_IN = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+WORKER_COMMAND = (sys.executable, "-P", "-X", "utf8", "-c", _START, _INSTALLED_IN)
+
+
+class Died(NamedTuple):
+    """In place of a reply. The status is negative for a signal."""
+
+    status: int
+
+
+class _Worker:
+    def __init__(self, command: Sequence[str]) -> None:
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        # In a session of its own, Ctrl-C reaches only us, and it can be ended with all that it forked.
+        self._process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd="/",
+            env={**environment, "PYTHONHASHSEED": "0", "TZ": "UTC"},
+            start_new_session=True,
+        )
+        self._requests = cast(IO[bytes], self._process.stdin)
+        self.replies = cast(IO[bytes], self._process.stdout)
+
+    def send(self, request: Any) -> None:
+        # If it has died, reading the reply tells.
+        with contextlib.suppress(BrokenPipeError):
+            self._requests.write(json.dumps(request).encode() + b"\n")
+            self._requests.flush()
+
+    def stop(self) -> int:
+        # macOS refuses to signal a group that holds only dead processes.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        with contextlib.suppress(BrokenPipeError):
+            self._requests.close()
+        self.replies.close()
+        return self._process.wait()
+
+
+class Pool:
+    """Entering it starts the first worker, which loads while the caller works out its requests."""
+
+    def __init__(self, command: Sequence[str] = WORKER_COMMAND) -> None:
+        self._command = command
+        self._workers: list[_Worker] = []
+
+    def __enter__(self) -> Self:
+        self._start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self._workers:
+            self._workers.pop().stop()
+
+    def _start(self) -> _Worker:
+        self._workers.append(_Worker(self._command))
+        return self._workers[-1]
+
+    def map(self, requests: Sequence[Any]) -> Iterator[tuple[int, Any | Died]]:
+        """Each request's index with its reply, as they come."""
+        waiting = deque(enumerate(requests))
+        limit = min(_cores(), -(-len(requests) // _REQUESTS_PER_WORKER))
+        idle = list(self._workers)
+        with selectors.DefaultSelector() as busy:
+            while waiting or busy.get_map():
+                while waiting and len(busy.get_map()) < limit:
+                    worker = idle.pop() if idle else self._start()
+                    index, request = waiting.popleft()
+                    worker.send(request)
+                    busy.register(worker.replies, selectors.EVENT_READ, (worker, index))
+                for key, _ in busy.select():
+                    worker, index = key.data
+                    busy.unregister(worker.replies)
+                    line = worker.replies.readline()
+                    if line.endswith(b"\n"):
+                        idle.append(worker)
+                        yield index, json.loads(line)
+                    else:
+                        self._workers.remove(worker)
+                        yield index, Died(worker.stop())
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

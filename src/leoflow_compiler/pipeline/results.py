@@ -1,0 +1,96 @@
+"""What compiling gives. A file's result goes to JSON and back whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from leoflow_compiler.check.rule import DagSummary
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.diagnostics import Diagnostic, Note, Span
+
+
+class Artifact(NamedTuple):
+    dag_id: str
+    # The DAG file; `span`, where the DAG is made, may lie in a helper.
+    file: str
+    span: Span
+    # The whole of dag.json, already validated.
+    text: str
+
+
+@dataclass(frozen=True)
+class FileResult:
+    file: str
+    diagnostics: tuple[Diagnostic, ...] = ()
+    # Every DAG that was built, even in a file with errors.
+    dags: tuple[DagSummary, ...] = ()
+    # Empty when the file has errors.
+    artifacts: tuple[Artifact, ...] = ()
+    # The file and the helpers that it loaded.
+    modules: tuple[str, ...] = ()
+
+    @property
+    def failed(self) -> bool:
+        return has_errors(self.diagnostics)
+
+    def adding(self, diagnostics: Sequence[Diagnostic]) -> FileResult:
+        artifacts = () if has_errors(diagnostics) else self.artifacts
+        return replace(self, diagnostics=(*self.diagnostics, *diagnostics), artifacts=artifacts)
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "diagnostics": [vars(diagnostic) for diagnostic in self.diagnostics]}
+
+    @staticmethod
+    def from_json(held: Mapping[str, Any]) -> FileResult:
+        return FileResult(
+            file=held["file"],
+            diagnostics=tuple(map(diagnostic_from_json, held["diagnostics"])),
+            dags=tuple(
+                DagSummary(name, file, Span(*span), facts) for name, file, span, facts in held["dags"]
+            ),
+            artifacts=tuple(
+                Artifact(name, file, Span(*span), text) for name, file, span, text in held["artifacts"]
+            ),
+            modules=tuple(held["modules"]),
+        )
+
+
+@dataclass(frozen=True)
+class Compilation:
+    # Sorted by path.
+    files: tuple[FileResult, ...]
+    # The settings that applied to each Python file, by its path.
+    configs: Mapping[str, Config]
+    unreadable_folders: tuple[str, ...] = ()
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return in_order(diagnostic for result in self.files for diagnostic in result.diagnostics)
+
+    @property
+    def artifacts(self) -> list[Artifact]:
+        return [artifact for result in self.files for artifact in result.artifacts]
+
+    @property
+    def failed(self) -> bool:
+        return any(result.failed for result in self.files)
+
+    @property
+    def files_without_dag(self) -> list[str]:
+        return [result.file for result in self.files if not result.dags and not result.failed]
+
+
+def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
+    return any(diagnostic.severity == "error" for diagnostic in diagnostics)
+
+
+def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """By place, and each once: a helper's finding comes from every file that loads it."""
+    return sorted(dict.fromkeys(diagnostics), key=lambda found: (found.file, found.line, found.column))
+
+
+def diagnostic_from_json(held: Mapping[str, Any]) -> Diagnostic:
+    notes = tuple(Note(message, Span(*span)) for message, span in held["notes"])
+    return Diagnostic(**{**held, "span": Span(*held["span"]), "notes": notes})

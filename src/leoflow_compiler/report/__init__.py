@@ -1,0 +1,1 @@
+"""Views of diagnostics, one to a file."""

@@ -1,0 +1,22 @@
+"""The closing line of a command."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from leoflow_compiler.diagnostics import Diagnostic
+from leoflow_compiler.pipeline.results import Compilation
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def summary(compilation: Compilation, diagnostics: Sequence[Diagnostic], outcome: str = "") -> str:
+    dags = sum(len(result.dags) for result in compilation.files)
+    errors = sum(found.severity == "error" for found in diagnostics)
+    scope = f"Checked {counted(dags, 'DAG')} in {counted(len(compilation.files), 'file')}"
+    if without_dag := len(compilation.files_without_dag):
+        scope += f" ({without_dag} gave no DAG)"
+    findings = f"{counted(errors, 'error')}, {counted(len(diagnostics) - errors, 'warning')}"
+    return f"{scope}: {findings if diagnostics else 'no problems'}. {outcome}".rstrip()

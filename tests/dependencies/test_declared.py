@@ -1,0 +1,100 @@
+import pytest
+
+from leoflow_compiler.catalog import Catalog
+from leoflow_compiler.config.load import load_config
+from leoflow_compiler.dependencies.declared import read_declarations
+from leoflow_compiler.dependencies.used import dependencies_of, providers_used
+from leoflow_compiler.diagnostics import Span, UsageError
+from leoflow_compiler.evaluate.outcome import Evaluation, Use
+
+CATALOG = Catalog()
+PROVIDER = "apache-airflow-providers-"
+
+
+@pytest.fixture
+def declare(project):
+    return lambda text: read_declarations(
+        load_config(str(project({"leoflow.yaml": text}) / "leoflow.yaml")), CATALOG
+    )
+
+
+def using(*names, **how):
+    return Evaluation(uses=tuple(Use(name, Span("a.py", line), **how) for line, name in enumerate(names, 1)))
+
+
+@pytest.mark.parametrize(
+    ("connector", "provider"),
+    [
+        ("aws", "amazon"),
+        ("amazon", "amazon"),
+        ("gcp", "google"),
+        ("google", "google"),
+        ("google_cloud_platform", "google"),
+        ("wasb", "microsoft-azure"),
+        ("mssql", "microsoft-mssql"),
+        ("microsoft.mssql", "microsoft-mssql"),
+        ("microsoft-mssql", "microsoft-mssql"),
+    ],
+)
+def test_connectors(declare, connector, provider):
+    assert list(map(str, declare(f"connectors: [{connector}]").requirements)) == [PROVIDER + provider]
+
+
+def test_mistakes_come_together_with_suggestions(declare):
+    with pytest.raises(UsageError) as raised:
+        declare("connectors: [snowflak]\ndependencies: [pandas=2]\nrequirements: absent.txt")
+    connector, *others = raised.value.diagnostics
+    assert connector.help == "did you mean `snowflake`?"
+    assert [found.line for found in others] == [2, 3]
+
+
+def test_what_comes_with_airflow_or_a_provider_is_available(declare):
+    bare, amazon = declare(""), declare("connectors: [aws]")
+    assert {PROVIDER + "standard", PROVIDER + "common-sql"} <= bare.available
+    assert {"requests", "sqlalchemy", "airflow.providers.standard"} <= bare.modules
+    assert PROVIDER + "http" in amazon.available - bare.available
+    assert {"boto3", "botocore", "airflow.providers.amazon"} <= amazon.modules - bare.modules
+
+
+def test_a_providers_extra_brings_another_provider(declare):
+    assert PROVIDER + "google" in declare(f"dependencies: ['{PROVIDER}amazon[google]']").available
+
+
+@pytest.mark.parametrize(
+    ("distribution", "module"),
+    [
+        ("pandas", "pandas"),
+        ("Great.Expectations", "great_expectations"),
+        ("scikit-learn", "sklearn"),
+        ("beautifulsoup4", "bs4"),
+        ("google-cloud-storage", "google"),
+        ("psycopg2-binary", "psycopg2"),
+        ("python-gitlab", "gitlab"),
+        (PROVIDER + "brand-new", "airflow.providers.brand.new"),
+    ],
+)
+def test_import_names(declare, distribution, module):
+    assert module in declare(f"dependencies: [{distribution}]").modules
+
+
+def test_dependencies_hold_what_is_declared_and_what_is_used(declare):
+    declared = declare(f"""
+        connectors: [aws, postgres]
+        dependencies: ["PyYAML >= 6", "{PROVIDER}amazon==9.0", "apache-airflow[google]==3.3.2",
+                       {PROVIDER}smtp]
+    """)
+    evaluation = using("airflow.sdk.DAG", "airflow.providers.http.hooks.http", "airflow.providers.standard")
+    assert dependencies_of(evaluation, declared, CATALOG) == (
+        PROVIDER + "amazon==9.0",
+        PROVIDER + "google",
+        PROVIDER + "http",
+        PROVIDER + "postgres",
+        PROVIDER + "smtp",
+        "pyyaml>=6",
+    )
+
+
+def test_a_provider_is_used_from_its_first_import_that_is_not_optional():
+    names = ("pandas", "airflow.providers.amazon.aws.hooks.s3", "airflow.providers.amazon.aws.sensors.s3")
+    assert providers_used(using(*names), CATALOG) == {PROVIDER + "amazon": Span("a.py", 2)}
+    assert providers_used(using(*names, optional=True), CATALOG) == {}

@@ -1,0 +1,76 @@
+import errno
+import os
+
+import pytest
+
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.diagnostics import Span
+from leoflow_compiler.emit.output import deliver, place
+from leoflow_compiler.pipeline.results import Artifact
+
+
+def artifact(dag_id, file="a.py"):
+    return Artifact(dag_id, file, Span(file, 4), '{"note": "café"}\n')
+
+
+def write(folder, *artifacts):
+    return deliver([place(each, Config(str(folder)), str(folder / "out")) for each in artifacts], False)
+
+
+def files_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("output", "settings", "path"),
+    [
+        ("out", {"output": "golden"}, "out/orders/dag.json"),
+        ("one.json", {}, "one.json"),
+        (None, {"output": "golden", "dag_id": "orders"}, "app/golden/orders/dag.json"),
+        (None, {"dag_id": "orders"}, "app/dag.json"),
+        (None, {"dag_id": "another"}, "app/build/orders/dag.json"),
+        (None, {"file": None}, "build/orders/dag.json"),
+    ],
+)
+def test_places(tmp_path, monkeypatch, output, settings, path):
+    monkeypatch.chdir(tmp_path)
+    config = Config(str(tmp_path / "app"), **{"file": "leoflow.yaml", **settings})
+    assert place(artifact("orders"), config, output).path == str(tmp_path / path)
+
+
+def test_the_same_bytes_are_not_written_again(tmp_path):
+    (path,) = write(tmp_path, artifact("a")).written
+    os.utime(path, (1, 1))
+    assert write(tmp_path, artifact("a")).unchanged == [path]
+    assert os.path.getmtime(path) == 1
+
+
+@pytest.mark.parametrize("dag_id", [".", "..", "é" * 200], ids=["dot", "dots", "too long"])
+def test_an_id_that_is_no_folder_name_is_a_located_error(tmp_path, dag_id):
+    (found,) = write(tmp_path, artifact(dag_id), artifact("b", "b.py")).diagnostics
+    assert (found.rule, found.line) == ("unwritable-artifact", 4)
+    assert files_in(tmp_path) == ["out/b/dag.json"]
+
+
+def test_a_link_out_of_the_folder_is_not_followed(project):
+    root = project({"out/.keep": "", "elsewhere/dag.json": "old"})
+    (root / "out/a").symlink_to(root / "elsewhere")
+    assert "leads out" in write(root, artifact("a")).diagnostics[0].message
+    assert (root / "elsewhere/dag.json").read_text() == "old"
+
+
+def test_two_projects_cannot_share_a_path(tmp_path):
+    delivery = write(tmp_path, artifact("a", "one/a.py"), artifact("a", "two/a.py"))
+    assert [found.file for found in delivery.diagnostics] == ["one/a.py", "two/a.py"]
+    assert files_in(tmp_path) == []
+
+
+def test_a_failed_write_names_its_cause_and_leaves_the_old_file(project, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    root = project({"out/a/dag.json": "old"})
+    monkeypatch.setattr(os, "replace", full)
+    assert "No space left on device" in write(root, artifact("a")).diagnostics[0].message
+    assert files_in(root) == ["out/a/dag.json"]
+    assert (root / "out/a/dag.json").read_text() == "old"

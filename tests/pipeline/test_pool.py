@@ -1,0 +1,45 @@
+import os
+import signal
+import sys
+
+import pytest
+
+from leoflow_compiler.pipeline.pool import Died, Pool
+
+ECHO = """
+import json, os, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    if request == "die":
+        os.kill(os.getpid(), 9)
+    facts = {"environment": dict(os.environ), "pid": os.getpid()}
+    print(json.dumps(facts if request == "facts" else request), flush=True)
+"""
+
+
+def replies(requests, script=ECHO):
+    with Pool([sys.executable, "-c", script]) as pool:
+        return [reply for _, reply in sorted(pool.map(requests))]
+
+
+def test_every_request_is_answered_whatever_its_size():
+    requests = [*range(40), "x" * 1_000_000]
+    assert replies(requests) == requests
+
+
+def test_a_dead_worker_is_replaced():
+    killed = Died(-signal.SIGKILL)
+    assert replies([1, "die", "die", 2]) == [1, killed, killed, 2]
+
+
+def test_a_worker_that_cannot_start_fails_each_request():
+    assert replies([1, "x" * 1_000_000], "import os; os._exit(7)") == [Died(7), Died(7)]
+
+
+def test_the_environment_is_scrubbed_and_no_worker_is_left(monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "s3cret")
+    (facts,) = replies(["facts"])
+    assert "DB_PASSWORD" not in facts["environment"]
+    assert (facts["environment"]["PYTHONHASHSEED"], facts["environment"]["TZ"]) == ("0", "UTC")
+    with pytest.raises(ProcessLookupError):
+        os.kill(facts["pid"], 0)
