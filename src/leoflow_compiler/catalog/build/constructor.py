@@ -37,12 +37,14 @@ from leoflow_shim.facts import OperatorFacts, Parameter
 
 ROOTS: Final = (BASE_OPERATOR, BASE_SENSOR)
 _DEEPEST_CALL = 4
+_SELF = Mixed()
 _WITHOUT_CONSTRUCTOR = {"abc.ABC", "typing.Generic", "typing.Protocol"}
 _GENERATES_CONSTRUCTOR = {"dataclass", "define"}
 
 
 class Construction:
-    def __init__(self, program: Program, cls: Class) -> None:
+    def __init__(self, program: Program, cls: Class, omitted: frozenset[str] = frozenset()) -> None:
+        """The author is taken to leave out the `omitted` arguments, and may give any other."""
         self.program = program
         self.cls = cls
         # What the author may pass, besides the arguments of BaseOperator and BaseSensorOperator.
@@ -53,17 +55,21 @@ class Construction:
         self.open_ended = False
         self.open_conditions = 0
         self._rejects_strangers = False
+        self._overwritten: set[str] = set()
         self._calls: list[Function] = []
-        self._initialise(program.classes.mro(cls), [], Keywords(has_rest=True))
+        self._initialise(program.classes.mro(cls), [], Keywords(has_rest=True, taken=omitted))
         self.open_ended |= not self._rejects_strangers
 
     def read(self, name: str) -> Flow:
         getter = self.program.classes.method(self.cls, name)
+        if self.attributes.get(name) == Known(ABSENT) and name == "execution_timeout":
+            # Its default is a setting, which Airflow leaves empty.
+            return Known(None)
         if name in self.attributes:
             return self.attributes[name]
         if getter and decorator_names(getter[1].node) & {"property", "cached_property"}:
             before = dict(self.attributes)
-            result = self._run_helper(*getter, [], Keywords())
+            result = self.run_helper(*getter, [_SELF], Keywords())
             self.attributes = before
             return result
         try:
@@ -73,7 +79,7 @@ class Construction:
 
     def write(self, name: str, flow: Flow) -> None:
         if setter := self.program.classes.method(self.cls, f"{name}.setter"):
-            self._run_helper(*setter, [flow], Keywords())
+            self.run_helper(*setter, [_SELF, flow], Keywords())
         else:
             self.attributes[name] = flow
 
@@ -83,15 +89,20 @@ class Construction:
             self._initialise(order[order.index(after) + 1 :], positional, keywords)
             return Known(None)
         method = self.program.classes.method(self.cls, name, after)
-        return self._run_helper(*method, positional, keywords) if method else mix([*positional, keywords])
+        if method is None:
+            return mix([*positional, keywords])
+        receiver = [] if "staticmethod" in decorator_names(method[1].node) else [_SELF]
+        return self.run_helper(*method, [*receiver, *positional], keywords)
 
     def initialise_as(self, base: object, positional: list[Flow], keywords: Keywords) -> Flow:
         if isinstance(base, Class | Catalogued | Foreign):
             self._initialise(self.program.classes.mro(base), positional, keywords)
         return Known(None)
 
-    def peek(self, keywords: Keywords, name: str, default: Flow) -> Flow:
-        return or_default(keywords.get(name), default)
+    def overwrite(self, keywords: Keywords, name: str) -> None:
+        """`kwargs[name] = ...`, after which the author's argument of that name is harmless."""
+        if keywords.has_rest and name in sources(keywords.get(name)):
+            self._overwritten.add(name)
 
     def take(self, keywords: Keywords, name: str, default: Flow) -> Flow:
         """`kwargs.pop(name)`, which makes the name a parameter."""
@@ -100,14 +111,17 @@ class Construction:
         else:
             parameter = _optional(default.value if isinstance(default, Known) else OPAQUE, "...")
         self._accept(name, keywords.get(name), parameter)
-        return self.peek(keywords, name, default)
+        return or_default(keywords.get(name), default)
 
     def _accept(self, name: str, incoming: Flow, parameter: Parameter) -> None:
         """Notes a parameter if what the author gives under its name can get this far."""
-        if name in self.parameters or name not in sources(incoming) or name.startswith("_airflow_"):
+        is_accepted = name in sources(incoming) or name in self._overwritten
+        if name in self.parameters or not is_accepted or name.startswith("_airflow_"):
             return
-        if not isinstance(incoming, Given):
-            parameter = Parameter(computed="...")
+        if isinstance(incoming, Known):
+            parameter = _optional(incoming.value, "...")
+        elif not isinstance(incoming, Given):
+            parameter = Parameter(computed="...") if parameter.required else parameter
         elif incoming.omitted is not ABSENT:
             parameter = _optional(incoming.omitted, "...")
         self.parameters[name] = parameter
@@ -127,7 +141,7 @@ class Construction:
                 self.open_ended |= keywords.has_rest and cls.path not in _WITHOUT_CONSTRUCTOR
                 continue
             elif isinstance(function := self.program.classes.own(cls).get("__init__"), Function):
-                self._run(cls, function, positional, keywords)
+                self._run(cls, function, [_SELF, *positional], keywords)
             else:
                 self.open_ended |= keywords.has_rest and bool(
                     decorator_names(cls.node) & _GENERATES_CONSTRUCTOR
@@ -175,24 +189,18 @@ class Construction:
                 flow = either(Question(flow.name, "truthy"), flow, Known(attribute.fallback))
             self.attributes[name] = flow
 
-    def _run_helper(
+    def run_helper(
         self, owner: Class, function: Function, positional: list[Flow], keywords: Keywords
     ) -> Flow:
         helpers = [call for call in self._calls if call.node.name != "__init__"]
-        if function in helpers or len(helpers) >= _DEEPEST_CALL or BASE_OPERATOR in self._inherited_by(owner):
+        # The SDK's own helpers validate and wire tasks up; they don't decide where an argument lands.
+        if function in helpers or len(helpers) >= _DEEPEST_CALL or function.path.startswith("airflow.sdk."):
             return mix([*positional, keywords])
         return self._run(owner, function, positional, keywords)
-
-    def _inherited_by(self, owner: Class) -> list[str]:
-        """The roots that have this class as an ancestor, or are this class."""
-        roots = [cls for cls in self.program.classes.mro(self.cls) if cls.path in ROOTS]
-        return [root.path for root in roots if owner in self.program.classes.mro(root)]
 
     def _run(self, owner: Class, function: Function, positional: list[Flow], keywords: Keywords) -> Flow:
         arguments = function.node.args
         defaults = list(signature(arguments).items())
-        if "staticmethod" not in decorator_names(function.node):
-            defaults = defaults[1:]
         variables: dict[str, Flow] = {}
         for index, (name, default) in enumerate(defaults):
             incoming = positional[index] if index < len(positional) else keywords.get(name)
@@ -208,7 +216,7 @@ class Construction:
         elif function.node.name == "__init__":
             self._rejects_strangers |= keywords.has_rest
         self._calls.append(function)
-        result = MethodRun(self, owner, variables).result(function.node.body)
+        result = MethodRun(self, owner, function.scope, variables).result(function.node.body)
         self._calls.pop()
         return result
 

@@ -30,7 +30,7 @@ class _Search:
         if function not in self._answers:
             self._answers[function] = False
             self._answers[function] = self._block(
-                FlowReader(self._construction, owner, {}), function.node.body
+                FlowReader(self._construction, owner, function.scope, {}), function.node.body
             )
         return self._answers[function]
 

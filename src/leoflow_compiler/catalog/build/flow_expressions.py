@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from leoflow_compiler.catalog.build.calls import MUTATORS
 from leoflow_compiler.catalog.build.expressions import Evaluator
 from leoflow_compiler.catalog.build.flows import (
     ABSENT,
+    REST,
     Flow,
     Given,
     Keywords,
@@ -19,16 +21,20 @@ from leoflow_compiler.catalog.build.flows import (
     either,
     mix,
     or_default,
+    sources,
 )
-from leoflow_compiler.catalog.build.objects import OPAQUE, Class, Raised, Scope, Unknown
-from leoflow_compiler.catalog.build.syntax import container_of, last_name
+from leoflow_compiler.catalog.build.objects import OPAQUE, Class, Function, Raised, Scope, Unknown
+from leoflow_compiler.catalog.build.syntax import container_of, decorator_names, last_name
 
 if TYPE_CHECKING:
     from leoflow_compiler.catalog.build.constructor import Construction
 
 
 class FlowReader:
-    def __init__(self, construction: Construction, owner: Class, variables: dict[str, Flow]) -> None:
+    def __init__(
+        self, construction: Construction, owner: Class, scope: Scope, variables: dict[str, Flow]
+    ) -> None:
+        self.scope = scope
         self.construction = construction
         self.owner = owner
         self.variables = variables
@@ -39,6 +45,14 @@ class FlowReader:
                 return self.variables[name]
             case ast.Attribute(value=ast.Name(id="self"), attr=name):
                 return self.construction.read(name)
+            case ast.Attribute(value=ast.Name(id=name), attr=key) if (
+                isinstance(record := self.variables.get(name), Keywords) and key in record.entries
+            ):
+                return record.entries[key]
+            case ast.BinOp(op=ast.BitOr()):
+                left, right = self.flow(node.left), self.flow(node.right)
+                if isinstance(left, Keywords) or isinstance(right, Keywords):
+                    return _as_keywords(left).updated(_as_keywords(right))
             case ast.NamedExpr():
                 self.variables[node.target.id] = self.flow(node.value)
                 return self.variables[node.target.id]
@@ -50,12 +64,12 @@ class FlowReader:
                 return self._dict(node)
             case ast.Subscript(slice=ast.Constant(value=str(key))):
                 if isinstance(container := self.flow(node.value), Keywords):
-                    return self.construction.peek(container, key, Known(ABSENT))
+                    return container.get(key)
             case ast.Call():
                 return self._call(node)
             case ast.Lambda():
                 return Mixed()
-        return self._static(node) or self._mix_of_parts(node)
+        return self._static(node) or self.mix_of_parts(node)
 
     def condition(self, node: ast.expr) -> bool | Question | None:
         """The condition's truth if no argument can change it, else what it asks, if that is simple."""
@@ -89,6 +103,7 @@ class FlowReader:
             case ast.Subscript(value=container, slice=ast.Constant(value=str(key))) if isinstance(
                 keywords := self.flow(container), Keywords
             ):
+                self.construction.overwrite(keywords, key)
                 self.store(container, keywords.with_entry(key, flow))
             case ast.Subscript():
                 self._absorb(container_of(target), flow)
@@ -125,7 +140,7 @@ class FlowReader:
             elif key is None and isinstance(flow, Keywords):
                 result = result.updated(flow)
             else:
-                return self._mix_of_parts(node)
+                return self.mix_of_parts(node)
         return self._static(node) or result
 
     def _call(self, node: ast.Call) -> Flow:
@@ -145,7 +160,38 @@ class FlowReader:
             case ast.Name(id="setattr") if len(node.args) == 3 and last_name(node.args[0]) == "self":
                 if isinstance(key := self.flow(node.args[1]), Known) and isinstance(key.value, str):
                     self.construction.write(key.value, self.flow(node.args[2]))
-        return self._static(node) or self._mix_of_parts(node)
+            case ast.Name(id="get_unique_task_id") if node.args:
+                # The suffix for a repeated id belongs to the authoring API, not to the class.
+                return self.flow(node.args[0])
+        return self._static(node) or self._helper(node) or self._unread_call(node)
+
+    def _helper(self, node: ast.Call) -> Flow | None:
+        """A call of a function, a class method or a named tuple whose source is at hand."""
+        classes = self.construction.program.classes
+        match self._static(node.func), node.func:
+            case Known(value=Function() as function), _:
+                return self.construction.run_helper(self.owner, function, *self.arguments(node))
+            case Known(value=Class() as cls), _ if "typing.NamedTuple" in classes.paths(cls):
+                positional, keywords = self.arguments(node)
+                fields = [
+                    last_name(field.target) for field in cls.node.body if isinstance(field, ast.AnnAssign)
+                ]
+                return Keywords({**dict(zip(fields, positional, strict=False)), **keywords.entries})
+            case None, ast.Attribute(value=owner, attr=name):
+                known = self._static(owner)
+                if known and isinstance(known.value, Class) and (method := classes.method(known.value, name)):
+                    positional, keywords = self.arguments(node)
+                    receiver = [known] if "classmethod" in decorator_names(method[1].node) else []
+                    return self.construction.run_helper(*method, [*receiver, *positional], keywords)
+        return None
+
+    def _unread_call(self, node: ast.Call) -> Flow:
+        for argument in (*node.args, *(keyword.value for keyword in node.keywords if keyword.arg)):
+            flow = self.variables.get(argument.id) if isinstance(argument, ast.Name) else None
+            if isinstance(flow, Keywords) and flow.has_rest and not hasattr(builtins, last_name(node.func)):
+                # It may take keywords out.
+                self._absorb(argument, Mixed())
+        return self.mix_of_parts(node)
 
     def _collection_method(self, owner: ast.expr, method: str, node: ast.Call) -> Flow | None:
         keywords = self.flow(owner)
@@ -165,14 +211,14 @@ class FlowReader:
                     return self.construction.take(keywords, key, default)
                 if method == "setdefault":
                     self.store(owner, keywords.with_entry(key, or_default(keywords.get(key), default)))
-                return self.construction.peek(keywords, key, default)
+                return or_default(keywords.get(key), default)
         if method in MUTATORS:
             self._absorb(container_of(owner), mix([*positional, named]))
             return mix([keywords, *positional])
         return None
 
     def _static(self, node: ast.expr) -> Known | None:
-        scope = Scope(self.owner.scope.module, self.owner.scope, names={"self": OPAQUE})
+        scope = Scope(self.scope.module, self.scope, names={"self": OPAQUE})
         for part in ast.walk(node):
             if isinstance(part, ast.Name) and part.id in self.variables:
                 flow = self.variables[part.id]
@@ -182,18 +228,20 @@ class FlowReader:
         except (Unknown, Raised):
             return None
 
-    def _mix_of_parts(self, node: ast.AST) -> Mixed:
+    def mix_of_parts(self, node: ast.AST) -> Mixed:
         parts = ast.iter_child_nodes(node)
-        flows = [
-            self.flow(part) if isinstance(part, ast.expr) else self._mix_of_parts(part) for part in parts
-        ]
+        flows = [self.flow(part) if isinstance(part, ast.expr) else self.mix_of_parts(part) for part in parts]
         return mix(flows)
 
 
 def _as_keywords(flow: Flow) -> Keywords:
     if isinstance(flow, Known) and isinstance(flow.value, dict):
         return Keywords({key: Known(value) for key, value in flow.value.items()})
-    return flow if isinstance(flow, Keywords) else Keywords(blurred=True)
+    if isinstance(flow, Keywords):
+        return flow
+    if isinstance(flow, Given) and not flow.omitted:
+        return Keywords()
+    return Keywords(has_rest=REST in sources(flow), blurred=True)
 
 
 def _ask(flow: Flow, asks: str) -> bool | Question | None:

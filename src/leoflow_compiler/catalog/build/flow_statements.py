@@ -49,15 +49,26 @@ class MethodRun(FlowReader):
             case ast.AnnAssign(value=ast.expr() as value):
                 self.store(node.target, self.flow(value))
             case ast.AugAssign():
-                self.store(node.target, mix([self.flow(node.target), self.flow(node.value)]))
+                self.store(node.target, self.flow(ast.BinOp(node.target, node.op, node.value)))
+            case ast.FunctionDef():
+                self.variables[node.name] = self.mix_of_parts(node)
+            case ast.Expr(value=ast.Yield() | ast.YieldFrom()):
+                self._exits.append((self._state(), self.flow(node.value)))
             case ast.Expr():
                 self.flow(node.value)
-            case ast.Delete(targets=[ast.Subscript(value=owner, slice=ast.Constant() as key)]):
+            case ast.Delete(targets=[ast.Subscript(value=owner, slice=key)]):
                 self.flow(ast.Call(ast.Attribute(owner, "pop"), [key], []))
             case ast.If():
                 answer = self.condition(node.test)
                 if isinstance(answer, bool):
                     return self._run(node.body if answer else node.orelse)
+                if (
+                    answer
+                    and answer.asks == "given"
+                    and not answer.negated
+                    and isinstance(node.body[-1], ast.Raise)
+                ):
+                    self._refuse(answer.name)
                 return self._branches(answer, node.body, node.orelse)
             case ast.For():
                 self.store(node.target, mix([self.flow(node.iter)]))
@@ -80,6 +91,11 @@ class MethodRun(FlowReader):
             case ast.Raise():
                 return False
         return True
+
+    def _refuse(self, keyword: str) -> None:
+        for name, flow in self.variables.items():
+            if isinstance(flow, Keywords) and flow.has_rest:
+                self.variables[name] = flow.without(keyword)
 
     def _branches(self, question: Question | None, *branches: list[ast.stmt]) -> bool:
         before = self._state()

@@ -10,6 +10,8 @@ from leoflow_compiler.catalog.build.objects import OPAQUE
 
 # No value: a keyword that isn't passed, or an argument that nothing stands in for.
 ABSENT: Final = object()
+# Among the sources of a value: the keywords that no signature so far has named.
+REST: Final = "**"
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ def sources(flow: Flow) -> frozenset[str]:
         case Mixed(names=names):
             return names
         case Keywords(entries=entries):
-            return mix(entries.values()).names
+            return mix(entries.values()).names.union([REST] if flow.has_rest else [])
     return frozenset()
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass, field
 from typing import Literal
 
+from leoflow_compiler.catalog.build.base_arguments import PLUMBING, base_arguments
 from leoflow_compiler.catalog.build.classes import BASE_OPERATOR, BASE_SENSOR
 from leoflow_compiler.catalog.build.constructor import ROOTS, Construction, root_parameters
 from leoflow_compiler.catalog.build.deferral import always_defers
@@ -13,7 +13,6 @@ from leoflow_compiler.catalog.build.flows import ABSENT, Flow, Given, Known, sou
 from leoflow_compiler.catalog.build.objects import (
     Catalogued,
     Class,
-    Member,
     Raised,
     Unknown,
     in_order,
@@ -23,16 +22,6 @@ from leoflow_compiler.catalog.build.program import Program
 from leoflow_compiler.catalog.build.syntax import assigned_names, decorator_names, last_name, strings_in
 from leoflow_shim.facts import Attribute, OperatorFacts, Parameter
 
-# Airflow's own wrapper around every constructor deals with these.
-_PLUMBING = {"dag", "default_args", "task_group"}
-
-
-@dataclass
-class _BaseArguments:
-    presets: dict[str, object] = field(default_factory=dict)
-    forced: dict[str, object] = field(default_factory=dict)
-    computes: list[str] = field(default_factory=list)
-
 
 def operator_facts(program: Program, cls: Class) -> OperatorFacts:
     paths = program.classes.paths(cls)
@@ -41,12 +30,17 @@ def operator_facts(program: Program, cls: Class) -> OperatorFacts:
         return OperatorFacts(cls.path, bases, root_parameters(program, cls), sensor=cls.path == BASE_SENSOR)
     construction = Construction(program, cls)
     template_fields = _templates(construction, "template_fields")
-    base = _base_arguments(construction)
+    base = base_arguments(construction)
     parameters = {
         name: parameter
         for name, parameter in construction.parameters.items()
         if not _is_passed_up(construction, name, parameter)
     }
+    attributes = _attributes(construction, parameters, template_fields)
+    for name, causes in base.computes.items():
+        attributes.pop(name, None)
+        if causes is not None:
+            attributes[name] = Attribute(causes, verbatim=False)
     return OperatorFacts(
         cls.path,
         bases,
@@ -55,7 +49,7 @@ def operator_facts(program: Program, cls: Class) -> OperatorFacts:
         presets=base.presets,
         forced=base.forced,
         computes=tuple(base.computes),
-        attributes=_attributes(construction, parameters, template_fields),
+        attributes=attributes,
         template_fields=template_fields,
         template_ext=_templates(construction, "template_ext"),
         sensor=BASE_SENSOR in paths,
@@ -66,38 +60,9 @@ def operator_facts(program: Program, cls: Class) -> OperatorFacts:
 
 
 def _is_passed_up(construction: Construction, name: str, parameter: Parameter) -> bool:
-    if name in _PLUMBING or name == "task_id":
+    if name in PLUMBING or name == "task_id":
         return True
     return name in sources(construction.base_arguments.get(name, Known(None))) and not parameter.required
-
-
-def _base_arguments(construction: Construction) -> _BaseArguments:
-    program = construction.program
-    usual: dict[str, Parameter] = {}
-    for root in program.classes.mro(construction.cls):
-        if root.path in ROOTS:
-            usual.update(root_parameters(program, root))
-    result = _BaseArguments()
-    for name in sorted(construction.base_arguments.keys() - _PLUMBING):
-        try:
-            match construction.attributes[name]:
-                case Known(value=value):
-                    if value is not ABSENT:
-                        result.forced[name] = _plain(value)
-                case Given() as given if given.name == name:
-                    if given.omitted is not ABSENT and not usual[name].required:
-                        preset = _plain(given.omitted)
-                        if usual[name] != Parameter(default=preset):
-                            result.presets[name] = preset
-                case _:
-                    raise Unknown
-        except Unknown:
-            result.computes.append(name)
-    return result
-
-
-def _plain(value: object) -> object:
-    return literal(value.value if isinstance(value, Member) else value)
 
 
 def _attributes(
