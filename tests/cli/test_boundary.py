@@ -33,7 +33,7 @@ def test_version(leoflow):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ("compil", "No such command"),
+        ("compil", "did you mean `compile`?"),
         ("check nowhere.py", "nowhere.py"),
         ("check --feature magic", "deferrable"),
         ("check --target other", "leoflow-2.0"),

@@ -57,6 +57,7 @@ def test_a_missing_path_is_refused(roots):
         ("a.py/", set()),
         ("old/*.py\n!old/b.py", {"old/a.py"}),
         ("old\n!old/b.py", {"old/a.py", "old/b.py", "new/old/a.py"}),
+        ("*.py\n!/*", set()),
         ("new/**/a.py", {"new/old/a.py"}),
         ("# all\n\nb.py  # and why\n/\n", {"old/b.py"}),
     ],

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from leoflow_compiler.pipeline.pool import Died, Pool
+from leoflow_compiler.pipeline.pool import Died, Pool, early_worker
 
 ECHO = """
 import json, os, sys
@@ -34,6 +34,12 @@ def test_a_dead_worker_is_replaced():
 
 def test_a_worker_that_cannot_start_fails_each_request():
     assert replies([1, "x" * 1_000_000], "import os; os._exit(7)") == [Died(7), Died(7)]
+
+
+def test_a_pool_takes_over_an_early_worker(monkeypatch):
+    monkeypatch.setattr("leoflow_compiler.pipeline.pool.WORKER_COMMAND", [sys.executable, "-c", ECHO])
+    with early_worker():
+        assert replies([1], "import os; os._exit(7)") == [1]
 
 
 def test_the_environment_is_scrubbed_and_no_worker_is_left(monkeypatch):

@@ -101,7 +101,7 @@ def test_results_survive_json(project):
 def test_the_calling_process_stays_light(project):
     root = project({"leoflow.yaml": "connectors: [aws]", "a.py": dag_source("a")})
     script = (
-        "import sys; from leoflow_compiler.cli import leoflow;"
+        "import sys; from leoflow_compiler.cli.group import leoflow;"
         "assert leoflow.main(['compile'], standalone_mode=False) == 0; print(*sys.modules)"
     )
     loaded = subprocess.run(

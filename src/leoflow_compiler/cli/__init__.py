@@ -2,34 +2,23 @@
 
 from __future__ import annotations
 
-import importlib
+import contextlib
 import sys
 from typing import NoReturn
 
-import click
+from leoflow_compiler.pipeline.pool import early_worker
 
-from leoflow_compiler.cli.boundary import exit_status_of
-from leoflow_compiler.version import __version__
-
-COMMANDS = ("compile", "check")
-
-
-class _LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
-        return command
-
-
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, message="leoflow %(version)s")
-def leoflow() -> None:
-    """Compile Apache Airflow DAG files to dag.json, with no Airflow installed."""
+_ALWAYS_COMPILING = ("compile", "check")
 
 
 def main() -> NoReturn:
-    sys.exit(exit_status_of(lambda: leoflow.main(prog_name="leoflow", standalone_mode=False)))
+    with contextlib.ExitStack() as stack:
+        # Ahead of the imports below, since a worker takes longer to load than they do.
+        if sys.argv[1:] and sys.argv[1] in _ALWAYS_COMPILING:
+            # The pool tries again, where a failure is reported.
+            with contextlib.suppress(OSError):
+                stack.enter_context(early_worker())
+        from leoflow_compiler.cli.boundary import exit_status_of
+        from leoflow_compiler.cli.group import leoflow
+
+        sys.exit(exit_status_of(lambda: leoflow.main(prog_name="leoflow", standalone_mode=False)))

@@ -26,7 +26,7 @@ def read_globs(folder: str) -> list[Glob]:
     file = os.path.join(folder, IGNORE_NAME)
     if not os.path.isfile(file):
         return []
-    from pathspec import PathSpec
+    from pathspec import GitIgnoreSpec
 
     globs = []
     for number, line in enumerate(read_text(file).split("\n"), 1):
@@ -35,7 +35,7 @@ def read_globs(folder: str) -> list[Glob]:
         if text in ("", "/"):
             continue
         try:
-            patterns = PathSpec.from_lines("gitignore", [text]).patterns
+            patterns = GitIgnoreSpec.from_lines([text]).patterns
         except (ValueError, re.error):
             span = Span(file, number, 1, number, len(text) + 1)
             raise refusal(mistake(span, f"`{text}` is not a glob", "write it as in .gitignore")) from None

@@ -66,6 +66,20 @@ class _Worker:
         return self._process.wait()
 
 
+_started_early: list[_Worker] = []
+
+
+@contextlib.contextmanager
+def early_worker() -> Iterator[None]:
+    """Start a worker for the next Pool to take over, so that it loads while the caller still does."""
+    _started_early.append(_Worker(WORKER_COMMAND))
+    try:
+        yield
+    finally:
+        while _started_early:
+            _started_early.pop().stop()
+
+
 class Pool:
     """Entering it starts the first worker, which loads while the caller works out its requests."""
 
@@ -82,7 +96,7 @@ class Pool:
             self._workers.pop().stop()
 
     def _start(self) -> _Worker:
-        self._workers.append(_Worker(self._command))
+        self._workers.append(_started_early.pop() if _started_early else _Worker(self._command))
         return self._workers[-1]
 
     def map(self, requests: Sequence[Any]) -> Iterator[tuple[int, Any | Died]]:
