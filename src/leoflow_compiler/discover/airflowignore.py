@@ -31,8 +31,8 @@ def read_globs(folder: str) -> list[Glob]:
     globs = []
     for number, line in enumerate(read_text(file).split("\n"), 1):
         # Unlike git, Airflow starts a comment at any #.
-        text = line.partition("#")[0].rstrip()
-        if text in ("", "/"):
+        text = re.sub(r"\s*#.*", "", line)
+        if text.strip() in ("", "/"):
             continue
         try:
             patterns = GitIgnoreSpec.from_lines([text]).patterns
@@ -42,7 +42,7 @@ def read_globs(folder: str) -> list[Glob]:
         anchor = folder if "/" in text.rstrip("/") else None
         for pattern in patterns:
             if pattern.regex and pattern.include is not None:
-                globs.append(Glob(pattern.regex, pattern.include, anchor, text.endswith("/")))
+                globs.append(Glob(pattern.regex, pattern.include, anchor, text.rstrip().endswith("/")))
     return globs
 
 
