@@ -8,6 +8,9 @@ from leoflow_compiler.catalog.literals import decode, encode
 from leoflow_compiler.catalog.storage import Record
 from leoflow_shim.facts import Attribute, OperatorFacts, Parameter
 
+BASE_OPERATOR = "airflow.sdk.bases.operator.BaseOperator"
+BASE_SENSOR = "airflow.sdk.bases.sensor.BaseSensorOperator"
+
 _SEQUENCES = ("computes", "template_fields", "template_ext")
 _SCALARS = ("open_ended", "sensor", "poke_only", "skips", "defers")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from leoflow_compiler.catalog.literals import decode
-from leoflow_compiler.catalog.operator_records import from_record
+from leoflow_compiler.catalog.operator_records import BASE_OPERATOR, from_record
 from leoflow_compiler.catalog.packages import (
     AIRFLOW_ITSELF,
     PROVIDERS,
@@ -96,8 +96,10 @@ class Catalog:
     def operator(self, path: str) -> OperatorFacts | None:
         if path not in self._operators:
             record = self._record(path, operator_key(path))
-            bases = tuple(self._definition(path).get("bases", ()))
-            self._operators[path] = None if record is None else from_record(path, bases, record)
+            bases = self._definition(path).get("bases", ())
+            # Python puts some mixins after BaseOperator; `resolve` lists those too.
+            nearest = tuple(bases[: bases.index(BASE_OPERATOR) + 1]) if BASE_OPERATOR in bases else ()
+            self._operators[path] = None if record is None else from_record(path, nearest, record)
         return self._operators[path]
 
     def operators(self) -> Iterator[OperatorFacts]:

@@ -39,7 +39,7 @@ class PackageFile:
         opening = f'"{operator_key("")}'.encode()
         for line in self._text.splitlines():
             if line.startswith(opening):
-                yield operator_path(json.loads(line[: line.index(b'":') + 1]))
+                yield json.loads(line[: line.index(b'":') + 1]).removeprefix(operator_key(""))
 
     def _parse(self, key: str) -> Record | None:
         opening = f"\n{json.dumps(key)}:".encode()
@@ -49,7 +49,3 @@ class PackageFile:
         start += len(opening)
         record: Record = json.loads(self._text[start : self._text.index(b"\n", start)].rstrip(b",\r"))
         return record
-
-
-def operator_path(key: str) -> str:
-    return key.removeprefix(operator_key(""))

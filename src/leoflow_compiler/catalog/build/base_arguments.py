@@ -39,7 +39,9 @@ def base_arguments(construction: Construction) -> BaseArguments:
             default = (
                 flow.omitted if isinstance(flow, Given) else flow.value if isinstance(flow, Known) else ABSENT
             )
-            if default is not ABSENT and usual[name] != Parameter(default=_plain(default)):
+            if default is ABSENT or usual[name].required:
+                continue
+            if usual[name] != Parameter(default=_plain(default)):
                 result.presets[name] = _plain(default)
         except Unknown:
             result.computes[name] = None

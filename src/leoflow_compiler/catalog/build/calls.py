@@ -129,9 +129,6 @@ def _builtin(evaluator: Evaluator, path: str, args: list[Any], kwargs: dict[str,
                 return False
         case "isinstance", [value, Foreign(path=kind)] if kind in _TYPES:
             return isinstance(literal(value), _TYPES[kind])
-        case "globals", []:
-            # Only ever written to, as a cache for lazy imports.
-            return {}
     if path in _COLLECTORS and not kwargs:
         return apply(_COLLECTORS[path], *map(in_order, args))
     if path in _OF_LITERALS and not any(isinstance(arg, Member) for arg in args):

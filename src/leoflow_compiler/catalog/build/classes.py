@@ -20,13 +20,12 @@ from leoflow_compiler.catalog.build.objects import (
     Unknown,
 )
 from leoflow_compiler.catalog.build.syntax import last_name
+from leoflow_compiler.catalog.operator_records import BASE_OPERATOR
 from leoflow_shim.facts import SymbolKind
 
 if TYPE_CHECKING:
     from leoflow_compiler.catalog.build.program import Program
 
-BASE_OPERATOR = "airflow.sdk.bases.operator.BaseOperator"
-BASE_SENSOR = "airflow.sdk.bases.sensor.BaseSensorOperator"
 UNREADABLE = Foreign("")
 _VALUE_ENUMS = {"enum.IntEnum", "enum.StrEnum", "enum.IntFlag"}
 _ENUMS = {"enum.Enum", "enum.Flag", *_VALUE_ENUMS}
@@ -67,12 +66,7 @@ class Classes:
                 Executor(self._program, self._bodies[cls]).run(cls.node.body)
             return self._bodies[cls].names
         if isinstance(cls, Catalogued) and isinstance(cls.symbol.value, dict):
-            facts = self._program.fallback.operator(cls.path) if self._program.fallback else None
-            templates = facts and {
-                "template_fields": facts.template_fields,
-                "template_ext": facts.template_ext,
-            }
-            return {**cls.symbol.value, **(templates or {})}
+            return {**cls.symbol.value, **self._catalogued_templates(cls)}
         return {}
 
     def provider(self, cls: Ancestor, name: str, after: Ancestor | None = None) -> Ancestor | None:
@@ -113,6 +107,18 @@ class Classes:
             if not name.startswith("_") and not isinstance(value, Function | Class | Foreign):
                 members[name] = Member(name, value.value if isinstance(value, Member) else value, is_value)
         return members
+
+    def _catalogued_templates(self, cls: Catalogued) -> dict[str, object]:
+        """Those that it doesn't merely inherit, which would hide another base's."""
+        catalog = self._program.fallback
+        lineage = [facts for path in self.paths(cls) if catalog and (facts := catalog.operator(path))]
+        if not lineage or lineage[0].path != cls.path:
+            return {}
+        return {
+            name: getattr(lineage[0], name)
+            for name in ("template_fields", "template_ext")
+            if len(lineage) == 1 or getattr(lineage[0], name) != getattr(lineage[1], name)
+        }
 
     def _ancestors(self, cls: Ancestor) -> list[Ancestor]:
         if isinstance(cls, Foreign):

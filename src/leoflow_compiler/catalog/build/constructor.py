@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Final
 
-from leoflow_compiler.catalog.build.classes import BASE_OPERATOR, BASE_SENSOR, Ancestor
+from leoflow_compiler.catalog.build.classes import Ancestor
 from leoflow_compiler.catalog.build.expressions import Evaluator
 from leoflow_compiler.catalog.build.flow_statements import MethodRun
 from leoflow_compiler.catalog.build.flows import (
@@ -33,6 +33,7 @@ from leoflow_compiler.catalog.build.objects import (
 )
 from leoflow_compiler.catalog.build.program import Program
 from leoflow_compiler.catalog.build.syntax import decorator_names, signature, strings_in
+from leoflow_compiler.catalog.operator_records import BASE_OPERATOR, BASE_SENSOR
 from leoflow_shim.facts import OperatorFacts, Parameter
 
 ROOTS: Final = (BASE_OPERATOR, BASE_SENSOR)
@@ -110,7 +111,9 @@ class Construction:
             parameter = Parameter(required=not self.open_conditions)
         else:
             parameter = _optional(default.value if isinstance(default, Known) else OPAQUE, "...")
-        self._accept(name, keywords.get(name), parameter)
+        # After `super().__init__(**kwargs)` it is too late.
+        if not self._rejects_strangers:
+            self._accept(name, keywords.get(name), parameter)
         return or_default(keywords.get(name), default)
 
     def _accept(self, name: str, incoming: Flow, parameter: Parameter) -> None:
@@ -118,9 +121,7 @@ class Construction:
         is_accepted = name in sources(incoming) or name in self._overwritten
         if name in self.parameters or not is_accepted or name.startswith("_airflow_"):
             return
-        if isinstance(incoming, Known):
-            parameter = _optional(incoming.value, "...")
-        elif not isinstance(incoming, Given):
+        if not isinstance(incoming, Given):
             parameter = Parameter(computed="...") if parameter.required else parameter
         elif incoming.omitted is not ABSENT:
             parameter = _optional(incoming.omitted, "...")
@@ -134,9 +135,13 @@ class Construction:
             elif isinstance(cls, Catalogued):
                 facts = self.program.fallback.operator(cls.path) if self.program.fallback else None
                 if facts is None:
-                    self.open_ended |= cls.path not in self._ancestors_of_operators(order)
+                    # The catalog doesn't say whether a mixin has a constructor.
+                    self.open_ended |= keywords.has_rest
                     continue
-                self._initialise_from(facts, [base for base in order if base.path in ROOTS], keywords)
+                covered = [base for base in self.program.classes.mro(cls) if base.path not in ROOTS]
+                self._initialise_from(
+                    facts, [base for base in order[index:] if base not in covered], keywords
+                )
             elif isinstance(cls, Foreign):
                 self.open_ended |= keywords.has_rest and cls.path not in _WITHOUT_CONSTRUCTOR
                 continue
@@ -148,10 +153,6 @@ class Construction:
                 )
                 continue
             return
-
-    def _ancestors_of_operators(self, order: list[Ancestor]) -> set[str]:
-        symbols = [cls.symbol for cls in order if isinstance(cls, Catalogued)]
-        return {base for symbol in symbols if symbol.kind == "operator" for base in symbol.bases}
 
     def _initialise_root(self, root: Ancestor, rest: list[Ancestor], keywords: Keywords) -> None:
         names = root_parameters(self.program, root)
@@ -166,7 +167,7 @@ class Construction:
         self.base_arguments.update(received)
         self.attributes.update(received)
 
-    def _initialise_from(self, facts: OperatorFacts, roots: list[Ancestor], keywords: Keywords) -> None:
+    def _initialise_from(self, facts: OperatorFacts, rest: list[Ancestor], keywords: Keywords) -> None:
         """Does what the constructor of a class is recorded to do."""
         self.open_ended |= facts.open_ended and keywords.has_rest
         bound = {}
@@ -181,7 +182,7 @@ class Construction:
             passed = passed.with_entry(name, Known(value))
         for name in facts.computes:
             passed = passed.with_entry(name, mix([keywords.get(name)]))
-        self._initialise(roots, [], passed)
+        self._initialise(rest, [], passed)
         for name, attribute in facts.attributes.items():
             flows = [bound.get(parameter) or keywords.get(parameter) for parameter in attribute.parameters]
             flow = flows[0] if attribute.verbatim else mix(flows)

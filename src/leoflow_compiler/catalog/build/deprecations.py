@@ -43,8 +43,8 @@ class Deprecations:
         """The one module that all names of a virtual module moved to, if there is one."""
         if module not in self.virtual:
             return None
-        homes = {(self.successor(module, name) or "").rpartition(".")[0] for name in self.targets[module]}
         table = self.targets[module]
         if "*" in table:
             return table["*"]
+        homes = {(self.successor(module, name) or "").rpartition(".")[0] for name in table}
         return homes.pop() if len(homes) == 1 else None

@@ -154,6 +154,10 @@ class Evaluator:
                 raise Unknown
             for element, item in zip(target.elts, items, strict=True):
                 self.bind(element, item)
+        elif isinstance(target, ast.Subscript) and ast.unparse(target.value) == "globals()":
+            # In a function this only caches a lazy import, which must stay lazy here.
+            if self.scope.parent is None:
+                self.scope.names[self.value(target.slice)] = value
         elif isinstance(target, ast.Subscript):
             apply(
                 operator.setitem,

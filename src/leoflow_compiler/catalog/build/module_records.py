@@ -8,7 +8,7 @@ from collections import defaultdict
 from leoflow_compiler.catalog.build.classes import Ancestor
 from leoflow_compiler.catalog.build.objects import Class, Foreign, Function, Module, Raised, Unknown, literal
 from leoflow_compiler.catalog.build.program import Located, Program
-from leoflow_compiler.catalog.build.syntax import strings_in
+from leoflow_compiler.catalog.build.syntax import assigned_names, strings_in
 from leoflow_compiler.catalog.literals import encode
 from leoflow_compiler.catalog.storage import Record
 
@@ -101,8 +101,11 @@ def _class_entry(program: Program, cls: Class) -> Record:
     classes = program.classes
     literals = _literals(program, cls)
     unreadable = classes.own(cls).keys() - literals.keys()
+    kind = classes.kind(cls)
+    assigned = {name for name in assigned_names(cls.node.body) if not name.startswith("_")}
     entry = {
-        "kind": classes.kind(cls),
+        # An enum with a member left out would deny that the member exists.
+        "kind": "class" if kind == "enum" and assigned - literals.keys() else kind,
         "bases": classes.paths(cls)[1:],
         "literals": literals,
         "hides": sorted(

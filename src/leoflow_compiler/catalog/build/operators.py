@@ -6,7 +6,6 @@ import ast
 from typing import Literal
 
 from leoflow_compiler.catalog.build.base_arguments import PLUMBING, base_arguments
-from leoflow_compiler.catalog.build.classes import BASE_OPERATOR, BASE_SENSOR
 from leoflow_compiler.catalog.build.constructor import ROOTS, Construction, root_parameters
 from leoflow_compiler.catalog.build.deferral import always_defers
 from leoflow_compiler.catalog.build.flows import ABSENT, Flow, Given, Known, sources
@@ -20,6 +19,7 @@ from leoflow_compiler.catalog.build.objects import (
 )
 from leoflow_compiler.catalog.build.program import Program
 from leoflow_compiler.catalog.build.syntax import assigned_names, decorator_names, last_name, strings_in
+from leoflow_compiler.catalog.operator_records import BASE_OPERATOR, BASE_SENSOR
 from leoflow_shim.facts import Attribute, OperatorFacts, Parameter
 
 
@@ -136,5 +136,6 @@ def _defers(construction: Construction) -> Literal["switch", "always"] | None:
     if switch == Known(True):
         return "always"
     if "deferrable" in construction.parameters and switch != Known(False):
-        return "switch"
+        is_ignored = not any("deferrable" in sources(flow) for flow in construction.attributes.values())
+        return "always" if is_ignored and always_defers(construction) else "switch"
     return "always" if always_defers(construction) else None

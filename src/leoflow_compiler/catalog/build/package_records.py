@@ -103,7 +103,10 @@ def _config_defaults(sections: dict[str, Any]) -> dict[str, dict[str, str]]:
     defaults: dict[str, dict[str, str]] = defaultdict(dict)
     for section, description in sections.items():
         for key, option in description.get("options", {}).items():
-            if option.get("default") is not None and (text := _expanded(str(option["default"]))) is not None:
+            if option.get("default") is None:
+                continue
+            text = str(option["default"]) if option.get("is_template") else _expanded(str(option["default"]))
+            if text is not None:
                 defaults[section.lower()][key.lower()] = text
     return dict(defaults)
 
