@@ -80,6 +80,8 @@ def holds_mark(value):
 
 
 def plain(value):
+    if isinstance(value, set | frozenset):
+        return sorted(value)
     if isinstance(value, Enum):
         return value.value
     return value.total_seconds() if isinstance(value, timedelta) else value

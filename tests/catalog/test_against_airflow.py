@@ -137,7 +137,7 @@ def test_literal_defaults(pairs):
         for facts, real in pairs
         for name, parameter in facts.parameters.items()
         if name in real["defaults"] and not parameter.required and parameter.computed is None
-        if repr(seconds(parameter.default)) != real["defaults"][name]
+        if repr(plain(parameter.default)) != real["defaults"][name]
     ]
     assert faults == []
 
@@ -174,13 +174,15 @@ def test_scheduling_fields(pairs, answer):
             if (
                 is_predictable
                 and name not in real["required"]
-                and seconds(expected[name]) != real["fields"][name]
+                and plain(expected[name]) != real["fields"][name]
             ):
                 faults.append((facts.path, name, real["fields"][name]))
     assert faults == []
 
 
-def seconds(value):
+def plain(value):
+    if isinstance(value, set | frozenset):
+        return sorted(value)
     return value.total_seconds() if isinstance(value, timedelta) else value
 
 
