@@ -11,7 +11,16 @@ from leoflow_artifact.values import Json
 
 TaskType = Literal["python", "bash", "http_api", "empty", "airflow_operator", "airflow_sensor"]
 ScheduleKind = Literal[
-    "none", "once", "continuous", "cron", "multi_cron", "delta", "events", "assets", "assets_or_time", "custom"
+    "none",
+    "once",
+    "continuous",
+    "cron",
+    "multi_cron",
+    "delta",
+    "events",
+    "assets",
+    "assets_or_time",
+    "custom",
 ]
 
 DEFERRABLE = "deferrable"

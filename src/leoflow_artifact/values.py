@@ -10,6 +10,7 @@ import datetime as dt
 import decimal
 import json
 import math
+import os
 import pathlib
 import re
 import uuid
@@ -130,7 +131,9 @@ class Encoder:
 
     def _dict(self, value: dict[object, object]) -> Json:
         pairs = [[self.key(key), self.encode(item)] for key, item in value.items()]
-        if all(type(key) is str for key, _ in pairs) and not (len(pairs) == 1 and pairs[0][0].startswith("$")):
+        if all(type(key) is str for key, _ in pairs) and not (
+            len(pairs) == 1 and pairs[0][0].startswith("$")
+        ):
             return dict(pairs)
         return {"$dict": pairs}
 
@@ -215,7 +218,9 @@ _SCALARS: dict[str, Callable[[Any], object]] = {
     "$uuid": uuid.UUID,
     "$range": lambda bounds: range(*bounds),
     "$timezone": timezone_named,
-    "$timedelta": lambda length: dt.timedelta(*length) if type(length) is list else dt.timedelta(seconds=length),
+    "$timedelta": lambda length: (
+        dt.timedelta(*length) if type(length) is list else dt.timedelta(seconds=length)
+    ),
     "$relativedelta": _decode_relativedelta,
     "$datetime": lambda text: _decode_clock(dt.datetime, text),
     "$time": lambda text: _decode_clock(dt.time, text),
@@ -234,7 +239,7 @@ _WRAPPERS: dict[str, Callable[[Any], object]] = {
 SOURCE_TAGS = frozenset({"$runtime", "$function", "$object"})
 TAGS = frozenset(
     {*_SCALARS, *_WRAPPERS, *SOURCE_TAGS, "$path", "$file", "$literal", "$enum", "$param", "$mapped_arg"}
-    | {"$xcom", "$xcom_map", "$xcom_zip", "$xcom_concat", "$task"}
+    | {"$xcom", "$xcom_map", "$xcom_zip", "$xcom_concat"}
     | {"$asset", "$asset_alias", "$asset_ref", "$asset_all", "$asset_any"}
 )
 
@@ -266,3 +271,10 @@ def duration_seconds(value: Json) -> float | None:
     if tag_of(value) == "$timedelta":
         return seconds_of(decode(value))
     return value if type(value) in (int, float) else None
+
+
+def resolve_path(root: str, path: str) -> str:
+    """A `$path` in this checkout. What follows the leading `..` is kept as written."""
+    while path == ".." or path.startswith("../"):
+        root, path = os.path.dirname(root), path[3:] if path != ".." else "."
+    return root if path == "." else f"{root}/{path}"

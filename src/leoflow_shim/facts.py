@@ -75,6 +75,12 @@ class Lookup(Protocol):
     def covers(self, dotted: str) -> bool:
         """Whether the name lies in a package that the catalog holds, be it right or misspelt."""
 
+    def package_of(self, dotted: str) -> str | None:
+        """The provider or operator package that holds a path; None for Airflow itself and for strangers."""
+
+    def has_module(self, dotted: str) -> bool:
+        """Whether `import dotted` works."""
+
     def resolve(self, dotted: str) -> Symbol | None:
         """A module or one of its top-level names; None if there is no such thing."""
 

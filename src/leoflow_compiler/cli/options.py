@@ -21,6 +21,9 @@ strict_option = click.option("--strict", is_flag=True, help="Fail on warnings to
 format_option = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to report problems."
 )
+plain_format_option = click.option(
+    "--format", type=click.Choice(["text", "json"]), default="text", show_default=True, help="How to report."
+)
 
 _COMPILE_OPTIONS = (
     click.option(

@@ -33,6 +33,8 @@ class Job:
     # module prefixes of providers.
     declared_modules: frozenset[str] = frozenset()
     project_catalog: str | None = None
+    timeout_seconds: float = 30
+    memory_mb: int = 2048
 
 
 class Use(NamedTuple):
@@ -61,6 +63,12 @@ class TaskOrigin:
     mapped_at: Span | None = None
     # It has a `deferrable` argument, with which deferral can be turned off.
     deferral_switch: bool = False
+    # The catalog knows its class, or all of its class's ancestors.
+    catalogued: bool = True
+    # Endings that make a templated value a file's name; empty if not every folder could be searched.
+    template_ext: tuple[str, ...] = ()
+    # For `@task`: the function's parameter that takes each positional argument.
+    positional: tuple[str, ...] = ()
 
     def span_of(self, argument: str) -> Span:
         return self.arguments.get(argument, self.span)
@@ -90,3 +98,7 @@ class Evaluation:
     uses: tuple[Use, ...] = ()
     # The file and those helpers.
     modules: tuple[str, ...] = ()
+    # Every path that was read, listed or looked for, with which of these: "read", "list" or "stat".
+    inputs: tuple[tuple[str, str], ...] = ()
+    # Loops over sets, when going round them in another order gives other DAGs.
+    order_dependent: tuple[Span, ...] = ()

@@ -1,0 +1,29 @@
+"""Starts one of our modules under another environment's Python, without showing it our dependencies."""
+
+from __future__ import annotations
+
+import os
+
+_START = """\
+import importlib, importlib.machinery, sys
+
+home, module = sys.argv[1:3]
+del sys.argv[1:3]
+
+class Ours:
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        if name in ("leoflow_artifact", "leoflow_runner"):
+            return importlib.machinery.PathFinder.find_spec(name, [home])
+
+sys.meta_path.insert(0, Ours)
+sys.path[:] = [entry for entry in sys.path if entry]
+if sys.version_info < (3, 11):
+    sys.exit("leoflow needs Python 3.11 or later in the Airflow environment")
+importlib.import_module(module).main()
+"""
+
+
+def command(python: str, module: str, *arguments: str) -> list[str]:
+    home = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    return [python, "-c", _START, home, module, *arguments]

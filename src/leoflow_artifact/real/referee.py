@@ -1,0 +1,69 @@
+"""Runs under real Airflow for `leoflow verify`: loads each file that it is sent, and compares."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import traceback
+import warnings
+from typing import Any
+
+from leoflow_artifact.document import from_document
+from leoflow_artifact.real.compare import differences
+from leoflow_artifact.real.imports import enter_project
+from leoflow_artifact.real.recorder import record_arguments
+
+
+def main() -> None:
+    """A line of JSON in, a line out. Each file gets a fork of its own, as in Airflow's DAG processor."""
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    warnings.simplefilter("ignore")
+    import airflow
+    import airflow.dag_processing.dagbag
+
+    record_arguments()
+    replies.write(json.dumps({"airflow": airflow.__version__}) + "\n")
+    for line in requests:
+        request = json.loads(line)
+        _import_ahead(request["providers"])
+        reading, writing = os.pipe()
+        if (child := os.fork()) == 0:
+            try:
+                with os.fdopen(writing, "w") as stream:
+                    stream.write(json.dumps(_answer(request)))
+            finally:
+                os._exit(0)
+        os.close(writing)
+        with os.fdopen(reading) as stream:
+            reply = stream.read()
+        os.waitpid(child, 0)
+        replies.write((reply or json.dumps({"error": "the file ended Airflow's process"})) + "\n")
+
+
+def _import_ahead(modules: list[str]) -> None:
+    """Providers take seconds to import, so that is done once for all files."""
+    for name in modules:
+        try:
+            importlib.import_module(name)
+        except Exception:
+            continue
+
+
+def _answer(request: dict[str, Any]) -> dict[str, Any]:
+    from airflow.dag_processing.dagbag import DagBag
+
+    try:
+        os.environ.update(request["environment"])
+        enter_project(request["root"], request["import_roots"], request["packages"])
+        bag = DagBag(dag_folder=request["file"], safe_mode=False, collect_dags=False)
+        bag.process_file(request["file"], safe_mode=False)
+        if bag.import_errors:
+            return {"error": next(iter(bag.import_errors.values())).strip()}
+        compiled = [from_document(document) for document in request["artifacts"]]
+        found = {dag.dag_id: differences(dag, bag.dags[dag.dag_id], request["root"]) for dag in compiled if dag.dag_id in bag.dags}
+        return {"dag_ids": sorted(bag.dags), "differences": found}
+    except Exception:
+        return {"crash": traceback.format_exc()}

@@ -1,0 +1,88 @@
+"""leoflow verify"""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+
+import click
+
+from leoflow_compiler.cli.boundary import FAILED, FINE, say
+from leoflow_compiler.cli.options import compile_options, paths_argument, plain_format_option
+from leoflow_compiler.cli.reporting import Reporter, show_progress
+from leoflow_compiler.config.model import Options
+from leoflow_compiler.paths import shown
+from leoflow_compiler.pipeline.results import FileResult
+from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.report.terminal import harmless
+from leoflow_compiler.verify.referee import Verdict, start_referee
+
+_WORDS = {
+    "equal": "equal",
+    "different": "different",
+    "refused": "refused by leoflow",
+    "unloadable": "not loaded by Airflow",
+    "no-dag": "without a DAG",
+}
+
+
+@click.command("verify")
+@paths_argument
+@click.option("--python", required=True, metavar="EXE", help="The Python of an environment with Airflow.")
+@plain_format_option
+@compile_options
+def command(paths: tuple[str, ...], python: str, format: str, options: Options) -> int:
+    """Load DAG files under real Airflow, and compare that with what leoflow compiles.
+
+    The files really run there, with your environment and network.
+    """
+    with Reporter(format, False, sys.stdout).showing_refusals():
+        compilation = compile_paths(paths or ["."], options, show_progress)
+    results = [result for result in compilation.files if result.file in compilation.configs]
+    judged = []
+    with start_referee(python) as referee:
+        for result in results:
+            judged.append((verdict := referee.judge(result, compilation.configs[result.file]), result))
+            for line in _lines(verdict, result) if format == "text" else ():
+                click.echo(harmless(line))
+    if format == "json":
+        click.echo(json.dumps({"airflow": referee.airflow_version, "files": [_record(*pair) for pair in judged]}))
+    counts = Counter(verdict.outcome for verdict, _ in judged)
+    tally = ", ".join(f"{counts[outcome]} {words}" for outcome, words in _WORDS.items() if counts[outcome])
+    say(f"Compared with Airflow {referee.airflow_version}: {tally or 'no files'}.")
+    return FINE if counts.keys() <= {"equal", "no-dag"} else FAILED
+
+
+def _errors(result: FileResult) -> list[str]:
+    errors = [found for found in result.diagnostics if found.severity == "error"]
+    return [f"{shown(found.file)}:{found.line}:{found.column}: {found.rule}: {found.message}" for found in errors]
+
+
+def _lines(verdict: Verdict, result: FileResult) -> Iterator[str]:
+    if verdict.outcome in ("equal", "no-dag"):
+        return
+    yield f"{shown(verdict.file)}: {_WORDS[verdict.outcome]}"
+    if verdict.airflow_error:
+        yield f"  Airflow: {verdict.airflow_error.splitlines()[-1]}"
+    yield from (f"  leoflow: {error}" for error in _errors(result))
+    for dag_id, differences in verdict.differences.items():
+        for task_id, field, ours, theirs in differences:
+            yield f"  {dag_id}{f', task {task_id}' if task_id else ''}: {field}"
+            yield f"    leoflow: {json.dumps(ours, ensure_ascii=False)}"
+            yield f"    Airflow: {json.dumps(theirs, ensure_ascii=False)}"
+
+
+def _record(verdict: Verdict, result: FileResult) -> dict[str, object]:
+    return {
+        "file": shown(verdict.file),
+        "outcome": verdict.outcome,
+        "airflow_error": verdict.airflow_error,
+        "errors": _errors(result),
+        "differences": [
+            {"dag_id": dag_id, "task_id": task_id, "field": field, "leoflow": ours, "airflow": theirs}
+            for dag_id, differences in verdict.differences.items()
+            for task_id, field, ours, theirs in differences
+        ],
+    }

@@ -1,0 +1,168 @@
+"""Evaluates one DAG file in this process, which is of no use afterwards."""
+
+from __future__ import annotations
+
+import builtins
+import importlib.machinery
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from leoflow_compiler.diagnostics import Span
+from leoflow_compiler.evaluate import failures
+from leoflow_compiler.evaluate.capture_dag import capture_dag
+from leoflow_compiler.evaluate.importer import Importer
+from leoflow_compiler.evaluate.locator import Locator
+from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation, Job, Use
+from leoflow_compiler.evaluate.project_modules import ProjectModules
+from leoflow_compiler.evaluate.project_paths import ProjectPaths
+from leoflow_compiler.parse.rewrite import guard_name
+from leoflow_compiler.parse.source import compile_guarded
+from leoflow_shim import modules
+from leoflow_shim.api.context import scope
+from leoflow_shim.api.dag import DAG
+from leoflow_shim.runtime.files import disk, guard_files, within
+from leoflow_shim.runtime.guards import GUARDS
+from leoflow_shim.runtime.ordering import set_order
+from leoflow_shim.session import Finding, Stop, session
+
+# What follows from an import that was already reported, and would only bury it.
+_AFTERMATH = ("opaque-structure", "runtime-shape", "load-error", "assumed-edge")
+
+
+class Loaded(NamedTuple):
+    evaluation: Evaluation
+    # Loops over sets.
+    unordered: tuple[Span, ...] = ()
+    # Libraries and Airflow names that it imported, to be made ready before the next file.
+    libraries: tuple[str, ...] = ()
+    airflow_names: tuple[str, ...] = ()
+
+
+def load(job: Job, reverse_sets: bool) -> Loaded:
+    project = ProjectModules(job)
+    importer = Importer(job, project)
+    _prepare(job, project, importer)
+    set_order.reverse = reverse_sets
+    locator = Locator(project.sources)
+    found = _run(job, project)
+    try:
+        dags = _capture(found, job, locator)
+    except Stop:
+        dags = []
+    evaluation = Evaluation(
+        dags=tuple(dags),
+        diagnostics=tuple(dict.fromkeys(map(locator.diagnostic, _worth_telling(session.findings)))),
+        uses=tuple(_uses(project, importer, locator)),
+        modules=tuple(project.sources),
+        inputs=tuple(sorted(disk.touched)),
+    )
+    unordered = tuple(map(locator.span, set_order.places))
+    return Loaded(evaluation, unordered, tuple(importer.libraries), tuple(modules.found))
+
+
+def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
+    session.file, session.root = job.file, job.root
+    session.pins = {"python": {"version": ("3.11", False)}, **job.pins}
+    session.compile_text = lambda text, mode: compile_guarded(
+        text.lstrip() if mode == "eval" else text, "<string>", mode
+    )[0]
+    session.import_module = importer.import_module
+    session.builtins |= vars(builtins) | {guard_name(name): guard for name, guard in GUARDS.items()}
+    disk.folders = [job.root, os.path.dirname(job.file), *job.import_roots, *job.packages.values()]
+    os.chdir(job.root)
+    sys.dont_write_bytecode = True
+    warnings.simplefilter("ignore")
+    real_exec_module = importlib.machinery.SourceFileLoader.exec_module
+
+    def exec_module(loader: Any, module: ModuleType) -> None:
+        """For a file that the project loads by its path, with importlib."""
+        if sys._getframe(1).f_globals["__name__"].startswith("leoflow_shim") and within(
+            loader.path, disk.folders
+        ):
+            project.execute(module, os.path.abspath(loader.path))
+        else:
+            real_exec_module(loader, module)
+
+    importlib.machinery.SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
+    guard_files()
+    session.builtins |= {"__import__": importer, "open": builtins.open}
+
+
+def _run(job: Job, project: ProjectModules) -> list[DAG]:
+    """The DAGs that Airflow would find; after a failure, those that were finished or begun."""
+    try:
+        held = [value for value in vars(project.run_dag_file()).values() if isinstance(value, DAG)]
+    except Stop:
+        held = []
+    except BaseException as error:
+        if isinstance(error, OSError) and failures.is_ours(error):
+            session.error("load-error", f"the file can't be read: {error.strerror}", "check its permissions")
+        elif failures.is_ours(error):
+            raise
+        else:
+            session.findings.append(failures.finding_for(error, job.memory_mb))
+        held = []
+    return list({**scope.registered, **{id(dag): dag for dag in held}}.values())
+
+
+def _capture(found: list[DAG], job: Job, locator: Locator) -> list[BuiltDag]:
+    climbs = any(source.facts.uses_own_path for source in locator.sources.values())
+    paths = ProjectPaths(job.root, disk.folders, climbs, _text_read)
+    by_id: dict[str, tuple[DAG, BuiltDag]] = {}
+    for dag in found:
+        built = capture_dag(dag, job, paths, locator)
+        first, first_built = by_id.setdefault(dag.dag_id, (dag, built))
+        # Calling a `@dag` function twice gives the same DAG twice, which does no harm.
+        if first_built.dag != built.dag:
+            session.error(
+                "duplicate-dag-id",
+                f"the DAG id `{dag.dag_id}` is used twice in this file, and Airflow would keep either one",
+                "give each DAG an id of its own; in a loop, put the loop's variable in it",
+                dag._leo_place,
+                argument="dag_id",
+                notes=((f"`{dag.dag_id}` is first used here", first._leo_place),),
+            )
+    assumes = {kind: dict(sorted(names.items())) for kind, names in sorted(session.assumes.items())}
+    return [
+        replace(built, dag=replace(built.dag, assumes=assumes)) for _, (_, built) in sorted(by_id.items())
+    ]
+
+
+def _text_read() -> str:
+    texts = []
+    for access, path in sorted(disk.touched):
+        if access == "read" and os.path.isfile(path):
+            with open(path, errors="replace") as file:
+                texts.append(file.read())
+    return "\n".join(texts)
+
+
+def _worth_telling(findings: list[Finding]) -> Iterator[Finding]:
+    import_failed = False
+    for finding in findings:
+        if not (import_failed and finding.rule in _AFTERMATH):
+            yield finding
+        import_failed |= finding.severity == "error" and finding.rule in (
+            "unknown-import",
+            "unknown-operator",
+        )
+
+
+def _uses(project: ProjectModules, importer: Importer, locator: Locator) -> Iterator[Use]:
+    for path, source in project.sources.items():
+        for found in source.facts.imports:
+            if modules.is_real(found.name) or found.name.partition(".")[0] in project.loaded:
+                continue
+            line = found.statement.end_lineno or 0
+            ran = (path, line) in importer.succeeded
+            caught = any(first <= line <= last for first, last in source.facts.import_caught)
+            # At top level, one that didn't run lies in a branch that wasn't taken.
+            optional = not ran and (caught or not found.in_function)
+            yield Use(found.name, source.span_of(found.statement), found.in_function and not ran, optional)
+    for name, place in session.decorator_uses:
+        yield Use(name, locator.span(place))

@@ -1,0 +1,143 @@
+"""Finds the project's own modules, and runs them with the guards in."""
+
+from __future__ import annotations
+
+import importlib.machinery
+import os
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+from leoflow_compiler.evaluate.outcome import Job
+from leoflow_compiler.parse.source import SourceFile
+from leoflow_shim.runtime.files import disk, within
+from leoflow_shim.runtime.value import Runtime, need
+from leoflow_shim.session import DAG_MODULE_PREFIX, LoadedFile, Place, did_you_mean, session
+
+MAX_FILE_BYTES = 10 * 2**20
+
+
+class ProjectModules:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._pythons_path = list(sys.path)
+        self.loaded: dict[str, ModuleType] = {}
+        self.sources: dict[str, SourceFile] = {}
+
+    def run_dag_file(self) -> ModuleType:
+        stem = os.path.basename(self._job.file).removesuffix(".py")
+        return self._create(DAG_MODULE_PREFIX + stem, self._job.file, None)
+
+    def is_mounted(self, name: str) -> bool:
+        """Whether `packages:` puts a folder at this name or above it."""
+        return any(f"{name}.".startswith(f"{package}.") for package in self._job.packages)
+
+    def holds(self, name: str, names: Sequence[str]) -> bool:
+        top, *rest = name.split(".")
+        file, folders = self._find(top, self._roots())
+        if file or not folders:
+            return bool(file)
+        # A bare folder, such as `docker/`, yields to an installed package, so it must hold what is asked for.
+        wanted = rest[:1] or [key for key in names if key != "*"]
+        if not wanted:
+            return top not in self._job.declared_modules
+        return any(any(self._find(key, folders)) for key in wanted) or (
+            top not in self._job.declared_modules and any(n.endswith(".py") for n in os.listdir(folders[0]))
+        )
+
+    def load(self, name: str) -> ModuleType:
+        if name in self.loaded:
+            return self.loaded[name]
+        parent_name, _, last = name.rpartition(".")
+        if name in self._job.packages:
+            folder = self._job.packages[name]
+            init = os.path.join(folder, "__init__.py")
+            return self._create(name, init if os.path.isfile(init) else None, [folder])
+        parent = self.load(parent_name) if parent_name else None
+        if name in self.loaded:
+            return self.loaded[name]
+        file, folders = self._find(last, list(getattr(parent, "__path__", ())) if parent else self._roots())
+        if not file and not folders:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        if not parent:
+            self._check_searched(name, file or folders[0])
+        module = self._create(name, file, folders or None)
+        if parent:
+            setattr(parent, last, module)
+        return module
+
+    def load_submodules(self, package: ModuleType, names: Sequence[str]) -> None:
+        for name in getattr(package, "__all__", ()) if "*" in names else names:
+            if not hasattr(package, name) and any(self._find(name, getattr(package, "__path__", ()))):
+                self.load(f"{package.__name__}.{name}")
+
+    def execute(self, module: ModuleType, file: str) -> None:
+        if os.path.getsize(file) > MAX_FILE_BYTES:
+            message = f"this file is larger than {MAX_FILE_BYTES >> 20} MB"
+            session.stop("limit-exceeded", message, "move its data to a file that it reads", Place(file))
+        with open(file, "rb") as stream:
+            source = self.sources[file] = SourceFile.parse(file, stream.read())
+        session.files[file] = LoadedFile(True, source.facts.caught, source.facts.import_caught)
+        session.module_names.add(module.__name__)
+        vars(module)["__builtins__"] = session.builtins
+        exec(source.code, vars(module))
+
+    def cure_for(self, name: str, otherwise: str) -> str:
+        own = [
+            entry.removesuffix(".py")
+            for root in self._roots()
+            if os.path.isdir(root)
+            for entry in os.listdir(root)
+        ]
+        return did_you_mean(name, own, f"{otherwise}, or its folder to `import_roots:`")
+
+    def _roots(self) -> list[str]:
+        """What the file itself added to `sys.path` comes first."""
+        added = [entry for entry in sys.path if isinstance(entry, Runtime) or entry not in self._pythons_path]
+        usable = [
+            entry for entry in added if not isinstance(entry, Runtime) or isinstance(entry._leo.shadow, str)
+        ]
+        folders = [disk.in_checkout(os.path.abspath(need(entry, "`sys.path`"))) for entry in usable]
+        return [folder for folder in folders if within(folder, disk.folders)] + list(self._job.import_roots)
+
+    @staticmethod
+    def _find(name: str, roots: Sequence[str]) -> tuple[str | None, list[str]]:
+        """The module's file and, for a package, its folders. A namespace package has no file."""
+        portions = []
+        for root in roots:
+            base = os.path.join(root, name)
+            if os.path.isdir(base):
+                if os.path.isfile(init := os.path.join(base, "__init__.py")):
+                    return init, [base]
+                portions.append(base)
+            if os.path.isfile(f"{base}.py"):
+                return f"{base}.py", []
+        return None, portions
+
+    def _check_searched(self, name: str, path: str) -> None:
+        folder = os.path.dirname(path.removesuffix(f"{os.sep}__init__.py"))
+        if folder == self._job.unsearched_root and self._roots().count(folder) == 1:
+            session.warn(
+                "unsearched-import",
+                f"`{name}` is found only beside this file, and Airflow doesn't search subfolders of `dags`",
+                "import it by its path from the `dags` folder, or add its folder to `import_roots:` in leoflow.yaml",
+            )
+
+    def _create(self, name: str, file: str | None, folders: list[str] | None) -> ModuleType:
+        module: Any = ModuleType(name)
+        module.__spec__ = importlib.machinery.ModuleSpec(
+            name, None, origin=file, is_package=folders is not None
+        )
+        module.__file__, module.__package__ = file, module.__spec__.parent
+        if folders is not None:
+            module.__path__ = module.__spec__.submodule_search_locations = folders
+        self.loaded[name] = module
+        sys.modules.setdefault(name, module)
+        try:
+            if file:
+                self.execute(module, file)
+        except BaseException:
+            del self.loaded[name]
+            raise
+        return self.loaded[name]

@@ -1,0 +1,78 @@
+"""What one pass over a file's syntax notes for later stages. Positions are CPython's."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+_IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
+_ANY_ERROR = frozenset({"Exception", "BaseException"})
+
+
+class Import(NamedTuple):
+    # For `from a import b`, `a.b`.
+    name: str
+    statement: ast.stmt
+    alias: ast.alias
+    in_function: bool
+
+
+@dataclass
+class Facts:
+    imports: list[Import] = field(default_factory=list)
+    # Line ranges under a handler for errors at large, and under one that takes an ImportError.
+    caught: list[tuple[int, int]] = field(default_factory=list)
+    import_caught: list[tuple[int, int]] = field(default_factory=list)
+    # The keywords of each call and the names of each import, by where the whole ends.
+    parts: dict[tuple[int | None, int | None], dict[str, ast.AST]] = field(default_factory=dict)
+    # Each entry of a dict display or `dict(...)` call, from key to value, by its key.
+    entries: dict[str, list[tuple[ast.AST, ast.AST]]] = field(default_factory=dict)
+    uses_own_path: bool = False
+
+    def note_try(self, node: ast.Try | ast.TryStar) -> None:
+        swallowing = [handler for handler in node.handlers if not isinstance(handler.body[-1], ast.Raise)]
+        self._note_handled(node.body, [handler.type for handler in swallowing])
+
+    def note_with(self, node: ast.With) -> None:
+        for item in node.items:
+            if isinstance(call := item.context_expr, ast.Call) and last_name(call.func) == "suppress":
+                self._note_handled(node.body, list(call.args))
+
+    def _note_handled(self, body: list[ast.stmt], handled: list[ast.expr | None]) -> None:
+        names = {
+            "BaseException" if kind is None else last_name(kind)
+            for entry in handled
+            for kind in (entry.elts if isinstance(entry, ast.Tuple) else [entry])
+        }
+        lines = (body[0].lineno, body[-1].end_lineno or body[-1].lineno)
+        if names - _IMPORT_ERRORS:
+            self.caught.append(lines)
+        if names & (_IMPORT_ERRORS | _ANY_ERROR):
+            self.import_caught.append(lines)
+
+    def note_import(self, node: ast.Import | ast.ImportFrom, in_function: bool) -> None:
+        self.parts[node.end_lineno, node.end_col_offset] = {alias.name: alias for alias in node.names}
+        if isinstance(node, ast.ImportFrom) and node.level:
+            return
+        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        for alias in node.names:
+            self.imports.append(Import((prefix + alias.name).removesuffix(".*"), node, alias, in_function))
+
+    def note_call(self, node: ast.Call) -> None:
+        named: dict[str, ast.AST] = {keyword.arg: keyword for keyword in node.keywords if keyword.arg}
+        if last_name(node.func) == "dict":
+            for name, keyword in named.items():
+                self.entries.setdefault(name, []).append((keyword, keyword))
+        if named:
+            self.parts[node.end_lineno, node.end_col_offset] = named
+
+    def note_dict(self, node: ast.Dict) -> None:
+        for key, value in zip(node.keys, node.values, strict=True):
+            if isinstance(key, ast.Constant) and isinstance(key.value, str):
+                self.entries.setdefault(key.value, []).append((key, value))
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `a.b.c` and for `c`."""
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""

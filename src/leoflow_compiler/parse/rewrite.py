@@ -1,0 +1,288 @@
+"""Rewrites expressions into calls of the shim's guards, keeping positions, and notes facts on the way.
+
+Python offers no hook for f-strings, `is`, `or` or a call's arguments, and a run-time value must pass
+through them all without being mistaken for a concrete one.
+"""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from typing import Any
+
+from leoflow_artifact.docstrings import normal_docstring
+from leoflow_compiler.parse.facts import Facts, last_name
+
+HOST_ATTRIBUTES = frozenset(
+    {"environ", "environb", "version_info", "version", "executable", "argv", "prefix", "base_prefix"}
+)
+_SKIPPED_FIELDS = frozenset({"ctx", "op", "ops", "annotation", "returns", "pattern", "type_params"})
+_COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
+_COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
+_LOAD = ast.Load()
+_keys = itertools.count()
+
+
+def guard_name(guard: str) -> str:
+    # Underscores at both ends, or a class body would mangle it.
+    return f"__leoflow_{guard}__"
+
+
+def _at(model: Any, node: Any) -> Any:
+    node.lineno, node.col_offset = model.lineno, model.col_offset
+    node.end_lineno, node.end_col_offset = model.end_lineno, model.end_col_offset
+    return node
+
+
+def _guard(guard: str, model: Any, *args: Any) -> ast.Call:
+    given = [arg if isinstance(arg, ast.AST) else _at(model, ast.Constant(arg)) for arg in args]
+    return _at(model, ast.Call(_at(model, ast.Name(guard_name(guard), _LOAD)), given, []))  # type: ignore[no-any-return]
+
+
+def _tuple(model: Any, *items: Any) -> ast.Tuple:
+    given = [item if isinstance(item, ast.AST) else _at(model, ast.Constant(item)) for item in items]
+    return _at(model, ast.Tuple(given, _LOAD))  # type: ignore[no-any-return]
+
+
+def _is_harmless(node: ast.AST) -> bool:
+    """It can be evaluated even where Python wouldn't have: it calls nothing, reads of settings aside."""
+    for part in ast.walk(node):
+        if isinstance(part, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom):
+            return False
+        if isinstance(part, ast.Call) and last_name(part.func) != "getenv":
+            owner = last_name(part.func.value) if isinstance(part.func, ast.Attribute) else ""
+            if last_name(part.func) != "get" or owner not in ("environ", "Variable", "conf"):
+                return False
+    return True
+
+
+class Rewriter:
+    def __init__(self) -> None:
+        self.facts = Facts()
+        self._function_depth = 0
+
+    def visit(self, node: Any) -> Any:
+        handler = _HANDLERS.get(type(node))
+        return handler(self, node) if handler else self._children(node)
+
+    def _children(self, node: Any, *skipped: str) -> Any:
+        for name in node._fields:
+            if name in _SKIPPED_FIELDS or name in skipped:
+                continue
+            child = getattr(node, name, None)
+            if type(child) is list:
+                child[:] = [self.visit(item) if isinstance(item, ast.AST) else item for item in child]
+            elif isinstance(child, ast.AST):
+                setattr(node, name, self.visit(child))
+        return node
+
+    def _test(self, node: Any) -> Any:
+        """A condition is needed anyway, so it keeps Python's short circuit."""
+        if isinstance(node, ast.BoolOp):
+            node.values = [self._test(value) for value in node.values]
+        elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            node.operand = self._test(node.operand)
+        else:
+            return _guard("current", node, node) if isinstance(node, ast.Name) else self.visit(node)
+        return node
+
+    def on_Constant(self, node: ast.Constant) -> Any:
+        return node
+
+    def on_Name(self, node: ast.Name) -> Any:
+        self.facts.uses_own_path |= node.id == "__file__"
+        reads_name = node.id == "__name__" and isinstance(node.ctx, ast.Load)
+        return _guard("module_name", node, node) if reads_name else node
+
+    def on_Module(self, node: Any) -> Any:
+        first = node.body[0] if node.body else None
+        if (
+            isinstance(first, ast.Expr)
+            and isinstance(first.value, ast.Constant)
+            and type(first.value.value) is str
+        ):
+            first.value.value = normal_docstring(first.value.value)
+        return self._children(node)
+
+    def on_ClassDef(self, node: Any) -> Any:
+        self.on_Module(node)
+        node.decorator_list = [_guard("decorator", item, item) for item in node.decorator_list]
+        return node
+
+    def on_FunctionDef(self, node: Any) -> Any:
+        self._function_depth += 1
+        self.on_ClassDef(node)
+        self._function_depth -= 1
+        return node
+
+    on_AsyncFunctionDef = on_FunctionDef
+
+    def on_Import(self, node: Any) -> Any:
+        self.facts.note_import(node, self._function_depth > 0)
+        return node
+
+    on_ImportFrom = on_Import
+
+    def on_Try(self, node: Any) -> Any:
+        self.facts.note_try(node)
+        return self._children(node)
+
+    on_TryStar = on_Try
+
+    def on_With(self, node: ast.With) -> Any:
+        self.facts.note_with(node)
+        return self._children(node)
+
+    def on_ExceptHandler(self, node: ast.ExceptHandler) -> Any:
+        self._children(node)
+        node.type = node.type and _guard("exception_classes", node.type, node.type)
+        return node
+
+    def on_Raise(self, node: ast.Raise) -> Any:
+        self._children(node)
+        node.exc = node.exc and _guard("raised", node.exc, node.exc)
+        return node
+
+    def on_If(self, node: Any) -> Any:
+        node.test = self._test(node.test)
+        return self._children(node, "test")
+
+    on_While = on_Assert = on_If
+
+    def on_Match(self, node: ast.Match) -> Any:
+        self._children(node)
+        node.subject = _guard("subject", node.subject, node.subject)
+        return node
+
+    def on_For(self, node: Any) -> Any:
+        self._children(node, "ifs")
+        node.iter = _guard("ordered", node.iter, node.iter)
+        return node
+
+    def on_comprehension(self, node: ast.comprehension) -> Any:
+        node.ifs = [self._test(test) for test in node.ifs]
+        return self.on_For(node)
+
+    def on_Starred(self, node: ast.Starred) -> Any:
+        self._children(node)
+        if isinstance(node.ctx, ast.Load):
+            node.value = _guard("ordered", node.value, node.value)
+        return node
+
+    def on_Expr(self, node: ast.Expr) -> Any:
+        is_call = isinstance(node.value, ast.Call)
+        self._children(node)
+        if is_call:
+            node.value = _guard("discarded", node.value, node.value)
+        return node
+
+    def on_Assign(self, node: ast.Assign) -> Any:
+        self._children(node)
+        target, *others = node.targets
+        if isinstance(target, ast.Tuple | ast.List) and not others and not isinstance(node.value, ast.Tuple):
+            if not any(isinstance(item, ast.Starred) for item in target.elts):
+                node.value = _guard("unpacked", node.value, node.value, len(target.elts))
+        return node
+
+    def on_AugAssign(self, node: ast.AugAssign) -> Any:
+        self._children(node)
+        guard = {ast.Mod: "modulo", ast.Add: "add_in_place"}.get(type(node.op))  # type: ignore[arg-type]
+        if not guard or not isinstance(node.target, ast.Name):
+            return node
+        before = _at(node.target, ast.Name(node.target.id, _LOAD))
+        return _at(node, ast.Assign([node.target], _guard(guard, node, before, node.value)))
+
+    def on_Attribute(self, node: ast.Attribute) -> Any:
+        node.value = self.visit(node.value)
+        if isinstance(node.ctx, ast.Load):
+            return _guard("attribute", node, node.value, node.attr) if node.attr in HOST_ATTRIBUTES else node
+        if last_name(node.value) != "self":
+            node.value = _guard("assigned_to", node.value, node.value)
+        return node
+
+    def on_Subscript(self, node: ast.Subscript) -> Any:
+        # As in `sys.modules[__name__]`, where the module's name is only a handle.
+        return self._children(node, *(["slice"] if last_name(node.slice) == "__name__" else []))
+
+    def on_Call(self, node: ast.Call) -> Any:
+        self.facts.note_call(node)
+        self._children(node)
+        node.func = _guard("call", node.func, node.func)
+        for keyword in node.keywords:
+            if keyword.arg is None:
+                keyword.value = _guard("keywords", keyword.value, keyword.value)
+        return node
+
+    def on_JoinedStr(self, node: ast.JoinedStr) -> Any:
+        parts = [
+            _tuple(
+                node,
+                self.visit(part.value),
+                part.conversion,
+                self.visit(part.format_spec) if part.format_spec else "",
+            )
+            if isinstance(part, ast.FormattedValue)
+            else _at(node, part)
+            for part in node.values
+        ]
+        return _guard("fstring", node, *parts)
+
+    def on_BinOp(self, node: ast.BinOp) -> Any:
+        # A long chain of `>>` nests to the left, so it is walked without recursion.
+        chain = [node]
+        while isinstance(chain[-1].left, ast.BinOp):
+            chain.append(chain[-1].left)
+        left = self.visit(chain[-1].left)
+        for link in reversed(chain):
+            link.left, link.right = left, self.visit(link.right)
+            left = _guard("modulo", link, link.left, link.right) if isinstance(link.op, ast.Mod) else link
+        return left
+
+    def on_UnaryOp(self, node: ast.UnaryOp) -> Any:
+        self._children(node)
+        return _guard("negation", node, node.operand) if isinstance(node.op, ast.Not) else node
+
+    def on_BoolOp(self, node: ast.BoolOp) -> Any:
+        harmless = all(map(_is_harmless, node.values[1:]))
+        self._children(node)
+        if not harmless:
+            return node
+        result, is_or = node.values[0], isinstance(node.op, ast.Or)
+        for right in node.values[1:]:
+            key = next(_keys)
+            both = _at(node, ast.BoolOp(node.op, [_guard("left_operand", node, key, result, is_or), right]))
+            result = _guard("boolean", node, key, is_or, both)
+        return result
+
+    def on_IfExp(self, node: ast.IfExp) -> Any:
+        if not (_is_harmless(node.body) and _is_harmless(node.orelse)):
+            return self.on_If(node)
+        self._children(node)
+        key, nothing = next(_keys), _at(node, ast.Constant(None))
+        when_true = _at(node, ast.IfExp(_guard("condition", node, key, node.test), node.body, nothing))
+        when_false = _at(node, ast.IfExp(_guard("otherwise", node, key), node.orelse, nothing))
+        return _guard("conditional", node, key, when_true, when_false)
+
+    def on_Compare(self, node: ast.Compare) -> Any:
+        if last_name(node.left) == "__name__" and isinstance(node.left, ast.Name):
+            return self._children(node, "left")
+        self._children(node)
+        if len(node.ops) > 1 or type(node.ops[0]) not in _COMPARISONS:
+            return node
+        guard, expected = _COMPARISONS[type(node.ops[0])]  # type: ignore[index]
+        return _guard(guard, node, node.left, node.comparators[0], expected)
+
+    def on_Dict(self, node: ast.Dict) -> Any:
+        self.facts.note_dict(node)
+        self._children(node)
+        if all(isinstance(key, ast.Constant) for key in node.keys):
+            return node
+        pairs = zip(node.keys, node.values, strict=True)
+        return _guard(
+            "dictionary", node, *(_tuple(node, *([key] if key else []), value) for key, value in pairs)
+        )
+
+
+_HANDLERS = {
+    getattr(ast, name[3:]): handler for name, handler in vars(Rewriter).items() if name.startswith("on_")
+}

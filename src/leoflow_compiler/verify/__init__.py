@@ -1,0 +1,1 @@
+"""Compares what leoflow compiled with what real Airflow builds from the same files."""

@@ -1,0 +1,133 @@
+"""Assets, their aliases and references, and conditions over them."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
+
+from leoflow_shim.runtime.text import call_text, text_of
+from leoflow_shim.runtime.value import Runtime
+from leoflow_shim.session import session
+
+
+def _normal_uri(uri: Any) -> Any:
+    """Airflow's own normal form. A provider may refine it when the asset is rebuilt."""
+    if isinstance(uri, Runtime):
+        return uri
+    parts = urlsplit(uri := str(uri))
+    if not parts.scheme or parts.scheme.startswith("x-"):
+        return uri
+    if parts.scheme == "airflow":
+        session.reject(
+            ValueError, "invalid-argument", "the asset scheme `airflow` is reserved", "use `x-airflow`"
+        )
+    host = parts.netloc.rpartition("@")[2] if parts.password else parts.netloc
+    return urlunsplit(
+        (parts.scheme, host, parts.path.rstrip("/") or "/", urlencode(sorted(parse_qsl(parts.query))), "")
+    )
+
+
+def _checked(name: Any) -> Any:
+    if isinstance(name, Runtime):
+        return name
+    if not isinstance(name, str) or not name.strip() or len(name) > 1500 or name in ("self", "context"):
+        cure = "use text of 1 to 1500 characters, other than `self` and `context`"
+        session.reject(ValueError, "invalid-argument", f"{text_of(name)} can't name an asset", cure)
+    return name
+
+
+class BaseAsset:
+    def __or__(self, other: Any) -> Any:
+        own = self.objects if isinstance(self, AssetAny) else (self,)
+        return AssetAny(*own, other) if isinstance(other, BaseAsset) else NotImplemented
+
+    def __and__(self, other: Any) -> Any:
+        own = self.objects if isinstance(self, AssetAll) else (self,)
+        return AssetAll(*own, other) if isinstance(other, BaseAsset) else NotImplemented
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BaseAsset) and self._leo_text() == other._leo_text()
+
+    def __hash__(self) -> int:
+        return hash(self._leo_text())
+
+    def _leo_text(self) -> str:
+        shown = {key: value for key, value in vars(self).items() if isinstance(value, Runtime) or value}
+        return call_text(type(self).__name__, (), shown)
+
+
+class Asset(BaseAsset, os.PathLike[str]):
+    asset_type = "asset"
+
+    def __init__(
+        self,
+        name: Any = None,
+        uri: Any = None,
+        *,
+        group: Any = None,
+        extra: Any = None,
+        watchers: Any = None,
+        access_control: Any = None,
+    ) -> None:
+        if name is None and uri is None:
+            session.fail(
+                TypeError, "invalid-argument", "an asset needs a name or a URI", "give `name=` or `uri=`"
+            )
+        self.name = _checked(name if name is not None else uri if isinstance(uri, Runtime) else str(uri))
+        self.uri = _normal_uri(name if uri is None else uri)
+        self.group = self.asset_type if group is None else group
+        self.extra = {} if extra is None else extra
+        self.watchers = [] if watchers is None else watchers
+        self.access_control = access_control
+
+    @staticmethod
+    def ref(*, name: Any = None, uri: Any = None) -> AssetRef:
+        if (name is None) == (uri is None):
+            session.fail(
+                TypeError, "invalid-argument", "a reference takes a name or a URI", "give just one of them"
+            )
+        return AssetRef(name, uri)
+
+    def __fspath__(self) -> Any:
+        return self.uri
+
+
+class Dataset(Asset):
+    asset_type = "dataset"
+
+
+class Model(Asset):
+    asset_type = "model"
+
+
+class AssetRef(BaseAsset):
+    def __init__(self, name: Any = None, uri: Any = None) -> None:
+        self.name, self.uri = name, uri
+
+
+class AssetAlias(BaseAsset):
+    def __init__(self, name: Any, *, group: Any = "asset") -> None:
+        self.name, self.group = _checked(name), group
+
+
+class AssetCondition(BaseAsset):
+    def __init__(self, *objects: Any) -> None:
+        for item in objects:
+            if not isinstance(item, BaseAsset):
+                message = f"{text_of(item)} is not an asset"
+                session.fail(
+                    TypeError, "invalid-schedule", message, "wrap it: `Asset(...)`", argument="schedule"
+                )
+        self.objects = objects
+
+    def _leo_text(self) -> str:
+        return call_text(type(self).__name__, self.objects, {})
+
+
+class AssetAny(AssetCondition):
+    pass
+
+
+class AssetAll(AssetCondition):
+    pass

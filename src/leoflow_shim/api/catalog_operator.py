@@ -1,0 +1,174 @@
+"""Stand-ins for providers' operator classes, made from the catalog's facts with no code for any one of them."""
+
+from __future__ import annotations
+
+import copy
+from functools import cache
+from typing import Any
+
+from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, with_defaults
+from leoflow_shim.api.xcom import references_in
+from leoflow_shim.facts import Attribute, OperatorFacts
+from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.value import Runtime, unknown
+from leoflow_shim.session import session
+
+_ROOTS: dict[str, type[BaseOperator]] = {kind._leo_path: kind for kind in (BaseOperator, BaseSensorOperator)}
+_NOT_FOR_THE_BASES = frozenset({*base.BASE_DEFAULTS, *base.PLACEMENT})
+
+
+class _ProviderType(type):
+    def __getattr__(cls, name: str) -> Any:
+        path = cls._leo_path
+        if name.startswith(("__", "_leo")) or not (cls._leo_uncatalogued or session.catalog.covers(path)):
+            raise AttributeError(name)
+        symbol = session.catalog.resolve(path)
+        if symbol and isinstance(symbol.value, dict) and name in symbol.value:
+            return copy.deepcopy(symbol.value[name])
+        return unknown(f"{path}.{name}", Source("import", path))
+
+
+def _unknown_attribute(task: BaseOperator, name: str, *inputs: object) -> Runtime:
+    """Only the provider's own code knows it."""
+    value = unknown(
+        f"dag.get_task({vars(task).get('task_id')!r}).{name}", Source("import", task._leo_path), inputs
+    )
+    value._leo.carried = inputs
+    return value
+
+
+def _read_unknown(task: BaseOperator, name: str) -> Any:
+    if name.startswith("_") or name in ("custom_operator_name", "operator", "task_id"):
+        raise AttributeError(f"{type(task).__name__} has no attribute `{name}`")
+    found = getattr(type(task), name)
+    if isinstance(found, Runtime):
+        # It may be a method that changes the task.
+        task._leo.needs_source |= task._leo.built
+        return _unknown_attribute(task, name)
+    return found
+
+
+def _stored(
+    task: BaseOperator, facts: OperatorFacts, name: str, how: Attribute, values: dict[str, Any]
+) -> Any:
+    inputs = [values[parameter] for parameter in how.parameters if parameter in values]
+    parameter = facts.parameters.get(how.parameters[0]) if how.parameters else None
+    if how.verbatim and inputs:
+        value = inputs[0]
+    elif how.verbatim and parameter and parameter.computed is None:
+        value = copy.deepcopy(parameter.default)
+    else:
+        return _unknown_attribute(task, name, *inputs)
+    empty = value is None or (type(value) in (list, dict, tuple, str) and not value)
+    return copy.deepcopy(how.fallback) if empty and how.fallback is not None else value
+
+
+def _constructor(facts: OperatorFacts) -> Any:
+    def init(self: BaseOperator, **kwargs: Any) -> None:
+        passed_up = _NOT_FOR_THE_BASES | (base.SENSOR_DEFAULTS.keys() if facts.sensor else set())
+        values = dict(kwargs)
+        self._leo.passed |= values
+        for name in values:
+            if name not in base.PLACEMENT and (name in facts.parameters or (facts.open_ended and name not in passed_up)):
+                del kwargs[name]
+        kwargs.update(values.get("kwargs_to_upstream") or {})
+        # A preset is the default of a named argument, so `default_args` still win over it.
+        kwargs = {
+            **{k: v for k, v in facts.presets.items() if k not in kwargs["default_args"]},
+            **kwargs,
+            **facts.forced,
+        }
+        chain = list(type(self)._leo_constructors())
+        own = next(at for at, kind in enumerate(chain) if vars(kind).get("_leo_facts") is facts)
+        vars(chain[own + 1])["__init__"](self, **kwargs)
+        for name, how in facts.attributes.items():
+            # The base classes have stored their own arguments, unless one of this class's takes their place.
+            if name in passed_up and not any(source in facts.parameters and (how.verbatim or source in values) for source in how.parameters):
+                continue
+            # Such as `template_ext`, which the class has already and an argument only overrides.
+            optional = name.startswith("template_") and not any(
+                values.get(source) for source in how.parameters
+            )
+            if name not in base.PLACEMENT and not (optional and hasattr(BaseOperator, name)):
+                vars(self)[name] = base.converted(name, _stored(self, facts, name, how, values))
+
+    return with_defaults(
+        init, facts.parameters, [name for name, one in facts.parameters.items() if one.required]
+    )
+
+
+def _build(facts: OperatorFacts, **more: object) -> type[BaseOperator]:
+    ancestors = [found for path in facts.bases if (found := _ROOTS.get(path) or catalog_class(path))] or [
+        BaseOperator
+    ]
+    parents = [
+        kind
+        for kind in ancestors
+        if not any(other is not kind and issubclass(other, kind) for other in ancestors)
+    ]
+    module, _, name = facts.path.rpartition(".")
+    members = {
+        "__module__": module,
+        "__init__": _constructor(facts),
+        "__getattr__": _read_unknown,
+        "_leo_facts": facts,
+        "_leo_path": facts.path,
+        "_leo_poke_only": facts.poke_only,
+        "template_fields": facts.template_fields,
+        "template_ext": facts.template_ext,
+    }
+    return _ProviderType(name, tuple(parents), members | more)
+
+
+@cache
+def catalog_class(path: str) -> type[BaseOperator] | None:
+    facts = session.catalog.operator(path) if path not in _ROOTS else None
+    return _build(facts) if facts else _ROOTS.get(path)
+
+
+@cache
+def decorator_class(name: str) -> type[BaseOperator] | None:
+    facts = session.catalog.decorator(name)
+    return _build(facts, _leo_decorator="task" if name == "python" else f"task.{name}") if facts else None
+
+
+@cache
+def uncatalogued_class(path: str) -> type[BaseOperator]:
+    """Its name is all that tells whether it is a sensor."""
+    module, _, name = path.rpartition(".")
+    sensor = name.removesuffix("Async").endswith("Sensor") or "sensors" in module.split(".")
+    parent = BaseSensorOperator if sensor else BaseOperator
+    known = parent._leo_accepted() | set(base.PLACEMENT)
+
+    def init(self: BaseOperator, **kwargs: Any) -> None:
+        own = {key: kwargs.pop(key) for key in list(kwargs) if key not in known}
+        # Which of the `default_args` it takes is unknown, so all of them are shown.
+        for key, value in kwargs["default_args"].items():
+            if key not in known and key not in self._leo.given:
+                own[key] = self._leo.given[key] = value
+                self._leo.from_defaults.add(key)
+        parent.__init__(self, **kwargs)
+        vars(self).update({key: value for key, value in own.items() if not hasattr(BaseOperator, key)})
+        for key, value in own.items():
+            assume_templated(self, key, value)
+
+    members = {
+        "__module__": module,
+        "__init__": with_defaults(init, (), ()),
+        "__getattr__": _read_unknown,
+        "_leo_path": path,
+        "_leo_uncatalogued": True,
+    }
+    return _ProviderType(name, (parent,), members)
+
+
+def assume_templated(task: Any, argument: str, value: object) -> None:
+    if any(True for _ in references_in(value)):
+        task._follow_results_in(value)
+        session.warn(
+            "assumed-edge",
+            f"the catalog lacks this class, so `{argument}` is assumed to be templated and to make an edge",
+            "add its package to the project's catalog with `leoflow catalog build`",
+            argument=argument,
+        )

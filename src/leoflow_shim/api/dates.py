@@ -1,0 +1,71 @@
+"""Dates as Airflow takes them, with UTC as the default time zone. Also `airflow.sdk.timezone`."""
+
+from __future__ import annotations
+
+import datetime as dt
+from typing import Any
+
+from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.calls import guarded
+from leoflow_shim.runtime.text import call_text
+from leoflow_shim.runtime.value import Runtime, derive_call, holds_runtime, unknown
+from leoflow_shim.session import session
+
+
+def in_utc(value: Any, argument: str) -> Any:
+    if value is None or isinstance(value, Runtime):
+        return value
+    if not isinstance(value, dt.datetime):
+        session.fail(
+            AttributeError,
+            "invalid-argument",
+            f"`{argument}` must be a datetime, not a {type(value).__name__}",
+            f'write `{argument}=pendulum.datetime(2025, 1, 1, tz="UTC")`',
+            argument=argument,
+        )
+    offset = value.utcoffset() or dt.timedelta()
+    return dt.datetime(*value.timetuple()[:6], value.microsecond, tzinfo=dt.UTC) - offset
+
+
+def as_pendulum(value: Any) -> Any:
+    """What a file gets when it reads a date back."""
+    if not isinstance(value, dt.datetime):
+        return value
+    import pendulum
+
+    return pendulum.instance(value)
+
+
+def parse(string: Any, timezone: Any = None, *, strict: bool = False) -> Any:
+    import pendulum
+
+    return guarded(pendulum.parse)(string, tz=timezone or "UTC", strict=strict)
+
+
+def utcnow() -> Runtime:
+    return unknown("timezone.utcnow()", Source("clock"), shadow=dt.datetime.now(dt.UTC))
+
+
+def datetime(*args: Any, **kwargs: Any) -> Any:
+    return guarded(dt.datetime)(*args, **{"tzinfo": dt.UTC, **kwargs})
+
+
+def convert_to_utc(value: Any) -> Any:
+    if isinstance(value, Runtime):
+        return derive_call("timezone.convert_to_utc", convert_to_utc, (value,), {})
+    return as_pendulum(in_utc(value, "value"))
+
+
+def make_aware(value: Any, timezone: Any = None) -> Any:
+    if holds_runtime((value, timezone)):
+        return derive_call("timezone.make_aware", make_aware, (value, timezone), {})
+    if value.tzinfo is not None:
+        raise ValueError(f"{call_text('make_aware', (value,), {})} needs a datetime with no time zone")
+    attach = getattr(timezone, "localize", None) or getattr(timezone, "convert", None)
+    return attach(value.replace(fold=1)) if attach else value.replace(fold=1, tzinfo=timezone or dt.UTC)
+
+
+def coerce_datetime(v: Any, tz: Any = None) -> Any:
+    if holds_runtime((v, tz)):
+        return derive_call("timezone.coerce_datetime", coerce_datetime, (v, tz), {})
+    return as_pendulum(v if v is None or v.tzinfo else make_aware(v, tz))

@@ -1,0 +1,251 @@
+"""Task groups."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from leoflow_shim.api.context import scope
+from leoflow_shim.api.documents import documentation
+from leoflow_shim.api.exceptions import airflow_exception
+from leoflow_shim.api.wiring import Node, Wirable, as_list, check_id
+from leoflow_shim.runtime.value import opened, plain_text
+from leoflow_shim.session import Place, session
+
+if TYPE_CHECKING:
+    from leoflow_shim.api.dag import DAG
+    from leoflow_shim.api.label import EdgeModifier
+    from leoflow_shim.api.xcom import Expansion
+
+_INHERIT: Any = object()
+DISPLAY_DEFAULTS = {
+    "group_display_name": "",
+    "prefix_group_id": True,
+    "tooltip": "",
+    "doc_md": None,
+    "ui_color": "CornflowerBlue",
+    "ui_fgcolor": "#000",
+}
+
+
+def refuse_duplicate(what: str, node_id: str, first: Place) -> None:
+    session.reject(
+        airflow_exception("DuplicateTaskIdFound"),
+        "duplicate-task-id",
+        f"the {what} id `{node_id}` is already used in this DAG",
+        "give each task and group an id of its own; in a loop, put the loop's variable in it",
+        argument=f"{what}_id",
+        notes=((f"`{node_id}` is first used here", first),),
+    )
+
+
+class TaskGroup(Node):
+    _leo_expansion: Expansion | None = None
+
+    def __init__(
+        self,
+        group_id: str | None,
+        group_display_name: str = "",
+        prefix_group_id: bool = True,
+        parent_group: TaskGroup | None = _INHERIT,
+        dag: DAG | None = _INHERIT,
+        default_args: dict[str, Any] | None = None,
+        tooltip: str = "",
+        doc_md: str | None = None,
+        ui_color: str = "CornflowerBlue",
+        ui_fgcolor: str = "#000",
+        add_suffix_on_collision: bool = False,
+    ) -> None:
+        self._leo_place = session.here()
+        # Each time the group was wired: where, and how many tasks it had then.
+        self._leo_wirings: list[tuple[Place, int]] = []
+        self._group_id = plain_text(group_id, "a group's id")
+        self.prefix_group_id = bool(prefix_group_id)
+        self.group_display_name, self.tooltip, self.doc_md = (
+            group_display_name,
+            tooltip,
+            documentation(doc_md),
+        )
+        self.ui_color, self.ui_fgcolor = ui_color, ui_fgcolor
+        self.default_args = copy.deepcopy(opened(default_args, "`default_args`")) or {}
+        self.children: dict[str, Any] = {}
+        self.upstream_task_ids, self.downstream_task_ids = set(), set()
+        self.task_group = parent = scope.group() if parent_group is _INHERIT else parent_group
+        self._dag = dag if dag is not _INHERIT else parent.dag if parent else None
+        if self._dag is None:
+            message = "a task group must belong to a DAG"
+            session.fail(
+                RuntimeError, "invalid-argument", message, "put it in a `with DAG(...)` block, or give `dag=`"
+            )
+        self.used_ids: dict[str, Place] = parent.used_ids if parent else {}
+        if self._group_id is not None:
+            self._join(add_suffix_on_collision)
+
+    def _join(self, add_suffix: bool) -> None:
+        check_id(self._group_id, "group_id", group=True)
+        if self.group_id in self.used_ids and add_suffix:
+            base = re.sub(r"__\d+$", "", self._group_id)
+            taken = [int(found[1]) for used in self.used_ids if (found := re.match(rf"{base}__(\d+)$", used))]
+            self._group_id = f"{base}__{max(taken) + 1}" if taken else f"{self._group_id}__1"
+        self.task_group = self.task_group or self.dag.task_group
+        if self.group_id in self.used_ids or self.group_id in self.task_group.children:
+            sibling = self.task_group.children.get(self.group_id)
+            refuse_duplicate(
+                "group", self.group_id, sibling._leo_place if sibling else self.used_ids[self.group_id]
+            )
+        if self.task_group.dag is not self.dag:
+            session.fail(
+                ValueError, "invalid-argument", "a group and its parent are in different DAGs", "drop `dag=`"
+            )
+        self.task_group.children[self.group_id] = self
+        self.default_args = {**self.task_group.default_args, **self.default_args}
+        self.used_ids |= dict.fromkeys(
+            [self.group_id, self.upstream_join_id, self.downstream_join_id], self._leo_place
+        )
+
+    def __enter__(self) -> TaskGroup:
+        scope.groups.append(self)
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        scope.groups.pop()
+
+    def __iter__(self) -> Iterator[Any]:
+        for child in self.children.values():
+            yield from child if isinstance(child, TaskGroup) else (child,)
+
+    iter_tasks = __iter__
+
+    def __getitem__(self, label: str) -> Any:
+        return self.children[self.child_id(plain_text(label, "a task's id"))]
+
+    get_child_by_label = __getitem__
+
+    def _leo_text(self) -> str:
+        return f"TaskGroup({self.group_id!r})"
+
+    @property
+    def dag(self) -> DAG:
+        assert self._dag is not None
+        return self._dag
+
+    @property
+    def parent_group(self) -> TaskGroup | None:
+        return self.task_group
+
+    @property
+    def group_id(self) -> Any:
+        return (
+            self.task_group.child_id(self._group_id) if self._group_id and self.task_group else self._group_id
+        )
+
+    @property
+    def node_id(self) -> Any:
+        return self.group_id
+
+    @property
+    def label(self) -> Any:
+        return self.group_display_name or self._group_id
+
+    @property
+    def is_root(self) -> bool:
+        return not self._group_id
+
+    @property
+    def upstream_join_id(self) -> str:
+        return f"{self.group_id}.upstream_join_id"
+
+    @property
+    def downstream_join_id(self) -> str:
+        return f"{self.group_id}.downstream_join_id"
+
+    def child_id(self, label: str) -> str:
+        return f"{self.group_id}.{label}" if self.prefix_group_id and self._group_id else label
+
+    def add(self, task: Any) -> Any:
+        node = getattr(task, "operator", task) if not isinstance(task, Node) else task
+        if node.task_group and node.task_group is not self:
+            if not scope.groups and not isinstance(node, TaskGroup):
+                message = f"`{node.node_id}` is already in another group"
+                session.fail(ValueError, "invalid-argument", message, "create the task inside this group")
+            node.task_group.children.pop(node.node_id, None)
+        node.task_group = self
+        self.children.setdefault(node.node_id, node)
+        return task
+
+    def has_task(self, task: Any) -> bool:
+        return any(member.task_id == task.task_id for member in self)
+
+    def get_task_group_dict(self) -> dict[Any, TaskGroup]:
+        found = {self.group_id: self}
+        for child in self.children.values():
+            if isinstance(child, TaskGroup):
+                found |= child.get_task_group_dict()
+        return found
+
+    def get_roots(self) -> Iterator[Any]:
+        members = {task.task_id: task for task in self}
+        return (task for task in members.values() if not any(i in members for i in task.upstream_task_ids))
+
+    def get_leaves(self) -> Iterator[Any]:
+        """A teardown doesn't hold up what follows its group, so the work before it stands in for it."""
+        members = {task.task_id: task for task in self}
+
+        def inside(ids: set[str]) -> list[Any]:
+            return [members[task_id] for task_id in ids if task_id in members]
+
+        def work_before(teardown: Any) -> Iterator[Any]:
+            for task in inside(teardown.upstream_task_ids):
+                if task.is_teardown:
+                    yield from work_before(task)
+                elif not task.is_setup and all(
+                    after.is_teardown for after in inside(task.downstream_task_ids)
+                ):
+                    yield task
+
+        for task in members.values():
+            if not inside(task.downstream_task_ids):
+                yield from work_before(task) if task.is_teardown else (task,)
+
+    @property
+    def roots(self) -> list[Any]:
+        return list(self.get_roots())
+
+    @property
+    def leaves(self) -> list[Any]:
+        return list(self.get_leaves())
+
+    def _exits(self) -> list[Any]:
+        """An empty group passes on what it was wired to, or else its parent's exits."""
+        group: TaskGroup | None = self
+        while group is not None:
+            if found := group.leaves or [self.dag.get_task(task_id) for task_id in group.upstream_task_ids]:
+                return found
+            group = group.task_group
+        return []
+
+    def _connect(self, other: Any, upstream: bool, label: EdgeModifier | None) -> None:
+        others = as_list(other)
+        ends = self.get_roots() if upstream else self._exits()
+        for item in others:
+            self._met(item, upstream, label)
+        for task in ends:
+            task._connect(others, upstream, None)
+
+    def _met(self, other: Wirable, upstream: bool, label: EdgeModifier | None) -> None:
+        place = session.here()
+        if not self._leo_wirings or self._leo_wirings[-1][0] != place:
+            self._leo_wirings.append((place, sum(1 for _ in self)))
+        own_end = self.upstream_join_id if upstream else self.downstream_join_id
+        if isinstance(other, TaskGroup):
+            far_ends = [other.downstream_join_id if upstream else other.upstream_join_id]
+        else:
+            if not all(isinstance(root, Node) for root in other.roots):
+                message = "a label between a group and a `@task` result is refused by Airflow"
+                session.fail(RuntimeError, "invalid-wiring", message, "wire the result's `.operator`")
+            far_ends = [root.node_id for root in other.roots if root is not self]
+            self.get_direct_relative_ids(upstream).update(far_ends)
+        for far_end in far_ends if label else ():
+            self.dag.labels[(far_end, own_end) if upstream else (own_end, far_end)] = label.label  # type: ignore[union-attr]

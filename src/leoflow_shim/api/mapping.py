@@ -1,0 +1,111 @@
+"""Dynamic mapping of operators: `partial`, `expand` and `expand_kwargs`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api.catalog_operator import assume_templated
+from leoflow_shim.api.context import scope
+from leoflow_shim.api.operator import BaseOperator, refuse_unknown
+from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
+from leoflow_shim.api.wiring import check_id
+from leoflow_shim.api.xcom import Expansion
+from leoflow_shim.runtime.value import need, plain_text
+from leoflow_shim.session import session
+
+_OWN_STATE = frozenset(
+    {"is_setup", "is_teardown", "on_failure_fail_dagrun", "returns_dag_result", "dag", "task_group"}
+)
+
+
+def _check_names(kind: type[BaseOperator], names: Any) -> None:
+    if not kind._leo_uncatalogued:
+        for name in [
+            name for name in names if name not in kind._leo_accepted() and name not in base.PLACEMENT
+        ]:
+            refuse_unknown(kind, name)
+
+
+class OperatorPartial:
+    """The DAG, the group and the defaults are those in force at `partial`, not at `expand`."""
+
+    def __init__(self, kind: type[BaseOperator], kwargs: dict[str, Any], *, checked: bool = False) -> None:
+        if "task_id" not in kwargs:
+            session.fail(
+                TypeError, "missing-argument", "a task needs an id", "add `task_id=...` to `partial`"
+            )
+        if not checked:
+            _check_names(kind, kwargs)
+        self.kind = kind
+        self.place = session.here()
+        self.dag = kwargs.get("dag") or scope.dag
+        self.group = kwargs.get("task_group") or (scope.group(self.dag) if self.dag else None)
+        task_id = need(kwargs["task_id"], "a task's id")
+        self.task_id = plain_text(self.group.child_id(task_id) if self.group else task_id)
+        defaults, self.params = merged_defaults(
+            self.dag, self.group, kwargs.get("params"), kwargs.get("default_args")
+        )
+        self.given = {name: value for name, value in kwargs.items() if name not in base.PLACEMENT}
+        self.inherited = {name: value for name, value in defaults.items() if name in base.BASE_DEFAULTS}
+        # The class's own arguments take their defaults only when an instance is built.
+        later, _ = merged_defaults(self.dag, self.group, None, None)
+        own = kind._leo_accepted() - base.BASE_DEFAULTS.keys() - set(base.PLACEMENT)
+        self.inherited_later = {name: value for name, value in later.items() if name in own}
+
+    def expand(self, **mapped: Any) -> MappedOperator:
+        _check_names(self.kind, mapped)
+        # These already have a value in Airflow's partial, so they can't be expanded over either.
+        fixed = {**dict.fromkeys(base.TASK_FIELDS), "task_id": None, **self.inherited, **self.given}
+        del fixed["pool"]
+        return MappedOperator(self, Expansion.of_arguments(mapped, fixed | self.given))
+
+    def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> MappedOperator:
+        return MappedOperator(self, Expansion.of_dicts(kwargs, strict))
+
+
+class MappedOperator(AbstractOperator):
+    def __init__(self, partial: OperatorPartial, expansion: Expansion, *, decorated: bool = False) -> None:
+        kind = partial.kind
+        expanded = expansion.over if expansion.kind == "expand" and not decorated else {}
+        inherited = partial.inherited | {
+            k: v for k, v in partial.inherited_later.items() if k not in expanded
+        }
+        record = Record(inherited | partial.given, expansion=expansion)
+        record.from_defaults = inherited.keys() - partial.given.keys()
+        # Among the fixed arguments, a default would clash with a key of the dicts instead of yielding to it.
+        record.needs_source = expansion.kind == "expand_kwargs" and bool(partial.inherited_later)
+        presets = {**kind._leo_facts.presets, **kind._leo_facts.forced} if kind._leo_facts else {}
+        settings = {
+            name: value for name, value in (presets | record.given).items() if name in base.BASE_DEFAULTS
+        }
+        vars(self).update(base.BASE_DEFAULTS | {name: [] for name in base.LISTS})
+        vars(self).update({name: base.initial(name, value) for name, value in settings.items()})
+        vars(self).update(_leo=record, _leo_place=partial.place, operator_class=kind, params=partial.params)
+        vars(self).update(task_id=partial.task_id, task_group=None, task_type=kind.__name__)
+        vars(self).update(template_fields=kind.template_fields, template_ext=kind.template_ext)
+        vars(self).update(upstream_task_ids=set(), downstream_task_ids=set())
+        check_id(self.task_id, "task_id")
+        if partial.group:
+            partial.group.add(self)
+        if any(self.iter_mapped_task_groups()):
+            message = "Airflow can't map a task inside a mapped group"
+            session.reject(
+                NotImplementedError, "invalid-mapping", message, "map only the group, or only the task"
+            )
+        self.dag = partial.dag
+        self._follow_results_in(expansion.over)
+        for name, value in (partial.inherited | partial.given).items():
+            if name in kind.template_fields:
+                self._follow_results_in(value)
+            elif kind._leo_uncatalogued and name not in base.BASE_DEFAULTS:
+                assume_templated(self, name, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, base.converted(name, value))
+        if name not in _OWN_STATE and name != "params":
+            (self._leo.given if name in base.BASE_DEFAULTS else self._leo.assigned)[name] = value
+            self._leo.assigned_at[name] = session.here()
+
+    def __repr__(self) -> str:
+        return f"<Mapped({vars(self)['task_type']}): {self.task_id}>"

@@ -1,0 +1,256 @@
+"""BaseOperator and BaseSensorOperator, and the way that `default_args` reach every constructor."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import logging
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, ClassVar
+
+from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api.context import scope
+from leoflow_shim.api.dag import DAG
+from leoflow_shim.api.setup_teardown import setup_teardown_scope
+from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
+from leoflow_shim.api.wiring import check_id
+from leoflow_shim.facts import OperatorFacts
+from leoflow_shim.runtime.value import need, plain_text
+from leoflow_shim.session import did_you_mean, session
+
+_STATE = frozenset(
+    {"is_setup", "is_teardown", "on_failure_fail_dagrun", "returns_dag_result", "dag", "task_group"}
+)
+
+
+def with_defaults(init: Callable[..., None], names: Collection[str], required: Collection[str]) -> Any:
+    """Each class's constructor takes, from `default_args`, the arguments that it names and wasn't given."""
+
+    @functools.wraps(init)
+    def construct(self: Any, *args: Any, **kwargs: Any) -> None:
+        if args:
+            message = f"{type(self).__name__} takes only keyword arguments"
+            session.fail(TypeError, "invalid-argument", message, "name each one, as in `task_id=...`")
+        outermost = "_leo" not in vars(self)
+        if outermost:
+            vars(self).update(_leo=Record(dict(kwargs)), _leo_place=session.here())
+        defaults = _place(kwargs)
+        for name in defaults:
+            if name in names and name not in kwargs:
+                kwargs[name] = defaults[name]
+                if name not in self._leo.given:
+                    self._leo.given[name] = defaults[name]
+                    self._leo.from_defaults.add(name)
+        for name in required:
+            if name not in kwargs:
+                refuse_missing(type(self), name)
+                kwargs[name] = None
+        init(self, **kwargs, default_args=defaults)
+        if outermost:
+            self._leo_finish()
+
+    construct._leo_names = frozenset(names)  # type: ignore[attr-defined]
+    return construct
+
+
+def _place(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Fill in the DAG, the group and the params, and return the `default_args` in force."""
+    dag = kwargs.get("dag") or scope.dag
+    if dag is not None and not isinstance(dag, DAG):
+        cure = "give the DAG object; if `dag` is the decorator here, drop the argument"
+        session.fail(
+            TypeError, "invalid-argument", f"`dag=` is given a {type(dag).__name__}", cure, argument="dag"
+        )
+    group = kwargs.get("task_group") or (scope.group(dag) if dag else None)
+    kwargs.update({"dag": dag} if dag else {}, **({"task_group": group} if group else {}))
+    defaults, params = merged_defaults(
+        dag, group, kwargs.pop("params", None), kwargs.pop("default_args", None)
+    )
+    if params:
+        kwargs["params"] = params
+    return defaults
+
+
+def refuse_missing(kind: type[BaseOperator], name: str) -> None:
+    message = f"{kind._leo_name()} needs the argument `{name}`"
+    kind._leo_complain(
+        TypeError, "missing-argument", message, f"add `{name}=...`, or put it in `default_args`"
+    )
+
+
+def refuse_unknown(kind: type[BaseOperator], name: str) -> None:
+    cure = did_you_mean(name, kind._leo_accepted(), "remove it")
+    kind._leo_complain(
+        TypeError, "unknown-argument", f"{kind._leo_name()} has no argument `{name}`", cure, name
+    )
+
+
+class BaseOperator(AbstractOperator):
+    _leo_facts: ClassVar[OperatorFacts | None] = None
+    _leo_path: ClassVar[str] = "airflow.sdk.bases.operator.BaseOperator"
+    # It derives from a class that the catalog lacks, so its arguments and templated fields are unknown.
+    _leo_uncatalogued: ClassVar[bool] = False
+    template_fields_renderers: ClassVar[dict[str, str]] = {}
+    operator_extra_links: Any = ()
+    ui_color = "#fff"
+    ui_fgcolor = "#000"
+    log = logging.getLogger("airflow.task.operators")
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        init = cls.__init__
+        if hasattr(init, "_leo_names"):
+            return
+        named = [
+            parameter
+            for parameter in list(inspect.signature(init).parameters.values())[1:]
+            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        ]
+        required = [one.name for one in named if one.default is one.empty and one.name != "task_id"]
+        cls.__init__ = with_defaults(init, [one.name for one in named], required)  # type: ignore[method-assign]
+
+    def _leo_init(
+        self, *, dag: Any = None, task_group: Any = None, params: Any = None, **kwargs: Any
+    ) -> None:
+        if "task_id" not in kwargs:
+            session.fail(TypeError, "missing-argument", "a task needs an id", "add `task_id=...`")
+        task_id = need(kwargs.pop("task_id"), "a task's id")
+        check_id(task_id := plain_text(task_group.child_id(task_id) if task_group else task_id), "task_id")
+        for name in [name for name in kwargs if name not in base.BASE_DEFAULTS and name != "default_args"]:
+            del kwargs[name]
+            refuse_unknown(type(self), name)
+        settings = base.BASE_DEFAULTS | {name: [] for name in base.LISTS} | {"executor_config": {}}
+        settings |= {
+            name: base.initial(name, value) for name, value in kwargs.items() if name != "default_args"
+        }
+        del settings["pre_execute"], settings["post_execute"]
+        vars(self).update(settings, task_id=task_id, task_group=None, params=base.converted("params", params))
+        vars(self).update(upstream_task_ids=set(), downstream_task_ids=set())
+        if isinstance(self.template_fields, str):
+            self.template_fields = [self.template_fields]
+        if task_group:
+            task_group.add(self)
+        if setup_teardown_scope.active:
+            setup_teardown_scope.add_task(self)
+        self.dag = dag
+
+    __init__ = with_defaults(_leo_init, [*base.BASE_DEFAULTS, "task_id", "params"], ())
+
+    def _leo_finish(self) -> None:
+        if "task_id" not in vars(self):
+            message = f"{type(self).__name__} never calls BaseOperator's constructor, so it makes no task"
+            session.fail(
+                AttributeError, "invalid-argument", message, "call `super().__init__(**kwargs)` in it"
+            )
+        for field in self.template_fields:
+            self._follow_results_in(getattr(self, field, None))
+        self._leo.built = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        converted = base.converted(name, value)
+        if {"is_setup": self.is_teardown, "is_teardown": self.is_setup}.get(name) and value:
+            base.reject(name, f"`{self.task_id}` can't be both a setup and a teardown", "use two tasks")
+        super().__setattr__(name, converted)
+        record = vars(self).get("_leo")
+        if record is None or not record.built or name in _STATE or name == "params":
+            return
+        if name == "task_id":
+            session.stop("invalid-id", "a task's id is changed after it was built", "give it as `task_id=`")
+        argument = self._leo_argument_behind(name)
+        (record.given if argument else record.assigned)[argument or name] = value
+        record.from_defaults.discard(argument or name)
+        record.assigned_at[argument or name] = session.here()
+        if name in self.template_fields:
+            self._follow_results_in(value)
+
+    def _leo_argument_behind(self, attribute: str) -> str | None:
+        """The argument that would have had the same effect as assigning this attribute."""
+        stored = self._leo_facts.attributes.get(attribute) if self._leo_facts else None
+        if stored:
+            return stored.parameters[0] if stored.verbatim else None
+        return attribute if attribute in self._leo_accepted() and attribute not in base.PLACEMENT else None
+
+    @classmethod
+    def _leo_accepted(cls) -> set[str]:
+        return {name for kind in cls._leo_constructors() for name in vars(kind)["__init__"]._leo_names}
+
+    @classmethod
+    def _leo_constructors(cls) -> Iterator[type]:
+        """The classes whose constructors run. A catalog class's stands for those of its ancestors too."""
+        covered: set[str] = set()
+        for kind in cls.__mro__:
+            facts = vars(kind).get("_leo_facts")
+            if hasattr(vars(kind).get("__init__"), "_leo_names") and not (facts and facts.path in covered):
+                covered.update(facts.bases if facts else ())
+                yield kind
+
+    @classmethod
+    def _leo_name(cls) -> str:
+        return f"`@{vars(cls)['_leo_decorator']}`" if "_leo_decorator" in vars(cls) else cls.__name__
+
+    @classmethod
+    def _leo_complain(
+        cls, raised: Any, rule: str, message: str, help: str, argument: str | None = None
+    ) -> None:
+        session.reject(raised, rule, message, help, argument=argument)
+
+    @classmethod
+    def partial(cls, **kwargs: Any) -> Any:
+        from leoflow_shim.api.mapping import OperatorPartial
+
+        return OperatorPartial(cls, kwargs)
+
+    def __repr__(self) -> str:
+        return f"<Task({self.task_type}): {self.task_id}>"
+
+    def __gt__(self, other: Any) -> BaseOperator:
+        self.add_outlets(base.as_collection(other))
+        return self
+
+    def __lt__(self, other: Any) -> BaseOperator:
+        self.add_inlets(base.as_collection(other))
+        return self
+
+    def add_inlets(self, inlets: Any) -> None:
+        vars(self)["inlets"].extend(inlets)
+
+    def add_outlets(self, outlets: Any) -> None:
+        vars(self)["outlets"].extend(outlets)
+
+    @property
+    def task_type(self) -> str:
+        return type(self).__name__
+
+    @property
+    def operator_name(self) -> str:
+        return getattr(self, "custom_operator_name", self.task_type)
+
+    def execute(self, context: Any) -> Any:
+        session.stop(
+            "top-level-side-effect",
+            f"`{self.task_id}` is executed while the file loads",
+            "leave that to the scheduler: remove the call",
+        )
+
+
+class BaseSensorOperator(BaseOperator):
+    _leo_path = "airflow.sdk.bases.sensor.BaseSensorOperator"
+    _leo_poke_only: ClassVar[bool] = False
+
+    def _leo_init_sensor(self, **kwargs: Any) -> None:
+        settings = {name: kwargs.pop(name, default) for name, default in base.SENSOR_DEFAULTS.items()}
+        super().__init__(**kwargs)
+        if settings["timeout"] is None:
+            settings["timeout"] = base.SENSOR_DEFAULTS["timeout"]
+        for name in ("poke_interval", "timeout"):
+            settings[name] = base.sensor_seconds(name, settings[name])
+        settings["mode"] = base.sensor_mode(settings["mode"], poke_only=self._leo_poke_only)
+        if settings["soft_fail"] is True and settings["never_fail"] is True:
+            base.reject("never_fail", "`soft_fail` and `never_fail` exclude each other", "keep one of them")
+        vars(self).update(settings)
+
+    __init__ = with_defaults(_leo_init_sensor, base.SENSOR_DEFAULTS, ())
+
+
+def poke_mode_only(cls: Any) -> Any:
+    cls._leo_poke_only = True
+    return cls

@@ -1,0 +1,133 @@
+"""Params of DAGs and tasks."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Iterator, Mapping, MutableMapping
+from typing import Any
+
+from leoflow_shim.api.exceptions import airflow_exception
+from leoflow_shim.runtime.value import holds_runtime, opened
+from leoflow_shim.session import session
+
+
+class ArgNotSet:
+    def _leo_text(self) -> str:
+        return "NOTSET"
+
+
+NOTSET: Any = ArgNotSet()
+
+
+class Param:
+    def __init__(
+        self, default: Any = NOTSET, description: Any = None, source: Any = None, **schema: Any
+    ) -> None:
+        if default is not NOTSET and not holds_runtime(default):
+            try:
+                json.dumps(default)
+            except (TypeError, ValueError) as error:
+                session.reject(
+                    airflow_exception("ParamValidationError"),
+                    "invalid-argument",
+                    f"a param's default must be JSON: {error}",
+                    "give it as text, a number, a list or a dict",
+                    argument="params",
+                )
+        self.value = default
+        self.description = description
+        self.schema = schema.get("schema", schema)
+
+    @property
+    def has_value(self) -> bool:
+        return self.value is not NOTSET and self.value is not None
+
+    def problem(self) -> str | None:
+        """Why the default can't serve for a run that nobody is there to configure."""
+        if self.value is NOTSET:
+            return "it has no default"
+        if not self.schema or holds_runtime((self.value, self.schema)):
+            return None
+        import jsonschema
+
+        try:
+            jsonschema.validate(self.value, self.schema, format_checker=jsonschema.FormatChecker())
+        except (jsonschema.ValidationError, jsonschema.SchemaError) as error:
+            return error.message
+        return None
+
+    def resolve(self, value: Any = NOTSET, suppress_exception: bool = False) -> Any:
+        if value is not NOTSET:
+            self.value = value
+        if (problem := self.problem()) and not suppress_exception:
+            raise airflow_exception("ParamValidationError")(problem)
+        return None if problem else self.value
+
+
+class ParamsDict(MutableMapping[str, Any]):
+    def __init__(self, dict_obj: Any = None, suppress_exception: bool = False) -> None:
+        given = opened(dict_obj, "the names of params") or {}
+        if not isinstance(given, Mapping):
+            message = f"`params` must be a dict, not a {type(given).__name__}"
+            session.fail(
+                TypeError, "invalid-argument", message, "write `params={name: default}`", argument="params"
+            )
+        self.declared: dict[str, Param] = {
+            name: value if isinstance(value, Param) else Param(value) for name, value in given.items()
+        }
+
+    def __getitem__(self, key: str) -> Any:
+        return self.declared[key].resolve()
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key in self.declared and not isinstance(value, Param):
+            # Tasks share the DAG's Param objects, and keep the value that they were made with.
+            self.declared[key] = copy.copy(self.declared[key])
+            self.declared[key].resolve(value)
+        else:
+            self.declared[key] = value if isinstance(value, Param) else Param(value)
+
+    def __delitem__(self, key: str) -> None:
+        del self.declared[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.declared
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.declared)
+
+    def __len__(self) -> int:
+        return len(self.declared)
+
+    def items(self) -> Any:
+        return self.declared.items()
+
+    def values(self) -> Any:
+        return self.declared.values()
+
+    def get_param(self, key: str) -> Param:
+        return self.declared[key]
+
+    def dump(self) -> dict[str, Any]:
+        return {name: param.resolve(suppress_exception=True) for name, param in self.declared.items()}
+
+
+class DagParam:
+    """An argument of a `@dag` function: its value comes with the run."""
+
+    def __init__(self, current_dag: Any, name: str, default: Any = NOTSET) -> None:
+        if default is not NOTSET:
+            current_dag.params[name] = default
+        self.name = name
+
+    def _leo_text(self) -> str:
+        return f"params[{self.name!r}]"
+
+    def __repr__(self) -> str:
+        session.stop(
+            "invalid-argument",
+            f"the DAG param `{self.name}` is turned into text while the file loads, which in Airflow gives "
+            "`<DagParam object at 0x...>`",
+            f"write `{{{{ params.{self.name} }}}}` in a templated argument, or pass the param by itself",
+        )

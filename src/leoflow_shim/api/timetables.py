@@ -1,0 +1,196 @@
+"""Airflow's own timetables. Any other is a run-time value, and makes a custom schedule."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Collection
+from typing import Any
+
+from leoflow_shim.api.assets import AssetAll, BaseAsset
+from leoflow_shim.runtime.text import call_text, text_of
+from leoflow_shim.runtime.value import Runtime, need, plain_text
+from leoflow_shim.session import session
+
+_PRESETS = frozenset({"@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly"})
+_PURPOSE = "the schedule"
+
+
+def _reject(message: str, help: str) -> None:
+    session.reject(ValueError, "invalid-schedule", message, help, argument="schedule")
+
+
+def _is_delta(value: object) -> bool:
+    return isinstance(value, dt.timedelta) or type(value).__name__ == "relativedelta"
+
+
+class Timetable:
+    kind = "none"
+    can_be_scheduled = True
+    data_intervals = False
+
+    def __init__(self, **args: Any) -> None:
+        # Only those that differ from their defaults, all of which are falsy.
+        self.args = {name: value for name, value in need(args, _PURPOSE, deep=True).items() if value}
+
+    def _leo_text(self) -> str:
+        return call_text(type(self).__name__, (), vars(self))
+
+
+class NullTimetable(Timetable):
+    can_be_scheduled = False
+
+
+class OnceTimetable(Timetable):
+    kind = "once"
+
+
+class ContinuousTimetable(Timetable):
+    kind = "continuous"
+
+
+def _checked_cron(expression: Any) -> str:
+    expression = plain_text(expression, _PURPOSE)
+    if expression not in _PRESETS:
+        from croniter import croniter
+
+        if not isinstance(expression, str) or not croniter.is_valid(expression):
+            _reject(
+                f"{expression!r} is not a valid cron expression",
+                "write `schedule=None`, without quotes"
+                if str(expression).lower() in ("none", "@none", "")
+                else 'give five fields (minute, hour, day, month, weekday), as in "0 6 * * 1-5", or a preset '
+                'such as "@daily"',
+            )
+    return str(expression)
+
+
+class CronTriggerTimetable(Timetable):
+    kind = "cron"
+
+    def __init__(
+        self,
+        cron: Any = None,
+        timezone: Any = None,
+        *,
+        expression: Any = None,
+        interval: Any = None,
+        run_immediately: Any = False,
+    ) -> None:
+        super().__init__(interval=interval, run_immediately=run_immediately)
+        self.expression = _checked_cron(expression if cron is None else cron)
+        self.timezone = need(timezone, _PURPOSE)
+        if self.timezone is None:
+            session.fail(
+                TypeError, "invalid-schedule", "a cron timetable needs a time zone", 'add `timezone="UTC"`'
+            )
+
+
+class CronDataIntervalTimetable(CronTriggerTimetable):
+    data_intervals = True
+
+    def __init__(self, cron: Any = None, timezone: Any = None, *, expression: Any = None) -> None:
+        super().__init__(cron, timezone, expression=expression)
+
+
+class MultipleCronTriggerTimetable(Timetable):
+    kind = "multi_cron"
+
+    def __init__(
+        self, *crons: Any, timezone: Any, interval: Any = None, run_immediately: Any = False
+    ) -> None:
+        super().__init__(interval=interval, run_immediately=run_immediately)
+        if not crons:
+            _reject("this timetable has no cron expression", "give at least one")
+        self.expressions = tuple(map(_checked_cron, crons))
+        self.timezone = need(timezone, _PURPOSE)
+
+
+class DeltaTriggerTimetable(Timetable):
+    kind = "delta"
+
+    def __init__(self, delta: Any, *, interval: Any = None) -> None:
+        super().__init__(interval=interval)
+        self.delta = need(delta, _PURPOSE)
+        start = dt.datetime(2001, 1, 1)
+        if not _is_delta(self.delta) or start + self.delta <= start:
+            _reject(
+                f"a schedule's interval must be positive, not {text_of(self.delta)}", "use a longer timedelta"
+            )
+
+
+class DeltaDataIntervalTimetable(DeltaTriggerTimetable):
+    data_intervals = True
+
+    def __init__(self, delta: Any) -> None:
+        super().__init__(delta)
+
+
+class EventsTimetable(Timetable):
+    kind = "events"
+
+    def __init__(
+        self,
+        event_dates: Any,
+        restrict_to_events: Any = False,
+        presorted: Any = False,
+        description: Any = None,
+    ) -> None:
+        dates = sorted(need(list(event_dates), _PURPOSE, deep=True))
+        super().__init__(event_dates=dates, restrict_to_events=restrict_to_events, description=description)
+
+
+class AssetTriggeredTimetable(Timetable):
+    kind = "assets"
+
+    def __init__(self, assets: Any) -> None:
+        super().__init__()
+        assets = need(assets, _PURPOSE, deep=True)
+        self.asset_condition = assets if isinstance(assets, BaseAsset) else AssetAll(*assets)
+
+
+class AssetOrTimeSchedule(AssetTriggeredTimetable):
+    kind = "assets_or_time"
+
+    def __init__(self, *, timetable: Any, assets: Any) -> None:
+        super().__init__(assets)
+        self.timetable = timetable_for(timetable, lambda: dt.UTC)
+        self.can_be_scheduled = self.timetable.can_be_scheduled
+
+
+class CustomTimetable(Timetable):
+    kind = "custom"
+
+    def __init__(self, given: object) -> None:
+        super().__init__()
+        self.given = given
+        # Only its own code knows, so nothing is refused on this ground.
+        self.can_be_scheduled = False
+
+
+def timetable_for(schedule: Any, timezone: Any, *, data_intervals: bool = False) -> Timetable:
+    """`timezone` is called only if the schedule has a use for it, since it may not be known."""
+    if not (isinstance(schedule, Runtime) and schedule._leo.instance):
+        schedule = need(schedule, _PURPOSE)
+    if isinstance(schedule, Runtime) or (isinstance(schedule, Timetable) and _is_subclassed(schedule)):
+        return CustomTimetable(schedule)
+    if isinstance(schedule, Timetable):
+        return schedule
+    if schedule is None:
+        return NullTimetable()
+    if schedule in ("@once", "@continuous"):
+        return OnceTimetable() if schedule == "@once" else ContinuousTimetable()
+    if isinstance(schedule, str):
+        return (CronDataIntervalTimetable if data_intervals else CronTriggerTimetable)(schedule, timezone())
+    if _is_delta(schedule):
+        return (DeltaDataIntervalTimetable if data_intervals else DeltaTriggerTimetable)(schedule)
+    if isinstance(schedule, BaseAsset | Collection):
+        return AssetTriggeredTimetable(schedule)
+    _reject(
+        f"{text_of(schedule)} is not a schedule",
+        "give a cron string, a timedelta, a timetable, assets or None",
+    )
+    return NullTimetable()
+
+
+def _is_subclassed(timetable: Timetable) -> bool:
+    return type(timetable).__module__ != __name__

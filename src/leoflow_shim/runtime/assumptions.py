@@ -1,0 +1,108 @@
+"""What happens when the DAG's shape needs a run-time value: a pin, an assumption, or an error."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, NoReturn
+
+from leoflow_artifact.assumes import recorded
+from leoflow_shim.session import explained, session
+
+_NOUNS = {
+    "env": "the environment variable {}",
+    "variables": "the Airflow Variable {}",
+    "config": "the Airflow setting {}",
+    "connections": "the connection {}",
+    "python": "{}",
+    "clock": "the clock",
+    "random": "randomness",
+    "host": "{}",
+    "effect": "{}",
+    "import": "{}, which isn't imported when compiling",
+}
+_PINNABLE = ("env", "variables", "config")
+_CURES = {
+    "clock": "use a fixed value here, or a template such as `{{ ds }}` in an argument",
+    "random": "use a fixed value here, or draw it inside a task",
+    "host": "keep what the DAG reads inside the project, or map its folder under `paths:` in leoflow.yaml",
+    "effect": "store the result in a file of the project, or compute it in a task and `expand` over it",
+    "import": "add the module's folder to `import_roots:` in leoflow.yaml, or list its package under "
+    "`real_imports:`; else write the value in the project",
+    "connections": "read the connection inside a task, or take the value from a Variable, which can be pinned",
+}
+
+
+class Source(NamedTuple):
+    kind: Literal[
+        "env", "variables", "config", "connections", "python", "clock", "random", "host", "effect", "import"
+    ]
+    name: str = ""
+
+    @property
+    def assumable(self) -> bool:
+        return self.kind in (*_PINNABLE, "connections", "python")
+
+    @property
+    def pin(self) -> tuple[str, bool] | None:
+        return session.pins.get(self.kind, {}).get(self.name)
+
+    def __str__(self) -> str:
+        quoted = self.kind not in ("host", "effect", "python")
+        return _NOUNS[self.kind].format(f"`{self.name}`" if quoted else self.name)
+
+
+def _pin_line(sources: Iterable[Source]) -> str:
+    by_kind: dict[str, list[str]] = {}
+    for source in sources:
+        name = source.name if source.name.replace(".", "_").isidentifier() else json.dumps(source.name)
+        by_kind.setdefault(source.kind, []).append(f'{name}: "..."')
+    pins = ", ".join(f"{kind}: {{{', '.join(names)}}}" for kind, names in by_kind.items())
+    return f"pin it in leoflow.yaml: `compile: {{{pins}}}`"
+
+
+def assume(sources: frozenset[Source], purpose: str) -> None:
+    for source in sorted(sources):
+        known = session.assumes.setdefault(source.kind, {})
+        if source.name in known:
+            continue
+        known[source.name] = recorded(*source.pin) if source.pin else None
+        if not source.pin:
+            session.warn(
+                "assumed-unset",
+                f"{purpose} depends on {source}; it was compiled as if that were not set",
+                _pin_line([source]) if source.kind in _PINNABLE else _CURES[source.kind],
+                cause=str(source),
+            )
+
+
+def refuse(text: str, sources: frozenset[Source], failure: Exception | None, purpose: str) -> NoReturn:
+    unpinned = sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
+    beyond = sorted(source for source in sources if source.kind in _CURES)
+    # A path built from an unset variable leads outside the project, so the pin is the cure to offer.
+    if unpinned and all(source.kind == "host" for source in beyond):
+        names, cure = " and ".join(map(str, unpinned)), _pin_line(unpinned)
+        reason = f"{names} {'have' if len(unpinned) > 1 else 'has'} no pin"
+    elif beyond:
+        names, cure = str(beyond[0]), _CURES[beyond[0].kind]
+        reason = f"that comes from {names}"
+    else:
+        names, cure = " and ".join(map(str, sorted(sources))), "correct the pin in leoflow.yaml"
+        # The exception's text may quote the value.
+        secret = any(source.pin and source.pin[1] for source in sources)
+        raised = type(failure).__name__ + ("" if secret else f": {failure}")
+        reason = f"with the pin of {names} that raises {raised}"
+    session.stop("runtime-shape", f"{purpose} needs `{text}` when compiling, and {reason}", cure, cause=names)
+
+
+def settle_inside_try(text: str, sources: frozenset[Source], failure: Exception | None) -> None:
+    """Inside a `try`, whether a read raises decides which way the file goes, so that is needed now."""
+    if not session.would_catch() or not all(source.assumable for source in sources):
+        return
+    assume(sources, "the path through a `try`")
+    if failure:
+        unpinned = sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
+        names = " and ".join(map(str, unpinned or sorted(sources)))
+        message = f"`{text}` raises {type(failure).__name__} when compiling, since it depends on {names}"
+        cure = _pin_line(unpinned) if unpinned else "correct the pin in leoflow.yaml, or catch the exception"
+        raise explained(failure, session.finding("error", "runtime-shape", message, cure, cause=names))

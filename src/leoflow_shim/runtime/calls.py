@@ -1,0 +1,256 @@
+"""The guard around every call in the project's code. It decides whether a library call is made."""
+
+from __future__ import annotations
+
+import datetime as dt
+import functools
+import io
+import os
+import pathlib
+import sys
+import types
+from collections.abc import Callable, Iterator, MappingView
+from typing import Any
+
+from leoflow_shim.runtime import library
+from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.environment import environ, expand_variables, side_effect
+from leoflow_shim.runtime.files import SideEffect
+from leoflow_shim.runtime.ordering import ordered
+from leoflow_shim.runtime.text import call_text, name_of
+from leoflow_shim.runtime.value import (
+    CONTAINERS,
+    Opaque,
+    Runtime,
+    State,
+    current,
+    derive_call,
+    holds_runtime,
+    need,
+    unknown,
+)
+from leoflow_shim.session import session
+
+_IMMUTABLE = (str, bytes, int, float, type, types.ModuleType, dt.date, dt.time, dt.timedelta, dt.tzinfo)
+_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType)
+
+
+def guarded(function: Any) -> Any:
+    """What to call in the function's place. The project's own code and the shim are called as they are."""
+    kind = type(function)
+    if kind is types.MethodType:
+        return function if _is_ours(function.__func__) else functools.partial(_call_library, function)
+    if isinstance(function, Runtime) or _is_ours(function) or not callable(function):
+        return function
+    if kind is functools.partial:
+        return functools.partial(guarded(function.func), *function.args, **function.keywords)
+    if function is super or (kind is types.BuiltinFunctionType and function in library.NEED_THE_FRAME):
+        return function
+    return functools.partial(_call_library, function)
+
+
+def _is_ours(function: Any) -> bool:
+    if type(function) is types.FunctionType and function.__builtins__ is session.builtins:  # type: ignore[attr-defined]
+        return True
+    module = getattr(function, "__module__", None) or ""
+    return (
+        module in session.module_names or module.startswith("leoflow_shim") or hasattr(function, "_leo_facts")
+    )
+
+
+def _identify(function: Any) -> tuple[str, str, Any]:
+    """The package, the name, and the object that it is a method of, if any."""
+    receiver = getattr(function, "__self__", None)
+    if isinstance(receiver, types.ModuleType):
+        receiver = None
+    owner = function if receiver is None else receiver if isinstance(receiver, type) else type(receiver)
+    module = getattr(owner, "__module__", None) or getattr(
+        getattr(owner, "__objclass__", None), "__module__", ""
+    )
+    package = library.PACKAGES.get(module) or module.partition(".")[0].lstrip("_")
+    return package, getattr(function, "__name__", ""), receiver
+
+
+def _call_library(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    package, name, receiver = _identify(function)
+    if receiver is None and (replacement := _REPLACEMENTS.get(f"{package}.{name}")):
+        return replacement(*args, **kwargs)
+    if source := library.source_of(package, name, receiver, args):
+        return _unknowable(function, source, args, kwargs)
+    if library.is_output(package, name):
+        return None
+    args = tuple(_passed(value, name, package) for value in args)
+    kwargs = {key: _passed(value, name, package) for key, value in kwargs.items()}
+    if isinstance(current(receiver), Runtime):
+        return getattr(current(receiver), name)(*args, **kwargs)
+    if _stays_symbolic(package, name, receiver, args, kwargs):
+        result = derive_call(name_of(function), function, args, kwargs)
+        result._leo.carried = (args, kwargs) if name in library.COLLECTORS else ()
+        return result
+    if not isinstance(receiver, CONTAINERS) and package not in library.STRUCTURAL_PACKAGES:
+        args, kwargs = need((args, kwargs), f"the call of `{name}`", deep=True)
+    try:
+        return function(*args, **kwargs)
+    except SideEffect as effect:
+        return side_effect(call_text(name_of(function), args, kwargs), effect.what)
+    except Opaque as opaque:
+        state = State(call_text(name_of(function), args, kwargs), opaque.sources)
+        if receiver is not None and not isinstance(receiver, (*_IMMUTABLE, pathlib.PurePath)):
+            # The receiver may be left half changed, as a ConfigParser that read an outside file.
+            state.handed = (receiver,)
+        return Runtime(state)
+
+
+def _passed(value: Any, name: str, package: str) -> Any:
+    """An argument on its way into a library, where no guard would see it again."""
+    if isinstance(value, _FUNCTIONS) and not _is_ours(getattr(value, "__func__", value)):
+        inner_package, inner_name, receiver = _identify(value)
+        replaced = f"{inner_package}.{inner_name}" in _REPLACEMENTS
+        if replaced or name == "map" or library.source_of(inner_package, inner_name, receiver, ()):
+            return guarded(value)
+    if name in library.TAKE_ORDER or package == "itertools":
+        value = ordered(value)
+    if name in library.CONSUMERS and isinstance(value, Iterator | MappingView):
+        return list(value)
+    return value
+
+
+def _stays_symbolic(
+    package: str, name: str, receiver: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> bool:
+    if package == "builtins" and receiver is None and name in library.COLLECTORS:
+        return any(isinstance(current(value), Runtime) for value in args)
+    if package == "builtins" and receiver is None:
+        pure = name in library.PURE_BUILTINS
+    elif receiver is None or isinstance(receiver, (*_IMMUTABLE, pathlib.PurePath)):
+        pure = package in library.PURE_PACKAGES or receiver is not None
+    else:
+        pure = package in library.PURE_RECEIVERS
+    given = (*args, *kwargs.values())
+    writes = name == "dump" and any(isinstance(value, io.IOBase) for value in given)
+    return pure and not writes and holds_runtime(given)
+
+
+def _unknowable(function: Any, source: Source, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Runtime:
+    package, name, receiver = _identify(function)
+    text = call_text(
+        f"random.{name}" if package == "random" and receiver else name_of(function), args, kwargs
+    )
+    if source.kind == "effect":
+        return side_effect(text, source.name, args, kwargs)
+    if source.kind == "clock" and not holds_runtime((args, kwargs)):
+        # Never revealed, but it tells the type and the time zone.
+        return unknown(text, source, shadow=function(*args, **kwargs))
+    result = unknown(text, source, args, kwargs)
+    result._leo.handed = args if name == "shuffle" else ()
+    return result
+
+
+def _isinstance(value: Any, kinds: Any) -> bool:
+    if isinstance(value, Runtime):
+        state = value._leo
+        if any(source.kind == "clock" for source in state.sources) and isinstance(state.shadow, dt.date):
+            value = state.shadow
+        elif not state.instance:
+            value = need(value, "`isinstance`")
+    return isinstance(value, kinds)
+
+
+def _needing(function: Callable[..., Any], *positions: int) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        purpose = f"`{function.__name__}`"
+        given = [need(value, purpose) if at in positions else value for at, value in enumerate(args)]
+        return function(*given, **kwargs)
+
+    return call
+
+
+def _callable(value: Any) -> bool:
+    return hasattr(type(value), "_leo_callable") or callable(need(value, "`callable`"))
+
+
+def _getattr(owner: Any, name: Any, *default: Any) -> Any:
+    name = need(name, "an attribute's name")
+    if default and isinstance(owner, Runtime):
+        return derive_call("getattr", getattr, (owner, name, *default), {})
+    return attribute(owner, name) if not default or hasattr(owner, name) else default[0]
+
+
+def _setattr(owner: Any, name: Any, value: Any) -> None:
+    setattr(assigned_to(owner), need(name, "an attribute's name"), value)
+
+
+def _running(run: Any, mode: str) -> Callable[..., Any]:
+    def call(source: Any, /, globals: Any = None, locals: Any = None) -> Any:
+        if isinstance(source, Runtime) and mode == "eval":
+            return derive_call("eval", lambda text: run(text, {}), (source,), {})
+        caller = sys._getframe(2)
+        if globals is None:
+            globals, locals = caller.f_globals, caller.f_locals
+        globals.setdefault("__builtins__", session.builtins)
+        source = need(source, f"`{mode}`")
+        return run(
+            session.compile_text(source, mode) if isinstance(source, str | bytes) else source, globals, locals
+        )
+
+    return call
+
+
+def _str(*args: Any, **kwargs: Any) -> Any:
+    if holds_runtime(args):
+        return derive_call("str", str, args, kwargs)
+    try:
+        # The project's own `__str__` may give a run-time value, which `str` would refuse.
+        if len(args) == 1 and _is_ours(type(args[0]).__str__):
+            return type(args[0]).__str__(args[0])
+        return str(*args, **kwargs)
+    except Opaque as opaque:
+        return Runtime(State(call_text("str", args, kwargs), opaque.sources))
+
+
+def _logger(name: Any = None) -> Any:
+    import logging
+
+    return logging.getLogger(name if isinstance(name, str) else None)
+
+
+_REPLACEMENTS: dict[str, Callable[..., Any]] = {
+    "builtins.isinstance": _isinstance,
+    "builtins.callable": _callable,
+    "builtins.hasattr": _needing(hasattr, 0, 1),
+    "builtins.type": _needing(type, 0),
+    "builtins.getattr": _getattr,
+    "builtins.setattr": _setattr,
+    "builtins.str": _str,
+    "builtins.exec": _running(exec, "exec"),
+    "builtins.eval": _running(eval, "eval"),
+    "builtins.compile": lambda source, filename, mode, **_: session.compile_text(need(source), mode),
+    "importlib.import_module": lambda name, package=None: session.import_module(
+        need(name, "an import"), package
+    ),
+    "logging.getLogger": _logger,
+    "os.getenv": environ.get,
+    "os.putenv": environ.__setitem__,
+    "os.chdir": lambda path: os.chdir(need(path, "the working directory")),
+    "os.path.expandvars": expand_variables,
+    "time.sleep": lambda seconds: None,
+}
+
+
+def attribute(owner: Any, name: str) -> Any:
+    """`owner.name`, where that may be a fact about the host."""
+    if owner is os and name in ("environ", "environb"):
+        return environ
+    if owner is sys and name == "version_info":
+        return library.python_version()
+    if owner is sys and name in library.HOST_ATTRIBUTES:
+        return unknown(f"sys.{name}", Source("host", "the Python installation"))
+    return getattr(owner, name)
+
+
+def assigned_to(owner: Any) -> Any:
+    """An attribute set on an imported module or class is there for the tasks too."""
+    if isinstance(owner, type | types.ModuleType):
+        module = owner.__module__ if isinstance(owner, type) else owner.__name__
+        session.changed_process |= module not in session.module_names
+    return owner

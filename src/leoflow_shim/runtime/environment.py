@@ -1,0 +1,215 @@
+"""Reads of the environment, Variables, connections and Airflow's configuration."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from leoflow_shim.api.exceptions import airflow_exception
+from leoflow_shim.runtime.assumptions import Source, settle_inside_try
+from leoflow_shim.runtime.text import call_text, text_of
+from leoflow_shim.runtime.value import UNKNOWN, Opaque, Runtime, State, derive, need, opened, unknown
+from leoflow_shim.session import session
+
+_ABSENT: Any = object()
+
+
+def _read(
+    text: str, kind: Any, name: object, value_of: Callable[[str, str | None], Any], can_raise: bool
+) -> Runtime:
+    """`value_of` is given the name and its pinned text, or None for unset. The name may be a run-time value."""
+    named = derive(text, lambda name: name, name)._leo
+    if named.shadow is UNKNOWN:
+        return Runtime(named)
+    source = Source(kind, str(named.shadow))
+    pinned = Runtime(State(text, named.sources | {source}, source.pin[0] if source.pin else None))
+    result = derive(text, value_of, source.name, pinned)
+    if can_raise:
+        settle_inside_try(text, result._leo.sources, None)
+    return result
+
+
+class Environ(Runtime):
+    """`os.environ` as the project's code sees it. The file's own writes can be read back."""
+
+    __slots__ = ()
+    written: dict[str, Any] = {}  # noqa: RUF012 (one instance)
+    # After `load_dotenv`, "unset" is no longer a fair guess.
+    loaded_from_file = False
+
+    def _lookup(self, text: str, name: Any, default: Any) -> Any:
+        if isinstance(name, str) and name in self.written:
+            value = self.written[name]
+            if value is _ABSENT and default is _ABSENT:
+                raise KeyError(name)
+            return default if value is _ABSENT else value
+
+        def value_of(name: str, pinned: str | None) -> Any:
+            if pinned is None and Environ.loaded_from_file:
+                raise Opaque(frozenset({Source("host", "a .env file")}))
+            if pinned is None and default is _ABSENT:
+                raise KeyError(name)
+            return default if pinned is None else pinned
+
+        return _read(text, "env", name, value_of, can_raise=default is _ABSENT)
+
+    def __getitem__(self, key: object) -> Any:
+        return self._lookup(f"os.environ[{text_of(key)}]", key, _ABSENT)
+
+    def get(self, key: object, default: object = None) -> Any:
+        given = (key,) if default is None else (key, default)
+        return self._lookup(call_text("os.environ.get", given, {}), key, default)
+
+    def __contains__(self, item: object) -> bool:
+        return need(self.get(item), "a condition") is not None
+
+    def __setitem__(self, key: object, value: object) -> None:
+        session.changed_process = True
+        self.written[need(key, "the name of an environment variable")] = value
+
+    def __delitem__(self, key: object) -> None:
+        self[key] = _ABSENT
+
+    def setdefault(self, key: object, default: object) -> Any:
+        self[key] = value = self.get(key, default)
+        return value
+
+    def pop(self, key: object, default: object = _ABSENT) -> Any:
+        value = self[key] if default is _ABSENT else self.get(key, default)
+        del self[key]
+        return value
+
+    def update(self, other: Any = (), /, **more: object) -> None:
+        for key, value in dict(opened(other, "the names of environment variables"), **more).items():
+            self[key] = value
+
+
+environ = Environ(State("os.environ", frozenset({Source("host", "the whole environment")})))
+
+
+def expand_variables(path: Any) -> Any:
+    """`os.path.expandvars`."""
+    path = path if isinstance(path, Runtime) else os.fspath(path)
+    pattern = re.compile(r"\$(?:(\w+)|\{([^}]*)\})", re.ASCII)
+    if isinstance(path, str) and not pattern.search(path):
+        return path
+
+    def expand(text: str) -> Runtime:
+        values = [environ.get(found[1] or found[2], found[0]) for found in pattern.finditer(text)]
+        return derive("", lambda values: pattern.sub(lambda _: values.pop(0), text), values)
+
+    return derive(call_text("os.path.expandvars", (path,), {}), expand, path)
+
+
+def _variable(key: object, default: object, as_json: object, missing: type[Exception]) -> Runtime:
+    as_json = bool(as_json)
+
+    def value_of(name: str, pinned: str | None) -> Any:
+        if pinned is None and default is _ABSENT:
+            raise missing(f"Variable {name} does not exist")
+        if pinned is None:
+            return default
+        return json.loads(pinned) if as_json else pinned
+
+    options = ({} if default is _ABSENT else {"default": default}) | (
+        {"deserialize_json": True} if as_json else {}
+    )
+    return _read(call_text("Variable.get", (key,), options), "variables", key, value_of, default is _ABSENT)
+
+
+def side_effect(text: str, what: str, *operands: object) -> Runtime:
+    session.warn(
+        "top-level-side-effect",
+        f"`{text}` {what} each time the file is loaded; it wasn't done when compiling",
+        "move it into a task: Airflow loads the file again every half minute",
+    )
+    return unknown(text, Source("effect", f"a call that {what}"), *operands)
+
+
+class _VariableWrites:
+    @classmethod
+    def set(cls, *args: object, **kwargs: object) -> Runtime:
+        return side_effect(call_text("Variable.set", args, kwargs), "changes a Variable")
+
+    update = set
+
+    @classmethod
+    def delete(cls, *args: object, **kwargs: object) -> Runtime:
+        return side_effect(call_text("Variable.delete", args, kwargs), "changes a Variable")
+
+    @classmethod
+    def keys(cls, prefix: object = None) -> Runtime:
+        return unknown(call_text("Variable.keys", (prefix,), {}), Source("host", "the list of Variables"))
+
+
+class Variable(_VariableWrites):
+    @classmethod
+    def get(cls, key: object, default: object = _ABSENT, deserialize_json: object = False) -> Runtime:
+        return _variable(key, default, deserialize_json, airflow_exception("AirflowRuntimeError"))
+
+
+class ModelVariable(_VariableWrites):
+    """`airflow.models.Variable`, which names its default otherwise and raises KeyError."""
+
+    @classmethod
+    def get(cls, key: object, default_var: object = _ABSENT, deserialize_json: object = False) -> Runtime:
+        return _variable(key, default_var, deserialize_json, KeyError)
+
+    @classmethod
+    def setdefault(
+        cls, key: object, default: object, description: object = None, deserialize_json: object = False
+    ) -> Runtime:
+        return cls.get(key, default, deserialize_json)
+
+
+def connection(text: str, conn_id: object) -> Runtime:
+    def value_of(name: str, pinned: str | None) -> Any:
+        raise airflow_exception("AirflowNotFoundException")(f"The conn_id `{name}` isn't defined")
+
+    return _read(text, "connections", conn_id, value_of, can_raise=True)
+
+
+def _boolean(text: str) -> bool:
+    return {"t": True, "true": True, "1": True, "f": False, "false": False, "0": False}[text.strip().lower()]
+
+
+class Configuration:
+    """`airflow.configuration.conf`."""
+
+    def __getattr__(self, method: str) -> Any:
+        converters: dict[str, Callable[[str], object]] = {
+            "get": str,
+            "get_mandatory_value": str,
+            "getint": int,
+            "getfloat": float,
+            "getboolean": _boolean,
+            "getjson": json.loads,
+            "getlist": lambda text: [item.strip() for item in text.split(",")],
+        }
+        if method not in converters:
+            return getattr(unknown("conf", Source("host", "Airflow's whole configuration")), method)
+
+        def read(section: str, key: str, fallback: object = _ABSENT, **options: object) -> Runtime:
+            section, key = need(section).lower(), need(key).lower()
+            default = session.catalog.config_default(section, key)
+
+            def value_of(name: str, pinned: str | None) -> Any:
+                if pinned is None and default is None and key.endswith(("folder", "home")):
+                    raise Opaque(frozenset({Source("host", "Airflow's home folder")}))
+                if (found := default if pinned is None else pinned) is not None:
+                    return converters[method](found)
+                if fallback is _ABSENT:
+                    raise airflow_exception("AirflowConfigException")(f"section/key [{name}] not found")
+                return fallback
+
+            text = call_text(
+                f"conf.{method}", (section, key), {} if fallback is _ABSENT else {"fallback": fallback}
+            )
+            return _read(
+                text, "config", f"{section}.{key}", value_of, fallback is _ABSENT and default is None
+            )
+
+        return read

@@ -1,0 +1,179 @@
+"""The file system as a DAG file sees it: the project only, in sorted order, read-only, and on record.
+
+This guards against accidents. It is no sandbox for hostile code.
+"""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any, Literal
+
+from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.value import Opaque
+from leoflow_shim.session import session
+
+Access = Literal["read", "stat", "list"]
+
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+WRITES, STARTS, CONNECTS = "writes to a file", "starts a process", "uses the network"
+_EFFECTS = {
+    **dict.fromkeys(["os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.chmod", "os.chown"], WRITES),
+    **dict.fromkeys(["os.link", "os.symlink", "os.truncate", "os.utime", "shutil.rmtree"], WRITES),
+    **dict.fromkeys(["subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"], STARTS),
+    **dict.fromkeys(["os.fork", "os.forkpty"], STARTS),
+    **dict.fromkeys(["socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"], CONNECTS),
+    **dict.fromkeys(["socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"], CONNECTS),
+    "sqlite3.connect": "opens a database",
+}
+# Python's own files and time zone data, which libraries read for themselves.
+_LIBRARY_FOLDERS = (
+    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
+    *(sysconfig.get_config_var("TZPATH") or "").split(os.pathsep),
+    "/usr/share/zoneinfo",
+    "/etc/localtime",
+    "/etc/timezone",
+    os.devnull,
+    # Ours, for the catalog.
+    os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "leoflow_compiler"),
+)
+
+
+class SideEffect(Opaque):
+    def __init__(self, what: str) -> None:
+        super().__init__(frozenset({Source("effect", f"a call that {what}")}))
+        self.what = what
+
+
+def within(path: str, folders: Sequence[str]) -> bool:
+    return any(folder and (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep) for folder in folders)
+
+
+def _importing_library() -> bool:
+    """A library may look around as it is imported, and that is no doing of the DAG file."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_filename not in session.files:
+        if frame.f_code.co_name == "_find_and_load":
+            return True
+        frame = frame.f_back
+    return False
+
+
+@dataclass
+class Disk:
+    folders: Sequence[str] = ()
+    # A deployment's absolute paths, and where each lies in the checkout.
+    moved: Mapping[str, str] = field(default_factory=dict)
+    # All that the result depends on, files that were looked for and not found included.
+    touched: set[tuple[Access, str]] = field(default_factory=set)
+    guarding: bool = False
+
+    def in_checkout(self, path: str) -> str:
+        for deployed in sorted(self.moved, key=len, reverse=True):
+            if within(path, [deployed]) and not within(path, self.folders):
+                return self.moved[deployed] + path[len(deployed.rstrip(os.sep)) :]
+        return path
+
+    def admit(self, target: Any, access: Access) -> Any:
+        """The path to use in place of the one asked for."""
+        if isinstance(target, int) or not self.guarding:
+            return target
+        asked = os.path.abspath(os.fsdecode(target))
+        path = self.in_checkout(asked)
+        if within(path, self.folders):
+            self.touched.add((access, path))
+        elif within(path, _LIBRARY_FOLDERS) or _importing_library():
+            return target
+        elif access != "stat" or not any(within(folder, [path]) for folder in (*self.folders, *self.moved)):
+            raise Opaque(frozenset({Source("host", f"`{asked}`, which lies outside the project")}))
+        return target if path == asked else path
+
+
+disk = Disk()
+
+
+class _Entry:
+    """A folder's entry, under the path by which the folder was asked for."""
+
+    def __init__(self, entry: os.DirEntry[Any], folder: Any) -> None:
+        self._entry = entry
+        self.path = entry.path if isinstance(folder, int) else os.path.join(folder, entry.name)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._entry, name)
+
+    def __fspath__(self) -> Any:
+        return self.path
+
+
+class _Listing:
+    def __init__(self, entries: list[_Entry]) -> None:
+        self._entries = iter(entries)
+
+    def __iter__(self) -> Iterator[_Entry]:
+        return self
+
+    def __next__(self) -> _Entry:
+        return next(self._entries)
+
+    def __enter__(self) -> _Listing:
+        return self
+
+    def close(self, *raised: object) -> None:
+        self._entries = iter(())
+
+    __exit__ = close
+
+
+def _audit(event: str, args: tuple[Any, ...]) -> None:
+    if not disk.guarding:
+        return
+    if event in _EFFECTS and not _importing_library():
+        raise SideEffect(_EFFECTS[event])
+    if event == "open" and args[2] & _WRITE_FLAGS and not isinstance(args[0], int) and args[0] != os.devnull:
+        raise SideEffect(WRITES)
+
+
+def guard_files() -> None:
+    """Every library's file access goes through the few functions that are replaced here."""
+    real_open, real_listdir, real_scandir = io.open, os.listdir, os.scandir
+
+    def guarded_open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        return real_open(file if set(mode) & set("wax+") else disk.admit(file, "read"), mode, *args, **kwargs)
+
+    def listdir(path: Any = ".") -> list[Any]:
+        return sorted(real_listdir(disk.admit(path, "list")))
+
+    def scandir(path: Any = ".") -> _Listing:
+        with real_scandir(disk.admit(path, "list")) as entries:
+            return _Listing([_Entry(entry, path) for entry in sorted(entries, key=lambda entry: entry.name)])
+
+    def probing(real: Callable[..., Any]) -> Callable[..., Any]:
+        def probe(path: Any, *args: Any, **kwargs: Any) -> Any:
+            return real(disk.admit(path, "stat"), *args, **kwargs)
+
+        return probe
+
+    replacements = {"listdir": listdir, "scandir": scandir}
+    replacements |= {name: probing(getattr(os, name)) for name in ("stat", "lstat", "access")}
+    for owner, name, replacement in [
+        (io, "open", guarded_open),
+        *((os, *pair) for pair in replacements.items()),
+    ]:
+        replacement.__name__ = replacement.__qualname__ = name
+        replacement.__module__ = owner.__name__
+        setattr(owner, name, replacement)
+    builtins.open = io.open
+    # From Python 3.13, pathlib's globbing binds these when it is imported.
+    if globber := getattr(sys.modules.get("glob"), "_StringGlobber", None):
+        for name in ("scandir", "lstat"):
+            if isinstance(getattr(globber, name, None), type(len)):
+                setattr(globber, name, staticmethod(replacements[name]))
+    sys.addaudithook(_audit)
+    disk.guarding = True

@@ -1,0 +1,249 @@
+"""The small functions that rewritten expressions call, so that run-time values flow through syntax."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from leoflow_shim.api.wiring import Wirable
+from leoflow_shim.runtime import calls
+from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.environment import environ
+from leoflow_shim.runtime.foreign import Decorated, Foreign, check_discarded
+from leoflow_shim.runtime.library import LOG_METHODS
+from leoflow_shim.runtime.ordering import ordered
+from leoflow_shim.runtime.text import text_of
+from leoflow_shim.runtime.value import (
+    Opaque,
+    Runtime,
+    State,
+    binary,
+    current,
+    derive,
+    holds,
+    holds_runtime,
+    need,
+    opened,
+    tainted,
+    unknown,
+)
+from leoflow_shim.session import session
+
+_CONVERSIONS: dict[int, Callable[[Any], Any]] = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
+# The left operand or condition of each expression under way, by a number that the rewriter gave it.
+_pending: dict[int, Any] = {}
+
+
+def _format(parts: tuple[Any, ...]) -> str:
+    def field(value: Any, conversion: int, spec: str) -> str:
+        return format(_CONVERSIONS[conversion](value) if conversion in _CONVERSIONS else value, spec)
+
+    return "".join(part if type(part) is str else field(*part) for part in parts)
+
+
+def _fstring_text(parts: tuple[Any, ...]) -> str:
+    def shown(part: Any) -> str:
+        if type(part) is not str and isinstance(part[0], str | int | float) and type(part[2]) is str:
+            part = _format((part,))
+        if type(part) is str:
+            return part.replace("{", "{{").replace("}", "}}")
+        value, conversion, spec = part
+        spec = f"{{{text_of(spec)}}}" if isinstance(spec, Runtime) else spec
+        converted = f"!{chr(conversion)}" if conversion in _CONVERSIONS else ""
+        return f"{{{text_of(value)}{converted}{spec and ':'}{spec}}}"
+
+    return 'f"' + "".join(map(shown, parts)) + '"'
+
+
+def fstring(*parts: Any) -> Any:
+    """Each part is literal text, or a value with its conversion and format."""
+    if not holds_runtime(parts):
+        try:
+            return _format(parts)
+        except Opaque as opaque:
+            return Runtime(State(_fstring_text(parts), opaque.sources))
+        except TypeError:
+            # An object's own `__str__` may have given a run-time value.
+            parts = tuple(
+                part if type(part) is str else (calls.guarded(str)(part[0]), *part[1:]) for part in parts
+            )
+            if not holds_runtime(parts):
+                raise
+    return derive(_fstring_text(parts), _format, parts)
+
+
+def modulo(left: Any, right: Any) -> Any:
+    return binary("%", operator.mod, left, right) if holds_runtime((left, right)) else left % right
+
+
+def add_in_place(left: Any, right: Any) -> Any:
+    """`+=` changes a list for all who hold it."""
+    if type(left) is list and isinstance(current(right), Runtime) and current(left) is left:
+        tainted[id(left)] = (left, binary("+", operator.add, left.copy(), right))
+        return current(left)
+    return operator.iadd(current(left), right)
+
+
+def _choice(text: str, condition: Runtime, when_true: Any, when_false: Any) -> Any:
+    if holds((when_true, when_false), Wirable):
+        return when_true if condition else when_false
+    result = derive(text, lambda test: when_true if test else when_false, condition, deep=False)
+    result._leo.atomic = False
+    return result
+
+
+def _undecided(value: Any) -> bool:
+    return isinstance(value, Runtime) and not (isinstance(value, Foreign) and value._leo_truthy())
+
+
+def left_operand(key: int, value: Any, is_or: bool) -> Any:
+    """Stands in for a run-time value with whatever makes Python evaluate the right operand too."""
+    _pending[key] = value = current(value)
+    return not is_or if _undecided(value) else value
+
+
+def boolean(key: int, is_or: bool, result: Any) -> Any:
+    left = _pending.pop(key, None)
+    if not _undecided(left):
+        return result
+    text = f"{text_of(left, atom=True)} {'or' if is_or else 'and'} {text_of(result, atom=True)}"
+    return _choice(text, left, left, result) if is_or else _choice(text, left, result, left)
+
+
+def condition(key: int, value: Any) -> bool:
+    value = current(value)
+    _pending[key] = value if _undecided(value) else bool(value)
+    return _pending[key] is not False
+
+
+def otherwise(key: int) -> bool:
+    return _pending[key] is not True
+
+
+def conditional(key: int, when_true: Any, when_false: Any) -> Any:
+    test = _pending.pop(key)
+    if type(test) is bool:
+        return when_true if test else when_false
+    text = (
+        f"{text_of(when_true, atom=True)} if {text_of(test, atom=True)} else {text_of(when_false, atom=True)}"
+    )
+    result = _choice(text, test, when_true, when_false)
+    if (
+        isinstance(result, Runtime)
+        and not isinstance(when_true, Runtime)
+        and not isinstance(when_false, Runtime)
+    ):
+        result._leo.chosen = True
+    return result
+
+
+def negation(value: Any) -> Any:
+    value = current(value)
+    return (
+        derive(f"(not {text_of(value, atom=True)})", operator.not_, value) if _undecided(value) else not value
+    )
+
+
+def identity(left: Any, right: Any, expected: bool) -> Any:
+    operands = [value for value in (left, right) if isinstance(value, Runtime)]
+    if left is right or all(value._leo.instance or not _undecided(value) for value in operands):
+        return (left is right) is expected
+    text = f"({text_of(left, atom=True)} is {'' if expected else 'not '}{text_of(right, atom=True)})"
+    return derive(text, lambda a, b: (a is b) is expected, left, right, deep=False)
+
+
+def membership(item: Any, collection: Any, expected: bool) -> Any:
+    collection = current(collection)
+    if collection is environ:
+        return identity(environ.get(item), None, not expected)
+    if not isinstance(item, Runtime) and not isinstance(collection, Runtime):
+        return (item in collection) is expected
+    text = f"({text_of(item, atom=True)} {'' if expected else 'not '}in {text_of(collection, atom=True)})"
+    return derive(text, lambda a, b: (a in b) is expected, item, collection, deep=False)
+
+
+def dictionary(*entries: tuple[Any, ...]) -> Any:
+    """A dict display. An entry is a key and a value, or a mapping to unpack."""
+
+    def build(*heads: Any) -> dict[Any, Any]:
+        result: dict[Any, Any] = {}
+        for head, entry in zip(heads, entries, strict=True):
+            result.update({head: entry[1]} if len(entry) == 2 else {**opened(head, "a dict's keys")})
+        return result
+
+    heads = [current(entry[0]) for entry in entries]
+    if not any(isinstance(head, Runtime) for head in heads) or holds(entries, Wirable):
+        return build(*heads)
+    shown = [
+        ": ".join(map(text_of, entry)) if len(entry) == 2 else f"**{text_of(entry[0])}" for entry in entries
+    ]
+    return derive(f"{{{', '.join(shown)}}}", build, *heads, deep=False)
+
+
+def unpacked(value: Any, count: int) -> Any:
+    value = current(value)
+    return [value[index] for index in range(count)] if isinstance(value, Runtime) else ordered(value)
+
+
+def discarded(result: Any) -> None:
+    """A call that wasn't made, and whose result isn't used, was there for what it does."""
+    if not isinstance(result, Runtime) or result._leo.attribute in LOG_METHODS:
+        return
+    check_discarded(result)
+    for collection in result._leo.handed:
+        if isinstance(collection, list | dict | set):
+            after = Runtime(
+                State(f"{text_of(collection)} after {result._leo.text}", result._leo.sources, atomic=False)
+            )
+            after._leo.carried = (collection.copy(),)
+            # Subscripts have no guard, so the items themselves must turn unknown.
+            if not isinstance(collection, set):
+                for key in list(collection) if isinstance(collection, dict) else range(len(collection)):
+                    collection[key] = after[key]
+            tainted[id(collection)] = (collection, after)
+        elif type(collection).__module__ == "configparser":
+            tainted[id(collection)] = (collection, result)
+
+
+def decorator(decorate: Any) -> Any:
+    if not isinstance(decorate, Runtime) or decorate._leo.chosen:
+        return decorate
+    return lambda definition: Decorated.of(decorate, definition)
+
+
+def exception_classes(handled: Any) -> Any:
+    """A class from a package that we don't import can't have been raised."""
+    if isinstance(handled, tuple):
+        return tuple(kind for kind in handled if not isinstance(kind, Runtime))
+    return () if isinstance(handled, Runtime) else handled
+
+
+def raised(error: Any) -> Any:
+    return RuntimeError(error._leo.text) if isinstance(error, Runtime) else error
+
+
+def module_name(name: str) -> Any:
+    """Airflow names a DAG file's module after a digest of its absolute path."""
+    in_dag_file = sys._getframe(1).f_code.co_filename == session.file
+    return unknown("__name__", Source("host", "the DAG file's absolute path")) if in_dag_file else name
+
+
+GUARDS: dict[str, Callable[..., Any]] = {
+    "call": calls.guarded,
+    "attribute": calls.attribute,
+    "assigned_to": calls.assigned_to,
+    "ordered": ordered,
+    "current": current,
+    "add_in_place": add_in_place,
+    "keywords": lambda mapping: opened(mapping, "the names of arguments"),
+    "subject": lambda value: need(value, "`match`", deep=True),
+    **{
+        guard.__name__: guard
+        for guard in (
+            *(fstring, modulo, left_operand, boolean, condition, otherwise, conditional, negation, identity),
+            *(membership, dictionary, unpacked, discarded, decorator, exception_classes, raised, module_name),
+        )
+    },
+}

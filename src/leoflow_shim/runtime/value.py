@@ -1,0 +1,347 @@
+"""A run-time value: a readable expression, where it comes from, and what it would be under the pins.
+
+That last, the shadow, is worked out eagerly beside the real code and never shown. Only `need` reveals
+it, and then records what was assumed.
+"""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from leoflow_shim.runtime.assumptions import Source, assume, refuse, settle_inside_try
+from leoflow_shim.runtime.text import call_text, shorten, text_of
+from leoflow_shim.session import session
+
+UNKNOWN: Any = object()
+CONTAINERS = (list, tuple, set, frozenset, dict)
+_MUTATORS = frozenset(
+    {"append", "extend", "insert", "remove", "pop", "popitem", "clear", "sort", "reverse", "update"}
+    | {"setdefault", "add", "discard", "__setitem__", "__delitem__", "__setattr__"}
+)
+# These compare and hash what they are handed for their own bookkeeping, never for the DAG's shape.
+_INTROSPECTING_MODULES = frozenset({"typing", "dataclasses", "inspect", "enum", "functools", "types"})
+
+
+@dataclass(eq=False)
+class State:
+    text: str
+    sources: frozenset[Source]
+    shadow: Any = UNKNOWN
+    # What computing the shadow raised.
+    failure: Exception | None = None
+    # The text needs no parentheses inside a larger expression.
+    atomic: bool = True
+    # The shadow was written in the source and only chosen at run time, so it holds no secret.
+    chosen: bool = False
+    # An instance of a class that we don't import: of unknown content, but not None.
+    instance: bool = False
+    # The value that this is a part of, and the attribute's name if it is one.
+    parent: State | None = None
+    attribute: str | None = None
+    # Collections that are still inside it, and may hold other tasks' results.
+    carried: tuple[object, ...] = ()
+    # The arguments of the call that gave it, when that call wasn't made.
+    handed: tuple[object, ...] = ()
+    changed: bool = False
+
+
+class Opaque(BaseException):
+    """Library code met something unknowable. The guard around the call makes its result a run-time value."""
+
+    def __init__(self, sources: frozenset[Source]) -> None:
+        self.sources = sources
+
+
+class Runtime:
+    """Every public attribute belongs to the value that this stands for, hence the one private slot."""
+
+    __slots__ = ("_leo",)
+    _leo: State
+
+    def __init__(self, state: State) -> None:
+        state.text = shorten(state.text)
+        object.__setattr__(self, "_leo", state)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") and name.endswith("__") and name not in ("__name__", "__version__"):
+            raise AttributeError(name)
+        result = derive(f"{text_of(self, atom=True)}.{name}", getattr, self, name, deep=False)
+        result._leo.parent, result._leo.attribute = self._leo, name
+        return result
+
+    def __getitem__(self, key: object) -> Any:
+        result = derive(
+            f"{text_of(self, atom=True)}[{text_of(key)}]", operator.getitem, self, key, deep=False
+        )
+        result._leo.parent = self._leo
+        return result
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        state = self._leo
+        if state.chosen:
+            return need(self)(*args, **kwargs)
+        if state.parent and state.attribute in _MUTATORS:
+            return _mutate(state.parent, state.attribute, *args, **kwargs)
+        return derive_call(text_of(self, atom=True), self, args, kwargs)
+
+    def __setitem__(self, key: object, value: object) -> None:
+        _mutate(self._leo, "__setitem__", key, value)
+
+    def __delitem__(self, key: object) -> None:
+        _mutate(self._leo, "__delitem__", key)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        _mutate(self._leo, "__setattr__", name, value)
+
+    def __enter__(self) -> Any:
+        return derive(self._leo.text, lambda manager: manager.__enter__(), self)
+
+    def __exit__(self, *raised: object) -> None:
+        return None
+
+    def __copy__(self) -> Runtime:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Runtime:
+        return self
+
+    def __bool__(self) -> bool:
+        return bool(need(self, "a condition"))
+
+    def __len__(self) -> int:
+        return len(need(self, "a length"))
+
+    def __index__(self) -> int:
+        return operator.index(need(self, "a count or an index"))
+
+    def __contains__(self, item: object) -> bool:
+        return item in need(self, "a condition")
+
+    def __iter__(self) -> Iterator[Any]:
+        items = need(self, "a loop")
+        if self._leo.chosen:
+            return iter(items)
+        text = (
+            text_of(self, atom=True) if isinstance(items, list | tuple | str) else f"list({self._leo.text})"
+        )
+        return iter([_part(self._leo, f"{text}[{index}]", item) for index, item in enumerate(items)])
+
+    def __reversed__(self) -> Iterator[Any]:
+        return reversed(list(self))
+
+    def __hash__(self) -> int:
+        return id(self) if _introspected() else hash(need(self, "a dict or set look-up"))
+
+    def __eq__(self, other: object) -> Any:
+        return self is other if _introspected() else binary("==", operator.eq, self, other)
+
+    def __ne__(self, other: object) -> Any:
+        return self is not other if _introspected() else binary("!=", operator.ne, self, other)
+
+    def __repr__(self) -> str:
+        if _introspected():
+            return self._leo.text
+        raise Opaque(self._leo.sources)
+
+    def __format__(self, spec: str) -> str:
+        raise Opaque(self._leo.sources)
+
+    def __rshift__(self, other: object) -> NoReturn:
+        refuse_as_structure(self)
+
+    __lshift__ = __rrshift__ = __rlshift__ = __rshift__
+
+
+def _introspected() -> bool:
+    return sys._getframe(2).f_globals.get("__name__") in _INTROSPECTING_MODULES
+
+
+def refuse_as_structure(value: Runtime) -> NoReturn:
+    session.stop(
+        "opaque-structure",
+        f"`{value._leo.text}` is wired like a task, but what it is can't be known when compiling",
+        "build the task with an operator class or `@task`; if a package builds it, list that package "
+        "under `real_imports:` in leoflow.yaml",
+    )
+
+
+def binary(symbol: str, function: Callable[[Any, Any], Any], left: object, right: object) -> Runtime:
+    result = derive(f"{text_of(left, atom=True)} {symbol} {text_of(right, atom=True)}", function, left, right)
+    result._leo.atomic = False
+    result._leo.carried = (left, right) if symbol in "+|" else ()
+    return result
+
+
+def _add_operators() -> None:
+    def forward(symbol: str, function: Any) -> Any:
+        return lambda self, other: binary(symbol, function, self, other)
+
+    def reflected(symbol: str, function: Any) -> Any:
+        return lambda self, other: binary(symbol, function, other, self)
+
+    def unary(symbol: str, function: Any) -> Any:
+        return lambda self: derive(f"({symbol}{text_of(self, atom=True)})", function, self)
+
+    arithmetic = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
+    for name, symbol in {**arithmetic, "pow": "**", "or": "|", "and": "&", "xor": "^"}.items():
+        setattr(Runtime, f"__{name}__", forward(symbol, getattr(operator, f"__{name}__")))
+        setattr(Runtime, f"__r{name}__", reflected(symbol, getattr(operator, f"__{name}__")))
+    for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+        setattr(Runtime, f"__{name}__", forward(symbol, getattr(operator, name)))
+    for name, symbol in {"neg": "-", "pos": "+", "invert": "~"}.items():
+        setattr(Runtime, f"__{name}__", unary(symbol, getattr(operator, name)))
+
+
+_add_operators()
+
+# Lists and dicts that a call we didn't make may have changed, by identity. The entry keeps each alive.
+tainted: dict[int, tuple[object, Runtime]] = {}
+
+
+def current(value: Any) -> Any:
+    """The value, or the run-time value that a tainted collection has become."""
+    return tainted[id(value)][1] if tainted and id(value) in tainted else value
+
+
+def holds(value: Any, kinds: Any, depth: int = 50) -> bool:
+    """Whether the value is, or has among its items at any depth, an instance of these classes."""
+    if isinstance(current(value), kinds):
+        return True
+    if not isinstance(value, CONTAINERS) or not depth:
+        return False
+    items = [*value, *value.values()] if isinstance(value, dict) else value
+    return any(type(item) is not str and holds(item, kinds, depth - 1) for item in items)
+
+
+def holds_runtime(value: object) -> bool:
+    return holds(value, Runtime)
+
+
+class _Shadowing:
+    """Swaps run-time values for their shadows, and gathers what those depend on."""
+
+    def __init__(self) -> None:
+        self.sources: frozenset[Source] = frozenset()
+        self.known = True
+        self.failure: Exception | None = None
+
+    def of(self, value: Any, deep: bool) -> Any:
+        value = current(value)
+        while isinstance(value, Runtime):
+            state = value._leo
+            self.sources |= state.sources
+            self.failure = self.failure or state.failure
+            self.known = self.known and state.shadow is not UNKNOWN
+            value = state.shadow
+        if isinstance(value, slice):
+            return slice(*(self.of(bound, deep) for bound in (value.start, value.stop, value.step)))
+        if not deep or not holds(value, Runtime):
+            return value
+        if isinstance(value, dict):
+            return {self.of(key, deep): self.of(item, deep) for key, item in value.items()}
+        plain = next(kind for kind in CONTAINERS if isinstance(value, kind))
+        return plain([self.of(item, deep) for item in value])
+
+    def state(self, text: str, compute: Callable[[], object]) -> State:
+        shadow = UNKNOWN
+        if self.known:
+            try:
+                shadow = self.of(compute(), deep=False)
+            except Opaque as opaque:
+                self.sources |= opaque.sources
+            except Exception as error:
+                self.failure = error
+        return State(text, self.sources, shadow if self.known else UNKNOWN, self.failure)
+
+
+def derive(text: str, function: Callable[..., object], *operands: object, deep: bool = True) -> Runtime:
+    """The result of a pure function of operands among which are run-time values."""
+    shadowing = _Shadowing()
+    shadows = [shadowing.of(operand, deep) for operand in operands]
+    inherited = shadowing.failure
+    state = shadowing.state(text, lambda: function(*shadows))
+    if state.failure is not inherited and state.failure:
+        settle_inside_try(state.text, state.sources, state.failure)
+    return Runtime(state)
+
+
+def derive_call(name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Runtime:
+    result = derive(call_text(name, args, kwargs), lambda f, a, k: f(*a, **k), function, args, kwargs)
+    if result._leo.shadow is UNKNOWN:
+        result._leo.handed = (*args, *kwargs.values())
+    return result
+
+
+def unknown(text: str, source: Source, *operands: object, shadow: object = UNKNOWN) -> Runtime:
+    """A value from a source of its own, which may have been given other run-time values."""
+    shadowing = _Shadowing()
+    shadowing.of(operands, deep=True)
+    return Runtime(State(text, shadowing.sources | {source}, shadow))
+
+
+def _part(whole: State, text: str, item: object) -> Runtime:
+    shadowing = _Shadowing()
+    shadowing.sources = whole.sources
+    state = shadowing.state(text, lambda: item)
+    state.parent = whole
+    return Runtime(state)
+
+
+def _mutate(state: State, method: str, /, *args: Any, **kwargs: Any) -> Any:
+    """Change the shadow in place, so that every alias sees it, and say so in the text."""
+    receiver = Runtime(state)
+    if state.chosen:
+        return getattr(need(receiver), method)(*args, **kwargs)
+    change = call_text(method.strip("_"), args, kwargs)
+    shadowing = _Shadowing()
+    target, given = shadowing.of(receiver, deep=False), shadowing.of((args, kwargs), deep=True)
+    outcome = shadowing.state(
+        f"{text_of(receiver, atom=True)}.{change}", lambda: getattr(target, method)(*given[0], **given[1])
+    )
+    affected: State | None = state
+    while affected:
+        affected.text, affected.atomic = shorten(f"{affected.text} after {change}"), False
+        affected.sources |= outcome.sources
+        affected.carried += (args, kwargs)
+        affected.changed = True
+        if outcome.shadow is UNKNOWN:
+            affected.shadow, affected.failure = UNKNOWN, outcome.failure
+        affected = affected.parent
+    return Runtime(outcome)
+
+
+def need(value: Any, purpose: str = "the DAG's shape", *, deep: bool = False) -> Any:
+    """The concrete value, under the pins or with its variables unset; failing that, an error."""
+    value = current(value)
+    if not (isinstance(value, Runtime) or (deep and holds_runtime(value))):
+        return value
+    shadowing = _Shadowing()
+    shadow = shadowing.of(value, deep)
+    if not shadowing.known or not all(source.assumable for source in shadowing.sources):
+        refuse(text_of(value), shadowing.sources, shadowing.failure, purpose)
+    assume(shadowing.sources, purpose)
+    return shadow
+
+
+def plain_text(value: Any, purpose: str = "the DAG's shape") -> Any:
+    """Concrete, and a plain `str` where it was given as an enum's member or another subclass."""
+    value = need(value, purpose)
+    return str.__str__(value) if isinstance(value, str) else value
+
+
+def opened(value: Any, purpose: str) -> Any:
+    """A dict or list with concrete keys and length, whose items are still run-time values."""
+    value = current(value)
+    if isinstance(value, Runtime):
+        shadow = need(value, purpose)
+        if value._leo.chosen or not isinstance(shadow, CONTAINERS):
+            value = shadow
+        else:
+            value = {key: value[key] for key in shadow} if isinstance(shadow, dict) else list(value)
+    if isinstance(value, dict) and any(isinstance(key, Runtime) for key in value):
+        return {need(key, purpose): item for key, item in value.items()}
+    return value
