@@ -40,7 +40,7 @@ def main() -> None:
         for checkout in given.checkouts:
             counts: Counter[str] = Counter()
             for folder, options in projects_in(checkout, given.import_root):
-                compilation = compile_paths([folder], options)
+                compilation = compile_paths([folder], options, across_dags=False)
                 for result in compilation.files:
                     verdict = referee.judge(result, compilation.configs[result.file])
                     counts[verdict.outcome] += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 
 from leoflow_artifact.values import Json
@@ -15,10 +16,8 @@ def digest(text: str) -> str:
     """JSON is digested in one spelling, since exporting a Variable may lay it out anew."""
     import hashlib
 
-    try:
+    with contextlib.suppress(ValueError, RecursionError):
         text = json.dumps(json.loads(text), ensure_ascii=False)
-    except (ValueError, RecursionError):
-        pass
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 

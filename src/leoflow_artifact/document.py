@@ -6,7 +6,7 @@ import dataclasses
 import json
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from leoflow_artifact.model import FEATURES, Dag, Expansion, Group, Label, Param, Schedule, Task
 from leoflow_artifact.values import TAGS, Json, tag_of, walk
@@ -36,8 +36,8 @@ def to_json(value: object) -> Json:
         return [to_json(item) for item in value]
     if not isinstance(value, Dag | Task | Schedule | Group | Label | Expansion | Param):
         return value
-    held = vars(value)
-    written = {key: to_json(held[key]) for key, usual in _defaults(type(value)).items() if held[key] != usual}
+    held, kind = vars(value), cast(type, type(value))
+    written = {key: to_json(held[key]) for key, usual in _defaults(kind).items() if held[key] != usual}
     for key in written.keys() & {"params", "xcom_input"}:
         written[key] = {name: to_json(item) for name, item in written[key].items()}
     if isinstance(value, Param) and value.default:
@@ -66,7 +66,7 @@ def from_document(document: Mapping[str, Json]) -> Dag:
 
 
 def refuse_unknown(document: Json) -> None:
-    """Refuse a major version, feature or tag that this release doesn't know, before a schema muddles the cause."""
+    """Refuse a major version, feature or tag that we don't know, before a schema muddles the cause."""
     upgrade = "; a newer leoflow may read it"
     version = document.get("schema_version") if isinstance(document, dict) else None
     if not isinstance(version, str):

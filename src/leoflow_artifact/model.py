@@ -72,7 +72,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Label:
-    """Text on an edge. An end is a task id, or a group's id plus `.upstream_join_id` or `.downstream_join_id`."""
+    """An end is a task id, or a group's id plus `.upstream_join_id` or `.downstream_join_id`."""
 
     upstream: str
     downstream: str

@@ -149,7 +149,7 @@ def _enum(path: str) -> Any:
         else None
     )
     # The scheduler's own enums print as their values; the SDK's are plain.
-    prints_value = mixed_in is str and (path.startswith("airflow.utils.") or path.startswith("airflow.task."))
+    prints_value = mixed_in is str and path.startswith(("airflow.utils.", "airflow.task."))
     factory: Any = enum.StrEnum if prints_value else enum.Enum
     made = factory(
         name, symbol.value, module=module, **({"type": mixed_in} if mixed_in and not prints_value else {})

@@ -58,7 +58,7 @@ class Session:
     # By kind, then name: the text, and whether it may be a secret.
     pins: Mapping[str, Mapping[str, tuple[str, bool]]] = field(default_factory=dict)
     # Compiles source text with the guards in it, for `exec` and `eval`.
-    compile_text: Callable[[str, str], CodeType] = field(init=False)
+    compile_text: Callable[[Any, str], CodeType] = field(init=False)
     import_module: Callable[..., Any] = field(init=False)
     # Project modules get these in place of Python's: they hold the guards and the import hook.
     builtins: dict[str, Any] = field(default_factory=dict)

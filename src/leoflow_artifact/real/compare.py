@@ -32,9 +32,30 @@ _OPTIONS = (
     *("user_defined_filters", "jinja_environment_kwargs", "render_template_as_native_obj"),
     "is_paused_upon_creation",
 )
-_LISTS = ("inlets", "outlets", *(f"on_{when}_callback" for when in ("execute", "failure", "success", "retry", "skipped")))
-_NOT_ARGS = {"task_id", "dag", "task_group", "params", "default_args", "trigger_rule", "retries", "retry_delay"}
-_NOT_ARGS |= {"execution_timeout", "pool", "pool_slots", "mode", "is_setup", "is_teardown", "on_failure_fail_dagrun"}
+_LISTS = (
+    "inlets",
+    "outlets",
+    *(f"on_{when}_callback" for when in ("execute", "failure", "success", "retry", "skipped")),
+)
+_NOT_ARGS = {
+    "task_id",
+    "dag",
+    "task_group",
+    "params",
+    "default_args",
+    "trigger_rule",
+    "retries",
+    "retry_delay",
+}
+_NOT_ARGS |= {
+    "execution_timeout",
+    "pool",
+    "pool_slots",
+    "mode",
+    "is_setup",
+    "is_teardown",
+    "on_failure_fail_dagrun",
+}
 _ABSENT = {"$object": {"class": "nothing"}}
 
 
@@ -94,7 +115,9 @@ class _Comparison:
                 lone = [encode_real(theirs[0])] if name == "deadline" and theirs else []
                 listed = [encode_real(list(theirs))] if isinstance(theirs, tuple) else []
                 self._expect(name, dag.options.get(name), encode_real(theirs), *lone, *listed)
-        self._expect("dag_display_name", dag.options.get("dag_display_name", dag.dag_id), real.dag_display_name)
+        self._expect(
+            "dag_display_name", dag.options.get("dag_display_name", dag.dag_id), real.dag_display_name
+        )
         self._params(dag.params, real.params)
         self._groups(dag, real)
         labels = [[*ends, info["label"]] for ends, info in sorted(_labels(real))]
@@ -117,14 +140,24 @@ class _Comparison:
         parts = _first(real, "timetables", "_timetables") or [real]
         if ours.kind in ("cron", "multi_cron"):
             written = [_PRESETS.get(text, text) for text in ours.expressions or [ours.expression or ""]]
-            self._expect(f"{field}.expression", written, [_first(part, "expression", "_expression") for part in parts])
+            self._expect(
+                f"{field}.expression", written, [_first(part, "expression", "_expression") for part in parts]
+            )
             self._expect(f"{field}.timezone", ours.timezone, _zone(_first(parts[0], "timezone", "_timezone")))
         if ours.kind == "delta":
             self._expect(f"{field}.delta", ours.delta, encode_real(_first(real, "delta", "_delta")))
         for name in ("interval", "run_immediately", "restrict_to_events"):
-            self._expect(f"{field}.{name}", ours.args.get(name), encode_real(_first(parts[0], name, f"_{name}") or None))
+            self._expect(
+                f"{field}.{name}",
+                ours.args.get(name),
+                encode_real(_first(parts[0], name, f"_{name}") or None),
+            )
         if ours.kind == "events":
-            self._expect(f"{field}.event_dates", ours.args.get("event_dates", []), encode_real(sorted(real.event_dates)))
+            self._expect(
+                f"{field}.event_dates",
+                ours.args.get("event_dates", []),
+                encode_real(sorted(real.event_dates)),
+            )
         if ours.assets:
             self._expect(f"{field}.assets", ours.assets, encode_real(real.asset_condition))
         if ours.time:
@@ -136,8 +169,14 @@ class _Comparison:
         for name in ours.keys() & theirs.keys():
             param = theirs[name] if is_a(theirs[name], "Param") else None
             value = param.value if param else theirs[name]
-            self._expect(f"params.{name}", list(ours[name].default), [] if is_a(value, "ArgNotSet") else [encode_real(value)])
-            self._expect(f"params.{name}.schema", ours[name].schema, encode_real(param and (param.schema or None)))
+            self._expect(
+                f"params.{name}",
+                list(ours[name].default),
+                [] if is_a(value, "ArgNotSet") else [encode_real(value)],
+            )
+            self._expect(
+                f"params.{name}.schema", ours[name].schema, encode_real(param and (param.schema or None))
+            )
             self._expect(f"params.{name}.description", ours[name].description, param and param.description)
 
     def _groups(self, dag: Dag, real: Any) -> None:
@@ -184,15 +223,21 @@ class _Comparison:
             ours = getattr(task, name)
             self._expect(name, list(ours) if isinstance(ours, tuple) else ours, theirs)
         self._mapping("mapping", task.mapping, real._get_specified_expand_input() if mapped else None)
-        self._params({**dag.params, **task.params}, {**dict(real.dag.params.items()), **dict(real.params.items())})
+        self._params(
+            {**dag.params, **task.params}, {**dict(real.dag.params.items()), **dict(real.params.items())}
+        )
         self._arguments(task, real, mapped)
 
     def _class(self, task: Task, kind: type) -> None:
         if task.decorator:
-            name = "@asset" if kind.__name__ == "_AssetMainOperator" else getattr(kind, "custom_operator_name", None)
+            name = (
+                "@asset"
+                if kind.__name__ == "_AssetMainOperator"
+                else getattr(kind, "custom_operator_name", None)
+            )
             self._expect("decorator", f"@{task.decorator}", name)
         elif task.from_source:
-            # A file's module has another name under Airflow, and a class that the catalog lacks may be re-exported.
+            # A file's module has another name under Airflow, and a foreign class may be re-exported.
             self._expect("operator_class", str(task.operator_class).rpartition(".")[2], kind.__name__)
         else:
             self._expect("operator_class", task.operator_class, f"{kind.__module__}.{kind.__qualname__}")
@@ -202,7 +247,11 @@ class _Comparison:
         given = given_to(real)
         held = dict(real.partial_kwargs if mapped else real._BaseOperator__init_kwargs)
         if mapped:
-            held |= {name: getattr(real, name) for name in ("python_callable", "multiple_outputs") if task.decorator}
+            held |= {
+                name: getattr(real, name)
+                for name in ("python_callable", "multiple_outputs")
+                if task.decorator
+            }
             held |= {name: getattr(real, name) for name in ("start_date", "end_date")}
         defaults |= given.arguments.get("default_args") or {}
         for name, ours in task.args.items():
@@ -216,9 +265,14 @@ class _Comparison:
                 found = [*_values_of(name, real, held, given.arguments, defaults)]
                 if task.decorator and name == "op_args":
                     found = [list(value) for value in found]
-                acceptable = [*map(encode_real, found), *[given.before[name] for _ in given.before.keys() & {name}]]
+                acceptable = [
+                    *map(encode_real, found),
+                    *[given.before[name] for _ in given.before.keys() & {name}],
+                ]
                 if duration_seconds(ours) is not None:
-                    acceptable += [ours for theirs in acceptable if duration_seconds(theirs) == duration_seconds(ours)]
+                    acceptable += [
+                        ours for theirs in acceptable if duration_seconds(theirs) == duration_seconds(ours)
+                    ]
                 if name in ("start_date", "end_date") and tag_of(ours) != "$runtime":
                     acceptable += [ours for value in found if _same_instant(ours, value)]
                 self._expect(f"args.{name}", ours, *acceptable or [_ABSENT])
@@ -228,11 +282,15 @@ class _Comparison:
             self.found.append(Difference(task.task_id, f"args.{name}", _ABSENT, encode_real(held.get(name))))
         if not task.from_source:
             rendered = task.args.keys() & set(real.template_fields)
-            self._expect("templated_fields", list(task.templated_fields), sorted(rendered | set(task.templated_fields)))
+            self._expect(
+                "templated_fields", list(task.templated_fields), sorted(rendered | set(task.templated_fields))
+            )
 
 
 def _labels(real: Any) -> Iterator[tuple[tuple[str, str], Any]]:
-    return (((first, second), info) for first, edges in real.edge_info.items() for second, info in edges.items())
+    return (
+        ((first, second), info) for first, edges in real.edge_info.items() for second, info in edges.items()
+    )
 
 
 def _listed(value: Any) -> Any:
@@ -240,10 +298,16 @@ def _listed(value: Any) -> Any:
 
 
 def _same_instant(ours: Json, value: Any) -> bool:
-    return isinstance(value, dt.datetime) and tag_of(ours) in ("$datetime", "$pendulum") and decode(ours) == value
+    return (
+        isinstance(value, dt.datetime)
+        and tag_of(ours) in ("$datetime", "$pendulum")
+        and decode(ours) == value
+    )
 
 
-def _values_of(name: str, real: Any, held: dict[str, Any], given: dict[str, Any], defaults: dict[str, Any]) -> Iterator[Any]:
+def _values_of(
+    name: str, real: Any, held: dict[str, Any], given: dict[str, Any], defaults: dict[str, Any]
+) -> Iterator[Any]:
     """Where an argument's value may be: a constructor can rework one that it took from `default_args`."""
     if name in held:
         yield held[name]
@@ -254,13 +318,31 @@ def _values_of(name: str, real: Any, held: dict[str, Any], given: dict[str, Any]
             yield getattr(real, name)
 
 
-def _set_by_author(real: Any, mapped: bool, held: dict[str, Any], given: dict[str, Any], defaults: dict[str, Any]) -> set[str]:
+def _set_by_author(
+    real: Any, mapped: bool, held: dict[str, Any], given: dict[str, Any], defaults: dict[str, Any]
+) -> set[str]:
     if mapped:
         from airflow.sdk.bases.operator import OPERATOR_DEFAULTS
 
-        names = {name for name, value in held.items() if name not in OPERATOR_DEFAULTS} - {"start_date", "end_date"}
+        names = {name for name, value in held.items() if name not in OPERATOR_DEFAULTS} - {
+            "start_date",
+            "end_date",
+        }
     else:
         names = given.keys() | {name for name in defaults if name in held and held[name] is defaults[name]}
     # The decorators and `partial` pass these even when the author didn't.
-    implied = {"op_args", "op_kwargs", "multiple_outputs", "max_retry_delay", "inlets", "queue", "executor", "definition_name"}
-    return {name for name in names - _NOT_ARGS if name not in implied or (name != "definition_name" and held.get(name))}
+    implied = {
+        "op_args",
+        "op_kwargs",
+        "multiple_outputs",
+        "max_retry_delay",
+        "inlets",
+        "queue",
+        "executor",
+        "definition_name",
+    }
+    return {
+        name
+        for name in names - _NOT_ARGS
+        if name not in implied or (name != "definition_name" and held.get(name))
+    }

@@ -33,4 +33,6 @@ def enter_project(root: str, import_roots: Iterable[str], packages: Mapping[str,
     os.chdir(root)
     sys.path.extend(os.path.abspath(folder) for folder in import_roots)
     if packages:
-        sys.meta_path.insert(0, _Mounted({name: os.path.abspath(folder) for name, folder in packages.items()}))
+        sys.meta_path.insert(
+            0, _Mounted({name: os.path.abspath(folder) for name, folder in packages.items()})
+        )

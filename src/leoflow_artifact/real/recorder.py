@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any, NamedTuple
 
 from leoflow_artifact.real.values import encode_real
@@ -31,4 +32,10 @@ def record_arguments() -> None:
         _given[id(task)] = (task, Given(kwargs, changed))
         return task
 
+    def signature(cls: Any) -> inspect.Signature:
+        whole = inspect.signature(cls.__init__)
+        return whole.replace(parameters=list(whole.parameters.values())[1:])
+
     type(BaseOperator).__call__ = build
+    # Airflow inspects its classes' signatures, which would otherwise become that of `build`.
+    type(BaseOperator).__signature__ = property(signature)

@@ -63,7 +63,11 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
         if bag.import_errors:
             return {"error": next(iter(bag.import_errors.values())).strip()}
         compiled = [from_document(document) for document in request["artifacts"]]
-        found = {dag.dag_id: differences(dag, bag.dags[dag.dag_id], request["root"]) for dag in compiled if dag.dag_id in bag.dags}
+        found = {
+            dag.dag_id: differences(dag, bag.dags[dag.dag_id], request["root"])
+            for dag in compiled
+            if dag.dag_id in bag.dags
+        }
         return {"dag_ids": sorted(bag.dags), "differences": found}
     except Exception:
         return {"crash": traceback.format_exc()}

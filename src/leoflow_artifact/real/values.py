@@ -34,14 +34,24 @@ class _RealEncoder(Encoder):
         if isinstance(value, pathlib.PurePath):
             return {"$pathlib": str(value)}
         if callable(value) and isinstance(name := getattr(value, "__qualname__", None), str):
-            return {"$function": {"qualname": name, "unwrapped": getattr(inspect.unwrap(value), "__qualname__", name)}}
+            return {
+                "$function": {
+                    "qualname": name,
+                    "unwrapped": getattr(inspect.unwrap(value), "__qualname__", name),
+                }
+            }
         return {"$object": {"class": type(value).__name__}}
 
     def _xcom(self, value: Any) -> Json:
         if is_a(value, "PlainXComArg"):
             return {"$xcom": {"task_id": value.operator.task_id, "key": value.key}}
         if is_a(value, "MapXComArg"):
-            return {"$xcom_map": {"source": self.encode(value.arg), "functions": self.encode(list(value.callables))}}
+            return {
+                "$xcom_map": {
+                    "source": self.encode(value.arg),
+                    "functions": self.encode(list(value.callables)),
+                }
+            }
         if is_a(value, "ConcatXComArg"):
             return {"$xcom_concat": self.encode(list(value.args))}
         filled = {} if is_a(value.fillvalue, "ArgNotSet") else {"fillvalue": self.encode(value.fillvalue)}
@@ -85,7 +95,11 @@ class Matcher:
         if tag == "$file":
             return self._same_file(ours[tag], theirs)
         if their_tag == "$enum":
-            return bool(ours[tag]["member"] == theirs[tag]["member"] if tag == "$enum" else ours == theirs["$enum"]["value"])
+            return bool(
+                ours[tag]["member"] == theirs[tag]["member"]
+                if tag == "$enum"
+                else ours == theirs["$enum"]["value"]
+            )
         if tag != their_tag:
             return False
         if tag == "$function":

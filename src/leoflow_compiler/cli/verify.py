@@ -17,9 +17,9 @@ from leoflow_compiler.paths import shown
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.report.terminal import harmless
-from leoflow_compiler.verify.referee import Verdict, start_referee
+from leoflow_compiler.verify.referee import Outcome, Verdict, start_referee
 
-_WORDS = {
+_WORDS: dict[Outcome, str] = {
     "equal": "equal",
     "different": "different",
     "refused": "refused by leoflow",
@@ -39,7 +39,7 @@ def command(paths: tuple[str, ...], python: str, format: str, options: Options) 
     The files really run there, with your environment and network.
     """
     with Reporter(format, False, sys.stdout).showing_refusals():
-        compilation = compile_paths(paths or ["."], options, show_progress)
+        compilation = compile_paths(paths or ["."], options, show_progress, across_dags=False)
     results = [result for result in compilation.files if result.file in compilation.configs]
     judged = []
     with start_referee(python) as referee:
@@ -48,7 +48,9 @@ def command(paths: tuple[str, ...], python: str, format: str, options: Options) 
             for line in _lines(verdict, result) if format == "text" else ():
                 click.echo(harmless(line))
     if format == "json":
-        click.echo(json.dumps({"airflow": referee.airflow_version, "files": [_record(*pair) for pair in judged]}))
+        click.echo(
+            json.dumps({"airflow": referee.airflow_version, "files": [_record(*pair) for pair in judged]})
+        )
     counts = Counter(verdict.outcome for verdict, _ in judged)
     tally = ", ".join(f"{counts[outcome]} {words}" for outcome, words in _WORDS.items() if counts[outcome])
     say(f"Compared with Airflow {referee.airflow_version}: {tally or 'no files'}.")
@@ -57,7 +59,9 @@ def command(paths: tuple[str, ...], python: str, format: str, options: Options) 
 
 def _errors(result: FileResult) -> list[str]:
     errors = [found for found in result.diagnostics if found.severity == "error"]
-    return [f"{shown(found.file)}:{found.line}:{found.column}: {found.rule}: {found.message}" for found in errors]
+    return [
+        f"{shown(found.file)}:{found.line}:{found.column}: {found.rule}: {found.message}" for found in errors
+    ]
 
 
 def _lines(verdict: Verdict, result: FileResult) -> Iterator[str]:

@@ -140,7 +140,7 @@ class TaskCapture:
             for name in (name for name in inputs if self._record.passed.get(name) is not None):
                 session.error(
                     "unsupported-value",
-                    f"{self._kind.__name__} reworks `{name}` into `{field}` in a way that only its code knows",
+                    f"{self._kind.__name__} reworks `{name}` into `{field}` as only its own code knows",
                     f"see the class's documentation for what replaces `{name}`, or pass `{name}=None`",
                     argument=name,
                 )
@@ -165,12 +165,13 @@ class TaskCapture:
             parameter = (
                 self._facts.parameters.get(how.parameters[0]) if self._facts and how.parameters else None
             )
-            if how.verbatim and parameter and type(held.get(name)) in (list, dict) and held[name]:
-                if held[name] is not given.get(how.parameters[0]) and held[name] not in (
-                    parameter.default,
-                    how.fallback,
-                ):
-                    given[how.parameters[0]] = held[name]
+            if not (how.verbatim and parameter and type(held.get(name)) in (list, dict) and held[name]):
+                continue
+            if held[name] is not given.get(how.parameters[0]) and held[name] not in (
+                parameter.default,
+                how.fallback,
+            ):
+                given[how.parameters[0]] = held[name]
         own = self._facts.parameters if self._facts else {}
         fields = [name for name in (*base.TASK_FIELDS, *["mode"] * self._sensor) if name not in own]
         for name in (*fields, *base.PLACEMENT):
@@ -243,9 +244,9 @@ class TaskCapture:
         switch = "deferrable" in self._kind._leo_accepted() or self._kind._leo_uncatalogued
         if how is None and (self._kind._leo_uncatalogued or self._own_code_uses("defer", "TaskDeferred")):
             how = "switch" if switch else "always"
-        if how == "switch" and self._record.expansion and not self._record.decorator:
-            if self._record.expansion.kind == "expand" and "deferrable" in self._record.expansion.over:
-                return True
+        expansion = None if self._record.decorator else self._record.expansion
+        if how == "switch" and expansion and expansion.kind == "expand" and "deferrable" in expansion.over:
+            return True
         return how == "always" or (
             how == "switch" and bool(need(self._setting("deferrable", False), "`deferrable`"))
         )

@@ -21,7 +21,7 @@ from leoflow_shim.runtime.value import Runtime, current
 from leoflow_shim.session import Place, session
 
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, type)
-_PLAIN_BASES = (dict, list, tuple, set, frozenset, str, int, float)
+_PLAIN_BASES: tuple[Any, ...] = (dict, list, tuple, set, frozenset, str, int, float)
 
 
 class ValueCapture(Encoder):

@@ -1,4 +1,4 @@
-"""Evaluates each file in a forked process, so that no file can affect another, or hang or end the compiler."""
+"""Evaluates each file in a forked process, so that none can affect another, or hang the compiler."""
 
 from __future__ import annotations
 

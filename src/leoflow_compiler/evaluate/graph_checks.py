@@ -20,7 +20,7 @@ def check_graph(dag: DAG) -> None:
             if not work.is_teardown and work.trigger_rule != "all_success":
                 session.error(
                     "invalid-trigger-rule",
-                    f"`{following}` follows the setup `{task.task_id}`, so its trigger rule must be all_success",
+                    f"`{following}` follows the setup `{task.task_id}`, so its rule must be all_success",
                     "put an ordinary task between them, or drop the rule",
                     work._leo_place,
                     argument="trigger_rule",

@@ -76,7 +76,7 @@ class Importer:
             name, _, last = name.rpartition(".")
             if modules.is_real(name):
                 return sys.modules[name.partition(".")[0]]
-            parent = self._project.loaded.get(name)
+            parent: Any = self._project.loaded.get(name)
             if parent is None:
                 parent = modules.airflow_module(name) if modules.is_ours(name) else self._foreign_module(name)
                 (parent._leo_values if isinstance(parent, Foreign) else vars(parent)).setdefault(last, module)

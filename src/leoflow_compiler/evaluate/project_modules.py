@@ -120,8 +120,8 @@ class ProjectModules:
         if folder == self._job.unsearched_root and self._roots().count(folder) == 1:
             session.warn(
                 "unsearched-import",
-                f"`{name}` is found only beside this file, and Airflow doesn't search subfolders of `dags`",
-                "import it by its path from the `dags` folder, or add its folder to `import_roots:` in leoflow.yaml",
+                f"`{name}` is only beside this file, and Airflow doesn't search subfolders of `dags`",
+                "import it by its path from `dags`, or add its folder to `import_roots:` in leoflow.yaml",
             )
 
     def _create(self, name: str, file: str | None, folders: list[str] | None) -> ModuleType:

@@ -34,14 +34,16 @@ def _at(model: Any, node: Any) -> Any:
     return node
 
 
-def _guard(guard: str, model: Any, *args: Any) -> ast.Call:
-    given = [arg if isinstance(arg, ast.AST) else _at(model, ast.Constant(arg)) for arg in args]
-    return _at(model, ast.Call(_at(model, ast.Name(guard_name(guard), _LOAD)), given, []))  # type: ignore[no-any-return]
+def _nodes(model: Any, items: tuple[Any, ...]) -> list[Any]:
+    return [item if isinstance(item, ast.AST) else _at(model, ast.Constant(item)) for item in items]
 
 
-def _tuple(model: Any, *items: Any) -> ast.Tuple:
-    given = [item if isinstance(item, ast.AST) else _at(model, ast.Constant(item)) for item in items]
-    return _at(model, ast.Tuple(given, _LOAD))  # type: ignore[no-any-return]
+def _guard(guard: str, model: Any, *args: Any) -> Any:
+    return _at(model, ast.Call(_at(model, ast.Name(guard_name(guard), _LOAD)), _nodes(model, args), []))
+
+
+def _tuple(model: Any, *items: Any) -> Any:
+    return _at(model, ast.Tuple(_nodes(model, items), _LOAD))
 
 
 def _is_harmless(node: ast.AST) -> bool:
@@ -179,14 +181,15 @@ class Rewriter:
     def on_Assign(self, node: ast.Assign) -> Any:
         self._children(node)
         target, *others = node.targets
-        if isinstance(target, ast.Tuple | ast.List) and not others and not isinstance(node.value, ast.Tuple):
-            if not any(isinstance(item, ast.Starred) for item in target.elts):
-                node.value = _guard("unpacked", node.value, node.value, len(target.elts))
+        if not isinstance(target, ast.Tuple | ast.List) or others or isinstance(node.value, ast.Tuple):
+            return node
+        if not any(isinstance(item, ast.Starred) for item in target.elts):
+            node.value = _guard("unpacked", node.value, node.value, len(target.elts))
         return node
 
     def on_AugAssign(self, node: ast.AugAssign) -> Any:
         self._children(node)
-        guard = {ast.Mod: "modulo", ast.Add: "add_in_place"}.get(type(node.op))  # type: ignore[arg-type]
+        guard = {ast.Mod: "modulo", ast.Add: "add_in_place"}.get(type(node.op))
         if not guard or not isinstance(node.target, ast.Name):
             return node
         before = _at(node.target, ast.Name(node.target.id, _LOAD))
@@ -269,7 +272,7 @@ class Rewriter:
         self._children(node)
         if len(node.ops) > 1 or type(node.ops[0]) not in _COMPARISONS:
             return node
-        guard, expected = _COMPARISONS[type(node.ops[0])]  # type: ignore[index]
+        guard, expected = _COMPARISONS[type(node.ops[0])]
         return _guard(guard, node, node.left, node.comparators[0], expected)
 
     def on_Dict(self, node: ast.Dict) -> Any:

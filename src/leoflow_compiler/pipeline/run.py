@@ -24,10 +24,13 @@ def compile_paths(
     paths: Iterable[str | os.PathLike[str]],
     options: Options | None = None,
     on_progress: Callable[[int, int], None] | None = None,
+    *,
+    across_dags: bool = True,
 ) -> Compilation:
     """Raises UsageError for a mistake in the paths, options or configuration; any other is a diagnostic.
 
-    `on_progress` is told how many files are done, and of how many.
+    `on_progress` is told how many files are done, and of how many. Without `across_dags`, each file is judged
+    by itself.
     """
     results: dict[str, FileResult] = {}
     with Pool() as pool:
@@ -37,7 +40,7 @@ def compile_paths(
             results[files[index]] = _result(files[index], reply)
             if on_progress:
                 on_progress(len(results), len(files))
-    for file, findings in _across_dags(results, found.files).items():
+    for file, findings in _across_dags(results, found.files).items() if across_dags else ():
         results[file] = results[file].adding(findings)
     results |= {file: FileResult(file) for file in found.not_python}
     return Compilation(

@@ -46,8 +46,12 @@ class Referee:
         if result.failed:
             return Verdict(result.file, "refused" if reply["dag_ids"] else "no-dag")
         ours, theirs = {artifact["dag_id"] for artifact in artifacts}, set(reply["dag_ids"])
-        found = {key: [Difference(*one) for one in each] for key, each in reply["differences"].items() if each}
-        found |= {key: [Difference(None, "exists", key in ours, key in theirs)] for key in sorted(ours ^ theirs)}
+        found = {
+            key: [Difference(*one) for one in each] for key, each in reply["differences"].items() if each
+        }
+        found |= {
+            key: [Difference(None, "exists", key in ours, key in theirs)] for key in sorted(ours ^ theirs)
+        }
         return Verdict(result.file, "different" if found else "equal" if theirs else "no-dag", None, found)
 
     def _ask(self, file: str, config: Config, artifacts: list[Any]) -> dict[str, Any]:
@@ -59,7 +63,9 @@ class Referee:
             "import_roots": job.import_roots,
             "packages": job.packages,
             "environment": {
-                variable_for(kind, name): pin.text for kind, pins in job.pins.items() for name, pin in pins.items()
+                variable_for(kind, name): pin.text
+                for kind, pins in job.pins.items()
+                for name, pin in pins.items()
             },
             "artifacts": artifacts,
             "providers": sorted(path.rpartition(".")[0] for path in classes if path.startswith("airflow.")),
@@ -91,7 +97,9 @@ def start_referee(python: str) -> Iterator[Referee]:
         }
         command = bootstrap.command(python, "leoflow_artifact.real.referee")
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=environment, text=True) as process:
+        with subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=log, env=environment, text=True
+        ) as process:
             try:
                 yield Referee(process, log, python)
             finally:

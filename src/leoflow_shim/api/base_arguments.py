@@ -112,7 +112,7 @@ def initial(name: str, value: Any) -> Any:
             "write `timedelta(seconds=...)`" if wanted[0] is dt.timedelta else "convert the value",
         )
         return BASE_DEFAULTS[name]
-    if name == "pool_slots" and value < 1:
+    if name == "pool_slots" and isinstance(value, int) and value < 1:
         reject(name, "a task takes at least one pool slot", "use `pool_slots=1`")
     return value
 
@@ -143,7 +143,7 @@ def _trigger_rule(value: Any) -> TriggerRule:
 def sensor_mode(value: Any, *, poke_only: bool = False) -> str:
     value = need(value, "a sensor's `mode`")
     if value == "poke" or (value == "reschedule" and not poke_only):
-        return plain_text(value)
+        return str.__str__(value)
     if value == "reschedule":
         reject(
             "mode",

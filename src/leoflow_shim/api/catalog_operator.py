@@ -1,10 +1,10 @@
-"""Stand-ins for providers' operator classes, made from the catalog's facts with no code for any one of them."""
+"""Stand-ins for providers' operator classes, made from the catalog's facts alone."""
 
 from __future__ import annotations
 
 import copy
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, with_defaults
@@ -70,7 +70,9 @@ def _constructor(facts: OperatorFacts) -> Any:
         values = dict(kwargs)
         self._leo.passed |= values
         for name in values:
-            if name not in base.PLACEMENT and (name in facts.parameters or (facts.open_ended and name not in passed_up)):
+            if name not in base.PLACEMENT and (
+                name in facts.parameters or (facts.open_ended and name not in passed_up)
+            ):
                 del kwargs[name]
         kwargs.update(values.get("kwargs_to_upstream") or {})
         # A preset is the default of a named argument, so `default_args` still win over it.
@@ -84,7 +86,9 @@ def _constructor(facts: OperatorFacts) -> Any:
         vars(chain[own + 1])["__init__"](self, **kwargs)
         for name, how in facts.attributes.items():
             # The base classes have stored their own arguments, unless one of this class's takes their place.
-            if name in passed_up and not any(source in facts.parameters and (how.verbatim or source in values) for source in how.parameters):
+            if name in passed_up and not any(
+                source in facts.parameters and (how.verbatim or source in values) for source in how.parameters
+            ):
                 continue
             # Such as `template_ext`, which the class has already and an argument only overrides.
             optional = name.startswith("template_") and not any(
@@ -118,7 +122,7 @@ def _build(facts: OperatorFacts, **more: object) -> type[BaseOperator]:
         "template_fields": facts.template_fields,
         "template_ext": facts.template_ext,
     }
-    return _ProviderType(name, tuple(parents), members | more)
+    return cast(type[BaseOperator], _ProviderType(name, tuple(parents), members | more))
 
 
 @cache
@@ -160,7 +164,7 @@ def uncatalogued_class(path: str) -> type[BaseOperator]:
         "_leo_path": path,
         "_leo_uncatalogued": True,
     }
-    return _ProviderType(name, (parent,), members)
+    return cast(type[BaseOperator], _ProviderType(name, (parent,), members))
 
 
 def assume_templated(task: Any, argument: str, value: object) -> None:

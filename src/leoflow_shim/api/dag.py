@@ -279,7 +279,7 @@ class DAG:
         self.get_task(upstream_task_id).set_downstream(self.get_task(downstream_task_id))
 
     def add_task(self, task: Any) -> None:
-        if self.task_dict.get(task.task_id) is task:
+        if task.task_id in self.task_dict and task._dag is self:
             refuse_duplicate("task", task.task_id, task._leo_place)
             return
         if task._dag not in (None, self):

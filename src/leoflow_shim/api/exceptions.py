@@ -16,7 +16,7 @@ def exception_at(path: str) -> type[Exception]:
         return found if isinstance(found, type) and issubclass(found, BaseException) else Exception  # type: ignore[return-value]
     if symbol.path != path:
         return exception_at(symbol.path)
-    ancestors = [kind for kind in dict.fromkeys(map(exception_at, symbol.bases))]
+    ancestors = list(dict.fromkeys(map(exception_at, symbol.bases)))
     parents = [
         kind
         for kind in ancestors

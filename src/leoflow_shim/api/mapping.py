@@ -65,6 +65,8 @@ class OperatorPartial:
 
 
 class MappedOperator(AbstractOperator):
+    operator_class: type[BaseOperator]
+
     def __init__(self, partial: OperatorPartial, expansion: Expansion, *, decorated: bool = False) -> None:
         kind = partial.kind
         expanded = expansion.over if expansion.kind == "expand" and not decorated else {}

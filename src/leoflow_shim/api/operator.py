@@ -6,7 +6,7 @@ import functools
 import inspect
 import logging
 from collections.abc import Callable, Collection, Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.context import scope
@@ -97,7 +97,7 @@ class BaseOperator(AbstractOperator):
     log = logging.getLogger("airflow.task.operators")
 
     def __init_subclass__(cls, **options: Any) -> None:
-        init = cls.__init__
+        init = cast(Any, cls).__init__
         if hasattr(init, "_leo_names"):
             return
         named = [
@@ -106,7 +106,7 @@ class BaseOperator(AbstractOperator):
             if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         ]
         required = [one.name for one in named if one.default is one.empty and one.name != "task_id"]
-        cls.__init__ = with_defaults(init, [one.name for one in named], required)  # type: ignore[method-assign]
+        cast(Any, cls).__init__ = with_defaults(init, [one.name for one in named], required)
 
     def _leo_init(
         self, *, dag: Any = None, task_group: Any = None, params: Any = None, **kwargs: Any
@@ -118,7 +118,9 @@ class BaseOperator(AbstractOperator):
         for name in [name for name in kwargs if name not in base.BASE_DEFAULTS and name != "default_args"]:
             del kwargs[name]
             refuse_unknown(type(self), name)
-        settings = base.BASE_DEFAULTS | {name: [] for name in base.LISTS} | {"executor_config": {}}
+        settings: dict[str, Any] = (
+            base.BASE_DEFAULTS | {name: [] for name in base.LISTS} | {"executor_config": {}}
+        )
         settings |= {
             name: base.initial(name, value) for name, value in kwargs.items() if name != "default_args"
         }

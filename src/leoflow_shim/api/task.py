@@ -161,7 +161,8 @@ class AbstractOperator(Node):
         self.trigger_rule = TriggerRule.ALL_DONE_SETUP_SUCCESS
         if on_failure_fail_dagrun is not None:
             self.on_failure_fail_dagrun = bool(on_failure_fail_dagrun)
-        for setup in [setups] if isinstance(setups, Wirable) else setups or ():
+        partners: Any = [setups] if isinstance(setups, Wirable) else setups or ()
+        for setup in partners:
             setup.is_setup = True
             setup >> self
         return self

@@ -28,7 +28,8 @@ def get_unique_task_id(task_id: Any, dag: Any = None, task_group: Any = None) ->
     """A repeated id gets the next free `__N`."""
     task_id = need(task_id, "a task's id")
     dag = dag or scope.dag
-    if dag is None or (group := task_group or scope.group(dag)).child_id(task_id) not in dag.task_dict:
+    group: Any = task_group or scope.group(dag)
+    if dag is None or group.child_id(task_id) not in dag.task_dict:
         return task_id
     stem = re.sub(r"__\d+$", "", task_id)
     return f"{stem}__{dag._leo_suffixes.get(group.child_id(stem), 0) + 1}"
@@ -57,6 +58,7 @@ def check_mapped_names(function: Any, method: str, names: Mapping[str, Any]) -> 
 
 
 class TaskDecorator:
+    __wrapped__: Any
     _leo_uncalled = True
     is_setup = is_teardown = on_failure_fail_dagrun = returns_dag_result = False
 

@@ -87,7 +87,7 @@ class PlainXComArg(XComArg):
         session.fail(
             TypeError,
             "invalid-wiring",
-            f"the result of `{self.operator.task_id}` doesn't exist until it has run, so it can't be {how} here",
+            f"the result of `{self.operator.task_id}` doesn't exist yet, so it can't be {how} here",
             'return a dict with `@task(multiple_outputs=True)` and pick its parts with `result["name"]`; '
             "to run a task for each item, use `expand`",
         )
@@ -221,7 +221,7 @@ class MappedArgument:
     def __repr__(self) -> str:
         session.stop(
             "invalid-mapping",
-            f"`{self.key}` is turned into text while the file loads, but a mapped group gets it only when it runs",
+            f"`{self.key}` is turned into text here, but a mapped group gets it only when it runs",
             "pass it to a task by itself",
         )
 
@@ -234,7 +234,7 @@ def references_in(value: Any, depth: int = 50) -> Iterator[PlainXComArg]:
         yield from value.group._leo_expansion.direct_references()
     elif depth and not isinstance(value, str):
         if isinstance(value, Runtime):
-            items = value._leo.carried
+            items: Any = value._leo.carried
         elif isinstance(value, Node):
             items = [getattr(value, field, None) for field in getattr(value, "template_fields", ())]
         else:

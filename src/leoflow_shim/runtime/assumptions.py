@@ -29,7 +29,7 @@ _CURES = {
     "effect": "store the result in a file of the project, or compute it in a task and `expand` over it",
     "import": "add the module's folder to `import_roots:` in leoflow.yaml, or list its package under "
     "`real_imports:`; else write the value in the project",
-    "connections": "read the connection inside a task, or take the value from a Variable, which can be pinned",
+    "connections": "read the connection inside a task, or use a Variable, which can be pinned",
 }
 
 

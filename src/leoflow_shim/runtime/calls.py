@@ -9,7 +9,7 @@ import os
 import pathlib
 import sys
 import types
-from collections.abc import Callable, Iterator, MappingView
+from collections.abc import Callable, Iterator, KeysView, ValuesView
 from typing import Any
 
 from leoflow_shim.runtime import library
@@ -110,7 +110,7 @@ def _passed(value: Any, name: str, package: str) -> Any:
             return guarded(value)
     if name in library.TAKE_ORDER or package == "itertools":
         value = ordered(value)
-    if name in library.CONSUMERS and isinstance(value, Iterator | MappingView):
+    if name in library.CONSUMERS and isinstance(value, Iterator | KeysView | ValuesView):
         return list(value)
     return value
 
@@ -202,7 +202,7 @@ def _str(*args: Any, **kwargs: Any) -> Any:
     try:
         # The project's own `__str__` may give a run-time value, which `str` would refuse.
         if len(args) == 1 and _is_ours(type(args[0]).__str__):
-            return type(args[0]).__str__(args[0])
+            return args[0].__str__()
         return str(*args, **kwargs)
     except Opaque as opaque:
         return Runtime(State(call_text("str", args, kwargs), opaque.sources))

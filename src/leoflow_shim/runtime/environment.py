@@ -20,7 +20,7 @@ _ABSENT: Any = object()
 def _read(
     text: str, kind: Any, name: object, value_of: Callable[[str, str | None], Any], can_raise: bool
 ) -> Runtime:
-    """`value_of` is given the name and its pinned text, or None for unset. The name may be a run-time value."""
+    """`value_of` is given the name and its pinned text, None for unset. The name may be symbolic."""
     named = derive(text, lambda name: name, name)._leo
     if named.shadow is UNKNOWN:
         return Runtime(named)

@@ -178,14 +178,14 @@ class Decorated(Runtime):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         session.stop(
             "opaque-structure",
-            f"`{self._leo.text}` is called while the file loads, and its decorator isn't imported when compiling",
+            f"`{self._leo.text}` is called here, and its decorator isn't imported when compiling",
             _REAL_IMPORTS_CURE,
             cause=str(min(self._leo.sources)),
         )
 
 
 class _OpaqueType(type):
-    """The class of the project's classes that derive from one we don't import. Their instances are unknown."""
+    """For the project's classes that derive from one we don't import. Their instances are unknown."""
 
     def __getattr__(cls, name: str) -> Any:
         if name.startswith(("__", "_leo")):

@@ -83,7 +83,9 @@ def add_in_place(left: Any, right: Any) -> Any:
     if type(left) is list and isinstance(current(right), Runtime) and current(left) is left:
         tainted[id(left)] = (left, binary("+", operator.add, left.copy(), right))
         return current(left)
-    return operator.iadd(current(left), right)
+    left = current(left)
+    left += right
+    return left
 
 
 def _choice(text: str, condition: Runtime, when_true: Any, when_false: Any) -> Any:

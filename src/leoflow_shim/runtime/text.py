@@ -1,4 +1,4 @@
-"""The readable expression of a run-time value. It is built from values, so a file's layout can't change it."""
+"""The readable expression of a run-time value. It is built from values, so layout can't change it."""
 
 from __future__ import annotations
 

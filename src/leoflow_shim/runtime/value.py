@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -122,7 +122,7 @@ class Runtime:
         return item in need(self, "a condition")
 
     def __iter__(self) -> Iterator[Any]:
-        items = need(self, "a loop")
+        items: Iterable[Any] = need(self, "a loop")
         if self._leo.chosen:
             return iter(items)
         text = (
@@ -131,7 +131,7 @@ class Runtime:
         return iter([_part(self._leo, f"{text}[{index}]", item) for index, item in enumerate(items)])
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed(list(self))
+        return iter([*self][::-1])
 
     def __hash__(self) -> int:
         return id(self) if _introspected() else hash(need(self, "a dict or set look-up"))
