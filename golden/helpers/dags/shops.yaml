@@ -1,0 +1,2 @@
+north: [orders, refunds]
+south: [orders]

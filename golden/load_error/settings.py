@@ -1,0 +1,2 @@
+OWNERS = {"sales": "ana"}
+OWNER = OWNERS["finance"]

@@ -1,0 +1,3 @@
+compile:
+  env: {SHOP_STAGE: prod}
+  variables: {regions: '["eu", "us"]'}

@@ -1,0 +1,1 @@
+SELECT region, sum(amount) FROM orders WHERE day = '{{ ds }}' GROUP BY region;
