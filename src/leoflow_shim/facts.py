@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -89,6 +89,9 @@ class Lookup(Protocol):
 
     def operator(self, path: str) -> OperatorFacts | None:
         """The facts of the operator class defined at this path."""
+
+    def operators(self) -> Iterator[OperatorFacts]:
+        """All of them, which takes a while."""
 
     def decorator(self, name: str) -> OperatorFacts | None:
         """The facts of the class behind `@task.<name>`."""

@@ -5,22 +5,22 @@ from __future__ import annotations
 import copy
 import enum
 import importlib
-import re
 import sys
 import types
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from leoflow_shim.api.catalog_operator import catalog_class, decorator_class, uncatalogued_class
+from leoflow_artifact import airflow2
+from leoflow_shim import legacy, names
+from leoflow_shim.api.catalog_operator import catalog_class, decorator_class, moved_class, uncatalogued_class
 from leoflow_shim.api.exceptions import exception_at
 from leoflow_shim.exports import modelled
 from leoflow_shim.facts import Lookup, Symbol
 from leoflow_shim.runtime.foreign import Foreign
-from leoflow_shim.session import did_you_mean, session
+from leoflow_shim.session import session
 
 REAL_PACKAGES = frozenset({"pendulum", "yaml", "jinja2", "dateutil", "packaging", "pytz"})
-_OPERATOR_NAME = re.compile(r"(Operator|Sensor|Transfer)(Async)?$")
 # The names that this file asked for.
 found: set[str] = set()
 
@@ -36,9 +36,7 @@ class AirflowModule(types.ModuleType):
             return [known for known in session.catalog.names(self.__name__) if not known.startswith("_")]
         if name.startswith("__") and name != "__version__":
             raise AttributeError(name)
-        value = _find(f"{self.__name__}.{name}")
-        setattr(self, name, value)
-        return value
+        return _find(f"{self.__name__}.{name}", importing=False)
 
 
 @cache
@@ -48,52 +46,75 @@ def airflow_module(name: str) -> AirflowModule:
     return module
 
 
-def is_ours(dotted: str) -> bool:
-    """Whether the shim answers for this module."""
-    return session.catalog.covers(dotted)
-
-
-def import_module(name: str) -> Any:
+def import_module(name: str, taken: Iterable[str]) -> Any:
+    """`taken` are the names that `from ... import` will take, which say more in a message than the module."""
     if session.catalog.has_module(name):
         return airflow_module(name)
-    symbol = session.catalog.resolve(name)
-    if symbol and symbol.kind == "module":
-        return _stand_in(symbol)
-    _refuse_import(name, ModuleNotFoundError)
+    target = names.target_of(name)
+    if target and target.symbol.kind == "module":
+        _fail_if_guarded(name)
+        if not taken:
+            names.warn_if_old_module(name)
+        return _stand_in(target.symbol)
+    if taken and "*" not in taken:
+        return airflow_module(name)
+    _refuse(name, importing=True)
     return Foreign(name, module=True)
 
 
 def import_name(module: str, name: str) -> Any:
-    dotted = f"{module}.{name}"
-    if name in vars(airflow_module(module)):
-        return vars(airflow_module(module))[name]
-    if session.catalog.covers(dotted) and session.catalog.resolve(dotted) is None:
-        _refuse_import(dotted, ImportError)
+    held = vars(airflow_module(module))
+    return held[name] if name in held else _find(f"{module}.{name}", importing=True)
+
+
+def _fail_if_guarded(dotted: str) -> None:
+    """A file that tries an old name and then a new one must end up with the new one, as in Airflow 3."""
+    if session.catalog.resolve(dotted) is None and session.would_catch(imports=True, only=True):
+        raise ModuleNotFoundError(f"Airflow 3 has no {dotted}")
+
+
+def _refuse(dotted: str, *, importing: bool) -> None:
+    rule, message, cure = names.explain_unknown(dotted)
+    where: dict[str, Any] = {"argument": dotted.rpartition(".")[2], "cause": f"`{dotted}`"}
+    if importing and session.would_catch(imports=True):
+        session.fail(ModuleNotFoundError, rule, message, cure, **where)
+    if doubt := names.other_version(dotted):
+        session.warn(rule, f"{message}; {doubt}", cure, **where)
+    elif importing:
+        session.error(rule, message, cure, **where)
+    else:
+        session.fail(AttributeError, rule, message, cure, **where)
+
+
+def _find(dotted: str, *, importing: bool) -> Any:
+    name = dotted.rpartition(".")[2]
+    if not names.is_ours(dotted):
+        return Foreign(dotted, module=name.islower())
+    target = names.target_of(dotted)
+    if target is None:
+        _refuse(dotted, importing=importing)
         # The file goes on with a stand-in, so that its other mistakes are found in the same pass.
-        return uncatalogued_class(dotted) if _OPERATOR_NAME.search(name) else Foreign(dotted)
-    return getattr(airflow_module(module), name)
+        return uncatalogued_class(dotted) if names.OPERATOR_NAME.search(name) else Foreign(dotted)
+    if importing:
+        _fail_if_guarded(dotted)
+    if importing and target.symbol.kind == "module":
+        names.warn_if_old_module(dotted)
+    names.warn_if_old(dotted, target)
+    found.add(target.symbol.path)
+    value = _stand_in(target.symbol)
+    if (move := target.move) and (move.renamed or move.added):
+        if target.symbol.kind == "operator":
+            return moved_class(dotted, target.symbol.path)
+        return lambda *args, **kwargs: value(*args, **airflow2.moved_arguments(move, kwargs, {}))
+    if target.symbol.kind == "constant":
+        # One object for the whole file, which may change it.
+        vars(airflow_module(dotted.rpartition(".")[0]))[name] = value
+    return value
 
 
-def _refuse_import(dotted: str, raised: type[ImportError]) -> None:
-    if session.would_catch(imports=True):
-        raise raised(f"Airflow has no {dotted}")
-    session.error(*unknown_name(dotted), argument=dotted.rpartition(".")[2], cause=f"`{dotted}`")
-
-
-def _find(dotted: str) -> Any:
-    """What a module or top-level name of Airflow or a provider stands for."""
-    if not session.catalog.covers(dotted):
-        return Foreign(dotted, module=dotted.rpartition(".")[2].islower())
-    symbol = session.catalog.resolve(dotted)
-    if symbol is None:
-        session.fail(AttributeError, *unknown_name(dotted))
-    found.add(dotted)
-    return _stand_in(symbol)
-
-
-def prepare(names: Iterable[str]) -> None:
+def prepare(paths: Iterable[str]) -> None:
     """Look these up and build their classes ahead of time. Nothing that a file could change is kept."""
-    for dotted in names:
+    for dotted in paths:
         symbol = session.catalog.resolve(dotted)
         if symbol and symbol.kind == "operator":
             catalog_class(symbol.path)
@@ -106,20 +127,10 @@ def use_catalog(catalog: Lookup) -> None:
     decorator_class.cache_clear()
 
 
-def unknown_name(dotted: str) -> tuple[str, str, str]:
-    """The rule, message and help for a name that the catalog should have and doesn't."""
-    module, _, name = dotted.rpartition(".")
-    while module and session.catalog.resolve(module) is None:
-        module, _, name = module.rpartition(".")
-    rule = "unknown-operator" if _OPERATOR_NAME.search(dotted) else "unknown-import"
-    cure = did_you_mean(name, session.catalog.names(module), "check its spelling", count=3)
-    return rule, f"`{module}` has no `{name}`", cure
-
-
 def _stand_in(symbol: Symbol) -> Any:
     if symbol.kind == "module":
         return importlib.import_module(symbol.path) if is_real(symbol.path) else airflow_module(symbol.path)
-    if (model := modelled(symbol.path)) is not None:
+    if (model := modelled(symbol.path) or legacy.STAND_INS.get(symbol.path)) is not None:
         return model
     if symbol.kind == "operator":
         return catalog_class(symbol.path)
@@ -141,18 +152,11 @@ def _enum(path: str) -> Any:
     symbol = session.catalog.resolve(path)
     assert symbol is not None and isinstance(symbol.value, dict)
     module, _, name = path.rpartition(".")
-    mixed_in = (
-        str
-        if {"str", "enum.StrEnum"} & set(symbol.bases)
-        else int
-        if {"int", "enum.IntEnum"} & set(symbol.bases)
-        else None
-    )
+    bases = set(symbol.bases)
+    mixed_in = str if bases & {"str", "enum.StrEnum"} else int if bases & {"int", "enum.IntEnum"} else None
     # The scheduler's own enums print as their values; the SDK's are plain.
     prints_value = mixed_in is str and path.startswith(("airflow.utils.", "airflow.task."))
     factory: Any = enum.StrEnum if prints_value else enum.Enum
-    made = factory(
-        name, symbol.value, module=module, **({"type": mixed_in} if mixed_in and not prints_value else {})
-    )
+    made = factory(name, symbol.value, module=module, type=None if prints_value else mixed_in)
     made._leo_path = path
     return made

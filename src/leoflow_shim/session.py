@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -59,7 +60,8 @@ class Session:
     pins: Mapping[str, Mapping[str, tuple[str, bool]]] = field(default_factory=dict)
     # Compiles source text with the guards in it, for `exec` and `eval`.
     compile_text: Callable[[Any, str], CodeType] = field(init=False)
-    import_module: Callable[..., Any] = field(init=False)
+    # Stand-ins for library functions that import, by dotted name.
+    import_functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
     # Project modules get these in place of Python's: they hold the guards and the import hook.
     builtins: dict[str, Any] = field(default_factory=dict)
     files: dict[str, LoadedFile] = field(default_factory=dict)
@@ -70,6 +72,9 @@ class Session:
     changed_process: bool = False
     # Classes behind the `@task` variants in use.
     decorator_uses: list[tuple[str, Place]] = field(default_factory=list)
+    airflow_version: int = 3
+    # By package, where the project pins another version than the catalog holds: words that say so.
+    other_versions: Mapping[str, str] = field(default_factory=dict)
     max_tasks: int = 100_000
     _pointed: Place | None = None
 
@@ -93,11 +98,15 @@ class Session:
             if loaded.in_project:
                 yield place_in(frame.f_code, frame.f_lasti)
 
-    def would_catch(self, *, imports: bool = False) -> bool:
-        """Whether the running code is inside a `try` that could swallow an exception."""
+    def would_catch(self, *, imports: bool = False, only: bool = False) -> bool:
+        """Whether the running code is inside a `try` that could swallow an exception, or an ImportError.
+
+        With `only`, it must stand in that `try` itself, not in a module that is imported there.
+        """
+        frames = itertools.islice(self._frames(), 1 if only else None)
         return any(
             first <= frame.f_lineno <= last
-            for frame, loaded in self._frames()
+            for frame, loaded in frames
             for first, last in (loaded.import_caught if imports else loaded.caught)
         )
 

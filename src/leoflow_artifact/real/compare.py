@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from leoflow_artifact.model import Dag, Expansion, Param, Schedule, Task
-from leoflow_artifact.real.recorder import given_to
+from leoflow_artifact.real.recorder import Given, given_to
 from leoflow_artifact.real.values import Matcher, encode_real, is_a
 from leoflow_artifact.values import Json, decode, duration_seconds, seconds_of, tag_of, timezone_name
 
@@ -278,7 +278,7 @@ class _Comparison:
                 self._expect(f"args.{name}", ours, *acceptable or [_ABSENT])
         for name, ours in task.attributes.items():
             self._expect(f"attributes.{name}", ours, encode_real(getattr(real, name, None)))
-        for name in sorted(_set_by_author(real, mapped, held, given.arguments, defaults) - task.args.keys()):
+        for name in sorted(_set_by_author(mapped, held, given) - task.args.keys()):
             self.found.append(Difference(task.task_id, f"args.{name}", _ABSENT, encode_real(held.get(name))))
         if not task.from_source:
             rendered = task.args.keys() & set(real.template_fields)
@@ -318,9 +318,7 @@ def _values_of(
             yield getattr(real, name)
 
 
-def _set_by_author(
-    real: Any, mapped: bool, held: dict[str, Any], given: dict[str, Any], defaults: dict[str, Any]
-) -> set[str]:
+def _set_by_author(mapped: bool, held: dict[str, Any], given: Given) -> set[str]:
     if mapped:
         from airflow.sdk.bases.operator import OPERATOR_DEFAULTS
 
@@ -329,7 +327,7 @@ def _set_by_author(
             "end_date",
         }
     else:
-        names = given.keys() | {name for name in defaults if name in held and held[name] is defaults[name]}
+        names = given.arguments.keys() | (given.defaults.keys() & held.keys())
     # The decorators and `partial` pass these even when the author didn't.
     implied = {
         "op_args",

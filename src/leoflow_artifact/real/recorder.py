@@ -13,29 +13,46 @@ class Given(NamedTuple):
     arguments: dict[str, Any]
     # Lists and dicts that the constructor changed, as they were before it.
     before: dict[str, Json]
+    # What its constructors took from `default_args`.
+    defaults: dict[str, Any]
 
 
 _given: dict[int, tuple[object, Given]] = {}
 
 
 def given_to(task: object) -> Given:
-    return _given[id(task)][1] if id(task) in _given else Given({}, {})
+    return _given[id(task)][1] if id(task) in _given else Given({}, {}, {})
 
 
 def record_arguments() -> None:
     from airflow.sdk import BaseOperator
+    from airflow.sdk.bases import operator
+
+    taken: dict[str, Any] = {}
+    merge = operator.get_merged_defaults
+
+    class Watched(dict[str, Any]):
+        def __getitem__(self, name: str) -> Any:
+            taken[name] = value = super().__getitem__(name)
+            return value
+
+    def merge_watched(*args: Any, **kwargs: Any) -> Any:
+        defaults, params = merge(*args, **kwargs)
+        return Watched(defaults), params
 
     def build(cls: type, *args: Any, **kwargs: Any) -> Any:
         before = {name: encode_real(value) for name, value in kwargs.items() if type(value) in (list, dict)}
+        taken.clear()
         task = type.__call__(cls, *args, **kwargs)
         changed = {name: was for name, was in before.items() if was != encode_real(kwargs[name])}
-        _given[id(task)] = (task, Given(kwargs, changed))
+        _given[id(task)] = (task, Given(kwargs, changed, dict(taken)))
         return task
 
     def signature(cls: Any) -> inspect.Signature:
         whole = inspect.signature(cls.__init__)
         return whole.replace(parameters=list(whole.parameters.values())[1:])
 
+    operator.get_merged_defaults = merge_watched
     type(BaseOperator).__call__ = build
     # Airflow inspects its classes' signatures, which would otherwise become that of `build`.
     type(BaseOperator).__signature__ = property(signature)

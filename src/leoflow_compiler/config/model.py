@@ -50,6 +50,7 @@ class Config:
     pools: Mapping[str, int] = field(default_factory=dict)
     compile: Mapping[str, Any] = field(default_factory=dict)
     ignore: Sequence[str] = ()
+    airflow_version: int = 3
     output: str | None = None
     dag_id: str | None = None
     dag_source: str = "dag.py"

@@ -37,6 +37,7 @@ def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Jo
             kind: {name: Pin(text) for name, text in pins.items()} for kind, pins in config.compile.items()
         },
         declared_modules=declared_modules,
+        airflow_version=config.airflow_version,
     )
 
 

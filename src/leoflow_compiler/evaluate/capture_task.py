@@ -10,12 +10,14 @@ from typing import Any
 from leoflow_artifact.model import Expansion, Param, Task, TaskType
 from leoflow_artifact.values import SOURCE_TAGS, Json, payloads, seconds_of, tag_of, walk
 from leoflow_compiler.evaluate.capture_values import ValueCapture
+from leoflow_compiler.evaluate.function_origin import function_origin
 from leoflow_compiler.evaluate.locator import Locator
 from leoflow_compiler.evaluate.outcome import TaskOrigin
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.mapping import MappedOperator
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.api.params import NOTSET, ParamsDict
+from leoflow_shim.names import other_version
 from leoflow_shim.runtime.text import name_of
 from leoflow_shim.runtime.value import Runtime, need
 from leoflow_shim.session import Place, session
@@ -131,6 +133,7 @@ class TaskCapture:
             catalogued=not self._kind._leo_uncatalogued,
             template_ext=self._extensions if all_templates_found else (),
             positional=self._positional(),
+            function=function_origin(self._given, record.expansion, locator),
         )
 
     def _refuse_computed_fields(self) -> None:
@@ -265,7 +268,13 @@ class TaskCapture:
         changed = any(
             isinstance(value, Runtime) and value._leo.changed for value in vars(self._task).values()
         )
-        return self._own_class or self._kind._leo_uncatalogued or self._record.needs_source or changed
+        return (
+            other_version(self._kind._leo_path) is not None
+            or self._own_class
+            or self._kind._leo_uncatalogued
+            or self._record.needs_source
+            or changed
+        )
 
     def _positional(self) -> tuple[str, ...]:
         if not self._record.decorator or "op_args" not in self._given:

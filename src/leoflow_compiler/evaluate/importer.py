@@ -16,8 +16,10 @@ from leoflow_compiler.evaluate.outcome import Job
 from leoflow_compiler.evaluate.project_modules import ProjectModules
 from leoflow_compiler.parse.rewrite import HOST_ATTRIBUTES
 from leoflow_shim import modules
+from leoflow_shim.names import is_ours
 from leoflow_shim.runtime.calls import attribute
 from leoflow_shim.runtime.foreign import Foreign
+from leoflow_shim.runtime.value import need
 from leoflow_shim.session import Place, session
 
 
@@ -43,7 +45,20 @@ class Importer:
         return result
 
     def import_module(self, name: str, package: str | None = None) -> Any:
-        return self._module(importlib.util.resolve_name(name, package), ())
+        return self._module(importlib.util.resolve_name(need(name, "an import"), package), ())
+
+    def find_spec(self, name: str, package: str | None = None) -> Any:
+        """Asking whether a module is there is an optional import by other means."""
+        name = importlib.util.resolve_name(need(name, "an import"), package)
+        try:
+            if not (modules.is_real(name) or is_ours(name) or self._project.holds(name, ())):
+                self._check_declared(name, is_provider=False, optional=True)
+            elif session.catalog.package_of(name):
+                self._check_declared(name, is_provider=True, optional=True)
+        except ModuleNotFoundError:
+            return None
+        missing = is_ours(name) and not session.catalog.has_module(name)
+        return None if missing else importlib.machinery.ModuleSpec(name, None)
 
     def _module(self, name: str, names: Sequence[str]) -> Any:
         if self._project.is_mounted(name):
@@ -56,17 +71,17 @@ class Importer:
         if not in_airflow and self._project.holds(name, names):
             return self._project.load(name)
         provider = session.catalog.package_of(name)
-        if provider or not in_airflow:
+        if provider or not (in_airflow or is_ours(name)):
             self._check_declared(name, is_provider=bool(provider))
-        if modules.is_ours(name):
-            return modules.import_module(name)
+        if is_ours(name):
+            return modules.import_module(name, names)
         return self._foreign_module(name)
 
     def _foreign_module(self, name: str) -> Foreign:
         if name not in self._foreign:
             self._foreign[name] = Foreign(name, module=True)
             parent, _, last = name.rpartition(".")
-            if parent and not modules.is_ours(parent):
+            if parent and not is_ours(parent):
                 self._foreign_module(parent)._leo_values[last] = self._foreign[name]
         return self._foreign[name]
 
@@ -78,7 +93,7 @@ class Importer:
                 return sys.modules[name.partition(".")[0]]
             parent: Any = self._project.loaded.get(name)
             if parent is None:
-                parent = modules.airflow_module(name) if modules.is_ours(name) else self._foreign_module(name)
+                parent = modules.airflow_module(name) if is_ours(name) else self._foreign_module(name)
                 (parent._leo_values if isinstance(parent, Foreign) else vars(parent)).setdefault(last, module)
             module = parent
         return module
@@ -109,13 +124,13 @@ class Importer:
             return Foreign(f"{name}.{key}", module=True)
         return getattr(module, key)
 
-    def _check_declared(self, name: str, *, is_provider: bool) -> None:
+    def _check_declared(self, name: str, *, is_provider: bool, optional: bool = False) -> None:
         parts = name.split(".")
         if any(".".join(parts[:count]) in self._job.declared_modules for count in range(1, len(parts) + 1)):
             return
         shown = name if is_provider else parts[0]
         cure = "add its package to `dependencies:` in leoflow.yaml"
-        if session.would_catch(imports=True):
+        if optional or session.would_catch(imports=True):
             session.assumes.setdefault("imports", {})[shown] = None
             message = f"nothing declares `{shown}`, so this import is taken to fail"
             session.warn("undeclared-import", message, f"if it is installed, {cure}", cause=f"`{shown}`")

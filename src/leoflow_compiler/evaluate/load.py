@@ -17,9 +17,10 @@ from leoflow_compiler.evaluate import failures
 from leoflow_compiler.evaluate.capture_dag import capture_dag
 from leoflow_compiler.evaluate.importer import Importer
 from leoflow_compiler.evaluate.locator import Locator
-from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation, Job, Use
+from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation, Job
 from leoflow_compiler.evaluate.project_modules import ProjectModules
 from leoflow_compiler.evaluate.project_paths import ProjectPaths
+from leoflow_compiler.evaluate.uses import uses_in
 from leoflow_compiler.parse.rewrite import guard_name
 from leoflow_compiler.parse.source import compile_guarded
 from leoflow_shim import modules
@@ -54,10 +55,11 @@ def load(job: Job, reverse_sets: bool) -> Loaded:
         dags = _capture(found, job, locator)
     except Stop:
         dags = []
+    uses = tuple(uses_in(project, importer, locator))
     evaluation = Evaluation(
         dags=tuple(dags),
         diagnostics=tuple(dict.fromkeys(map(locator.diagnostic, _worth_telling(session.findings)))),
-        uses=tuple(_uses(project, importer, locator)),
+        uses=uses,
         modules=tuple(project.sources),
         inputs=tuple(sorted(disk.touched)),
     )
@@ -71,7 +73,12 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     session.compile_text = lambda text, mode: compile_guarded(
         text.lstrip() if mode == "eval" else text, "<string>", mode
     )[0]
-    session.import_module = importer.import_module
+    session.airflow_version, session.other_versions = job.airflow_version, job.other_versions
+    session.import_functions = {
+        "importlib.import_module": importer.import_module,
+        "importlib.find_spec": importer.find_spec,
+        "pkgutil.extend_path": project.extend_path,
+    }
     session.builtins |= vars(builtins) | {guard_name(name): guard for name, guard in GUARDS.items()}
     disk.folders = [job.root, os.path.dirname(job.file), *job.import_roots, *job.packages.values()]
     os.chdir(job.root)
@@ -151,18 +158,3 @@ def _worth_telling(findings: list[Finding]) -> Iterator[Finding]:
             "unknown-import",
             "unknown-operator",
         )
-
-
-def _uses(project: ProjectModules, importer: Importer, locator: Locator) -> Iterator[Use]:
-    for path, source in project.sources.items():
-        for found in source.facts.imports:
-            if modules.is_real(found.name) or found.name.partition(".")[0] in project.loaded:
-                continue
-            line = found.statement.end_lineno or 0
-            ran = (path, line) in importer.succeeded
-            caught = any(first <= line <= last for first, last in source.facts.import_caught)
-            # At top level, one that didn't run lies in a branch that wasn't taken.
-            optional = not ran and (caught or not found.in_function)
-            yield Use(found.name, source.span_of(found.statement), found.in_function and not ran, optional)
-    for name, place in session.decorator_uses:
-        yield Use(name, locator.span(place))

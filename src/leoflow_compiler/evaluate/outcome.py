@@ -33,6 +33,9 @@ class Job:
     # module prefixes of providers.
     declared_modules: frozenset[str] = frozenset()
     project_catalog: str | None = None
+    airflow_version: int = 3
+    # By package, where the project pins another version than the catalog holds: words that say so.
+    other_versions: Mapping[str, str] = field(default_factory=dict)
     timeout_seconds: float = 30
     memory_mb: int = 2048
 
@@ -46,6 +49,28 @@ class Use(NamedTuple):
     in_body: bool = False
     # Under `except ImportError`.
     optional: bool = False
+
+
+class Pull(NamedTuple):
+    """A call of `xcom_pull` on this DAG whose task is written out."""
+
+    task_id: str
+    # None if it isn't a literal.
+    key: str | None
+    span: Span
+
+
+@dataclass(frozen=True)
+class FunctionOrigin:
+    """What can be read off a task's function without running it."""
+
+    # Its `def` line.
+    span: Span
+    # What it asks of the context: parameters that the task leaves unfilled, and literal look-ups.
+    context_keys: Mapping[str, Span] = field(default_factory=dict)
+    pulls: tuple[Pull, ...] = ()
+    # It has a way to push keys of its own: it takes the task instance or the whole context, or fetches it.
+    may_push: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,6 +94,8 @@ class TaskOrigin:
     template_ext: tuple[str, ...] = ()
     # For `@task`: the function's parameter that takes each positional argument.
     positional: tuple[str, ...] = ()
+    # Its `python_callable`, if that is one of the project's functions.
+    function: FunctionOrigin | None = None
 
     def span_of(self, argument: str) -> Span:
         return self.arguments.get(argument, self.span)

@@ -83,6 +83,14 @@ class ProjectModules:
         vars(module)["__builtins__"] = session.builtins
         exec(source.code, vars(module))
 
+    def extend_path(self, path: list[str], name: str) -> list[str]:
+        """`pkgutil.extend_path`: the package's folders under every root."""
+        parent, _, last = name.rpartition(".")
+        folders = [
+            os.path.join(root, last) for root in (self.loaded[parent].__path__ if parent else self._roots())
+        ]
+        return list(dict.fromkeys([*path, *filter(os.path.isdir, folders)]))
+
     def cure_for(self, name: str, otherwise: str) -> str:
         own = [
             entry.removesuffix(".py")

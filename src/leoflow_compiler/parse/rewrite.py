@@ -10,12 +10,14 @@ import ast
 import itertools
 from typing import Any
 
+from leoflow_artifact.airflow2.table import TRIGGER_RULES
 from leoflow_artifact.docstrings import normal_docstring
-from leoflow_compiler.parse.facts import Facts, last_name
+from leoflow_compiler.parse.facts import Facts, Function, last_name, note_in_function
 
 HOST_ATTRIBUTES = frozenset(
     {"environ", "environb", "version_info", "version", "executable", "argv", "prefix", "base_prefix"}
 )
+_WATCHED = HOST_ATTRIBUTES | {rule.upper() for rule in TRIGGER_RULES}
 _SKIPPED_FIELDS = frozenset({"ctx", "op", "ops", "annotation", "returns", "pattern", "type_params"})
 _COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
 _COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
@@ -61,7 +63,7 @@ def _is_harmless(node: ast.AST) -> bool:
 class Rewriter:
     def __init__(self) -> None:
         self.facts = Facts()
-        self._function_depth = 0
+        self._functions: list[Function] = []
 
     def visit(self, node: Any) -> Any:
         handler = _HANDLERS.get(type(node))
@@ -88,6 +90,10 @@ class Rewriter:
             return _guard("current", node, node) if isinstance(node, ast.Name) else self.visit(node)
         return node
 
+    def _note(self, node: ast.Call | ast.Subscript | ast.Assign) -> None:
+        if self._functions:
+            note_in_function(self._functions[-1], node)
+
     def on_Constant(self, node: ast.Constant) -> Any:
         return node
 
@@ -112,15 +118,17 @@ class Rewriter:
         return node
 
     def on_FunctionDef(self, node: Any) -> Any:
-        self._function_depth += 1
+        first = min((item.lineno for item in node.decorator_list), default=node.lineno)
+        self.facts.functions[first] = function = Function(node)
+        self._functions.append(function)
         self.on_ClassDef(node)
-        self._function_depth -= 1
+        self._functions.pop()
         return node
 
     on_AsyncFunctionDef = on_FunctionDef
 
     def on_Import(self, node: Any) -> Any:
-        self.facts.note_import(node, self._function_depth > 0)
+        self.facts.note_import(node, bool(self._functions))
         return node
 
     on_ImportFrom = on_Import
@@ -179,6 +187,7 @@ class Rewriter:
         return node
 
     def on_Assign(self, node: ast.Assign) -> Any:
+        self._note(node)
         self._children(node)
         target, *others = node.targets
         if not isinstance(target, ast.Tuple | ast.List) or others or isinstance(node.value, ast.Tuple):
@@ -198,17 +207,19 @@ class Rewriter:
     def on_Attribute(self, node: ast.Attribute) -> Any:
         node.value = self.visit(node.value)
         if isinstance(node.ctx, ast.Load):
-            return _guard("attribute", node, node.value, node.attr) if node.attr in HOST_ATTRIBUTES else node
+            return _guard("attribute", node, node.value, node.attr) if node.attr in _WATCHED else node
         if last_name(node.value) != "self":
             node.value = _guard("assigned_to", node.value, node.value)
         return node
 
     def on_Subscript(self, node: ast.Subscript) -> Any:
+        self._note(node)
         # As in `sys.modules[__name__]`, where the module's name is only a handle.
         return self._children(node, *(["slice"] if last_name(node.slice) == "__name__" else []))
 
     def on_Call(self, node: ast.Call) -> Any:
         self.facts.note_call(node)
+        self._note(node)
         self._children(node)
         node.func = _guard("call", node.func, node.func)
         for keyword in node.keywords:

@@ -6,6 +6,7 @@ import datetime as dt
 from collections.abc import Collection
 from typing import Any
 
+from leoflow_shim import legacy
 from leoflow_shim.api.dates import in_utc
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.task import TriggerRule
@@ -132,6 +133,7 @@ def _retries(value: Any) -> int:
 
 
 def _trigger_rule(value: Any) -> TriggerRule:
+    value = legacy.trigger_rule(value)
     rules = [rule.value for rule in TriggerRule]
     if value in rules:
         return TriggerRule(value)

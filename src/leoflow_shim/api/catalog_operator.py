@@ -6,9 +6,9 @@ import copy
 from functools import cache
 from typing import Any, cast
 
+from leoflow_artifact import airflow2
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, with_defaults
-from leoflow_shim.api.xcom import references_in
 from leoflow_shim.facts import Attribute, OperatorFacts
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.value import Runtime, unknown
@@ -154,8 +154,7 @@ def uncatalogued_class(path: str) -> type[BaseOperator]:
                 self._leo.from_defaults.add(key)
         parent.__init__(self, **kwargs)
         vars(self).update({key: value for key, value in own.items() if not hasattr(BaseOperator, key)})
-        for key, value in own.items():
-            assume_templated(self, key, value)
+        self._leo.unknown |= own
 
     members = {
         "__module__": module,
@@ -167,12 +166,9 @@ def uncatalogued_class(path: str) -> type[BaseOperator]:
     return cast(type[BaseOperator], _ProviderType(name, (parent,), members))
 
 
-def assume_templated(task: Any, argument: str, value: object) -> None:
-    if any(True for _ in references_in(value)):
-        task._follow_results_in(value)
-        session.warn(
-            "assumed-edge",
-            f"the catalog lacks this class, so `{argument}` is assumed to be templated and to make an edge",
-            "add its package to the project's catalog with `leoflow catalog build`",
-            argument=argument,
-        )
+@cache
+def moved_class(old_path: str, path: str) -> type[BaseOperator]:
+    """An Airflow 2 class: its successor, with the arguments translated on the way in."""
+    successor: Any = catalog_class(path)
+    members = {"__module__": successor.__module__, "_leo_path": path, "_leo_move": airflow2.move_of(old_path)}
+    return cast(type[BaseOperator], _ProviderType(successor.__name__, (successor,), members))

@@ -112,7 +112,7 @@ class DAG:
             setattr(self, name, given.get(name, ARGUMENTS[name]))
         self.params.declared |= ParamsDict(self.default_args.pop("params", None)).declared
         self._take_dates(given)
-        intervals = legacy.cron_has_data_intervals()
+        intervals = session.airflow_version == 2
         self.timetable = timetable_for(given.get("schedule"), lambda: self.timezone, data_intervals=intervals)
         self.task_group = TaskGroup(None, parent_group=None, dag=self)
         self._validate()
@@ -151,6 +151,7 @@ class DAG:
             )
             given = {}
         self.default_args = dict(given)
+        legacy.warn_of_ignored(given)
 
     def _take_dates(self, given: dict[str, Any]) -> None:
         defaults = self.default_args

@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from leoflow_shim.api import base_arguments as base
-from leoflow_shim.api.catalog_operator import assume_templated
 from leoflow_shim.api.context import scope
-from leoflow_shim.api.operator import BaseOperator, refuse_unknown
+from leoflow_shim.api.operator import BaseOperator, modernised, refuse_unknown
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import Expansion
@@ -35,6 +34,7 @@ class OperatorPartial:
             session.fail(
                 TypeError, "missing-argument", "a task needs an id", "add `task_id=...` to `partial`"
             )
+        kwargs = modernised(kind, kwargs)
         if not checked:
             _check_names(kind, kwargs)
         self.kind = kind
@@ -101,7 +101,7 @@ class MappedOperator(AbstractOperator):
             if name in kind.template_fields:
                 self._follow_results_in(value)
             elif kind._leo_uncatalogued and name not in base.BASE_DEFAULTS:
-                assume_templated(self, name, value)
+                self._assume_templated(name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, base.converted(name, value))

@@ -8,6 +8,9 @@ import logging
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, ClassVar, cast
 
+from leoflow_artifact import airflow2
+from leoflow_artifact.airflow2.table import Move
+from leoflow_shim import legacy
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
@@ -32,6 +35,7 @@ def with_defaults(init: Callable[..., None], names: Collection[str], required: C
             message = f"{type(self).__name__} takes only keyword arguments"
             session.fail(TypeError, "invalid-argument", message, "name each one, as in `task_id=...`")
         outermost = "_leo" not in vars(self)
+        kwargs = modernised(type(self), kwargs, init, outermost)
         if outermost:
             vars(self).update(_leo=Record(dict(kwargs)), _leo_place=session.here())
         defaults = _place(kwargs)
@@ -44,6 +48,7 @@ def with_defaults(init: Callable[..., None], names: Collection[str], required: C
         for name in required:
             if name not in kwargs:
                 refuse_missing(type(self), name)
+                self._leo.needs_source = True
                 kwargs[name] = None
         init(self, **kwargs, default_args=defaults)
         if outermost:
@@ -51,6 +56,27 @@ def with_defaults(init: Callable[..., None], names: Collection[str], required: C
 
     construct._leo_names = frozenset(names)  # type: ignore[attr-defined]
     return construct
+
+
+def modernised(
+    kind: type[BaseOperator], kwargs: dict[str, Any], init: Any = None, outermost: bool = True
+) -> dict[str, Any]:
+    """Airflow 2 arguments are translated as they reach one of Airflow's constructors, or earlier if no
+    constructor of the author's takes them."""
+    module = init.__module__ if init else ""
+    is_airflows = module.startswith("leoflow_shim")
+    if kind._leo_move and (init is None or (is_airflows and module != __name__)):
+        dag = kwargs.get("dag") or scope.dag
+        group = kwargs.get("task_group") or scope.group(dag)
+        defaults, _ = merged_defaults(dag, group, None, kwargs.get("default_args"))
+        kwargs = airflow2.moved_arguments(kind._leo_move, kwargs, defaults)
+    if kwargs.keys().isdisjoint(legacy.OLD_ARGUMENTS) or not (outermost or is_airflows):
+        return kwargs
+    kept = kind._leo_accepted() if outermost else kind._leo_facts.parameters if kind._leo_facts else ()
+    lineage = [vars(ancestor).get("_leo_path", "") for ancestor in kind.__mro__]
+    if outermost:
+        legacy.warn_of_ignored(kwargs)
+    return legacy.operator_arguments(lineage, kwargs, kept)
 
 
 def _place(kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -88,6 +114,8 @@ def refuse_unknown(kind: type[BaseOperator], name: str) -> None:
 class BaseOperator(AbstractOperator):
     _leo_facts: ClassVar[OperatorFacts | None] = None
     _leo_path: ClassVar[str] = "airflow.sdk.bases.operator.BaseOperator"
+    # It stands for a class of Airflow 2 that took other arguments.
+    _leo_move: ClassVar[Move | None] = None
     # It derives from a class that the catalog lacks, so its arguments and templated fields are unknown.
     _leo_uncatalogued: ClassVar[bool] = False
     template_fields_renderers: ClassVar[dict[str, str]] = {}
@@ -116,7 +144,8 @@ class BaseOperator(AbstractOperator):
         task_id = need(kwargs.pop("task_id"), "a task's id")
         check_id(task_id := plain_text(task_group.child_id(task_id) if task_group else task_id), "task_id")
         for name in [name for name in kwargs if name not in base.BASE_DEFAULTS and name != "default_args"]:
-            del kwargs[name]
+            self._leo.needs_source = True
+            self._leo.unknown[name] = kwargs.pop(name)
             refuse_unknown(type(self), name)
         settings: dict[str, Any] = (
             base.BASE_DEFAULTS | {name: [] for name in base.LISTS} | {"executor_config": {}}
@@ -145,6 +174,8 @@ class BaseOperator(AbstractOperator):
             )
         for field in self.template_fields:
             self._follow_results_in(getattr(self, field, None))
+        for name, value in self._leo.unknown.items():
+            self._assume_templated(name, value)
         self._leo.built = True
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -193,7 +224,10 @@ class BaseOperator(AbstractOperator):
     def _leo_complain(
         cls, raised: Any, rule: str, message: str, help: str, argument: str | None = None
     ) -> None:
-        session.reject(raised, rule, message, help, argument=argument)
+        if doubt := session.other_versions.get(session.catalog.package_of(cls._leo_path) or ""):
+            session.warn(rule, f"{message}; {doubt}", help, argument=argument)
+        else:
+            session.reject(raised, rule, message, help, argument=argument)
 
     @classmethod
     def partial(cls, **kwargs: Any) -> Any:

@@ -42,6 +42,8 @@ class Record:
     given: dict[str, Any]
     # What reached the constructor of the provider's class, if the author's class derives from one.
     passed: dict[str, Any] = field(default_factory=dict)
+    # Arguments that the catalog doesn't know of.
+    unknown: dict[str, Any] = field(default_factory=dict)
     from_defaults: set[str] = field(default_factory=set)
     # Attributes assigned later that aren't arguments.
     assigned: dict[str, Any] = field(default_factory=dict)
@@ -151,6 +153,16 @@ class AbstractOperator(Node):
     def _follow_results_in(self, value: object) -> None:
         for reference in references_in(value):
             self.set_upstream(reference.operator)
+
+    def _assume_templated(self, argument: str, value: object) -> None:
+        if any(True for _ in references_in(value)):
+            self._follow_results_in(value)
+            session.warn(
+                "assumed-edge",
+                f"the catalog doesn't know `{argument}`, so it is assumed to be templated and make an edge",
+                "put the class's package in the project's catalog with `leoflow catalog build`",
+                argument=argument,
+            )
 
     def as_setup(self) -> Any:
         self.is_setup = True

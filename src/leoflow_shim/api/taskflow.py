@@ -10,6 +10,7 @@ import typing
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from leoflow_artifact.airflow2 import table
 from leoflow_artifact.context_keys import CONTEXT_KEYS
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.catalog_operator import decorator_class
@@ -90,8 +91,7 @@ class TaskDecorator:
         """The operator's arguments, apart from those of the call."""
         settings = {**self.kwargs, "python_callable": self.function}
         settings.pop("on_failure_fail_dagrun", None)
-        if self.multiple_outputs is not False:
-            settings.setdefault("multiple_outputs", self.multiple_outputs)
+        settings.setdefault("multiple_outputs", self.multiple_outputs)
         if self.is_teardown:
             if "trigger_rule" in settings:
                 base.reject("trigger_rule", "a teardown's trigger rule can't be set", "remove it")
@@ -111,6 +111,8 @@ class TaskDecorator:
         vars(task)["returns_dag_result"] = self.returns_dag_result
         task._leo.decorator = vars(self._kind).get("_leo_decorator")
         task._leo.decorated_at = self._place
+        if task._leo.given["multiple_outputs"] is False:
+            del task._leo.given["multiple_outputs"]
         return PlainXComArg(task)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> XComArg:
@@ -151,9 +153,12 @@ class TaskDecorator:
                 TypeError, "unknown-argument", f"`{name}` can't be called so: {error}", "mend the call"
             )
             return
+        # Another provider's decorator may supply arguments of its own, as `@task.pyspark` does.
+        if not self._kind._leo_path.startswith("airflow.providers.standard."):
+            return
         for one in signature.parameters.values():
             optional = one.default is not one.empty or one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
-            if not optional and one.name not in bound and one.name not in CONTEXT_KEYS:
+            if not optional and one.name not in {*bound, *CONTEXT_KEYS, *table.CONTEXT_KEYS}:
                 message = f"`{name}` needs the argument `{one.name}`"
                 session.reject(TypeError, "missing-argument", message, "pass it in the call")
 
@@ -186,7 +191,6 @@ class TaskDecorator:
             message = "a task that is mapped over a result can't have the trigger rule `always`"
             session.reject(ValueError, "invalid-mapping", message, "use `all_done`")
         partial = OperatorPartial(self._kind, self._settings(), checked=True)
-        partial.inherited.pop("multiple_outputs", None)
         return self._marked(MappedOperator(partial, expansion, decorated=True))
 
 

@@ -12,6 +12,7 @@ import types
 from collections.abc import Callable, Iterator, KeysView, ValuesView
 from typing import Any
 
+from leoflow_artifact.airflow2.table import TRIGGER_RULES
 from leoflow_shim.runtime import library
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.environment import environ, expand_variables, side_effect
@@ -73,7 +74,10 @@ def _identify(function: Any) -> tuple[str, str, Any]:
 
 def _call_library(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     package, name, receiver = _identify(function)
-    if receiver is None and (replacement := _REPLACEMENTS.get(f"{package}.{name}")):
+    dotted = f"{package}.{name}"
+    if receiver is None and (
+        replacement := _REPLACEMENTS.get(dotted) or session.import_functions.get(dotted)
+    ):
         return replacement(*args, **kwargs)
     if source := library.source_of(package, name, receiver, args):
         return _unknowable(function, source, args, kwargs)
@@ -225,9 +229,6 @@ _REPLACEMENTS: dict[str, Callable[..., Any]] = {
     "builtins.exec": _running(exec, "exec"),
     "builtins.eval": _running(eval, "eval"),
     "builtins.compile": lambda source, filename, mode, **_: session.compile_text(need(source), mode),
-    "importlib.import_module": lambda name, package=None: session.import_module(
-        need(name, "an import"), package
-    ),
     "logging.getLogger": _logger,
     "os.getenv": environ.get,
     "os.putenv": environ.__setitem__,
@@ -238,7 +239,9 @@ _REPLACEMENTS: dict[str, Callable[..., Any]] = {
 
 
 def attribute(owner: Any, name: str) -> Any:
-    """`owner.name`, where that may be a fact about the host."""
+    """`owner.name`, where that may be a fact about the host, or a trigger rule of Airflow 2."""
+    if name.lower() in TRIGGER_RULES and getattr(owner, "__name__", "") == "TriggerRule":
+        return name.lower()
     if owner is os and name in ("environ", "environb"):
         return environ
     if owner is sys and name == "version_info":

@@ -100,7 +100,7 @@ _HOST = {
     "tempfile": {"gettempdir", "gettempprefix", "mktemp"},
     "multiprocessing": {"cpu_count"},
     "pendulum": {"local_timezone", "get_local_timezone"},
-    "importlib": {"version", "distribution", "distributions", "entry_points", "find_spec"},
+    "importlib": {"version", "distribution", "distributions", "entry_points"},
 }
 _HOST_PACKAGES = frozenset({"platform", "getpass", "pwd", "grp", "sysconfig", "site"})
 _EFFECT_PACKAGES = {"subprocess": STARTS, "urllib.request": CONNECTS, "tempfile": WRITES, "shutil": WRITES}
