@@ -63,7 +63,9 @@ def warn_if_old_module(name: str, place: Place | None = None) -> None:
 def explain_unknown(dotted: str) -> tuple[str, str, str]:
     """The rule, message and help for a name that leads nowhere."""
     last = dotted.rpartition(".")[2]
-    rule = "unknown-operator" if OPERATOR_NAME.search(last) else "unknown-import"
+    # The ending may be the very part that is misspelt.
+    among_operators = re.search(r"\.(operators|sensors|transfers)\.(\w+\.)*[A-Z]\w*[a-z]\w*$", dotted)
+    rule = "unknown-operator" if OPERATOR_NAME.search(last) or among_operators else "unknown-import"
     if last in table.GONE:
         return rule, f"Airflow 3 has no {last}", f"use {table.GONE[last]}"
     module, _, name = dotted.rpartition(".")

@@ -28,6 +28,7 @@ class Catalog:
     """Implements `leoflow_shim.facts.Lookup`. Answers are shared: copy a list or dict before changing it."""
 
     def __init__(self, project_catalog: Path | None = None) -> None:
+        self.project_folder = project_catalog
         self._folders = (SHIPPED,) if project_catalog is None else (SHIPPED, project_catalog)
         self._files: dict[str, PackageFile] = {}
         self._symbols: dict[str, Symbol | None] = {}

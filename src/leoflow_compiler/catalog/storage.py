@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,16 @@ def render(entries: Mapping[str, object]) -> bytes:
         f"{json.dumps(key)}:{json.dumps(entries[key], separators=(',', ':'))}" for key in sorted(entries)
     )
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def package_files(index: Record) -> list[str]:
+    return [f"{key.removeprefix('package ')}.json" for key in sorted(index) if key.startswith("package ")]
+
+
+def digest(index: Record, contents: Iterable[bytes]) -> str:
+    """Of the index and its `package_files`, whichever line ends git gave them."""
+    rest = render({key: entry for key, entry in index.items() if key != "digest"})
+    return hashlib.sha256(b"".join([rest, *contents]).replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def operator_key(path: str) -> str:

@@ -52,6 +52,7 @@ class Config:
     ignore: Sequence[str] = ()
     airflow_version: int = 3
     output: str | None = None
+    catalog: str | None = None
     dag_id: str | None = None
     dag_source: str = "dag.py"
     defaults: Mapping[str, Any] = field(default_factory=dict)

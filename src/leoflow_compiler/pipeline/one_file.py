@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from leoflow_compiler.catalog import Catalog
+from leoflow_compiler.catalog.project import open_catalog, other_versions
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.rule import Context
 from leoflow_compiler.check.run import check_file, summarize
@@ -24,15 +25,20 @@ class FileCompiler:
 
     def __init__(self) -> None:
         self._evaluator = Evaluator()
-        self._catalog = Catalog()
-        self._declared_by_root: dict[str, Declared] = {}
+        self._projects: dict[str, tuple[Catalog, Declared]] = {}
 
     def compile(self, file: str, config: Config) -> FileResult:
-        if config.root not in self._declared_by_root:
-            self._declared_by_root[config.root] = read_declarations(config, self._catalog)
-        declared = self._declared_by_root[config.root]
-        context = Context(file, config, declared, self._catalog)
-        evaluation = _completed(self._evaluator.evaluate(build_job(file, config, declared.modules)), context)
+        if config.root not in self._projects:
+            catalog = open_catalog(config)
+            self._projects[config.root] = catalog, read_declarations(config, catalog)
+        catalog, declared = self._projects[config.root]
+        context = Context(file, config, declared, catalog)
+        job = replace(
+            build_job(file, config, declared.modules),
+            project_catalog=str(catalog.project_folder) if catalog.project_folder else None,
+            other_versions=other_versions(declared.requirements, catalog),
+        )
+        evaluation = _completed(self._evaluator.evaluate(job), context)
         findings = (*declared.warnings, *evaluation.diagnostics, *check_file(evaluation, context))
         diagnostics = tuple(found for found in findings if is_reported(found, config))
         sound = () if has_errors(diagnostics) else evaluation.dags

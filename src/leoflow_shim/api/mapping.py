@@ -10,11 +10,24 @@ from leoflow_shim.api.operator import BaseOperator, modernised, refuse_unknown
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import Expansion
+from leoflow_shim.names import other_version
 from leoflow_shim.runtime.value import need, plain_text
 from leoflow_shim.session import session
 
 _OWN_STATE = frozenset(
     {"is_setup", "is_teardown", "on_failure_fail_dagrun", "returns_dag_result", "dag", "task_group"}
+)
+# A mapped task has these too, but they can't be assigned.
+_READ_ONLY = frozenset(
+    {"doc", "doc_md", "doc_json", "doc_yaml", "doc_rst", "email", "email_on_retry", "email_on_failure"}
+    | {
+        "executor",
+        "executor_config",
+        "resources",
+        "run_as_user",
+        "task_display_name",
+        "allow_nested_operators",
+    }
 )
 
 
@@ -24,6 +37,12 @@ def _check_names(kind: type[BaseOperator], names: Any) -> None:
             name for name in names if name not in kind._leo_accepted() and name not in base.PLACEMENT
         ]:
             refuse_unknown(kind, name)
+
+
+def _may_be_templated(kind: type[BaseOperator], name: str) -> bool:
+    if kind._leo_uncatalogued:
+        return name not in base.BASE_DEFAULTS
+    return other_version(kind._leo_path) is not None and name not in kind._leo_accepted()
 
 
 class OperatorPartial:
@@ -100,10 +119,14 @@ class MappedOperator(AbstractOperator):
         for name, value in (partial.inherited | partial.given).items():
             if name in kind.template_fields:
                 self._follow_results_in(value)
-            elif kind._leo_uncatalogued and name not in base.BASE_DEFAULTS:
+            elif _may_be_templated(kind, name):
                 self._assume_templated(name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if name in _READ_ONLY:
+            message = f"`{name}` can't be assigned on a mapped task"
+            cure = "give it to `partial`, or to `override` for a `@task`"
+            session.reject(AttributeError, "invalid-mapping", message, cure)
         super().__setattr__(name, base.converted(name, value))
         if name not in _OWN_STATE and name != "params":
             (self._leo.given if name in base.BASE_DEFAULTS else self._leo.assigned)[name] = value

@@ -18,6 +18,7 @@ from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.facts import OperatorFacts
+from leoflow_shim.names import other_version
 from leoflow_shim.runtime.value import need, plain_text
 from leoflow_shim.session import did_you_mean, session
 
@@ -47,7 +48,8 @@ def with_defaults(init: Callable[..., None], names: Collection[str], required: C
                     self._leo.from_defaults.add(name)
         for name in required:
             if name not in kwargs:
-                refuse_missing(type(self), name)
+                with session.pointing_at(self._leo_place):
+                    refuse_missing(type(self), name)
                 self._leo.needs_source = True
                 kwargs[name] = None
         init(self, **kwargs, default_args=defaults)
@@ -146,7 +148,9 @@ class BaseOperator(AbstractOperator):
         for name in [name for name in kwargs if name not in base.BASE_DEFAULTS and name != "default_args"]:
             self._leo.needs_source = True
             self._leo.unknown[name] = kwargs.pop(name)
-            refuse_unknown(type(self), name)
+            # A subclass's constructor is to blame only for the arguments that it adds.
+            with session.pointing_at(self._leo_place if name in self._leo.given else session.here()):
+                refuse_unknown(type(self), name)
         settings: dict[str, Any] = (
             base.BASE_DEFAULTS | {name: [] for name in base.LISTS} | {"executor_config": {}}
         )
@@ -175,7 +179,9 @@ class BaseOperator(AbstractOperator):
         for field in self.template_fields:
             self._follow_results_in(getattr(self, field, None))
         for name, value in self._leo.unknown.items():
-            self._assume_templated(name, value)
+            # Otherwise it has been refused, and that says enough.
+            if self._leo_uncatalogued or other_version(self._leo_path):
+                self._assume_templated(name, value)
         self._leo.built = True
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -224,7 +230,7 @@ class BaseOperator(AbstractOperator):
     def _leo_complain(
         cls, raised: Any, rule: str, message: str, help: str, argument: str | None = None
     ) -> None:
-        if doubt := session.other_versions.get(session.catalog.package_of(cls._leo_path) or ""):
+        if doubt := other_version(cls._leo_path):
             session.warn(rule, f"{message}; {doubt}", help, argument=argument)
         else:
             session.reject(raised, rule, message, help, argument=argument)

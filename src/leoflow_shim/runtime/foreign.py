@@ -27,6 +27,12 @@ def _is_class_name(name: str) -> bool:
     return name.lstrip("_")[:1].isupper() and not name.isupper()
 
 
+def _is_catalogued(path: str) -> bool:
+    """Another version of a package than the catalog's may have operators that the catalog lacks."""
+    doubted = session.catalog.package_of(path) in session.other_versions
+    return session.catalog.covers(path) and not (doubted and session.catalog.resolve(path) is None)
+
+
 class Foreign(Runtime):
     """A module, class, function or constant, known only by its dotted path."""
 
@@ -83,7 +89,7 @@ class Foreign(Runtime):
         path = self._leo.text
         owner, _, name = path.rpartition(".")
         # The catalog knows every operator in the packages that it covers.
-        if "task_id" in kwargs and not session.catalog.covers(path):
+        if "task_id" in kwargs and not _is_catalogued(owner if name == "partial" else path):
             if name == "partial":
                 return _operator_class(owner).partial(*args, **kwargs)
             if _is_class_name(name):

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 import importlib_metadata
 from packaging.utils import canonicalize_name
 
-_ENTRY_POINT_GROUP = "apache_airflow_provider"
+ENTRY_POINT_GROUP = "apache_airflow_provider"
 AIRFLOW_CONFIG = "airflow/config_templates/config.yml"
 
 
@@ -76,5 +76,5 @@ def _distribution(metadata: str, entry_points: str, files: Mapping[str, bytes]) 
         headers["Version"],
         files,
         tuple(headers.get_all("Requires-Dist", ())),
-        groups.get(_ENTRY_POINT_GROUP, "provider_info", fallback=None),
+        groups.get(ENTRY_POINT_GROUP, "provider_info", fallback=None),
     )

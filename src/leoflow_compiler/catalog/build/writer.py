@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,7 +15,15 @@ from leoflow_compiler.catalog.build.package_records import describe, extras
 from leoflow_compiler.catalog.build.program import Program
 from leoflow_compiler.catalog.operator_records import to_record
 from leoflow_compiler.catalog.reader import Catalog
-from leoflow_compiler.catalog.storage import FORMAT, INDEX, Record, operator_key, render
+from leoflow_compiler.catalog.storage import (
+    FORMAT,
+    INDEX,
+    Record,
+    digest,
+    operator_key,
+    package_files,
+    render,
+)
 
 
 def build_catalog(
@@ -43,7 +50,7 @@ def build_catalog(
         index[f"package {name}"] = entry
         contents[name].update({f"config {section}": defaults for section, defaults in config.items()})
     files = {f"{name}.json": render(contents[name]) for name in by_name}
-    index["digest"] = hashlib.sha256(b"".join([render(index), *files.values()])).hexdigest()[:16]
+    index["digest"] = digest(index, files.values())
     _replace(folder, {**files, INDEX: render(index)})
     return sorted(set(program.problems))
 
@@ -72,8 +79,11 @@ def _module_entries(program: Program) -> dict[str, Record]:
 def _replace(folder: Path, files: dict[str, bytes]) -> None:
     """Removes only the files that an earlier catalog in the folder listed."""
     folder.mkdir(parents=True, exist_ok=True)
-    earlier = json.loads((folder / INDEX).read_bytes()) if (folder / INDEX).exists() else {}
-    stale = {f"{key.removeprefix('package ')}.json" for key in earlier if key.startswith("package ")}
+    try:
+        earlier = json.loads((folder / INDEX).read_bytes())
+    except (FileNotFoundError, ValueError):
+        earlier = {}
+    stale = package_files(earlier) if isinstance(earlier, dict) else []
     for name, content in files.items():
         partial = folder / f"{name}.partial"
         partial.write_bytes(content)
