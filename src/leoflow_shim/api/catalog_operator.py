@@ -64,6 +64,12 @@ def _stored(
     return copy.deepcopy(how.fallback) if empty and how.fallback is not None else value
 
 
+def _adds_nothing(facts: OperatorFacts) -> bool:
+    """Such a class is taken to have no constructor but BaseOperator's."""
+    stores = facts.attributes or facts.presets or facts.forced or facts.computes
+    return not (facts.parameters or facts.open_ended or facts.sensor or stores)
+
+
 def _constructor(facts: OperatorFacts) -> Any:
     def init(self: BaseOperator, **kwargs: Any) -> None:
         passed_up = _NOT_FOR_THE_BASES | (base.SENSOR_DEFAULTS.keys() if facts.sensor else set())
@@ -81,6 +87,9 @@ def _constructor(facts: OperatorFacts) -> Any:
             **kwargs,
             **facts.forced,
         }
+        if _adds_nothing(facts):
+            # Airflow merges the `params` in a group's `default_args` only between two constructors.
+            kwargs["default_args"] = {k: v for k, v in kwargs["default_args"].items() if k != "params"}
         chain = list(type(self)._leo_constructors())
         own = next(at for at, kind in enumerate(chain) if vars(kind).get("_leo_facts") is facts)
         vars(chain[own + 1])["__init__"](self, **kwargs)

@@ -48,13 +48,13 @@ def _may_be_templated(kind: type[BaseOperator], name: str) -> bool:
 class OperatorPartial:
     """The DAG, the group and the defaults are those in force at `partial`, not at `expand`."""
 
-    def __init__(self, kind: type[BaseOperator], kwargs: dict[str, Any], *, checked: bool = False) -> None:
+    def __init__(self, kind: type[BaseOperator], kwargs: dict[str, Any], *, decorated: bool = False) -> None:
         if "task_id" not in kwargs:
             session.fail(
                 TypeError, "missing-argument", "a task needs an id", "add `task_id=...` to `partial`"
             )
         kwargs = modernised(kind, kwargs)
-        if not checked:
+        if not decorated:
             _check_names(kind, kwargs)
         self.kind = kind
         self.place = session.here()
@@ -70,6 +70,10 @@ class OperatorPartial:
         # The class's own arguments take their defaults only when an instance is built.
         later, _ = merged_defaults(self.dag, self.group, None, None)
         own = kind._leo_accepted() - base.BASE_DEFAULTS.keys() - set(base.PLACEMENT)
+        if decorated:
+            # So does this one for a `@task`, and by then the task's own `default_args` are gone.
+            self.inherited.pop("do_xcom_push", None)
+            self.inherited |= {name: later[name] for name in later.keys() & {"do_xcom_push"}}
         self.inherited_later = {name: value for name, value in later.items() if name in own}
 
     def expand(self, **mapped: Any) -> MappedOperator:

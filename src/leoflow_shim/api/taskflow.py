@@ -190,7 +190,7 @@ class TaskDecorator:
         if self.kwargs.get("trigger_rule") == "always" and any(expansion.direct_references()):
             message = "a task that is mapped over a result can't have the trigger rule `always`"
             session.reject(ValueError, "invalid-mapping", message, "use `all_done`")
-        partial = OperatorPartial(self._kind, self._settings(), checked=True)
+        partial = OperatorPartial(self._kind, self._settings(), decorated=True)
         return self._marked(MappedOperator(partial, expansion, decorated=True))
 
 
