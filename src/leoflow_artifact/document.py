@@ -23,7 +23,7 @@ class ArtifactError(Exception):
 @cache
 def _defaults(model: type) -> dict[str, object]:
     def default(spec: dataclasses.Field[Any]) -> object:
-        if spec.name in _ALWAYS_WRITTEN:
+        if spec.name in _ALWAYS_WRITTEN and model is not Schedule:
             return _NO_DEFAULT
         return spec.default if spec.default_factory is dataclasses.MISSING else spec.default_factory()
 
@@ -108,7 +108,7 @@ def _mapping(owner: Mapping[str, Json]) -> Expansion | None:
 
 
 def _task(document: Mapping[str, Json]) -> Task:
-    held = _with_tuples(document, "depends_on", "templated_fields")
+    held = _with_tuples(document, "depends_on", "templated_fields", "configured")
     held["mapping"] = _mapping(held)
     held["params"] = _params(held)
     held["xcom_input"] = {name: tuple(ids) for name, ids in held.get("xcom_input", {}).items()}

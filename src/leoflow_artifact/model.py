@@ -96,6 +96,8 @@ class Task:
     execution_timeout_seconds: float | None = None
     pool: str = "default_pool"
     pool_slots: int = 1
+    # Those of the fields above that leoflow.yaml set, so that the source may say otherwise.
+    configured: tuple[str, ...] = ()
     setup: bool = False
     teardown: bool = False
     on_failure_fail_dagrun: bool = False

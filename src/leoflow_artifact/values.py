@@ -173,8 +173,15 @@ def _encode_scalar(value: Any) -> Json:
 
 def _encode_temporal(value: Any) -> Json:
     if isinstance(value, dt.timedelta):
+        if getattr(value, "years", 0) or getattr(value, "months", 0):
+            # Calendar units have no length in seconds.
+            units = ("years", "months", "weeks", "remaining_days", "seconds", "microseconds")
+            return {
+                "$relativedelta": {unit.removeprefix("remaining_"): getattr(value, unit) for unit in units}
+            }
         seconds = seconds_of(value)
-        if type(value) is not dt.timedelta or dt.timedelta(seconds=seconds) == value:
+        # A double holds microseconds exactly for some 140 years.
+        if type(value) is not dt.timedelta or not value.microseconds or abs(seconds) < 2**32:
             return {"$timedelta": seconds}
         return {"$timedelta": [value.days, value.seconds, value.microseconds]}
     if isinstance(value, dt.datetime | dt.time):
@@ -206,6 +213,10 @@ def _as_pendulum(value: Any) -> object:
 
     if isinstance(value, dt.timedelta):
         return pendulum.duration(days=value.days, seconds=value.seconds, microseconds=value.microseconds)
+    if not isinstance(value, dt.date | dt.time):
+        return pendulum.duration(
+            **{unit: getattr(value, unit) for unit in _RELATIVE_UNITS if unit != "leapdays"}
+        )
     return pendulum.instance(value, tz=getattr(value, "tzinfo", None))
 
 

@@ -93,7 +93,7 @@ def test_an_aware_datetime_keeps_its_zone_and_instant(value):
         [float("nan"), float("-inf"), -0.0, 1.0],
         range(10, 0, -3),
         dt.timedelta(days=10**6, microseconds=1),
-        pytest.param(dt.timedelta.max, marks=pytest.mark.xfail(reason="encoding overflows", strict=True)),
+        dt.timedelta.max,
         dt.datetime(2025, 10, 26, 2, 30, tzinfo=PARIS),
         dt.datetime(2025, 10, 26, 2, 30, tzinfo=PARIS, fold=1),
         dt.datetime(2025, 1, 1, tzinfo=dt.timezone(dt.timedelta(hours=5, minutes=30))),
@@ -104,10 +104,7 @@ def test_an_aware_datetime_keeps_its_zone_and_instant(value):
         pendulum.date(2025, 1, 31),
         pendulum.time(6, 30),
         pendulum.duration(days=2, hours=3),
-        pytest.param(
-            pendulum.duration(months=1),
-            marks=pytest.mark.xfail(reason="a month becomes 30 days", strict=True),
-        ),
+        pendulum.duration(months=1, days=9),
     ],
     ids=repr,
 )

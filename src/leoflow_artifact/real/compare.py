@@ -220,7 +220,7 @@ class _Comparison:
         if not mapped and getattr(real, "deferrable", None) is True:
             fields["defers"] = True
         for name, theirs in fields.items():
-            ours = getattr(task, name)
+            ours = theirs if name in task.configured else getattr(task, name)
             self._expect(name, list(ours) if isinstance(ours, tuple) else ours, theirs)
         self._mapping("mapping", task.mapping, real._get_specified_expand_input() if mapped else None)
         self._params(

@@ -31,5 +31,5 @@ def with_task_settings(built: BuiltDag, config: Config) -> tuple[Task, ...]:
                 changes[field] = own[field]
             elif field in config.defaults and not in_source:
                 changes[field] = config.defaults[field]
-        tasks.append(replace(task, **changes) if changes else task)
+        tasks.append(replace(task, configured=tuple(changes), **changes) if changes else task)
     return tuple(tasks)

@@ -16,13 +16,14 @@ def in_utc(value: Any, argument: str) -> Any:
     if value is None or isinstance(value, Runtime):
         return value
     if not isinstance(value, dt.datetime):
-        session.fail(
+        session.reject(
             AttributeError,
             "invalid-argument",
             f"`{argument}` must be a datetime, not a {type(value).__name__}",
             f'write `{argument}=pendulum.datetime(2025, 1, 1, tz="UTC")`',
             argument=argument,
         )
+        return None
     offset = value.utcoffset() or dt.timedelta()
     return dt.datetime(*value.timetuple()[:6], value.microsecond, tzinfo=dt.UTC) - offset
 

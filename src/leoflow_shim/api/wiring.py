@@ -20,7 +20,7 @@ _serials = itertools.count()
 
 def check_id(key: object, what: str, *, group: bool = False) -> None:
     limit, pattern = (200, r"[\w-]+$") if group else (250, r"[\w.-]+$")
-    allowed = "letters, digits, dashes and underscores" + ("" if group else " and dots")
+    allowed = f"letters, digits, dashes{'' if group else ', dots'} and underscores"
     if not isinstance(key, str):
         session.fail(
             TypeError,
