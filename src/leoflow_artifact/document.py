@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, cast
 
@@ -83,6 +83,15 @@ def refuse_unknown(document: Json) -> None:
         for value in walk(list(args.values())) if isinstance(args, dict) else ():
             if (tag := tag_of(value)) and tag not in TAGS:
                 raise ArtifactError(f"it holds a value with the unknown tag {tag}{upgrade}")
+
+
+def values_in(dag: Dag) -> Iterator[Json]:
+    """Every encoded value that the author gave."""
+    yield from (dag.description, dag.tags, dag.schedule.delta, dag.schedule.assets)
+    yield from (*dag.options.values(), *dag.schedule.args.values())
+    for params in (dag.params, *(task.params for task in dag.tasks)):
+        yield from (value for param in params.values() for value in (*param.default, param.schema))
+    yield from (value for task in dag.tasks for _, value in task.arguments())
 
 
 def _with_tuples(document: Mapping[str, Json], *keys: str) -> dict[str, Any]:

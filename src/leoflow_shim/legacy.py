@@ -11,7 +11,7 @@ from leoflow_artifact.airflow2 import table
 from leoflow_shim.runtime.calls import guarded
 from leoflow_shim.session import Place, session
 
-_FIX = "`leoflow fix` rewrites it"
+FIX_HINT = "`leoflow fix` rewrites it"
 # Any argument that may be an old one, so that the common case is one set operation.
 OLD_ARGUMENTS = frozenset(
     {
@@ -29,7 +29,7 @@ def removed(what: str, cure: str, place: Place | None = None, argument: str | No
 
 def deprecated(old: str, new: str, place: Place | None = None) -> None:
     if session.airflow_version != 2:
-        message, cure = f"`{old}` is deprecated in Airflow 3", f"use `{new}`; {_FIX}"
+        message, cure = f"`{old}` is deprecated in Airflow 3", f"use `{new}`; {FIX_HINT}"
         session.warn(
             "airflow2-deprecated", message, cure, place, argument=old.rpartition(".")[2], cause=message
         )
@@ -46,20 +46,28 @@ def moved(old: str, move: table.Move, place: Place | None = None) -> None:
     message = f"Airflow 3 has no `{old}`"
     if move.to not in table.FUNCTIONS:
         message += f"; it is compiled as {move.to.rpartition('.')[2]}"
-    removed(message, f"use {successor}; {_FIX}", place, old.rpartition(".")[2])
+    removed(message, f"use {successor}; {FIX_HINT}", place, old.rpartition(".")[2])
 
 
 def _warn_of(given: Mapping[str, Any], renames: Mapping[str, str | None], kept: Container[str]) -> None:
     for old in given:
         if old in renames and old not in kept:
             cure = f"use `{renames[old]}=`" if renames[old] else "remove it, as it has no effect"
-            removed(f"Airflow 3 has no argument `{old}`", f"{cure}; {_FIX}", argument=old)
+            removed(f"Airflow 3 has no argument `{old}`", f"{cure}; {FIX_HINT}", argument=old)
 
 
 def warn_of_ignored(given: Mapping[str, Any]) -> None:
     for name, successor in table.IGNORED_ARGUMENTS.items():
         if given.get(name) is not None:
             removed(f"Airflow 3 ignores `{name}`", f"use {successor}", argument=name)
+
+
+def warn_of_default_args(given: Mapping[str, Any]) -> None:
+    """Airflow 3 passes over a key that no operator takes, so the setting is lost without a word."""
+    warn_of_ignored(given)
+    for old, new in table.OPERATOR_ARGUMENTS.items():
+        if new and old in given and new not in given:
+            removed(f"Airflow 3 ignores `{old}` in `default_args`", f"use `{new}`", argument=old)
 
 
 def dag_arguments(given: dict[str, Any]) -> dict[str, Any]:
@@ -84,7 +92,7 @@ def trigger_rule(value: Any) -> Any:
     if not isinstance(value, str) or value not in table.TRIGGER_RULES:
         return value
     new = table.TRIGGER_RULES[value]
-    removed(f"Airflow 3 has no trigger rule `{value}`", f"use `{new}`; {_FIX}", argument="trigger_rule")
+    removed(f"Airflow 3 has no trigger rule `{value}`", f"use `{new}`; {FIX_HINT}", argument="trigger_rule")
     return new
 
 

@@ -217,7 +217,11 @@ class _Comparison:
         }
         if not mapped:
             fields["mode"] = real.mode if is_a(real, "BaseSensorOperator") else None
-        if not mapped and getattr(real, "deferrable", None) is True:
+        if (
+            not mapped
+            and getattr(real, "deferrable", None) is True
+            and kind.__module__.startswith("airflow.providers")
+        ):
             fields["defers"] = True
         for name, theirs in fields.items():
             ours = theirs if name in task.configured else getattr(task, name)

@@ -9,6 +9,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from leoflow_artifact.deployed_paths import redirect
+
 
 class _Mounted:
     """Folders that are imported under another name than their own."""
@@ -28,9 +30,13 @@ class _Mounted:
         return spec
 
 
-def enter_project(root: str, import_roots: Iterable[str], packages: Mapping[str, str]) -> None:
+def enter_project(
+    root: str, import_roots: Iterable[str], packages: Mapping[str, str], paths: Mapping[str, str]
+) -> None:
     """Paths are absolute, or relative to the root. As in Airflow, installed packages come first."""
     os.chdir(root)
+    if paths:
+        redirect(paths)
     sys.path.extend(os.path.abspath(folder) for folder in import_roots)
     if packages:
         sys.meta_path.insert(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from leoflow_artifact.real.values import encode_real
@@ -24,7 +25,8 @@ def given_to(task: object) -> Given:
     return _given[id(task)][1] if id(task) in _given else Given({}, {}, {})
 
 
-def record_arguments() -> None:
+def record_arguments(translate: Callable[[Any, dict[str, Any]], dict[str, Any]] | None = None) -> None:
+    """`translate` may rewrite a call's arguments first."""
     from airflow.sdk import BaseOperator
     from airflow.sdk.bases import operator
 
@@ -41,6 +43,7 @@ def record_arguments() -> None:
         return Watched(defaults), params
 
     def build(cls: type, *args: Any, **kwargs: Any) -> Any:
+        kwargs = translate(cls, kwargs) if translate else kwargs
         before = {name: encode_real(value) for name, value in kwargs.items() if type(value) in (list, dict)}
         taken.clear()
         task = type.__call__(cls, *args, **kwargs)

@@ -57,7 +57,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
 
     try:
         os.environ.update(request["environment"])
-        enter_project(request["root"], request["import_roots"], request["packages"])
+        enter_project(request["root"], request["import_roots"], request["packages"], request["paths"])
         bag = DagBag(dag_folder=request["file"], safe_mode=False, collect_dags=False)
         bag.process_file(request["file"], safe_mode=False)
         if bag.import_errors:

@@ -11,6 +11,7 @@ import click
 
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.report.terminal import harmless
+from leoflow_runner.errors import BadRequest, Refusal
 
 FINE = 0
 FAILED = 1
@@ -32,6 +33,10 @@ def exit_status_of(command: Callable[[], int | None]) -> int:
     except UsageError as error:
         say(f"error: {error}")
         return USAGE
+    except Refusal as error:
+        for line in f"error: {error}".split("\n"):
+            say(line)
+        return USAGE if isinstance(error, BadRequest) else FAILED
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted.")
         return INTERRUPTED
@@ -39,7 +44,14 @@ def exit_status_of(command: Callable[[], int | None]) -> int:
         say(f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
         _drop_unwritten_output()
         return FAILED
-    except Exception:
+    except Exception as error:
+        # Not imported here, since most commands have no use for it.
+        if type(error).__module__ == "sqlite3" and type(error).__name__ in (
+            "OperationalError",
+            "DatabaseError",
+        ):
+            say(f"error: the run state can't be used: {error}")
+            return FAILED
         import traceback
 
         traceback.print_exc()

@@ -21,6 +21,12 @@ strict_option = click.option("--strict", is_flag=True, help="Fail on warnings to
 format_option = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to report problems."
 )
+state_option = click.option(
+    "--state",
+    metavar="DIR",
+    type=click.Path(file_okay=False),
+    help="Where runs are kept.  [default: .leoflow in the project that holds the current folder]",
+)
 plain_format_option = click.option(
     "--format", type=click.Choice(["text", "json"]), default="text", show_default=True, help="How to report."
 )

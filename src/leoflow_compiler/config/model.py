@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -39,6 +40,8 @@ class Config:
     target: str = DEFAULT_TARGET
     image: str | None = None
     dag_version: str | None = None
+    # Source to run in place of what a file holds, by path: its bytes, as Latin-1.
+    overlay: Mapping[str, str] = field(default_factory=dict)
 
     # A key of the schema fills the field of its name. Paths are as written: join them to `root`.
     connectors: Sequence[str] = ()
@@ -50,6 +53,7 @@ class Config:
     pools: Mapping[str, int] = field(default_factory=dict)
     compile: Mapping[str, Any] = field(default_factory=dict)
     ignore: Sequence[str] = ()
+    paths: Mapping[str, str] = field(default_factory=dict)
     airflow_version: int = 3
     output: str | None = None
     catalog: str | None = None
@@ -57,6 +61,11 @@ class Config:
     dag_source: str = "dag.py"
     defaults: Mapping[str, Any] = field(default_factory=dict)
     tasks: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def deployed_paths(self) -> dict[str, str]:
+        return {
+            deployed: os.path.realpath(os.path.join(self.root, here)) for deployed, here in self.paths.items()
+        }
 
     def span_of(self, *path: str | int) -> Span:
         return Span(*self.spans[pointer(path)])

@@ -86,13 +86,17 @@ def _may_hold_dags(folder: str) -> bool:
 
 
 def _may_be_dag(file: str) -> bool:
-    """Airflow's safe-mode test."""
     if not os.path.isfile(file):
         return False
     try:
         with open(file, "rb") as stream:
-            text = stream.read().lower()
+            return passes_safe_mode(stream.read())
     except OSError:
         # Evaluating it reports why it can't be read.
         return True
+
+
+def passes_safe_mode(source: bytes) -> bool:
+    """Airflow's test of whether a file is worth loading."""
+    text = source.lower()
     return b"airflow" in text and (b"dag" in text or b"asset" in text)

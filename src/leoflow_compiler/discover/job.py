@@ -38,6 +38,7 @@ def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Jo
         },
         declared_modules=declared_modules,
         airflow_version=config.airflow_version,
+        overlay={path: text.encode("latin-1") for path, text in config.overlay.items()},
     )
 
 

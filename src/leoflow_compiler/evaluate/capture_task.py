@@ -20,7 +20,7 @@ from leoflow_shim.api.params import NOTSET, ParamsDict
 from leoflow_shim.names import other_version
 from leoflow_shim.runtime.text import name_of
 from leoflow_shim.runtime.value import Runtime, need
-from leoflow_shim.session import Place, session
+from leoflow_shim.session import Place, did_you_mean, session
 
 _NATIVE: dict[str, TaskType] = {
     "airflow.providers.standard.operators.python.PythonOperator": "python",
@@ -144,7 +144,7 @@ class TaskCapture:
                 session.error(
                     "unsupported-value",
                     f"{self._kind.__name__} reworks `{name}` into `{field}` as only its own code knows",
-                    f"see the class's documentation for what replaces `{name}`, or pass `{name}=None`",
+                    did_you_mean(name, self._kind._leo_accepted() - {name}, f"leave `{name}` out, or give None"),
                     argument=name,
                 )
 

@@ -27,6 +27,8 @@ class Job:
     # The DAG's own folder, when it is among the roots although Airflow wouldn't search it.
     unsearched_root: str | None = None
     packages: Mapping[str, str] = field(default_factory=dict)
+    # A deployment's absolute paths, and where each lies in the checkout.
+    paths: Mapping[str, str] = field(default_factory=dict)
     # By kind ("env", "variables", "config"), then name.
     pins: Mapping[str, Mapping[str, Pin]] = field(default_factory=dict)
     # Modules that are declared, or come with Airflow or a declared provider: top-level names, and the
@@ -38,6 +40,8 @@ class Job:
     other_versions: Mapping[str, str] = field(default_factory=dict)
     timeout_seconds: float = 30
     memory_mb: int = 2048
+    # Source to run in place of what a file holds, by path.
+    overlay: Mapping[str, bytes] = field(default_factory=dict)
 
 
 class Use(NamedTuple):

@@ -77,7 +77,7 @@ class ProjectModules:
             message = f"this file is larger than {MAX_FILE_BYTES >> 20} MB"
             session.stop("limit-exceeded", message, "move its data to a file that it reads", Place(file))
         with open(file, "rb") as stream:
-            source = self.sources[file] = SourceFile.parse(file, stream.read())
+            source = self.sources[file] = SourceFile.parse(file, self._job.overlay.get(file, stream.read()))
         session.files[file] = LoadedFile(True, source.facts.caught, source.facts.import_caught)
         session.module_names.add(module.__name__)
         vars(module)["__builtins__"] = session.builtins

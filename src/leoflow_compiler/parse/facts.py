@@ -48,7 +48,7 @@ class Facts:
     uses_own_path: bool = False
 
     def note_try(self, node: ast.Try | ast.TryStar) -> None:
-        swallowing = [handler for handler in node.handlers if not isinstance(handler.body[-1], ast.Raise)]
+        swallowing = [handler for handler in node.handlers if not _ends_loading(handler.body[-1])]
         self._note_handled(node.body, [handler.type for handler in swallowing])
 
     def note_with(self, node: ast.With) -> None:
@@ -88,6 +88,13 @@ class Facts:
         for key, value in zip(node.keys, node.values, strict=True):
             if isinstance(key, ast.Constant) and isinstance(key.value, str):
                 self.entries.setdefault(key.value, []).append((key, value))
+
+
+def _ends_loading(last: ast.stmt) -> bool:
+    """As `raise`, `sys.exit()` and `pytest.skip()` do."""
+    if isinstance(last, ast.Expr) and isinstance(last.value, ast.Call):
+        return ast.unparse(last.value.func) in ("sys.exit", "exit", "pytest.skip")
+    return isinstance(last, ast.Raise)
 
 
 def note_in_function(function: Function, node: ast.Call | ast.Subscript | ast.Assign) -> None:

@@ -37,7 +37,7 @@ def compile_paths(
         found = discover([os.fspath(path) for path in paths], Projects(options or Options()))
         files = list(found.files)
         for index, reply in pool.map([{"file": file, "config": vars(found.files[file])} for file in files]):
-            results[files[index]] = _result(files[index], reply)
+            results[files[index]] = result_from(files[index], reply)
             if on_progress:
                 on_progress(len(results), len(files))
     for file, findings in _across_dags(results, found.files).items() if across_dags else ():
@@ -48,7 +48,7 @@ def compile_paths(
     )
 
 
-def _result(file: str, reply: Any | Died) -> FileResult:
+def result_from(file: str, reply: Any | Died) -> FileResult:
     if isinstance(reply, Died):
         how = signal.strsignal(-reply.status) if reply.status < 0 else f"exit status {reply.status}"
         message = f"the process that was compiling this file ended ({how})"

@@ -62,6 +62,7 @@ class Referee:
             "root": job.root,
             "import_roots": job.import_roots,
             "packages": job.packages,
+            "paths": job.paths,
             "environment": {
                 variable_for(kind, name): pin.text
                 for kind, pins in job.pins.items()

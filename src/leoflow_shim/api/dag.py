@@ -151,7 +151,7 @@ class DAG:
             )
             given = {}
         self.default_args = dict(given)
-        legacy.warn_of_ignored(given)
+        legacy.warn_of_default_args(given)
 
     def _take_dates(self, given: dict[str, Any]) -> None:
         defaults = self.default_args

@@ -1,0 +1,92 @@
+"""From the TARGET of `leoflow run` to an artifact and its project."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from leoflow_compiler.artifact_file import read_artifact
+from leoflow_compiler.config.model import Config, Options
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.paths import folders_up_from
+from leoflow_compiler.pipeline.results import in_order
+from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.report.formats import write_report
+from leoflow_compiler.suggest import did_you_mean
+from leoflow_runner.errors import Refusal
+from leoflow_runner.settings import Project
+
+
+class Target(NamedTuple):
+    document: dict[str, Any]
+    config: Config
+
+
+def state_folder(given: str | None) -> Path:
+    """That of the project that holds the working directory, so that `runs` and `logs` find it from there."""
+    return Path(given or Path(Projects(Options()).root_of(".", "."), ".leoflow")).absolute()
+
+
+def load_target(target: str, dag_id: str | None, project: str | None, options: Options) -> Target:
+    if os.path.isfile(target) and not target.endswith(".py"):
+        document = read_artifact(target)
+        if dag_id not in (None, document["dag_id"]):
+            raise UsageError(f"{target} holds `{document['dag_id']}`, not `{dag_id}`")
+        return Target(document, config_at(project or _root_for(target, document["source"]), options))
+    compilation = compile_paths([target], options)
+    ids = sorted({dag.dag_id for result in compilation.files for dag in result.dags})
+    chosen = [artifact for artifact in compilation.artifacts if dag_id in (None, artifact.dag_id)]
+    if dag_id is None and len(ids) > 1:
+        raise UsageError(f"{target} has {len(ids)} DAGs; pick one with --dag: {', '.join(ids)}")
+    files = {artifact.file for artifact in chosen}
+    told = [
+        found
+        for result in compilation.files
+        if result.file in files or not files
+        for found in result.diagnostics
+    ]
+    write_report(in_order(told), "text", sys.stderr)
+    if not chosen and compilation.failed:
+        raise Refusal("nothing was run, because of the errors above")
+    if not chosen:
+        known = f"its DAGs are {', '.join(ids)}" if ids else "it defines none"
+        raise UsageError(
+            f"{target} has no DAG{f' `{dag_id}`' if dag_id else ''}; {did_you_mean(dag_id or '', ids, known)}"
+        )
+    return Target(json.loads(chosen[0].text), compilation.configs[chosen[0].file])
+
+
+def config_at(root: str, options: Options) -> Config:
+    """The settings of exactly this folder, which an artifact's paths are relative to."""
+    config = Projects(options).config_of(root, root)
+    return config if config.root == os.path.realpath(root) else Config(os.path.realpath(root))
+
+
+def _root_for(artifact: str, source: str) -> str:
+    """The nearest folder, above the artifact or above the working directory, that has its source."""
+    candidates = [*folders_up_from(os.path.dirname(os.path.abspath(artifact))), *folders_up_from(os.getcwd())]
+    return next(
+        (folder for folder in candidates if os.path.isfile(os.path.join(folder, source))), os.getcwd()
+    )
+
+
+def project_of(config: Config, options: Options, artifact: str | None) -> Project:
+    @cache
+    def compiled() -> dict[str, str]:
+        return {found.dag_id: found.text for found in compile_paths([config.root], options).artifacts}
+
+    def find_dag(dag_id: str) -> dict[str, Any] | None:
+        """Beside the artifact that is being run, if it is there; else from the project's source."""
+        try:
+            if artifact and (beside := Path(artifact).parent.parent / dag_id / "dag.json").is_file():
+                return read_artifact(str(beside))
+            return json.loads(compiled()[dag_id]) if dag_id in compiled() else None
+        except UsageError as error:
+            raise Refusal(str(error)) from error
+
+    return Project(config.root, config.pools, config.deployed_paths(), find_dag)

@@ -1,0 +1,77 @@
+"""leoflow runs"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from leoflow_compiler.cli.boundary import FINE, say
+from leoflow_compiler.cli.options import plain_format_option, state_option
+from leoflow_compiler.cli.run_target import state_folder
+from leoflow_compiler.report.terminal import harmless
+from leoflow_runner.records import RUNNING, Run
+from leoflow_runner.requests import stamp
+from leoflow_runner.schedule.scheduler import find_run
+from leoflow_runner.state import State
+from leoflow_runner.views.results import own_instances, result_document, tally
+
+
+@click.command("runs")
+@click.argument("run_id", required=False)
+@click.option("--dag", "dag_id", metavar="ID", help="Only this DAG's runs.")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
+@state_option
+@plain_format_option
+def command(run_id: str | None, dag_id: str | None, limit: int, state: str | None, format: str) -> int:
+    """List the local runs, newest first, or the tasks of one."""
+    folder = state_folder(state)
+    with contextlib.closing(State(folder if folder.exists() else None)) as store:
+        if run_id:
+            run = find_run(store, run_id, dag_id)
+            document = result_document(store, run)
+            rows = [
+                [one.name, one.state or "waiting", f"tries {one.tries}", (one.error or "").partition("\n")[0]]
+                for one in own_instances(store, run)
+            ]
+        else:
+            summaries = [_summary(store, run) for run in itertools.islice(store.runs(dag_id), limit)]
+            document = {"runs": summaries}
+            rows = [
+                [
+                    one["run_id"],
+                    one["dag_id"],
+                    "interrupted" if one["interrupted"] else one["state"],
+                    one["tasks"],
+                ]
+                for one in summaries
+            ]
+    for line in [json.dumps(document)] if format == "json" else _aligned(rows):
+        click.echo(harmless(line))
+    if not rows and not run_id:
+        say(f"There are no runs in {folder}.")
+    return FINE
+
+
+def _summary(store: State, run: Run) -> dict[str, Any]:
+    return {
+        "run_id": run.run_id,
+        "dag_id": run.dag_id,
+        "state": run.state,
+        "interrupted": run.state == RUNNING and not store.is_claimed(run),
+        "logical_date": run.logical_date,
+        "started": stamp(run.started),
+        "ended": stamp(run.ended),
+        "tasks": tally(own_instances(store, run)),
+    }
+
+
+def _aligned(rows: list[list[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return (
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows
+    )

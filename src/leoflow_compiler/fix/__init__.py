@@ -1,0 +1,1 @@
+"""Rewrites Airflow 2 spellings, and keeps only what leaves every artifact the same."""

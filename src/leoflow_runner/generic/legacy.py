@@ -1,0 +1,226 @@
+"""Teaches real Airflow 3 the spellings of Airflow 2, from the table that the compiler uses."""
+
+from __future__ import annotations
+
+import datetime as dt
+import functools
+import importlib
+import importlib.machinery
+import inspect
+import pkgutil
+import sys
+from types import ModuleType
+from typing import Any
+
+import pendulum
+from airflow import sdk
+from airflow.sdk.bases import decorator
+from airflow.sdk.bases.operator import BaseOperator
+
+from leoflow_artifact import airflow2
+from leoflow_artifact.airflow2 import table
+
+
+def _days_ago(n: int, hour: int = 0, minute: int = 0, second: int = 0, microsecond: int = 0) -> Any:
+    return (
+        pendulum.today("UTC")
+        .add(days=-n)
+        .set(hour=hour, minute=minute, second=second, microsecond=microsecond)
+    )
+
+
+_FUNCTIONS = {table.DAYS_AGO: _days_ago, table.APPLY_DEFAULTS: lambda function: function}
+
+
+@functools.cache
+def _successor(dotted: str) -> Any:
+    move = table.Move(dotted) if dotted in _FUNCTIONS else airflow2.move_of(dotted)
+    if move is None:
+        raise AttributeError(dotted)
+    if move.to in _FUNCTIONS:
+        return _FUNCTIONS[move.to]
+    module, _, name = move.to.rpartition(".")
+    found = getattr(importlib.import_module(module), name)
+    if not (move.renamed or move.added):
+        return found
+    if not issubclass(found, BaseOperator):
+        return lambda *args, **kwargs: found(*args, **airflow2.moved_arguments(move, kwargs, {}))
+
+    def __init__(self: Any, **kwargs: Any) -> None:
+        found.__init__(self, **airflow2.moved_arguments(move, kwargs, kwargs.get("default_args") or {}))
+
+    return type(found)(
+        name, (found,), {"__init__": __init__, "__module__": found.__module__, "_leoflow_move": move}
+    )
+
+
+def _add_old_names(module: ModuleType) -> None:
+    own = vars(module).get("__getattr__")
+
+    def old_name(name: str) -> Any:
+        try:
+            if own:
+                return own(name)
+        except AttributeError:
+            pass
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return _successor(f"{module.__name__}.{name}")
+
+    module.__getattr__ = old_name  # type: ignore[method-assign]
+
+
+class _OldModules:
+    """Gives an empty module for one that is gone, and adds the old names to it or to one that remains."""
+
+    def __init__(self, loader: Any = None) -> None:
+        self._loader = loader
+
+    @classmethod
+    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in airflow2.old_modules():
+            return None
+        real = importlib.machinery.PathFinder.find_spec(name, path)
+        if real and not isinstance(real.loader, importlib.machinery.SourceFileLoader):
+            return None
+        if real is None and (_is_probe() or not cls._is_gone(name)):
+            return None
+        spec = real or importlib.machinery.ModuleSpec(name, None, is_package=True)
+        spec.loader = cls(spec.loader)  # type: ignore[assignment]
+        return spec
+
+    @staticmethod
+    def _is_gone(name: str) -> bool:
+        """A provider that isn't installed must still be missing."""
+        return not name.startswith("airflow.providers.") or any(
+            part in name.split(".")[3:] for part in ("operators", "sensors", "notifications")
+        )
+
+    def create_module(self, spec: Any) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if self._loader:
+            module.__loader__ = module.__spec__.loader = self._loader  # type: ignore[union-attr]
+            self._loader.exec_module(module)
+        _add_old_names(module)
+
+
+def _is_probe() -> bool:
+    """Airflow and its providers try old names to learn which version they run on."""
+    frame = sys._getframe(2)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(
+        ("importlib", "_frozen_importlib", "pkgutil")
+    ):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__", "")).startswith(("airflow.", "fivetran_provider_async"))
+
+
+def operator_arguments(kind: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """As the author's call would read in Airflow 3."""
+    if move := vars(kind).get("_leoflow_move"):
+        from airflow.sdk.bases.operator import get_merged_defaults
+        from airflow.sdk.definitions._internal.contextmanager import DagContext, TaskGroupContext
+
+        dag = given.get("dag") or DagContext.get_current()
+        group = given.get("task_group") or TaskGroupContext.get_current(dag)
+        given = airflow2.moved_arguments(
+            move, given, dict(get_merged_defaults(dag, group, None, given.get("default_args"))[0])
+        )
+    renames = airflow2.renames_for(f"{base.__module__}.{base.__name__}" for base in kind.__mro__)
+    if given.keys() & renames.keys():
+        taken = {
+            name
+            for base in kind.__mro__
+            for name in getattr(base.__init__, "_BaseOperatorMeta__param_names", ())
+        }
+        given = airflow2.renamed(given, renames, taken)
+    return _with_new_rule(given)
+
+
+def _with_new_rule(given: dict[str, Any]) -> dict[str, Any]:
+    rule = given.get("trigger_rule")
+    return (
+        given | {"trigger_rule": table.TRIGGER_RULES[rule]}
+        if isinstance(rule, str) and rule in table.TRIGGER_RULES
+        else given
+    )
+
+
+def _translate_calls() -> None:
+    dag_init, base_init, decorated_init = (
+        sdk.DAG.__init__,
+        BaseOperator.__init__,
+        decorator.DecoratedOperator.__init__,
+    )
+    partial = vars(BaseOperator)["partial"].class_method.__func__
+
+    @functools.wraps(dag_init)
+    def init_dag(self: Any, *args: Any, **kwargs: Any) -> None:
+        kwargs = {
+            name: value for name, value in kwargs.items() if (name, value is None) != ("timetable", True)
+        }
+        dag_init(self, *args, **airflow2.renamed(kwargs, table.DAG_ARGUMENTS))
+        self.default_args.update(_with_new_rule(self.default_args))
+
+    def init_operator(self: Any, **kwargs: Any) -> None:
+        # For arguments that the author's own class passes up.
+        base_init(self, **_with_new_rule(airflow2.renamed(kwargs, table.OPERATOR_ARGUMENTS)))
+
+    def init_decorated(self: Any, **kwargs: Any) -> None:
+        parameters = inspect.signature(kwargs["python_callable"]).parameters
+        old = {
+            name
+            for name in table.CONTEXT_KEYS.keys() & parameters.keys()
+            if parameters[name].default is inspect.Parameter.empty
+        }
+        decorator.KNOWN_CONTEXT_KEYS.update(old)
+        try:
+            decorated_init(self, **kwargs)
+        finally:
+            decorator.KNOWN_CONTEXT_KEYS.difference_update(old)
+
+    sdk.DAG.__init__ = init_dag
+    for kind, wrapper in ((BaseOperator, init_operator), (decorator.DecoratedOperator, init_decorated)):
+        # Airflow tells the outermost constructor by `__wrapped__`, so that must stay what it was.
+        vars(wrapper).update(vars(kind.__init__))
+        kind.__init__ = wrapper
+    vars(BaseOperator)["partial"].class_method = classmethod(
+        lambda kind, **given: partial(kind, **operator_arguments(kind, given))
+    )
+
+
+def accept_old_spellings() -> None:
+    for name in airflow2.old_modules() & sys.modules.keys():
+        _add_old_names(sys.modules[name])
+    sys.meta_path.insert(0, _OldModules)
+    for path in ("airflow.sdk:TriggerRule", "airflow.task.trigger_rule:TriggerRule"):
+        rules = pkgutil.resolve_name(path)
+        for old, new in table.TRIGGER_RULES.items():
+            setattr(rules, old.upper(), rules(new))
+    _translate_calls()
+
+
+def old_context(context: dict[str, Any], task: Any) -> dict[str, Any]:
+    """The context keys that Airflow 3 dropped, but for those that the task's function uses otherwise."""
+    from airflow.configuration import conf
+
+    values: dict[str, Any] = {
+        "conf": conf,
+        "triggering_dataset_events": context.get("triggering_asset_events"),
+    }
+    if date := context.get("logical_date"):
+        day = dt.timedelta(days=1)
+        # In a manual run, Airflow 2 gave the logical date for the previous and the next one too.
+        dates = {"next": date, "prev": date, "yesterday": date - day, "tomorrow": date + day}
+        values |= {f"{name}_ds": one.strftime("%Y-%m-%d") for name, one in dates.items()}
+        values |= {f"{name}_ds_nodash": one.strftime("%Y%m%d") for name, one in dates.items()}
+        values |= dict.fromkeys(["execution_date", "next_execution_date", "prev_execution_date"], date)
+        values["prev_execution_date_success"] = context.get("prev_data_interval_start_success")
+    function = getattr(task, "python_callable", None)
+    parameters = list(inspect.signature(function).parameters.values()) if inspect.isfunction(function) else []
+    positional = getattr(task, "op_args", ())
+    own = {one.name for one in parameters[: len(positional) if isinstance(positional, list | tuple) else 0]}
+    own |= {one.name for one in parameters if one.name == "conf" and one.default is not one.empty}
+    macros = task.dag.user_defined_macros or {}
+    return {name: value for name, value in values.items() if name not in own and name not in macros}

@@ -1,0 +1,117 @@
+"""Gets a DAG ready to run in this process, or refuses it."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import pendulum
+from packaging.requirements import Requirement
+
+from leoflow_artifact.document import from_document
+from leoflow_artifact.model import Dag
+from leoflow_artifact.real.imports import enter_project
+from leoflow_artifact.real.values import is_a
+from leoflow_artifact.values import decode, tag_of
+from leoflow_runner.errors import Refusal
+from leoflow_runner.generic.rebuild import Rebuilder, apply_fields, timetable
+from leoflow_runner.generic.source import load_source
+from leoflow_runner.preflight import is_known
+from leoflow_runner.process.channel import Message
+from leoflow_runner.schedule.expansion import WHOLE
+
+
+@dataclass
+class Prepared:
+    model: Dag
+    # Each is None if nothing needs it.
+    rebuilt: Any
+    source: Any
+
+    @property
+    def dag(self) -> Any:
+        return self.source or self.rebuilt
+
+    def operator(self, task_id: str) -> Any:
+        return (self.source if self.model.tasks_by_id[task_id].from_source else self.rebuilt).task_dict[
+            task_id
+        ]
+
+
+def prepare(request: Message) -> tuple[Prepared, Message]:
+    model, root = from_document(request["document"]), request["root"]
+    notices = _check_installed(request["dependencies"])
+    enter_project(root, model.import_roots, model.packages, request["paths"])
+    tasks = [model.tasks_by_id[task_id] for task_id in request["tasks"]]
+    callbacks = [model.options.get(f"on_{outcome}_callback") for outcome in ("success", "failure")]
+    lengths = [owner.mapping.over for owner in (*model.tasks, *model.groups) if owner.mapping]
+    custom = "custom" in (model.schedule.kind, model.schedule.time and model.schedule.time.kind)
+    source = rebuilt = None
+    if custom or any(task.from_source for task in tasks) or not is_known([callbacks, lengths]):
+        source = load_source(model, root)
+        for task in model.tasks:
+            apply_fields(source.task_dict[task.task_id], task)
+    if source is None or not all(task.from_source for task in tasks):
+        rebuilt = Rebuilder(model, root).build(set(request["tasks"]))
+    prepared = Prepared(model, rebuilt, source)
+    schedule = source.timetable if source and custom else timetable(model.schedule)
+    return prepared, {
+        "interval": _interval(schedule, request["logical_date"]),
+        "measured": _measured(prepared),
+        "notices": notices,
+    }
+
+
+def _check_installed(dependencies: list[str]) -> list[str]:
+    """A missing provider is refused; another package may be needed by no task that runs."""
+    wanted = [one for one in map(Requirement, dependencies) if one.marker is None or one.marker.evaluate()]
+    missing = [one for one in wanted if not any(importlib.metadata.distributions(name=one.name))]
+    if providers := [f"'{one}'" for one in missing if "airflow-provider" in one.name]:
+        raise Refusal(
+            f"the tasks' environment lacks {', '.join(providers)}; "
+            f"install it: {sys.executable} -m pip install {' '.join(providers)}"
+        )
+    return [f"The tasks' environment lacks {one}, which the project declares." for one in missing]
+
+
+def _interval(schedule: Any, logical_date: str | None) -> list[str | None]:
+    if schedule is None or logical_date is None:
+        return [logical_date, logical_date]
+    if not hasattr(schedule, "infer_manual_data_interval"):
+        from airflow.serialization.encoders import coerce_to_core_timetable
+
+        schedule = coerce_to_core_timetable(schedule)
+    found = schedule.infer_manual_data_interval(run_after=pendulum.parse(logical_date))
+    return [pendulum.instance(end).in_timezone("UTC").isoformat() for end in (found.start, found.end)]
+
+
+def _measured(prepared: Prepared) -> dict[str, dict[str, int]]:
+    """The length of each value to map over that isn't a task's result."""
+    groups = prepared.dag.task_group.get_task_group_dict()
+    measured = {}
+    for owner in (*prepared.model.tasks, *prepared.model.groups):
+        if owner.mapping is None:
+            continue
+        key = getattr(owner, "task_id", None) or getattr(owner, "group_id", "")
+        values = owner.mapping.over if owner.mapping.kind == "expand" else {WHOLE: owner.mapping.over}
+        if prepared.source:
+            real = (
+                groups[key]._expand_input
+                if key in groups
+                else prepared.source.task_dict[key]._get_specified_expand_input()
+            )
+            values = real.value if owner.mapping.kind == "expand" else {WHOLE: real.value}
+            measured[key] = {name: len(value) for name, value in values.items() if not is_a(value, "XComArg")}
+        else:
+            measured[key] = {
+                name: _count(value)
+                for name, value in values.items()
+                if not str(tag_of(value)).startswith("$xcom")
+            }
+    return measured
+
+
+def _count(value: Any) -> int:
+    return len(decode(value, lambda tag, held: tag))

@@ -1,0 +1,215 @@
+"""A real Airflow DAG from the artifact alone. A task that needs the source is only a placeholder here."""
+
+from __future__ import annotations
+
+import datetime as dt
+import graphlib
+import os
+import pkgutil
+from collections.abc import Container
+from typing import Any
+
+from airflow import sdk
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk.definitions._internal import expandinput
+from airflow.sdk.definitions.param import DagParam
+from airflow.sdk.definitions.taskgroup import MappedTaskGroup
+
+from leoflow_artifact.model import Dag, Expansion, Group, Param, Schedule, Task
+from leoflow_artifact.values import Json, decode, payloads, resolve_path, timezone_named
+from leoflow_runner.errors import Refusal
+from leoflow_runner.preflight import is_known
+
+_RENDERING_OPTIONS = ("render_template_as_native_obj", "jinja_environment_kwargs", "template_searchpath")
+
+
+def timetable(schedule: Schedule) -> Any:
+    """Enough of it to work out a manual run's interval. None where that is the logical date itself."""
+    args = decode(dict(schedule.args))
+    if schedule.kind == "cron":
+        kind = sdk.CronDataIntervalTimetable if schedule.data_intervals else sdk.CronTriggerTimetable
+        return kind(schedule.expression, timezone=_zone(schedule.timezone), **args)
+    if schedule.kind == "multi_cron":
+        return sdk.MultipleCronTriggerTimetable(
+            *schedule.expressions, timezone=_zone(schedule.timezone), **args
+        )
+    if schedule.kind == "delta":
+        kind = sdk.DeltaDataIntervalTimetable if schedule.data_intervals else sdk.DeltaTriggerTimetable
+        return kind(decode(schedule.delta), **args)
+    if schedule.kind == "events":
+        return sdk.EventsTimetable(**{"event_dates": [], **args})
+    return timetable(schedule.time) if schedule.time else None
+
+
+def _zone(name: str | None) -> Any:
+    import pendulum
+
+    offset = timezone_named(name).utcoffset(None) if name and name[0] in "+-" else None
+    return pendulum.timezone(int(offset.total_seconds()) if offset else name or "UTC")
+
+
+def apply_fields(operator: Any, task: Task) -> None:
+    """The artifact has the last word, since leoflow.yaml may have set these."""
+    timeout = task.execution_timeout_seconds
+    operator.retries = task.retries
+    operator.retry_delay = dt.timedelta(seconds=task.retry_delay_seconds)
+    operator.execution_timeout = None if timeout is None else dt.timedelta(seconds=timeout)
+
+
+class Rebuilder:
+    def __init__(self, dag: Dag, root: str) -> None:
+        self._model, self._root = dag, root
+        self._groups: dict[str, Any] = {}
+        options = {
+            key: self._value(dag.options[key])
+            for key in _RENDERING_OPTIONS
+            if is_known(dag.options.get(key)) and key in dag.options
+        }
+        dates = {name: getattr(dag, name) for name in ("start_date", "end_date")}
+        self.dag = sdk.DAG(
+            dag.dag_id,
+            description=dag.description if isinstance(dag.description, str) else None,
+            tags=[tag for tag in dag.tags if isinstance(tag, str)] if isinstance(dag.tags, list) else [],
+            params=self._params(dag.params),
+            max_active_runs=dag.max_active_runs,
+            max_active_tasks=dag.max_active_tasks,
+            **{
+                name: dt.datetime.fromisoformat(date) for name, date in dates.items() if isinstance(date, str)
+            },
+            **options,
+        )
+        self.dag.fileloc = os.path.join(root, dag.source)
+        self.dag.timezone = _zone(dag.timezone)
+        self.dag.timetable = timetable(dag.schedule) or self.dag.timetable
+
+    def build(self, wanted: Container[str]) -> Any:
+        """Only the wanted tasks are real, so that the others' providers needn't be there."""
+        order = graphlib.TopologicalSorter({task.task_id: task.depends_on for task in self._model.tasks})
+        for task_id in order.static_order():
+            task = self._model.tasks_by_id[task_id]
+            try:
+                self._add(task, real=task_id in wanted and not task.from_source)
+            except Exception as error:
+                raise Refusal(
+                    f"Airflow can't build the task `{task_id}`: {type(error).__name__}: {error}"
+                ) from error
+        return self.dag
+
+    def _add(self, task: Task, *, real: bool) -> None:
+        kind = pkgutil.resolve_name(task.operator_class or "") if real else EmptyOperator
+        given = {"task_id": task.task_id, "dag": self.dag, "task_group": self._group(task.group)}
+        given |= {"trigger_rule": task.trigger_rule, "pool": task.pool, "pool_slots": task.pool_slots}
+        if real:
+            given |= {"params": self._params(task.params), **({"mode": task.mode} if task.mode else {})}
+            given |= {name: self._value(value) for name, value in task.args.items()}
+        else:
+            given["multiple_outputs"] = task.args.get("multiple_outputs") is True
+        operator = self._construct(kind, given, task.mapping, real)
+        for name, value in task.attributes.items() if real else ():
+            setattr(operator, name, self._value(value))
+        apply_fields(operator, task)
+        operator.is_setup, operator.is_teardown = task.setup, task.teardown
+        for parent in task.depends_on:
+            operator.upstream_task_ids.add(parent)
+            self.dag.task_dict[parent].downstream_task_ids.add(task.task_id)
+
+    def _construct(self, kind: Any, given: dict[str, Any], mapping: Expansion | None, real: bool) -> Any:
+        if mapping is None:
+            try:
+                return kind(**given)
+            except TypeError as error:
+                # The class sets one of these itself, and so doesn't take it.
+                clash = next(
+                    (
+                        name
+                        for name in ("mode", "trigger_rule", "pool", "pool_slots")
+                        if f"'{name}'" in str(error)
+                    ),
+                    "",
+                )
+                if clash not in given or "multiple values" not in str(error):
+                    raise
+                return self._construct(
+                    kind, {key: value for key, value in given.items() if key != clash}, None, real
+                )
+        if not real:
+            return kind.partial(**given).expand_kwargs(self._results_in(mapping))
+        if mapping.kind == "expand":
+            over = {name: self._value(value) for name, value in mapping.over.items()}
+            return kind.partial(**{key: value for key, value in given.items() if key not in over}).expand(
+                **over
+            )
+        return kind.partial(**given).expand_kwargs(self._value(mapping.over), strict=mapping.strict)
+
+    def _results_in(self, mapping: Expansion) -> list[Any]:
+        """A placeholder is mapped over the same results, since their producers check what they push."""
+        return [self._value({"$xcom": xcom}) for xcom in payloads(mapping.over, "$xcom")]
+
+    def _group(self, group_id: str | None) -> Any:
+        """Each takes its whole id and adds no prefix, since the tasks' ids have theirs already."""
+        if group_id is None:
+            return self.dag.task_group
+        if group_id not in self._groups:
+            group = self._model.groups_by_id[group_id]
+            given = {"group_id": "unnamed", "prefix_group_id": False, "dag": self.dag, "parent_group": None}
+            made = (
+                MappedTaskGroup(**given, expand_input=self._input(group))
+                if group.mapping
+                else sdk.TaskGroup(**given)
+            )
+            del self.dag.task_group.children["unnamed"]
+            # Past the check for dots, which only a prefix may bring.
+            object.__setattr__(made, "_group_id", group_id)
+            made.parent_group = parent = self._group(group.parent)
+            parent.children[group_id] = self._groups[group_id] = made
+        return self._groups[group_id]
+
+    def _input(self, group: Group) -> Any:
+        mapping = group.mapping
+        assert mapping is not None
+        if not is_known(mapping.over):
+            return expandinput.ListOfDictsExpandInput(self._results_in(mapping))
+        if mapping.kind == "expand":
+            return expandinput.DictOfListsExpandInput(
+                {name: self._value(value) for name, value in mapping.over.items()}
+            )
+        return expandinput.ListOfDictsExpandInput(self._value(mapping.over))
+
+    def _params(self, params: Any) -> dict[str, Any]:
+        def param(one: Param) -> Any:
+            default = [self._value(value) for value in one.default]
+            return sdk.Param(*default, description=one.description, schema=self._value(one.schema) or {})
+
+        return {name: param(one) for name, one in params.items() if is_known([*one.default, one.schema])}
+
+    def _value(self, value: Json) -> Any:
+        return decode(value, self._tagged)
+
+    def _tagged(self, tag: str, held: Json) -> Any:
+        if tag == "$path":
+            return resolve_path(self._root, held)
+        if tag == "$file":
+            return held["text"]
+        if tag == "$xcom":
+            return self.dag.task_dict[held["task_id"]].output[held["key"]]
+        if tag == "$param":
+            return DagParam(self.dag, held)
+        if tag == "$enum":
+            return pkgutil.resolve_name(held["class"])[held["member"]]
+        if tag == "$mapped_arg":
+            return expandinput.MappedArgument(
+                input=self._group(held["group_id"])._expand_input, key=held["key"]
+            )
+        parts = self._value(held)
+        if tag == "$xcom_zip":
+            first, *others = parts.pop("sources")
+            return first.zip(*others, **parts)
+        if tag == "$xcom_concat":
+            return parts[0].concat(*parts[1:])
+        if tag in ("$asset_all", "$asset_any"):
+            return (sdk.AssetAll if tag == "$asset_all" else sdk.AssetAny)(*parts)
+        if tag == "$literal":
+            return sdk.literal(parts)
+        return {"$asset": sdk.Asset, "$asset_alias": sdk.AssetAlias, "$asset_ref": sdk.Asset.ref}[tag](
+            **parts
+        )

@@ -1,0 +1,80 @@
+"""Imports the DAG file under real Airflow, and makes sure that it still is what the artifact describes."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import re
+import sys
+import traceback
+from typing import Any
+
+from airflow import sdk
+from airflow.sdk.definitions._internal.contextmanager import DagContext
+
+from leoflow_artifact.model import Dag
+from leoflow_artifact.real.compare import Difference, differences
+from leoflow_artifact.real.recorder import record_arguments
+from leoflow_runner.errors import Refusal
+from leoflow_runner.generic import legacy
+
+_RECOMPILE = "compile it again, or run the DAG file itself"
+
+
+def load_source(dag: Dag, root: str) -> Any:
+    path = os.path.join(root, dag.source)
+    if not os.path.isfile(path):
+        raise Refusal(
+            f"`{dag.dag_id}` needs its source, and {path} isn't there; give the project's root with --project"
+        )
+    legacy.accept_old_spellings()
+    record_arguments(legacy.operator_arguments)
+    real = _import(path).get(dag.dag_id)
+    if real is None:
+        raise Refusal(f"{dag.source} no longer defines `{dag.dag_id}`; {_RECOMPILE}")
+    real.fileloc = path
+    real.resolve_template_files()
+    if found := [difference for difference in differences(dag, real, root) if _matters(difference, dag)]:
+        shown = "".join(f"\n  {_describe(difference)}" for difference in found[:5])
+        raise Refusal(f"{dag.source} no longer matches the artifact; {_RECOMPILE}{shown}")
+    return real
+
+
+def _import(path: str) -> dict[str, Any]:
+    # Airflow's own kind of name, by which its virtualenv operators recognise a DAG file's module.
+    from airflow.utils.file import get_unique_dag_module_name
+
+    name = get_unique_dag_module_name(path)
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    DagContext.current_autoregister_module_name = name
+    try:
+        spec.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path
+        ]
+        where = f"{path}:{lines[-1]}" if lines else path
+        raise Refusal(f"Airflow can't load {where}: {type(error).__name__}: {error}") from error
+    finally:
+        DagContext.current_autoregister_module_name = None
+    found = [dag for dag, _ in DagContext.autoregistered_dags]
+    return {dag.dag_id: dag for dag in [*found, *vars(module).values()] if isinstance(dag, sdk.DAG)}
+
+
+def _matters(difference: Difference, dag: Dag) -> bool:
+    """The run takes these from the artifact, which `airflow_version: 2` may have given other defaults."""
+    from_artifact = difference.task_id is None and re.match(r"schedule|catchup", difference.field)
+    return not from_artifact or dag.schedule.kind == "custom"
+
+
+def _describe(difference: Difference) -> str:
+    task_id, field, ours, theirs = difference
+    if field == "exists":
+        return f"`{task_id}` is only in the {'artifact' if ours else 'source'}"
+    owner = f" of `{task_id}`" if task_id else ""
+    return (
+        f"{field}{owner}: {json.dumps(ours)[:120]} in the artifact, {json.dumps(theirs)[:120]} in the source"
+    )

@@ -1,0 +1,145 @@
+"""One try of one task, by Airflow's own task runner."""
+
+from __future__ import annotations
+
+import datetime as dt
+import traceback
+import uuid
+from typing import Any
+
+import structlog
+from airflow.sdk.api.datamodels import _generated as api
+from airflow.sdk.execution_time import task_runner
+
+from leoflow_runner.generic.comms import Comms, model
+from leoflow_runner.generic.legacy import old_context
+from leoflow_runner.process.channel import Message
+
+_log = structlog.get_logger(logger_name="task")
+
+
+def task_instance(operator: Any, job: Message) -> Any:
+    retries = operator.retries or 0
+    deferral = job["deferral"] or {}
+    from_server = {
+        "dag_run": model(api.DagRun, job["run"]),
+        "max_tries": retries,
+        "should_retry": job["tries"] <= retries,
+        "task_reschedule_count": job["starts"] - 1
+        if getattr(operator, "mode", None) != "poke" and not deferral
+        else 0,
+        "next_method": deferral.get("method"),
+        "next_kwargs": deferral.get("kwargs"),
+    }
+    return task_runner.RuntimeTaskInstance.model_construct(
+        id=uuid.UUID(job["attempt"]) if job["attempt"] else uuid.uuid4(),
+        dag_version_id=uuid.uuid4(),
+        task_id=operator.task_id,
+        dag_id=job["run"]["dag_id"],
+        run_id=job["run"]["run_id"],
+        try_number=job["tries"],
+        map_index=job["map_index"],
+        task=operator,
+        bundle_instance=None,
+        max_tries=retries,
+        start_date=dt.datetime.now(dt.UTC),
+        state=api.TaskInstanceState.RUNNING,
+        _ti_context_from_server=model(api.TIRunContext, from_server),
+    )
+
+
+def context_of(ti: Any) -> Any:
+    context = ti.get_template_context()
+    context.update(old_context(context, ti.task))
+    return context
+
+
+def described(error: BaseException | None) -> str | None:
+    """The exception, and the last line outside the libraries that led to it."""
+    if error is None:
+        return None
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [
+        frame
+        for frame in frames
+        if not any(part in frame.filename for part in ("/lib/python", "/leoflow_", "<"))
+    ]
+    return f"{type(error).__name__}: {error}" + (f"\nat {own[-1].filename}:{own[-1].lineno}" if own else "")
+
+
+def run_task(operator: Any, job: Message, comms: Comms) -> Message:
+    if hasattr(operator, "expect_airflow") or getattr(operator, "is_mapped", False):
+        comms.serve_subprocess()
+    _leave_out_email(operator)
+    if getattr(operator, "mode", None) == "poke" and job["starts"] > 1 and not job["deferral"]:
+        # The run was cut short while this sensor poked, and its clock went on.
+        waited = dt.datetime.now(dt.UTC) - dt.datetime.fromisoformat(job["started"])
+        operator.timeout = max(operator.timeout - waited.total_seconds(), 0)
+    ti = task_instance(operator, job)
+    try:
+        context = context_of(ti)
+    except Exception as error:
+        traceback.print_exc()
+        return {"state": "failed", "error": described(error)}
+    state, message, failure = task_runner.run(ti, context, _log)
+    context["exception"] = failure
+    task_runner.finalize(ti, state, context, _log, failure)
+    if getattr(message, "rendered_map_index", None):
+        comms.channel.ask({"type": "SetRenderedMapIndex", "rendered_map_index": message.rendered_map_index})
+    return {"state": state.value, "error": described(failure), **_next_step(message)}
+
+
+def _leave_out_email(operator: Any) -> None:
+    if getattr(operator, "is_mapped", False):
+        operator.partial_kwargs.pop("email", None)
+    elif "email" not in operator.template_fields:
+        operator.email_on_failure = operator.email_on_retry = False
+
+
+def _next_step(message: Any) -> Message:
+    kind = type(message).__name__
+    if kind == "RescheduleTask":
+        return {"due": message.reschedule_date.isoformat()}
+    if kind == "RetryTask":
+        return {"retry_delay": getattr(message, "retry_delay_seconds", None)}
+    if kind == "AwaitInputTask":
+        return {"state": "failed", "error": "it waits for a person; pass over it with --mark-success"}
+    if kind != "DeferTask":
+        return {}
+    held = message.model_dump(mode="json")
+    deferral = {"trigger": held["classpath"], "trigger_kwargs": held["trigger_kwargs"]}
+    timeout = message.trigger_timeout
+    return {
+        "deferral": {**deferral, "method": held["next_method"], "kwargs": held["next_kwargs"] or {}},
+        "due": None if timeout is None else (dt.datetime.now(dt.UTC) + timeout).isoformat(),
+    }
+
+
+def render_task(operator: Any, job: Message, comms: Comms) -> Message:
+    """For a dry run. It counts as a success even if it fails, so that later tasks are shown too."""
+    ti = task_instance(operator, job)
+    try:
+        context = context_of(ti)
+        ti.render_templates(context=context, jinja_env=operator.dag.get_template_env())
+    except Exception as error:
+        return {"state": "success", "error": described(error)}
+    fields = task_runner._serialize_rendered_fields(ti.task)
+    comms.channel.ask({"type": "SetRenderedFields", "rendered_fields": fields})
+    return {"state": "success"}
+
+
+def call_back(dag: Any, job: Message) -> list[str]:
+    """A DAG's callbacks get the context of its last task. Gives what to tell of those that failed."""
+    context = (
+        context_of(task_instance(dag.get_task(job["task_id"]), job)) if "task_id" in job else {"dag": dag}
+    )
+    context["reason"] = job["reason"]
+    callbacks = getattr(dag, job["callback"])
+    failures = []
+    for callback in callbacks if isinstance(callbacks, list | tuple) else [callbacks]:
+        try:
+            callback(context)
+        except Exception as error:
+            traceback.print_exc()
+            failures.append(f"The DAG's {job['callback']} failed: {described(error)}")
+    return failures

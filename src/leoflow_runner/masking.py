@@ -1,0 +1,79 @@
+"""Keeps the secrets of connections and Variables out of logs and stored errors."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+_SENSITIVE = re.compile(
+    r"access_?(key|token)|api[_-]?key|auth|bearer|credential|dsn|keyfile|passphrase|passw(or)?d|private_key"
+    r"|secret|service_account|token|webhook_url",
+    re.IGNORECASE,
+)
+# Masking these would blot out half of a log and hide nothing.
+_SHORTEST = 4
+_HARMLESS = frozenset({"airflow", "true", "false", "none", "null"})
+
+
+class Masker:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._secrets: set[str] = set()
+        self._pattern: re.Pattern[str] | None = None
+        for name, text in environment.items():
+            if name.startswith("AIRFLOW_CONN_"):
+                self._add_connection(text)
+            elif name.startswith("AIRFLOW_VAR_"):
+                self.add(text, name.removeprefix("AIRFLOW_VAR_"))
+
+    def add(self, value: Any, name: str | None = None) -> None:
+        """A value with no name is a secret; one with a name is if the name says so, at any depth."""
+        sensitive = name is None or bool(_SENSITIVE.search(name))
+        if isinstance(value, dict):
+            for key, item in value.items():
+                self.add(item, name if name and sensitive else str(key))
+        elif isinstance(value, list):
+            for item in value:
+                self.add(item, name)
+        elif isinstance(value, str):
+            if sensitive:
+                self._add_text(value)
+            with contextlib.suppress(ValueError, RecursionError):
+                if value.lstrip().startswith("{"):
+                    self.add(json.loads(value), name)
+
+    def _add_connection(self, text: str) -> None:
+        if text.lstrip().startswith("{"):
+            self.add(text, "connection")
+            return
+        with contextlib.suppress(ValueError):
+            # A connection's type isn't always a valid scheme, and may be followed by a second one.
+            parts = urlsplit(re.sub(r"^([\w.+-]+://)+", "//", text))
+            for password in (parts.password or "", unquote(parts.password or "")):
+                self._add_text(password)
+            self.add(dict(parse_qsl(parts.query)), "extra")
+
+    def _add_text(self, secret: str) -> None:
+        # Output is masked line by line, and may show the secret escaped.
+        forms = {
+            secret,
+            *secret.splitlines(),
+            quote(secret, safe=""),
+            json.dumps(secret)[1:-1],
+            repr(secret)[1:-1],
+        }
+        new = {form for form in forms if len(form.strip()) >= _SHORTEST and form.lower() not in _HARMLESS}
+        if new - self._secrets:
+            self._secrets |= new
+            self._pattern = re.compile("|".join(map(re.escape, sorted(self._secrets, key=len, reverse=True))))
+
+    def mask(self, value: Any) -> Any:
+        """Text, or JSON that holds text."""
+        if isinstance(value, dict):
+            return {key: self.mask(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.mask(item) for item in value]
+        return self._pattern.sub("***", value) if self._pattern and isinstance(value, str) else value

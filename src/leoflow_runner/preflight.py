@@ -1,0 +1,92 @@
+"""What is checked, and said, before any task starts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from leoflow_artifact.assumes import agrees, variable_for
+from leoflow_artifact.model import Dag, Param, Task
+from leoflow_artifact.values import SOURCE_TAGS, decode, resolve_path, tag_of, walk
+from leoflow_runner.errors import BadRequest, Refusal
+
+_IGNORED_ARGUMENTS = (
+    *("depends_on_past", "wait_for_downstream", "queue", "executor", "executor_config", "run_as_user"),
+    *("resources", "email", "sla"),
+)
+_IGNORED_OPTIONS = ("deadline", "sla_miss_callback", "max_consecutive_failed_dag_runs")
+
+
+def with_assumptions(dag: Dag, environment: Mapping[str, str]) -> dict[str, str]:
+    """The environment, with the pins that the DAG's shape was compiled on."""
+    result = dict(environment)
+    for kind in ("env", "variables", "config", "connections"):
+        for name, record in dag.assumes.get(kind, {}).items():
+            variable = variable_for(kind, name)
+            if isinstance(record, str):
+                result.setdefault(variable, record)
+            if not agrees(record, result.get(variable)):
+                assumed = (
+                    "unset"
+                    if record is None
+                    else repr(record)
+                    if isinstance(record, str)
+                    else "its pinned value"
+                )
+                found = (
+                    "has another value"
+                    if record is not None and variable in result
+                    else "is set"
+                    if variable in result
+                    else "isn't set"
+                )
+                raise Refusal(
+                    f"the shape of `{dag.dag_id}` was compiled with {variable} as {assumed}, but here it {found}; "
+                    "change it, or pin it under `compile:` in leoflow.yaml and compile again"
+                )
+    return result
+
+
+def is_known(value: Any) -> bool:
+    return not any(tag_of(part) in SOURCE_TAGS for part in walk(value))
+
+
+def param_values(params: Mapping[str, Param], conf: Mapping[str, Any], root: str) -> dict[str, Any]:
+    """Defaults that the artifact knows, under what the run was given."""
+    known = {
+        name: param.default[0]
+        for name, param in params.items()
+        if param.default and is_known(param.default[0])
+    }
+    return {
+        name: decode(value, lambda _, path: resolve_path(root, path)) for name, value in known.items()
+    } | dict(conf)
+
+
+def check_conf(dag: Dag, tasks: list[Task], conf: Mapping[str, Any], root: str) -> None:
+    for params in [dag.params, *(task.params for task in tasks if task.params)]:
+        values = param_values(params, conf, root)
+        for name, param in params.items():
+            if name not in conf and not param.default:
+                raise BadRequest(f"the param `{name}` has no default; give it: --conf '{{\"{name}\": ...}}'")
+            if name in values and param.schema and is_known(param.schema):
+                import jsonschema
+
+                try:
+                    jsonschema.validate(
+                        values[name], decode(param.schema), format_checker=jsonschema.FormatChecker()
+                    )
+                except (jsonschema.ValidationError, jsonschema.SchemaError) as error:
+                    raise BadRequest(
+                        f"the param `{name}` is invalid: {error.message}; mend it with --conf"
+                    ) from None
+
+
+def ignored_settings(dag: Dag, tasks: list[Task]) -> Iterator[str]:
+    for name in _IGNORED_ARGUMENTS:
+        if ids := [task.task_id for task in tasks if task.args.get(name)]:
+            more = f" and {len(ids) - 3} more" if len(ids) > 3 else ""
+            yield f"A local run ignores `{name}`, which is set on {', '.join(ids[:3])}{more}."
+    for name in _IGNORED_OPTIONS:
+        if name in dag.options:
+            yield f"A local run ignores the DAG's `{name}`."

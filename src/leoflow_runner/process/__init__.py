@@ -1,0 +1,1 @@
+"""Processes, and the sockets between them. These also run in the tasks' environment."""

@@ -1,0 +1,64 @@
+"""Runs and task instances, as the state holds them. States have Airflow's names; times are Unix seconds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+SUCCESS, FAILED, SKIPPED, UPSTREAM_FAILED = "success", "failed", "skipped", "upstream_failed"
+SCHEDULED, RUNNING, DEFERRED = "scheduled", "running", "deferred"
+UP_FOR_RETRY, UP_FOR_RESCHEDULE = "up_for_retry", "up_for_reschedule"
+FINISHED = frozenset({SUCCESS, FAILED, SKIPPED, UPSTREAM_FAILED})
+RETURN_KEY = "return_value"
+
+
+@dataclass
+class Run:
+    dag_id: str
+    run_id: str
+    # ISO 8601. A triggered run may have no logical date, and then has no interval.
+    logical_date: str | None
+    run_after: str
+    conf: dict[str, Any]
+    # The artifact, and the project's root.
+    document: dict[str, Any]
+    root: str
+    started: float
+    interval_start: str | None = None
+    interval_end: str | None = None
+    state: str = RUNNING
+    ended: float | None = None
+    error: str | None = None
+    # With `--task`, the one that runs; the others are copies from an earlier run.
+    only_task: str | None = None
+    mark_success: str | None = None
+    number: int = 0
+
+
+@dataclass(eq=False)
+class Instance:
+    task_id: str
+    map_index: int = -1
+    state: str | None = None
+    tries: int = 0
+    reschedules: int = 0
+    # The id of the try under way, which lasts through reschedules, deferrals and a resumed run.
+    attempt: str | None = None
+    # How often that try was started.
+    starts: int = 0
+    # When it first was: a sensor's clock.
+    started: float | None = None
+    ended: float | None = None
+    # The next poke or retry, or the end of a deferral's patience.
+    due: float | None = None
+    # The trigger, and once it has fired, how to resume.
+    deferral: dict[str, Any] | None = None
+    error: str | None = None
+    # "native" or "generic".
+    path: str | None = None
+    rendered: dict[str, Any] = field(default_factory=dict)
+    map_label: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.task_id if self.map_index < 0 else f"{self.task_id}[{self.map_index}]"

@@ -1,0 +1,1 @@
+"""Order, slots and state: which task instance runs when."""

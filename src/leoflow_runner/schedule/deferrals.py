@@ -1,0 +1,78 @@
+"""Deferred instances, whose triggers wait together in one process."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+from typing import TYPE_CHECKING
+
+from leoflow_runner.executors import GENERIC
+from leoflow_runner.process.channel import Message
+from leoflow_runner.process.host import Handlers, Job
+from leoflow_runner.process.loop import Loop
+from leoflow_runner.records import DEFERRED, SCHEDULED, Instance
+from leoflow_runner.requests import Requests
+
+if TYPE_CHECKING:
+    from leoflow_runner.schedule.dag_run import DagRun
+
+
+class Deferrals:
+    def __init__(self, dag_run: DagRun, loop: Loop) -> None:
+        self._dag_run, self._loop = dag_run, loop
+        self._job: Job | None = None
+        self._requests = Requests(dag_run, Instance(""))
+        self._waiting: dict[str, Instance] = {}
+        self._keys: dict[Instance, str] = {}
+        # For the triggers' process to collect: what to start, and None for what to cancel.
+        self._orders: dict[str, Message | None] = {}
+
+    def changed(self, instance: Instance) -> None:
+        if key := self._keys.pop(instance, None):
+            del self._waiting[key]
+            self._orders[key] = None
+        if instance.state != DEFERRED:
+            return
+        key = self._keys[instance] = f"{instance.attempt} {instance.starts}"
+        self._waiting[key] = instance
+        self._orders[key] = self._dag_run.identity(instance)
+        if instance.due is not None:
+            self._loop.at(max(instance.due, time.time()), partial(self._fail, key, "Trigger timeout"))
+        if self._job is None:
+            handlers = Handlers(self._answer, partial(self._dag_run.log, Instance("")), self._ended)
+            self._job = self._dag_run.executors.hosts[GENERIC].start({"job": "triggers"}, handlers)
+
+    def _answer(self, message: Message) -> Message | None:
+        if message["type"] == "GetOrders":
+            orders, self._orders = self._orders, {}
+            return {"orders": orders}
+        if message["type"] != "TriggerEnded":
+            return self._requests.answer(message)
+        instance = self._waiting.get(message["key"])
+        if instance and "state" in message:
+            self._dag_run.conclude(instance, message)
+        elif instance and "traceback" in message:
+            self._fail(message["key"], "Trigger failure", [self._requests.with_cure(message["traceback"])])
+        elif instance and instance.deferral:
+            self._resume(
+                instance,
+                instance.deferral["method"],
+                {**instance.deferral["kwargs"], "event": message["event"]},
+            )
+        return None
+
+    def _fail(self, key: str, error: str, traceback: list[str] | None = None) -> None:
+        """Airflow's operators take these words, under this method's name, as the sign of a failed trigger."""
+        if instance := self._waiting.get(key):
+            self._resume(
+                instance, "__fail__", {"error": error, "traceback": self._dag_run.masker.mask(traceback)}
+            )
+
+    def _resume(self, instance: Instance, method: str, kwargs: Message) -> None:
+        instance.deferral = {"method": method, "kwargs": kwargs}
+        self._dag_run.progress.move(instance, SCHEDULED)
+
+    def _ended(self, outcome: Message) -> None:
+        self._job = None
+        for key in list(self._waiting):
+            self._fail(key, "Trigger failure", [outcome.get("died", "the triggers' process ended")])

@@ -1,0 +1,168 @@
+"""A run's task instances, and how the end of one decides the others."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+
+from leoflow_artifact.model import Dag, Task
+from leoflow_runner.records import (
+    FAILED,
+    FINISHED,
+    RETURN_KEY,
+    SCHEDULED,
+    SKIPPED,
+    SUCCESS,
+    UPSTREAM_FAILED,
+    Instance,
+    Run,
+)
+from leoflow_runner.schedule.expansion import instance_count
+from leoflow_runner.schedule.structure import Structure
+from leoflow_runner.schedule.trigger_rules import Tally, verdict
+from leoflow_runner.state import State
+
+_SKIP_KEY = "skipmixin_key"
+
+
+class Progress:
+    def __init__(
+        self,
+        dag: Dag,
+        run: Run,
+        state: State,
+        measured: Mapping[str, Mapping[str, int]],
+        changed: Callable[[Instance], None],
+    ) -> None:
+        """`measured`: by mapped task or group, the lengths of the values that aren't results."""
+        self._dag, self._run, self._state, self._measured, self._changed = dag, run, state, measured, changed
+        self.structure = Structure(dag)
+        self.instances: dict[str, list[Instance]] = {task.task_id: [] for task in dag.tasks}
+        for instance in state.instances(run):
+            self.instances[instance.task_id].append(instance)
+        self.unfinished = sum(instance.state not in FINISHED for instance in self.all())
+        # Kept up as instances end, since counting anew would make a wide join take quadratic time.
+        self._tallies = {task.task_id: self._tally(task.depends_on) for task in dag.tasks}
+        self._branching = {task_id for task_id in self.instances if self._has_branched(task_id)}
+        self._to_decide = deque(self.instances)
+
+    def all(self) -> Iterable[Instance]:
+        return (instance for instances in self.instances.values() for instance in instances)
+
+    def move(self, instance: Instance, state: str) -> None:
+        instance.state = state
+        if state in FINISHED:
+            instance.ended, instance.due, instance.deferral = time.time(), None, None
+            self.unfinished -= 1
+            for child in self._dag.downstream[instance.task_id]:
+                self._tallies[child].states[state] += 1
+            if state == SUCCESS and self._has_branched(instance.task_id, instance.map_index):
+                self._branching.add(instance.task_id)
+            self._to_decide.extend(self.structure.watchers[instance.task_id])
+        self._state.save(self._run, instance)
+        self._changed(instance)
+
+    def settle(self) -> None:
+        """Decide every instance whose turn has come."""
+        while self._to_decide:
+            task = self._dag.tasks_by_id[self._to_decide.popleft()]
+            for instance in self.instances[task.task_id]:
+                if instance.state is None:
+                    self._decide(task, instance)
+
+    def outcome(self) -> str:
+        deciding = [self._run.only_task] if self._run.only_task else self.structure.deciding_tasks()
+        states = {instance.state for task_id in deciding for instance in self.instances[task_id]}
+        return FAILED if states & {FAILED, UPSTREAM_FAILED} else SUCCESS
+
+    def _decide(self, task: Task, instance: Instance) -> None:
+        unexpanded = instance.map_index < 0 and task.task_id in self.structure.expansions
+        # A group, or a task over literals, expands as soon as its length is known; another task in its turn.
+        if unexpanded and (not task.mapping or not self.structure.inputs[task.task_id]):
+            if self._tally(self.structure.inputs[task.task_id]).done:
+                self._expand(task, instance)
+            return
+        state = SCHEDULED if task.task_id == self._run.only_task else self._verdict(task, instance)
+        if state == SCHEDULED and unexpanded:
+            if self._tally(self.structure.inputs[task.task_id]).done:
+                self._expand(task, instance)
+        elif state:
+            self.move(instance, state)
+
+    def _verdict(self, task: Task, instance: Instance) -> str | None:
+        if self._is_passed_over(task, instance):
+            return SKIPPED
+        if task.trigger_rule == "always":
+            return SCHEDULED
+        distant = verdict(
+            "all_success", self._tally(self.structure.distant_setups.get(task.task_id, ()), instance), Tally()
+        )
+        if distant in (SKIPPED, UPSTREAM_FAILED):
+            return distant
+        in_mapped_group = instance.map_index >= 0 and not task.mapping
+        upstream = self._tally(task.depends_on, instance) if in_mapped_group else self._tallies[task.task_id]
+        setups = (
+            [parent for parent in task.depends_on if self._dag.tasks_by_id[parent].setup]
+            if task.teardown
+            else []
+        )
+        state = verdict(task.trigger_rule, upstream, self._tally(setups, instance))
+        waiting = (
+            distant is None or not self._tally(self.structure.scope.get(task.task_id, ()), instance).done
+        )
+        return None if state == SCHEDULED and waiting else state
+
+    def _tally(self, task_ids: Iterable[str], seen_from: Instance | None = None) -> Tally:
+        return Tally.of(instance for task_id in task_ids for instance in self._relevant(task_id, seen_from))
+
+    def _relevant(self, task_id: str, seen_from: Instance | None) -> list[Instance]:
+        instances = self.instances[task_id]
+        if seen_from is None or min(seen_from.map_index, instances[0].map_index) < 0:
+            return instances
+        if not self.structure.shares_mapped_group(seen_from.task_id, task_id):
+            return instances
+        # Under nested groups, one has a whole multiple of the other's instances.
+        own_count = len(self.instances[seen_from.task_id])
+        first = seen_from.map_index * len(instances) // own_count
+        return instances[first : first + max(len(instances) // own_count, 1)]
+
+    def _has_branched(self, task_id: str, map_index: int | None = None) -> bool:
+        return bool(self._state.xcoms(self._run, task_id, _SKIP_KEY, map_index))
+
+    def _is_passed_over(self, task: Task, instance: Instance) -> bool:
+        """A mapped branch sends no order to skip; it only leaves its choice as an XCom."""
+        for parent in self._branching.intersection(task.depends_on) if self._branching else ():
+            index = instance.map_index if parent in self.structure.expansions else -1
+            for choice in self._state.xcoms(self._run, parent, _SKIP_KEY, index):
+                if task.task_id not in choice.value.get("followed", [task.task_id]):
+                    return True
+                if task.task_id in choice.value.get("skipped", ()):
+                    return True
+        return False
+
+    def _expand(self, task: Task, placeholder: Instance) -> None:
+        inputs = [self.instances[task_id][0] for task_id in self.structure.inputs[task.task_id]]
+        state = verdict("all_success", Tally.of(one for one in inputs if one.map_index < 0), Tally())
+        counts = [
+            instance_count(expansion, self._measured.get(owner, {}), self._length_of_result)
+            for owner, expansion in self.structure.expansions[task.task_id].items()
+        ]
+        count = math.prod(each or 0 for each in counts)
+        if state != SCHEDULED or not count:
+            missing = UPSTREAM_FAILED if None in counts else SKIPPED
+            self.move(placeholder, state if state in (SKIPPED, UPSTREAM_FAILED) else missing)
+            return
+        self.instances[task.task_id] = made = [Instance(task.task_id, index) for index in range(count)]
+        self._state.replace_instances(self._run, task.task_id, made)
+        self.unfinished += count - 1
+        for child in self._dag.downstream[task.task_id]:
+            self._tallies[child].total += count - 1
+        self._to_decide.append(task.task_id)
+
+    def _length_of_result(self, task_id: str) -> int | None:
+        results = self._state.xcoms(self._run, task_id, RETURN_KEY)
+        if task_id in self.structure.expansions:
+            return len(results)
+        return results[0].length if results else None

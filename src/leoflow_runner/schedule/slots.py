@@ -1,0 +1,85 @@
+"""Who may start now: the run's slots, the pools, and the limits of the DAG and of each task."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from leoflow_artifact.model import Dag, Task
+from leoflow_runner.records import SCHEDULED, Instance
+
+DEFAULT_POOLS = {"default_pool": 128}
+
+
+class Pools:
+    """Shared by all the runs of one command. A pool that nothing sizes has no limit."""
+
+    def __init__(self, sizes: Mapping[str, int]) -> None:
+        self.sizes = DEFAULT_POOLS | dict(sizes)
+        self.used: Counter[str] = Counter()
+
+    def fits(self, task: Task) -> bool:
+        size = self.sizes.get(task.pool, -1)
+        return size < 0 or self.used[task.pool] + task.pool_slots <= size
+
+
+class Slots:
+    def __init__(self, dag: Dag, count: int, pools: Pools) -> None:
+        self._dag, self._pools = dag, pools
+        self.count = min(count, dag.max_active_tasks)
+        self.holders: dict[Instance, Task] = {}
+        self._of_task: Counter[str] = Counter()
+        self._queue: list[tuple[int, int, Instance]] = []
+        self._order = itertools.count()
+
+    def enqueue(self, instance: Instance) -> None:
+        weight = self._dag.tasks_by_id[instance.task_id].args.get("priority_weight")
+        heapq.heappush(self._queue, (-weight if isinstance(weight, int) else -1, next(self._order), instance))
+
+    def waiting(self) -> list[Instance]:
+        return [instance for *_, instance in self._queue if instance.state == SCHEDULED]
+
+    def admit(self) -> Iterator[Instance]:
+        """Each instance that can start; it holds its slots until it is released."""
+        held_back = []
+        while self._queue and len(self.holders) < self.count:
+            entry = heapq.heappop(self._queue)
+            instance, task = entry[2], self._dag.tasks_by_id[entry[2].task_id]
+            if instance.state != SCHEDULED:
+                continue
+            if not self._pools.fits(task) or self._of_task[task.task_id] >= _own_limit(task):
+                held_back.append(entry)
+                continue
+            self.holders[instance] = task
+            self._count(task, 1)
+            yield instance
+        for entry in held_back:
+            heapq.heappush(self._queue, entry)
+
+    def release(self, instance: Instance) -> None:
+        self._count(self.holders.pop(instance), -1)
+
+    def _count(self, task: Task, change: int) -> None:
+        self._pools.used[task.pool] += change * task.pool_slots
+        self._of_task[task.task_id] += change
+
+    def blocking_sensors(self) -> tuple[str, list[Instance]] | None:
+        """What is full, and the sensors that fill it, if nothing but poking sensors keeps a task waiting."""
+        for instance in self.waiting():
+            task = self._dag.tasks_by_id[instance.task_id]
+            all_taken = len(self.holders) >= self.count
+            holders = {one: its for one, its in self.holders.items() if all_taken or its.pool == task.pool}
+            if (
+                holders
+                and all(its.mode == "poke" for its in holders.values())
+                and (all_taken or not self._pools.fits(task))
+            ):
+                return ("every slot" if all_taken else f"the pool `{task.pool}`"), list(holders)
+        return None
+
+
+def _own_limit(task: Task) -> float:
+    limits = [task.args.get(name) for name in ("max_active_tis_per_dag", "max_active_tis_per_dagrun")]
+    return min((limit for limit in limits if isinstance(limit, int) and limit > 0), default=float("inf"))

@@ -1,0 +1,41 @@
+"""What a run is given besides its artifact, and how it tells of its progress."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from leoflow_runner.records import Instance, Run
+
+
+@dataclass(frozen=True)
+class Project:
+    root: str
+    pools: Mapping[str, int] = field(default_factory=dict)
+    # A deployment's absolute paths, and the absolute path of each in the checkout.
+    paths: Mapping[str, str] = field(default_factory=dict)
+    # The artifact of another DAG of the project, for TriggerDagRunOperator.
+    find_dag: Callable[[str], dict[str, Any] | None] = lambda dag_id: None
+
+
+@dataclass(frozen=True)
+class Settings:
+    # The tasks' environment variables.
+    environment: Mapping[str, str]
+    slots: int
+    python: str | None = None
+    native: bool = True
+    dry_run: bool = False
+    # A file's absolute path, or a URL.
+    lineage: str | None = None
+
+
+class Observer(Protocol):
+    def began(self, run: Run, instances: list[Instance]) -> None: ...
+
+    def changed(self, run: Run, instance: Instance) -> None: ...
+
+    def ended(self, run: Run) -> None: ...
+
+    def notice(self, text: str) -> None: ...

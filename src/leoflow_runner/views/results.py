@@ -1,0 +1,107 @@
+"""A run's result, as JSON and as text."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import shlex
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from leoflow_runner.records import FAILED, FINISHED, SKIPPED, SUCCESS, UPSTREAM_FAILED, Instance, Run
+from leoflow_runner.state import State
+
+_LOG_TAIL = 8
+# Airflow's own report of the exception, which the error already gives.
+_TRACEBACK_STARTS = ("Task failed with exception", "Traceback (most recent call last)")
+
+
+def own_instances(state: State, run: Run) -> list[Instance]:
+    return [instance for instance in state.instances(run) if run.only_task in (None, instance.task_id)]
+
+
+def result_document(state: State, run: Run, *, rendered: bool = False) -> dict[str, Any]:
+    pushed: dict[tuple[str, int], dict[str, Any]] = {}
+    for xcom in state.xcoms(run):
+        # These hold links for Airflow's web pages.
+        if not xcom.key.startswith("_link_"):
+            pushed.setdefault((xcom.task_id, xcom.map_index), {})[xcom.key] = xcom.value
+
+    def entry(instance: Instance) -> dict[str, Any]:
+        shown = {"state": instance.state, "tries": instance.tries, "reschedules": instance.reschedules}
+        more = {"path": instance.path, "error": instance.error, "label": instance.map_label}
+        more_shown = {name: value for name, value in more.items() if value}
+        xcom = pushed.get((instance.task_id, instance.map_index), {})
+        return {**shown, "xcom": xcom, **more_shown, **({"rendered": instance.rendered} if rendered else {})}
+
+    tasks = {}
+    for task_id, group in itertools.groupby(own_instances(state, run), lambda instance: instance.task_id):
+        instances = list(group)
+        mapped = [{"map_index": one.map_index, **entry(one)} for one in instances if one.map_index >= 0]
+        tasks[task_id] = _summed(mapped) if mapped else entry(instances[0])
+    return {
+        "run_id": run.run_id,
+        "state": run.state,
+        "dag_id": run.dag_id,
+        "logical_date": run.logical_date,
+        "tasks": tasks,
+    }
+
+
+def _summed(instances: list[dict[str, Any]]) -> dict[str, Any]:
+    """A mapped task: its worst state, and each XCom as a list."""
+    states = {one["state"] for one in instances}
+    worst = [
+        *sorted(states - FINISHED, key=str),
+        *(one for one in (FAILED, UPSTREAM_FAILED, SUCCESS, SKIPPED) if one in states),
+    ]
+    keys = dict.fromkeys(key for one in instances for key in one["xcom"])
+    return {
+        "state": worst[0],
+        "tries": max(one["tries"] for one in instances),
+        "reschedules": sum(one["reschedules"] for one in instances),
+        "xcom": {key: [one["xcom"][key] for one in instances if key in one["xcom"]] for key in keys},
+        "instances": instances,
+    }
+
+
+def tally(instances: list[Instance]) -> str:
+    counts = Counter(instance.state or "waiting" for instance in instances)
+    return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "no tasks"
+
+
+def result_lines(state: State, run: Run, flags: str) -> Iterator[str]:
+    instances = own_instances(state, run)
+    for instance in (one for one in instances if one.state == FAILED):
+        cause, *more = (instance.error or "no cause was recorded").split("\n")
+        yield f"{instance.name} failed on try {instance.tries}: {cause}"
+        yield from (f"  {line}" for line in more)
+        yield from (f"  | {line}" for line in _last_words(state, run, instance))
+        yield f"  Its log: leoflow logs {shlex.quote(run.run_id)} {shlex.quote(instance.task_id)}{flags}"
+    reason = f" ({run.error})" if run.error else ""
+    yield f"Run {run.run_id} of {run.dag_id}: {run.state}{reason}; {tally(instances)}."
+
+
+def _last_words(state: State, run: Run, instance: Instance) -> list[str]:
+    parts = [
+        part
+        for part in state.logs(run, instance.task_id)
+        if part[1:3] == (instance.map_index, instance.tries)
+    ]
+    lines = "".join(part.text for part in parts).splitlines()
+    before = itertools.takewhile(lambda line: not any(start in line for start in _TRACEBACK_STARTS), lines)
+    return [line[:300] for line in before if not line.startswith("leoflow: ")][-_LOG_TAIL:]
+
+
+def rendered_lines(state: State, run: Run) -> Iterator[str]:
+    for instance in own_instances(state, run):
+        yield instance.name
+        if instance.error or not instance.tries:
+            yield f"  not rendered: {instance.error or 'it is marked, or depends on how other tasks end'}"
+        for name, value in sorted(instance.rendered.items()):
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            if value not in (None, [], {}):
+                shown = f"  {name}:\n{textwrap.indent(text, '    ')}" if "\n" in text else f"  {name}: {text}"
+                yield from shown.splitlines()
