@@ -60,7 +60,7 @@ def _problems(document: dict[str, Any]) -> Iterator[str]:
     groups = {task.group for task in dag.tasks} | {group.parent for group in dag.groups}
     for group_id in groups - {None, *dag.groups_by_id}:
         yield f"it refers to a group `{group_id}` that it lacks"
-    edges = [
+    edges: list[dict[str, Any]] = [
         {task.task_id: task.depends_on for task in dag.tasks},
         {one.group_id: [one.parent] for one in dag.groups},
     ]

@@ -35,7 +35,7 @@ class Executors:
     def prepare(
         self, dag: Dag, run: Run, tasks: list[Task], environment: Mapping[str, str], handlers: Handlers
     ) -> Message:
-        """Start what these tasks need, or raise Refusal. Gives the run's interval and the lengths to map over."""
+        """Start what these tasks need, or raise Refusal. Gives the interval and the lengths to map over."""
         self.choices = {task.task_id: (GENERIC, "Airflow runs every task") for task in tasks}
         dependencies = [*dag.dependencies, *[_LINEAGE_PROVIDER] * bool(self._settings.lineage)]
         python = self._settings.python or python_with(dependencies, self._notice)
@@ -69,6 +69,8 @@ class Executors:
         lineage = self._settings.lineage
         transport = {"AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps(_transport(lineage))} if lineage else {}
         return {
+            # They include a plugin that prints into every task's log.
+            "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
             "AIRFLOW__LOGGING__COLORED_CONSOLE_LOG": "false",
             "AIRFLOW__LOGGING__LOG_FORMAT": "[%(asctime)s] %(levelname)s - %(message)s",
             **given,

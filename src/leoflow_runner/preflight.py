@@ -26,25 +26,20 @@ def with_assumptions(dag: Dag, environment: Mapping[str, str]) -> dict[str, str]
             if isinstance(record, str):
                 result.setdefault(variable, record)
             if not agrees(record, result.get(variable)):
-                assumed = (
-                    "unset"
-                    if record is None
-                    else repr(record)
-                    if isinstance(record, str)
-                    else "its pinned value"
-                )
-                found = (
-                    "has another value"
-                    if record is not None and variable in result
-                    else "is set"
-                    if variable in result
-                    else "isn't set"
-                )
-                raise Refusal(
-                    f"the shape of `{dag.dag_id}` was compiled with {variable} as {assumed}, but here it {found}; "
-                    "change it, or pin it under `compile:` in leoflow.yaml and compile again"
-                )
+                raise Refusal(_contradiction(dag, variable, record, variable in result))
     return result
+
+
+def _contradiction(dag: Dag, variable: str, record: object, is_set: bool) -> str:
+    if record is None:
+        difference = "unset, but here it is set"
+    else:
+        assumed = repr(record) if isinstance(record, str) else "its pinned value"
+        difference = f"as {assumed}, but here it " + ("has another value" if is_set else "isn't set")
+    return (
+        f"the shape of `{dag.dag_id}` was compiled with {variable} {difference}; "
+        "change it, or pin it under `compile:` in leoflow.yaml and compile again"
+    )
 
 
 def is_known(value: Any) -> bool:

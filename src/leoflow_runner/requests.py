@@ -216,12 +216,12 @@ class Requests:
         return {"type": "PreviousDagRunResult", "dag_run": found}
 
     def _chosen_runs(self, message: Message) -> Iterator[Run]:
-        """Airflow has one run for a logical date; here a date may have been run again, and the last one counts."""
+        """Airflow has one run for a logical date; here it may have been run again, and the last counts."""
         if message.get("run_ids") == [self._run.run_id] and message["dag_id"] == self._run.dag_id:
             yield self._run
             return
         dates = {instant(date) for date in message.get("logical_dates") or ()}
-        seen = set()
+        seen: set[dt.datetime | None] = set()
         for run in self._state.runs(message["dag_id"]):
             date = instant(run.logical_date)
             if run.run_id in (message.get("run_ids") or [run.run_id]) and (not dates or date in dates - seen):
@@ -319,7 +319,8 @@ class Requests:
 
     def _state_store(self, kind: str, message: Message) -> Message:
         owner = "Task" if "Task" in kind else "Asset"
-        scope = f"{owner} {message.get('name') or message.get('uri') or f'{self._run.number} {self._instance.name}'}"
+        whose = message.get("name") or message.get("uri") or f"{self._run.number} {self._instance.name}"
+        scope = f"{owner} {whose}"
         if kind.startswith("Get"):
             held = self._state.stored(scope)
             if message["key"] not in held:

@@ -22,9 +22,9 @@ CREATE TABLE runs (
     run_after TEXT, conf TEXT, document TEXT, root TEXT, started REAL, interval_start TEXT, interval_end TEXT,
     state TEXT, ended REAL, error TEXT, only_task TEXT, mark_success TEXT, UNIQUE (dag_id, run_id));
 CREATE TABLE instances (
-    run INTEGER, task_id TEXT, map_index INTEGER, state TEXT, tries INTEGER, reschedules INTEGER, attempt TEXT,
-    starts INTEGER, started REAL, ended REAL, due REAL, deferral TEXT, error TEXT, path TEXT, rendered TEXT,
-    map_label TEXT, PRIMARY KEY (run, task_id, map_index));
+    run INTEGER, task_id TEXT, map_index INTEGER, state TEXT, tries INTEGER, reschedules INTEGER,
+    attempt TEXT, starts INTEGER, started REAL, ended REAL, due REAL, deferral TEXT, error TEXT, path TEXT,
+    rendered TEXT, map_label TEXT, PRIMARY KEY (run, task_id, map_index));
 CREATE TABLE xcoms (
     run INTEGER, task_id TEXT, key TEXT, map_index INTEGER, value TEXT, length INTEGER,
     PRIMARY KEY (run, task_id, key, map_index));
@@ -193,10 +193,11 @@ class State:
         """By task and map index, then in the order in which they were pushed."""
         where, values = self._matching(run, task_id=task_id, key=key, map_index=map_index)
         rows = self._db.execute(
-            f"SELECT task_id, key, map_index, value, length FROM xcoms WHERE {where} ORDER BY task_id, map_index, rowid",
+            f"SELECT task_id, key, map_index, value, length FROM xcoms WHERE {where}"
+            " ORDER BY task_id, map_index, rowid",
             values,
         )
-        return [XCom(*row[:3], json.loads(row[3]), row[4]) for row in rows]
+        return [XCom(*row)._replace(value=json.loads(row[3])) for row in rows]
 
     def delete_xcoms(self, run: Run, task_id: str, map_index: int, key: str | None = None) -> None:
         where, values = self._matching(run, task_id=task_id, key=key, map_index=map_index)

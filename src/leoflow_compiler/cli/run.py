@@ -56,7 +56,7 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
 
 
 @click.command("run")
-@click.argument("target", required=False, type=click.Path(exists=True))
+@click.argument("what", metavar="[TARGET]", required=False, type=click.Path(exists=True))
 @click.option("--dag", "dag_id", metavar="ID", help="The DAG, if TARGET has several.")
 @click.option(
     "--date", callback=_date, help="The logical date; UTC unless it says otherwise.  [default: now]"
@@ -89,12 +89,12 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
 @click.option("--lineage", metavar="FILE|URL", help="Emit OpenLineage events.")
 @plain_format_option
 @compile_options
-def command(target: str | None, format: str, options: Options, **given: Any) -> int:
+def command(what: str | None, format: str, options: Options, **given: Any) -> int:
     """Run a DAG on this machine, with no Airflow database or server.
 
     TARGET is a DAG file, a folder or a dag.json.
     """
-    if target is None and not given["resume"]:
+    if what is None and not given["resume"]:
         raise click.UsageError("give a DAG file, a folder or a dag.json")
     if given["resume"] and (clash := [name for name in ("date", "conf", "task", "dry_run") if given[name]]):
         raise click.UsageError(
@@ -104,7 +104,7 @@ def command(target: str | None, format: str, options: Options, **given: Any) -> 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with Reporter("text", False, sys.stderr).showing_refusals(), contextlib.ExitStack() as stack:
-        loaded = load_target(target, given["dag_id"], given["project"], options) if target else None
+        loaded = load_target(what, given["dag_id"], given["project"], options) if what else None
         folder = state_folder(given["state"])
         state = stack.enter_context(contextlib.closing(State(None if given["dry_run"] else folder)))
         earlier = None
@@ -116,7 +116,7 @@ def command(target: str | None, format: str, options: Options, **given: Any) -> 
         config = loaded.config if loaded else config_at(run.root, options)
         live = sys.stderr.isatty() and not given["dry_run"]
         view = progress.LiveTable(say, harmless) if live else progress.Lines(say, quiet=given["dry_run"])
-        project = project_of(config, options, target if target and target.endswith(".json") else None)
+        project = project_of(config, options, what if what and what.endswith(".json") else None)
         scheduler = Scheduler(state, _settings(given), project, view)
         try:
             with contextlib.closing(view):

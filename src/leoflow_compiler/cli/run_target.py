@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from leoflow_compiler.artifact_file import read_artifact
-from leoflow_compiler.config.model import Config, Options
+from leoflow_compiler.config.model import DEFAULT_TARGET, Config, Options
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.discover.projects import Projects
 from leoflow_compiler.paths import folders_up_from
@@ -38,6 +39,7 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
         if dag_id not in (None, document["dag_id"]):
             raise UsageError(f"{target} holds `{document['dag_id']}`, not `{dag_id}`")
         return Target(document, config_at(project or _root_for(target, document["source"]), options))
+    options = replace(options, target=DEFAULT_TARGET)
     compilation = compile_paths([target], options)
     ids = sorted({dag.dag_id for result in compilation.files for dag in result.dags})
     chosen = [artifact for artifact in compilation.artifacts if dag_id in (None, artifact.dag_id)]
@@ -78,7 +80,8 @@ def _root_for(artifact: str, source: str) -> str:
 def project_of(config: Config, options: Options, artifact: str | None) -> Project:
     @cache
     def compiled() -> dict[str, str]:
-        return {found.dag_id: found.text for found in compile_paths([config.root], options).artifacts}
+        artifacts = compile_paths([config.root], replace(options, target=DEFAULT_TARGET)).artifacts
+        return {found.dag_id: found.text for found in artifacts}
 
     def find_dag(dag_id: str) -> dict[str, Any] | None:
         """Beside the artifact that is being run, if it is there; else from the project's source."""

@@ -11,7 +11,7 @@ import pendulum
 from packaging.requirements import Requirement
 
 from leoflow_artifact.document import from_document
-from leoflow_artifact.model import Dag
+from leoflow_artifact.model import Dag, Expansion
 from leoflow_artifact.real.imports import enter_project
 from leoflow_artifact.real.values import is_a
 from leoflow_artifact.values import decode, tag_of
@@ -46,7 +46,7 @@ def prepare(request: Message) -> tuple[Prepared, Message]:
     enter_project(root, model.import_roots, model.packages, request["paths"])
     tasks = [model.tasks_by_id[task_id] for task_id in request["tasks"]]
     callbacks = [model.options.get(f"on_{outcome}_callback") for outcome in ("success", "failure")]
-    lengths = [owner.mapping.over for owner in (*model.tasks, *model.groups) if owner.mapping]
+    lengths = [mapping.over for mapping in _mappings(model).values()]
     custom = "custom" in (model.schedule.kind, model.schedule.time and model.schedule.time.kind)
     source = rebuilt = None
     if custom or any(task.from_source for task in tasks) or not is_known([callbacks, lengths]):
@@ -87,22 +87,24 @@ def _interval(schedule: Any, logical_date: str | None) -> list[str | None]:
     return [pendulum.instance(end).in_timezone("UTC").isoformat() for end in (found.start, found.end)]
 
 
+def _mappings(dag: Dag) -> dict[str, Expansion]:
+    of_groups = {group.group_id: group.mapping for group in dag.groups if group.mapping}
+    return of_groups | {task.task_id: task.mapping for task in dag.tasks if task.mapping}
+
+
 def _measured(prepared: Prepared) -> dict[str, dict[str, int]]:
     """The length of each value to map over that isn't a task's result."""
     groups = prepared.dag.task_group.get_task_group_dict()
     measured = {}
-    for owner in (*prepared.model.tasks, *prepared.model.groups):
-        if owner.mapping is None:
-            continue
-        key = getattr(owner, "task_id", None) or getattr(owner, "group_id", "")
-        values = owner.mapping.over if owner.mapping.kind == "expand" else {WHOLE: owner.mapping.over}
+    for key, mapping in _mappings(prepared.model).items():
+        values = mapping.over if mapping.kind == "expand" else {WHOLE: mapping.over}
         if prepared.source:
             real = (
                 groups[key]._expand_input
                 if key in groups
                 else prepared.source.task_dict[key]._get_specified_expand_input()
             )
-            values = real.value if owner.mapping.kind == "expand" else {WHOLE: real.value}
+            values = real.value if mapping.kind == "expand" else {WHOLE: real.value}
             measured[key] = {name: len(value) for name, value in values.items() if not is_a(value, "XComArg")}
         else:
             measured[key] = {

@@ -29,7 +29,7 @@ Work = Callable[[Message, Channel], Message]
 
 
 def serve(prepare: Work, work: Work) -> NoReturn:
-    """The first argument of the process is its socket. The first job is done here, and each later one in a fork."""
+    """The process's first argument is its socket. The first job is done here, each later one in a fork."""
     control = socket.socket(fileno=int(sys.argv[1]))
     control.set_inheritable(False)
     _adopt_orphans()

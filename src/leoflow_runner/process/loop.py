@@ -16,7 +16,7 @@ class Loop:
         self._timers: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
 
-    def watch(self, source: Any, on_readable: Callable[[], None]) -> None:
+    def watch(self, source: Any, on_readable: Callable[[], object]) -> None:
         self._selector.register(source, selectors.EVENT_READ, on_readable)
 
     def forget(self, source: Any) -> None:

@@ -265,7 +265,8 @@ class DagRun:
         sensors = ", ".join(instance.name for instance in blocked[1])
         self._observer.notice(
             f"Poking sensors hold {blocked[0]} ({sensors}) while `{self._slots.waiting()[0].name}` waits. "
-            'Give them `mode="reschedule"`, which frees the slot between pokes, or allow more with --slots or `pools:`.'
+            'Give them `mode="reschedule"`, which frees the slot between pokes, '
+            "or allow more with --slots or `pools:`."
         )
 
     def _end(self) -> None:

@@ -53,10 +53,8 @@ class Lines:
 
     def changed(self, run: Run, instance: Instance) -> None:
         if instance.state != SCHEDULED and not self._quiet:
-            detail = _detail(instance)
-            self.notice(
-                f"{time.strftime('%H:%M:%S')} {self.name(run, instance)}: {instance.state}{detail and f' ({detail})'}"
-            )
+            line = f"{time.strftime('%H:%M:%S')} {self.name(run, instance)}: {instance.state}"
+            self.notice(f"{line} ({detail})" if (detail := _detail(instance)) else line)
 
     def ended(self, run: Run) -> None:
         if run is not self._first:
