@@ -40,7 +40,6 @@ def task_instance(operator: Any, job: Message) -> Any:
         try_number=job["tries"],
         map_index=job["map_index"],
         task=operator,
-        bundle_instance=None,
         max_tries=retries,
         start_date=dt.datetime.now(dt.UTC),
         state=api.TaskInstanceState.RUNNING,
