@@ -60,7 +60,7 @@ class Session:
     pins: Mapping[str, Mapping[str, tuple[str, bool]]] = field(default_factory=dict)
     # Compiles source text with the guards in it, for `exec` and `eval`.
     compile_text: Callable[[Any, str], CodeType] = field(init=False)
-    # Stand-ins for library functions that import, by dotted name.
+    # Stand-ins for library functions that import or read the call stack, by dotted name.
     import_functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
     # Project modules get these in place of Python's: they hold the guards and the import hook.
     builtins: dict[str, Any] = field(default_factory=dict)
@@ -70,9 +70,13 @@ class Session:
     assumes: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The file changed its process (the environment, an imported module), which tasks would see.
     changed_process: bool = False
+    # It looked at the call stack, which tells it its own path as `__file__` does.
+    saw_own_path: bool = False
     # Classes behind the `@task` variants in use.
     decorator_uses: list[tuple[str, Place]] = field(default_factory=list)
     airflow_version: int = 3
+    # Modules that the project's declared packages provide.
+    declared_modules: frozenset[str] = frozenset()
     # By package, where the project pins another version than the catalog holds: words that say so.
     other_versions: Mapping[str, str] = field(default_factory=dict)
     max_tasks: int = 100_000

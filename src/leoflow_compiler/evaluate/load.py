@@ -24,6 +24,7 @@ from leoflow_compiler.evaluate.uses import uses_in
 from leoflow_compiler.parse.rewrite import guard_name
 from leoflow_compiler.parse.source import compile_guarded
 from leoflow_shim import modules
+from leoflow_shim.api import frames
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.runtime.files import disk, guard_files, within
@@ -74,10 +75,12 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
         text.lstrip() if mode == "eval" else text, "<string>", mode
     )[0]
     session.airflow_version, session.other_versions = job.airflow_version, job.other_versions
+    session.declared_modules = job.declared_modules
     session.import_functions = {
         "importlib.import_module": importer.import_module,
         "importlib.find_spec": importer.find_spec,
         "pkgutil.extend_path": project.extend_path,
+        **frames.STAND_INS,
     }
     session.builtins |= vars(builtins) | {guard_name(name): guard for name, guard in GUARDS.items()}
     disk.folders = [job.root, os.path.dirname(job.file), *job.import_roots, *job.packages.values()]
@@ -118,7 +121,7 @@ def _run(job: Job, project: ProjectModules) -> list[DAG]:
 
 
 def _capture(found: list[DAG], job: Job, locator: Locator) -> list[BuiltDag]:
-    climbs = any(source.facts.uses_own_path for source in locator.sources.values())
+    climbs = session.saw_own_path or any(source.facts.uses_own_path for source in locator.sources.values())
     paths = ProjectPaths(job.root, disk.folders, climbs, _text_read)
     by_id: dict[str, tuple[DAG, BuiltDag]] = {}
     for dag in found:

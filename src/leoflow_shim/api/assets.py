@@ -4,28 +4,11 @@ from __future__ import annotations
 
 import os
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
+from leoflow_shim.api.asset_uris import normal_uri
 from leoflow_shim.runtime.text import call_text, text_of
 from leoflow_shim.runtime.value import Runtime
 from leoflow_shim.session import session
-
-
-def _normal_uri(uri: Any) -> Any:
-    """Airflow's own normal form. A provider may refine it when the asset is rebuilt."""
-    if isinstance(uri, Runtime):
-        return uri
-    parts = urlsplit(uri := str(uri))
-    if not parts.scheme or parts.scheme.startswith("x-"):
-        return uri
-    if parts.scheme == "airflow":
-        session.reject(
-            ValueError, "invalid-argument", "the asset scheme `airflow` is reserved", "use `x-airflow`"
-        )
-    host = parts.netloc.rpartition("@")[2] if parts.password else parts.netloc
-    return urlunsplit(
-        (parts.scheme, host, parts.path.rstrip("/") or "/", urlencode(sorted(parse_qsl(parts.query))), "")
-    )
 
 
 def _checked(name: Any) -> Any:
@@ -75,7 +58,7 @@ class Asset(BaseAsset, os.PathLike[str]):
                 TypeError, "invalid-argument", "an asset needs a name or a URI", "give `name=` or `uri=`"
             )
         self.name = _checked(name if name is not None else uri if isinstance(uri, Runtime) else str(uri))
-        self.uri = _normal_uri(name if uri is None else uri)
+        self.uri = normal_uri(name if uri is None else uri)
         self.group = self.asset_type if group is None else group
         self.extra = {} if extra is None else extra
         self.watchers = [] if watchers is None else watchers

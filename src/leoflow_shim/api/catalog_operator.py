@@ -9,6 +9,7 @@ from typing import Any, cast
 from leoflow_artifact import airflow2
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, with_defaults
+from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.facts import Attribute, OperatorFacts
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.value import Runtime, unknown
@@ -16,6 +17,11 @@ from leoflow_shim.session import session
 
 _ROOTS: dict[str, type[BaseOperator]] = {kind._leo_path: kind for kind in (BaseOperator, BaseSensorOperator)}
 _NOT_FOR_THE_BASES = frozenset({*base.BASE_DEFAULTS, *base.PLACEMENT})
+# The catalog doesn't tell a class with no constructor from one whose constructor only passes everything on.
+_WITHOUT_CONSTRUCTOR = (
+    "airflow.sdk.bases.",
+    *(f"airflow.providers.standard.operators.{module}." for module in ("branch", "empty", "latest_only")),
+)
 
 
 class _ProviderType(type):
@@ -70,6 +76,22 @@ def _adds_nothing(facts: OperatorFacts) -> bool:
     return not (facts.parameters or facts.open_ended or facts.sensor or stores)
 
 
+def _drop_default_params(facts: OperatorFacts, kwargs: dict[str, Any]) -> None:
+    """Airflow merges the `params` in a group's `default_args` with others only between two constructors."""
+    kwargs["default_args"] = defaults = dict(kwargs["default_args"])
+    dropped, merged = ParamsDict(defaults.pop("params", None)), ParamsDict(kwargs.get("params"))
+    lost = any(
+        name not in merged or vars(merged.declared[name]) != vars(one) for name, one in dropped.items()
+    )
+    if merged and lost and not facts.path.startswith(_WITHOUT_CONSTRUCTOR):
+        kind = facts.path.rpartition(".")[2]
+        session.error(
+            "unsupported-value",
+            f"only its own code knows whether {kind} takes its group's default `params`",
+            "give them to the task as `params=`",
+        )
+
+
 def _constructor(facts: OperatorFacts) -> Any:
     def init(self: BaseOperator, **kwargs: Any) -> None:
         passed_up = _NOT_FOR_THE_BASES | (base.SENSOR_DEFAULTS.keys() if facts.sensor else set())
@@ -88,8 +110,7 @@ def _constructor(facts: OperatorFacts) -> Any:
             **facts.forced,
         }
         if _adds_nothing(facts):
-            # Airflow merges the `params` in a group's `default_args` only between two constructors.
-            kwargs["default_args"] = {k: v for k, v in kwargs["default_args"].items() if k != "params"}
+            _drop_default_params(facts, kwargs)
         chain = list(type(self)._leo_constructors())
         own = next(at for at, kind in enumerate(chain) if vars(kind).get("_leo_facts") is facts)
         vars(chain[own + 1])["__init__"](self, **kwargs)

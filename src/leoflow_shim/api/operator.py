@@ -39,6 +39,8 @@ def with_defaults(init: Callable[..., None], names: Collection[str], required: C
         kwargs = modernised(type(self), kwargs, init, outermost)
         if outermost:
             vars(self).update(_leo=Record(dict(kwargs)), _leo_place=session.here())
+            if _wrapped_again(type(self)):
+                kwargs["default_args"] = _place(kwargs)
         defaults = _place(kwargs)
         for name in defaults:
             if name in names and name not in kwargs:
@@ -58,6 +60,15 @@ def with_defaults(init: Callable[..., None], names: Collection[str], required: C
 
     construct._leo_names = frozenset(names)  # type: ignore[attr-defined]
     return construct
+
+
+def _wrapped_again(kind: Any) -> bool:
+    """Airflow merges the defaults once more for a class whose constructor isn't its first base's."""
+    return any(
+        "__init__" not in vars(one) and one.__init__ is not one.__mro__[1].__init__
+        for one in kind.__mro__
+        if one.__module__ in session.module_names and issubclass(one, BaseOperator)
+    )
 
 
 def modernised(
