@@ -8,15 +8,18 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from leoflow_compiler.config.model import Options
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.verify.referee import start_referee
+from leoflow_compiler.verify.referee import Referee, start_referee
 
 FEATURES = ("deferrable", "dynamic-mapping")
+ROW = "{:<48}{:>8}{:>8}{:>9}{:>11}{:>12}"
 
 
 def projects_in(checkout: Path, helpers: list[str]) -> Iterator[tuple[Path, Options]]:
@@ -27,29 +30,42 @@ def projects_in(checkout: Path, helpers: list[str]) -> Iterator[tuple[Path, Opti
         yield folder, Options(FEATURES, ignore=["undeclared-provider"], import_roots=roots, no_cache=True)
 
 
-def main() -> None:
+def measure(checkout: Path, helpers: list[str], referee: Referee) -> Iterator[dict[str, Any]]:
+    for folder, options in projects_in(checkout, helpers):
+        compilation = compile_paths([folder], options, across_dags=False)
+        for result in compilation.files:
+            if config := compilation.configs.get(result.file):
+                errors = [vars(found) for found in result.diagnostics if found.severity == "error"]
+                yield {**vars(referee.judge(result, config)), "errors": errors}
+
+
+def print_row(name: str, verdicts: list[dict[str, Any]]) -> None:
+    counts = Counter(verdict["outcome"] for verdict in verdicts)
+    loaded = [counts[outcome] for outcome in ("equal", "refused", "different")]
+    print(ROW.format(name, sum(loaded), *loaded, counts["unloadable"]), flush=True)
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkouts", nargs="+", type=Path)
+    parser.add_argument("checkouts", nargs="+", type=Path, help="each is a checkout, or a folder of them")
     parser.add_argument("--python", required=True, help="the Python of an environment with Airflow")
     parser.add_argument("--import-root", action="append", default=[], help="holds `tests_common`")
     parser.add_argument("--details", type=Path, help="write each file's verdict here, as JSON lines")
     given = parser.parse_args()
     os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}
-    details = []
+    helpers = [os.path.abspath(folder) for folder in given.import_root]
+    verdicts = []
     with start_referee(given.python) as referee:
+        print(ROW.format("Checkout", "loaded", "equal", "refused", "different", "not loaded"))
         for checkout in given.checkouts:
-            counts: Counter[str] = Counter()
-            for folder, options in projects_in(checkout, given.import_root):
-                compilation = compile_paths([folder], options, across_dags=False)
-                for result in compilation.files:
-                    verdict = referee.judge(result, compilation.configs[result.file])
-                    counts[verdict.outcome] += 1
-                    errors = [vars(found) for found in result.diagnostics if found.severity == "error"]
-                    details.append({**vars(verdict), "errors": errors})
-            print(f"{checkout.name}: {dict(sorted(counts.items()))}")
+            found = list(measure(checkout.resolve(), helpers, referee))
+            print_row(checkout.name, found)
+            verdicts += found
+    print_row("Total", verdicts)
     if given.details:
-        given.details.write_text("".join(json.dumps(one) + "\n" for one in details))
+        given.details.write_text("".join(json.dumps(one) + "\n" for one in verdicts))
+    return int(any(verdict["outcome"] == "different" for verdict in verdicts))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import json
 import os
@@ -29,6 +30,8 @@ def main() -> None:
     for line in requests:
         request = json.loads(line)
         _import_ahead(request["providers"])
+        if '"$asset"' in line:
+            _load_asset_schemes()
         reading, writing = os.pipe()
         if (child := os.fork()) == 0:
             try:
@@ -50,6 +53,12 @@ def _import_ahead(modules: list[str]) -> None:
             importlib.import_module(name)
         except Exception:
             continue
+
+
+def _load_asset_schemes() -> None:
+    """The first URI with a scheme makes Airflow import from each provider, so that is done once too."""
+    with contextlib.suppress(Exception):
+        importlib.import_module("airflow.sdk").Asset("any://where")
 
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
