@@ -69,6 +69,7 @@ class DagRun:
         self.executors = Executors(self._loop, self.settings, around.project, self._observer.notice)
         self._slots = Slots(self.dag, self.settings.slots, around.pools)
         self._jobs: dict[Instance, Job] = {}
+        self._cut_short: list[Message] = []
         self._deferrals = Deferrals(self, self._loop)
         self._measured: Message = {}
         self._early_output: list[str] = []
@@ -209,6 +210,7 @@ class DagRun:
             return
         if "died" in outcome:
             self.log(instance, f"leoflow: {outcome['died']}\n")
+            self._note_cut_short(instance, outcome["died"])
             retry = instance.tries <= self.dag.tasks_by_id[instance.task_id].retries
             outcome = {"state": UP_FOR_RETRY if retry else FAILED, "error": outcome["died"]}
         self.conclude(
@@ -244,11 +246,18 @@ class DagRun:
             spared = running_become == FAILED and self.dag.tasks_by_id[instance.task_id].teardown
             if instance.state in FINISHED or spared:
                 continue
+            if instance.attempt:
+                self._note_cut_short(instance, reason)
             was_running = instance in self._jobs
             if was_running:
                 self._jobs[instance].stop()
                 instance.error = f"stopped: {reason}"
             self.progress.move(instance, running_become if was_running else SKIPPED)
+
+    def _note_cut_short(self, instance: Instance, why: str) -> None:
+        """For lineage: a try that began, and can't report its own end."""
+        which = {name: getattr(instance, name) for name in ("task_id", "map_index", "tries")}
+        self._cut_short.append({**which, "time": stamp(time.time()), "error": self.masker.mask(why)})
 
     def _time_out(self, limit: float) -> None:
         if not self._ending:
@@ -281,6 +290,7 @@ class DagRun:
         reason = "timed_out" if self.run.error else "success" if self.run.state == SUCCESS else "task_failure"
         states = {instance.task_id: instance.state for instance in self.progress.all()}
         request = {"job": "ended", "callback": calls_back and callback, "reason": reason, "states": states}
+        request["cut_short"] = self._cut_short
         self._run_job({**request, **(self.identity(last) if last else {})}, self._close)
 
     def _run_job(self, request: Message, then: Callable[[], None]) -> None:

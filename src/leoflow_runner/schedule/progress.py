@@ -47,6 +47,8 @@ class Progress:
         self._tallies = {task.task_id: self._tally(task.depends_on) for task in dag.tasks}
         self._branching = {task_id for task_id in self.instances if self._has_branched(task_id)}
         self._to_decide = deque(self.instances)
+        # By skipped task: the round in which `airflow dags test` would have skipped it.
+        self._skip_rounds: dict[str, int] = {}
 
     def all(self) -> Iterable[Instance]:
         return (instance for instances in self.instances.values() for instance in instances)
@@ -58,6 +60,8 @@ class Progress:
             self.unfinished -= 1
             for child in self._dag.downstream[instance.task_id]:
                 self._tallies[child].states[state] += 1
+            if state == SKIPPED:
+                self._skip_rounds[instance.task_id] = self._round_of_skip(instance)
             if state == SUCCESS and self._has_branched(instance.task_id, instance.map_index):
                 self._branching.add(instance.task_id)
             self._to_decide.extend(self.structure.watchers[instance.task_id])
@@ -109,10 +113,31 @@ class Progress:
             else []
         )
         state = verdict(task.trigger_rule, upstream, self._tally(setups, instance))
+        if state == SKIPPED and task.trigger_rule == "all_success" and self._may_yet_fail(task, instance):
+            return None
         waiting = (
             distant is None or not self._tally(self.structure.scope.get(task.task_id, ()), instance).done
         )
         return None if state == SCHEDULED and waiting else state
+
+    def _round_of_skip(self, instance: Instance) -> int:
+        depth = self.structure.depths[instance.task_id]
+        if instance.tries:
+            return depth
+        parents = self._dag.tasks_by_id[instance.task_id].depends_on
+        inherited = [self._skip_rounds[parent] + 1 for parent in parents if parent in self._skip_rounds]
+        return min(inherited, default=depth - 1)
+
+    def _may_yet_fail(self, task: Task, instance: Instance) -> bool:
+        """Below a skip and a failure, the first to happen would decide. Waiting takes the race out of it."""
+        rounds = [self._skip_rounds[parent] for parent in task.depends_on if parent in self._skip_rounds]
+        first = min(rounds, default=-1)
+        return any(
+            other.state not in FINISHED
+            for parent in task.depends_on
+            if self.structure.depths[parent] <= first
+            for other in self._relevant(parent, instance)
+        )
 
     def _tally(self, task_ids: Iterable[str], seen_from: Instance | None = None) -> Tally:
         return Tally.of(instance for task_id in task_ids for instance in self._relevant(task_id, seen_from))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import graphlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -22,6 +23,10 @@ def reachable(start: Iterable[str], neighbours: Callable[[str], Iterable[str]]) 
 class Structure:
     def __init__(self, dag: Dag) -> None:
         self._dag = dag
+        self.depths: dict[str, int] = {}
+        edges = {task.task_id: task.depends_on for task in dag.tasks}
+        for task_id in graphlib.TopologicalSorter(edges).static_order():
+            self.depths[task_id] = max((self.depths[parent] + 1 for parent in edges[task_id]), default=0)
         # By task: setups further upstream that must succeed, and for a teardown the work that must end first.
         self.distant_setups: dict[str, list[str]] = defaultdict(list)
         self.scope: dict[str, set[str]] = defaultdict(set)
