@@ -47,30 +47,55 @@ def prepare_lineage(run_id: str) -> None:
                 setattr(module, name, own(original))
 
 
-def emit_run_event(dag: Any, job: Message) -> None:
+def emit_run_event(dag: Any, job: Message) -> list[str]:
+    """Gives what to tell the user, since the provider only logs an event that it can't deliver."""
     from airflow.providers.openlineage.plugins.adapter import _PRODUCER, OpenLineageAdapter
-    from openlineage.client.event_v2 import RunEvent, RunState
+    from airflow.providers.openlineage.utils.utils import get_task_parent_run_facet
+    from openlineage.client.event_v2 import RunEvent
+    from openlineage.client.event_v2 import RunState as Kind
     from openlineage.client.facet_v2 import error_message_run
 
     run, adapter = job["run"], OpenLineageAdapter()
+    failures = _note_failures(adapter.get_or_create_openlineage_client())
     date = dt.datetime.fromisoformat(run["logical_date"] or run["run_after"])
-    kind = {"running": RunState.START, "success": RunState.COMPLETE, "failed": RunState.FAIL}[run["state"]]
-    failed = error_message_run.ErrorMessageRunFacet(
-        message=job.get("reason", ""), programmingLanguage="python"
-    )
-    adapter.emit(
-        RunEvent(
-            eventType=kind,
-            eventTime=run["end_date"] or run["start_date"],
-            job=adapter._build_job(job_name=dag.dag_id, job_type="DAG", job_description=dag.description),
-            run=adapter._build_run(
-                run_id=adapter.build_dag_run_id(dag_id=dag.dag_id, logical_date=date, clear_number=0),
-                nominal_start_time=run["data_interval_start"],
-                nominal_end_time=run["data_interval_end"],
-                run_facets={"errorMessage": failed} if kind is RunState.FAIL else {},
+    run_id = adapter.build_dag_run_id(dag_id=dag.dag_id, logical_date=date, clear_number=0)
+
+    def emit(kind: Any, time: str, of_job: Any, own_id: str, facets: Message, error: str) -> None:
+        if kind is Kind.FAIL:
+            facets["errorMessage"] = error_message_run.ErrorMessageRunFacet(error, "python")
+        of_run = adapter._build_run(own_id, run["data_interval_start"], run["data_interval_end"], facets)
+        adapter.emit(RunEvent(eventType=kind, eventTime=time, job=of_job, run=of_run, producer=_PRODUCER))
+
+    # The listener lives in a task's process, so it can't end a try that died or was abandoned.
+    for cut in job.get("cut_short", ()):
+        emit(
+            Kind.FAIL,
+            cut["time"],
+            adapter._build_job(f"{dag.dag_id}.{cut['task_id']}", "TASK"),
+            adapter.build_task_instance_run_id(
+                dag.dag_id, cut["task_id"], cut["tries"], date, cut["map_index"]
             ),
-            inputs=[],
-            outputs=[],
-            producer=_PRODUCER,
+            get_task_parent_run_facet(run_id, dag.dag_id),
+            cut["error"],
         )
-    )
+    kind = {"running": Kind.START, "success": Kind.COMPLETE, "failed": Kind.FAIL}[run["state"]]
+    of_dag = adapter._build_job(dag.dag_id, "DAG", job_description=dag.description, job_tags=sorted(dag.tags))
+    emit(kind, run["end_date"] or run["start_date"], of_dag, run_id, {}, job.get("reason", ""))
+    if failures and kind is not Kind.START:
+        return [f"An OpenLineage event wasn't delivered, and others may be lost too: {failures[-1]}"]
+    return []
+
+
+def _note_failures(client: Any) -> list[Exception]:
+    failures: list[Exception] = []
+    send = client.emit
+
+    def emit(event: Any) -> None:
+        try:
+            send(event)
+        except Exception as error:
+            failures.append(error)
+            raise
+
+    client.emit = emit
+    return failures

@@ -52,7 +52,7 @@ class _Executor:
             serve_triggers(self._prepared.operator, channel)
         notices = tasks.call_back(self._prepared.source, job) if job.get("callback") else []
         if self._lineage:
-            lineage.emit_run_event(self._prepared.dag, job)
+            notices += lineage.emit_run_event(self._prepared.dag, job)
         return {"notices": notices}
 
 
