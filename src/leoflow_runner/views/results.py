@@ -27,7 +27,7 @@ def result_document(state: State, run: Run, *, rendered: bool = False) -> dict[s
     for xcom in state.xcoms(run):
         # These hold links for Airflow's web pages.
         if not xcom.key.startswith("_link_"):
-            pushed.setdefault((xcom.task_id, xcom.map_index), {})[xcom.key] = xcom.value
+            pushed.setdefault((xcom.task_id, xcom.map_index), {})[xcom.key] = _plain(xcom.value)
 
     def entry(instance: Instance) -> dict[str, Any]:
         shown = {"state": instance.state, "tries": instance.tries, "reschedules": instance.reschedules}
@@ -48,6 +48,17 @@ def result_document(state: State, run: Run, *, rendered: bool = False) -> dict[s
         "logical_date": run.logical_date,
         "tasks": tasks,
     }
+
+
+def _plain(value: Any) -> Any:
+    """Airflow stores a tuple, such as a query's row, in a tagged object; a script wants an array."""
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value.get("__classname__") == "builtins.tuple":
+        return _plain(value["__data__"])
+    return {key: _plain(item) for key, item in value.items()}
 
 
 def _summed(instances: list[dict[str, Any]]) -> dict[str, Any]:
