@@ -56,6 +56,13 @@ def payloads(value: Json, tag: str) -> Iterator[Json]:
     return (found[tag] for found in walk(value) if tag_of(found) == tag)
 
 
+def qualified_name(qualname: str) -> str:
+    """As Python 3.12 and later give it, where a comprehension is no scope of its own."""
+    return ".".join(
+        part for part in qualname.split(".") if part not in ("<listcomp>", "<dictcomp>", "<setcomp>")
+    )
+
+
 def timezone_name(zone: dt.tzinfo) -> str:
     """An IANA name where the zone has one, else its offset, as `+05:30`."""
     name = getattr(zone, "key", None) or getattr(zone, "zone", None)

@@ -9,7 +9,7 @@ import pathlib
 from typing import Any
 
 from leoflow_artifact.docstrings import normal_docstring
-from leoflow_artifact.values import Encoder, Json, Unencodable, decode, resolve_path, tag_of
+from leoflow_artifact.values import Encoder, Json, Unencodable, decode, qualified_name, resolve_path, tag_of
 
 
 def is_a(value: object, *names: str) -> bool:
@@ -36,7 +36,7 @@ class _RealEncoder(Encoder):
         if callable(value) and isinstance(name := getattr(value, "__qualname__", None), str):
             return {
                 "$function": {
-                    "qualname": name,
+                    "qualname": qualified_name(name),
                     "unwrapped": getattr(inspect.unwrap(value), "__qualname__", name),
                 }
             }

@@ -8,7 +8,7 @@ import pathlib
 import types
 from typing import Any
 
-from leoflow_artifact.values import Encoder, Json, Unencodable
+from leoflow_artifact.values import Encoder, Json, Unencodable, qualified_name
 from leoflow_compiler.evaluate.project_paths import ProjectPaths
 from leoflow_compiler.evaluate.templates import TemplateFolders
 from leoflow_shim.api import assets, xcom
@@ -90,7 +90,7 @@ class ValueCapture(Encoder):
         if isinstance(value, Decorated | TaskDecorator | functools._lru_cache_wrapper):
             return self.encode(value.__wrapped__)
         if isinstance(value, _FUNCTIONS) and isinstance(getattr(value, "__self__", types), types.ModuleType):
-            return {"$function": {"module": module_of(value), "qualname": value.__qualname__}}
+            return {"$function": {"module": module_of(value), "qualname": qualified_name(value.__qualname__)}}
         return self._object(value)
 
     def _xcom(self, value: Any) -> Json:

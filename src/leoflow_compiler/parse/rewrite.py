@@ -13,11 +13,18 @@ from typing import Any
 from leoflow_artifact.airflow2.table import TRIGGER_RULES
 from leoflow_artifact.docstrings import normal_docstring
 from leoflow_compiler.parse.facts import Facts, Function, last_name, note_in_function
+from leoflow_shim.runtime import library
 
-HOST_ATTRIBUTES = frozenset(
-    {"environ", "environb", "version_info", "version", "executable", "argv", "prefix", "base_prefix"}
+HOST_ATTRIBUTES = frozenset({"environ", "environb", "version_info", "platform"}).union(
+    *library.HOST_ATTRIBUTES.values()
 )
-_WATCHED = HOST_ATTRIBUTES | {rule.upper() for rule in TRIGGER_RULES}
+# By name: functions and methods of text that change nothing.
+_PURE_CALLS = frozenset(
+    {"getenv", "str", "int", "float", "bool", "len", "Path", "timedelta", "loads", "dirname", "abspath"}
+    | {"join", "format", "lower", "upper", "strip", "lstrip", "rstrip", "split", "startswith", "endswith"}
+)
+_WATCHED = HOST_ATTRIBUTES | library.INSTALLATION_ATTRIBUTES | library.STAT_ATTRIBUTES | {"age"}
+_WATCHED |= {"f_back"} | {rule.upper() for rule in TRIGGER_RULES}
 _SKIPPED_FIELDS = frozenset({"ctx", "op", "ops", "annotation", "returns", "pattern", "type_params"})
 _COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
 _COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
@@ -48,12 +55,18 @@ def _tuple(model: Any, *items: Any) -> Any:
     return _at(model, ast.Tuple(_nodes(model, items), _LOAD))
 
 
+def _current(node: Any) -> Any:
+    """A collection that is read from somewhere may have turned unknown since it was put there."""
+    stored = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+    return _guard("current", node, node) if stored else node
+
+
 def _is_harmless(node: ast.AST) -> bool:
-    """It can be evaluated even where Python wouldn't have: it calls nothing, reads of settings aside."""
+    """It can be evaluated even where Python wouldn't have: it makes only pure calls and reads settings."""
     for part in ast.walk(node):
         if isinstance(part, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom):
             return False
-        if isinstance(part, ast.Call) and last_name(part.func) != "getenv":
+        if isinstance(part, ast.Call) and last_name(part.func) not in _PURE_CALLS:
             owner = last_name(part.func.value) if isinstance(part.func, ast.Attribute) else ""
             if last_name(part.func) != "get" or owner not in ("environ", "Variable", "conf"):
                 return False
@@ -87,7 +100,7 @@ class Rewriter:
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             node.operand = self._test(node.operand)
         else:
-            return _guard("current", node, node) if isinstance(node, ast.Name) else self.visit(node)
+            return _current(self.visit(node))
         return node
 
     def _note(self, node: ast.Call | ast.Subscript | ast.Assign) -> None:
@@ -114,6 +127,12 @@ class Rewriter:
 
     def on_ClassDef(self, node: Any) -> Any:
         self.on_Module(node)
+        bases = set(map(last_name, getattr(node, "bases", ())))
+        # Such an enum converts each value as the class is made.
+        if bases & {"StrEnum", "IntEnum"} or ("Enum" in bases and bases & {"str", "int"}):
+            for member in node.body:
+                if isinstance(member, ast.Assign):
+                    member.value = _guard("enum_value", member.value, member.value)
         node.decorator_list = [_guard("decorator", item, item) for item in node.decorator_list]
         return node
 
@@ -126,6 +145,12 @@ class Rewriter:
         return node
 
     on_AsyncFunctionDef = on_FunctionDef
+
+    def on_Return(self, node: ast.Return) -> Any:
+        self._children(node)
+        if node.value and self._functions and self._functions[-1].node.name == "__repr__":
+            node.value = _guard("represented", node.value, node.value)
+        return node
 
     def on_Import(self, node: Any) -> Any:
         self.facts.note_import(node, bool(self._functions))
@@ -198,7 +223,7 @@ class Rewriter:
 
     def on_AugAssign(self, node: ast.AugAssign) -> Any:
         self._children(node)
-        guard = {ast.Mod: "modulo", ast.Add: "add_in_place"}.get(type(node.op))
+        guard = {ast.Mod: "modulo", ast.Add: "add_in_place", ast.BitOr: "or_in_place"}.get(type(node.op))
         if not guard or not isinstance(node.target, ast.Name):
             return node
         before = _at(node.target, ast.Name(node.target.id, _LOAD))
@@ -215,7 +240,9 @@ class Rewriter:
     def on_Subscript(self, node: ast.Subscript) -> Any:
         self._note(node)
         # As in `sys.modules[__name__]`, where the module's name is only a handle.
-        return self._children(node, *(["slice"] if last_name(node.slice) == "__name__" else []))
+        self._children(node, *(["slice"] if last_name(node.slice) == "__name__" else []))
+        node.value = _current(node.value)
+        return node
 
     def on_Call(self, node: ast.Call) -> Any:
         self.facts.note_call(node)
@@ -249,6 +276,8 @@ class Rewriter:
         left = self.visit(chain[-1].left)
         for link in reversed(chain):
             link.left, link.right = left, self.visit(link.right)
+            if isinstance(link.op, ast.Add | ast.Sub | ast.Mult | ast.BitOr | ast.BitAnd):
+                link.left, link.right = _current(link.left), _current(link.right)
             left = _guard("modulo", link, link.left, link.right) if isinstance(link.op, ast.Mod) else link
         return left
 
@@ -282,6 +311,7 @@ class Rewriter:
             return self._children(node, "left")
         self._children(node)
         if len(node.ops) > 1 or type(node.ops[0]) not in _COMPARISONS:
+            node.left, node.comparators = _current(node.left), [*map(_current, node.comparators)]
             return node
         guard, expected = _COMPARISONS[type(node.ops[0])]
         return _guard(guard, node, node.left, node.comparators[0], expected)

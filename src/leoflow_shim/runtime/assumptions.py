@@ -95,9 +95,30 @@ def refuse(text: str, sources: frozenset[Source], failure: Exception | None, pur
     session.stop("runtime-shape", f"{purpose} needs `{text}` when compiling, and {reason}", cure, cause=names)
 
 
+def warn_of_effect(text: str, what: str) -> None:
+    session.warn(
+        "top-level-side-effect",
+        f"`{text}` {what} each time the file is loaded; it wasn't done when compiling",
+        "move it into a task: Airflow loads the file again every half minute",
+    )
+
+
+# The `or`, `and` and conditional expressions under way whose operand Python might have skipped.
+speculating: set[int] = set()
+
+
+def note_unknown_outcome(sources: frozenset[Source]) -> None:
+    """A call that can't be made is taken not to raise. If a `try` awaits that, the runner must check it."""
+    if any(source.kind in ("host", "effect", "import") for source in sources) and session.would_catch():
+        session.changed_process = True
+
+
 def settle_inside_try(text: str, sources: frozenset[Source], failure: Exception | None) -> None:
     """Inside a `try`, whether a read raises decides which way the file goes, so that is needed now."""
-    if not session.would_catch() or not all(source.assumable for source in sources):
+    if speculating or not session.would_catch():
+        return
+    if not all(source.assumable for source in sources):
+        note_unknown_outcome(sources)
         return
     assume(sources, "the path through a `try`")
     if failure:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import enum
 import functools
 import io
 import os
@@ -13,12 +14,14 @@ from collections.abc import Callable, Iterator, KeysView, ValuesView
 from typing import Any
 
 from leoflow_artifact.airflow2.table import TRIGGER_RULES
-from leoflow_shim.runtime import library
-from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.api.frames import caller_of
+from leoflow_shim.runtime import callbacks, library
+from leoflow_shim.runtime.assumptions import Source, note_unknown_outcome, settle_inside_try
 from leoflow_shim.runtime.environment import environ, expand_variables, side_effect
 from leoflow_shim.runtime.files import SideEffect
+from leoflow_shim.runtime.hidden import call_watched, without_address
 from leoflow_shim.runtime.ordering import ordered
-from leoflow_shim.runtime.text import call_text, name_of
+from leoflow_shim.runtime.text import call_text, name_of, text_of
 from leoflow_shim.runtime.value import (
     CONTAINERS,
     Opaque,
@@ -27,18 +30,25 @@ from leoflow_shim.runtime.value import (
     current,
     derive_call,
     holds_runtime,
+    is_knowable,
     need,
+    opened,
+    tainted,
     unknown,
 )
 from leoflow_shim.session import session
 
 _IMMUTABLE = (str, bytes, int, float, type, types.ModuleType, dt.date, dt.time, dt.timedelta, dt.tzinfo)
-_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType)
+_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.MethodDescriptorType)
 
 
 def guarded(function: Any) -> Any:
     """What to call in the function's place. The project's own code and the shim are called as they are."""
     kind = type(function)
+    if kind is functools._lru_cache_wrapper and _is_ours(function):
+        return functools.partial(callbacks.call_cached, function)
+    if isinstance(function, enum.EnumType) and function.__module__ in session.module_names:
+        return functools.partial(callbacks.call_enum, function)
     if kind is types.MethodType:
         return function if _is_ours(function.__func__) else functools.partial(_call_library, function)
     if isinstance(function, Runtime) or _is_ours(function) or not callable(function):
@@ -59,21 +69,8 @@ def _is_ours(function: Any) -> bool:
     )
 
 
-def _identify(function: Any) -> tuple[str, str, Any]:
-    """The package, the name, and the object that it is a method of, if any."""
-    receiver = getattr(function, "__self__", None)
-    if isinstance(receiver, types.ModuleType):
-        receiver = None
-    owner = function if receiver is None else receiver if isinstance(receiver, type) else type(receiver)
-    module = getattr(owner, "__module__", None) or getattr(
-        getattr(owner, "__objclass__", None), "__module__", ""
-    )
-    package = library.PACKAGES.get(module) or module.partition(".")[0].lstrip("_")
-    return package, getattr(function, "__name__", ""), receiver
-
-
 def _call_library(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    package, name, receiver = _identify(function)
+    package, name, receiver = library.identify(function)
     dotted = f"{package}.{name}"
     if receiver is None and (
         replacement := _REPLACEMENTS.get(dotted) or session.import_functions.get(dotted)
@@ -81,8 +78,12 @@ def _call_library(function: Any, /, *args: Any, **kwargs: Any) -> Any:
         return replacement(*args, **kwargs)
     if source := library.source_of(package, name, receiver, args):
         return _unknowable(function, source, args, kwargs)
-    if library.is_output(package, name):
+    if library.is_output(package, name, receiver, kwargs):
         return None
+    if type(function) is types.MethodDescriptorType and args and isinstance(args[0], Runtime):
+        return getattr(args[0], name)(*args[1:], **kwargs)
+    if type(current(receiver)) is dict and name == "update":
+        args = tuple(opened(value, "a dict's keys") for value in args)
     args = tuple(_passed(value, name, package) for value in args)
     kwargs = {key: _passed(value, name, package) for key, value in kwargs.items()}
     if isinstance(current(receiver), Runtime):
@@ -90,25 +91,55 @@ def _call_library(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if _stays_symbolic(package, name, receiver, args, kwargs):
         result = derive_call(name_of(function), function, args, kwargs)
         result._leo.carried = (args, kwargs) if name in library.COLLECTORS else ()
+        if name in library.CONVERTERS:
+            settle_inside_try(result._leo.text, result._leo.sources, None)
         return result
+    if package in library.GATHERING_PACKAGES and not is_knowable((args, kwargs)):
+        return _gathered(derive_call(name_of(function), function, args, kwargs), name, receiver)
     if not isinstance(receiver, CONTAINERS) and package not in library.STRUCTURAL_PACKAGES:
-        args, kwargs = need((args, kwargs), f"the call of `{name}`", deep=True)
+        purpose = f"the call of `{name}`"
+        args = tuple(need(value, purpose, deep=True) for value in args)
+        kwargs = {key: need(value, purpose, deep=True) for key, value in kwargs.items()}
+    if dotted in ("re.sub", "re.subn") and any(map(callable, args[:2])):
+        return callbacks.substitute(function, args, kwargs, at=int(receiver is None))
     try:
-        return function(*args, **kwargs)
+        made = call_watched(package, name, function, args, kwargs)
     except SideEffect as effect:
-        return side_effect(call_text(name_of(function), args, kwargs), effect.what)
+        result = side_effect(call_text(name_of(function), args, kwargs), effect.what)
+        if receiver is not None and not isinstance(receiver, (*_IMMUTABLE, pathlib.PurePath, *CONTAINERS)):
+            # A socket that didn't connect would fail at its next use.
+            _turn_unknown(receiver, result)
+        return result
     except Opaque as opaque:
-        state = State(call_text(name_of(function), args, kwargs), opaque.sources)
-        if receiver is not None and not isinstance(receiver, (*_IMMUTABLE, pathlib.PurePath)):
-            # The receiver may be left half changed, as a ConfigParser that read an outside file.
-            state.handed = (receiver,)
-        return Runtime(state)
+        note_unknown_outcome(opaque.sources)
+        result = Runtime(State(call_text(name_of(function), args, kwargs), opaque.sources))
+        if package in library.GATHERING_PACKAGES:
+            return _gathered(result, name, receiver)
+        # The receiver may be left half changed, as a list that was extended from an outside folder.
+        result._leo.handed = (receiver,)
+        return result
+    if name in ("repr", "ascii", "format", "format_map", "pformat", "dumps"):
+        return without_address(made, lambda: call_text(name_of(function), args, kwargs))
+    return made
+
+
+def _gathered(result: Runtime, name: str, receiver: Any) -> Runtime:
+    """As a ConfigParser that was to read a file outside the project, the receiver is unknown from here on."""
+    result._leo.handed = ()
+    if receiver is not None and name in library.GATHERING_METHODS:
+        _turn_unknown(receiver, result)
+    return result
+
+
+def _turn_unknown(receiver: Any, call: Runtime) -> None:
+    text = f"{text_of(receiver)} after {call._leo.text.removeprefix(f'{text_of(receiver)}.')}"
+    tainted[id(receiver)] = (receiver, Runtime(State(text, call._leo.sources, atomic=False)))
 
 
 def _passed(value: Any, name: str, package: str) -> Any:
     """An argument on its way into a library, where no guard would see it again."""
     if isinstance(value, _FUNCTIONS) and not _is_ours(getattr(value, "__func__", value)):
-        inner_package, inner_name, receiver = _identify(value)
+        inner_package, inner_name, receiver = library.identify(value)
         replaced = f"{inner_package}.{inner_name}" in _REPLACEMENTS
         if replaced or name == "map" or library.source_of(inner_package, inner_name, receiver, ()):
             return guarded(value)
@@ -122,12 +153,17 @@ def _passed(value: Any, name: str, package: str) -> Any:
 def _stays_symbolic(
     package: str, name: str, receiver: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> bool:
-    if package == "builtins" and receiver is None and name in library.COLLECTORS:
+    if package == "builtins" and receiver is None and (name in library.COLLECTORS or name == "bool"):
         return any(isinstance(current(value), Runtime) for value in args)
+    if package == "builtins" and name in library.COMPARING and len(args) == 1 and holds_runtime(args):
+        # Only what is compared must be known: a dict's keys, or what `key=` picks from each item.
+        items, key = current(args[0]), kwargs.get("key")
+        if isinstance(items, CONTAINERS) and not holds_runtime(kwargs):
+            return holds_runtime([item if key is None else guarded(key)(item) for item in items])
     if package == "builtins" and receiver is None:
         pure = name in library.PURE_BUILTINS
     elif receiver is None or isinstance(receiver, (*_IMMUTABLE, pathlib.PurePath)):
-        pure = package in library.PURE_PACKAGES or receiver is not None
+        pure = package in library.PURE_PACKAGES or package == "logging" or receiver is not None
     else:
         pure = package in library.PURE_RECEIVERS
     given = (*args, *kwargs.values())
@@ -136,7 +172,7 @@ def _stays_symbolic(
 
 
 def _unknowable(function: Any, source: Source, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Runtime:
-    package, name, receiver = _identify(function)
+    package, name, receiver = library.identify(function)
     text = call_text(
         f"random.{name}" if package == "random" and receiver else name_of(function), args, kwargs
     )
@@ -207,7 +243,7 @@ def _str(*args: Any, **kwargs: Any) -> Any:
         # The project's own `__str__` may give a run-time value, which `str` would refuse.
         if len(args) == 1 and _is_ours(type(args[0]).__str__):
             return args[0].__str__()
-        return str(*args, **kwargs)
+        return without_address(str(*args, **kwargs), lambda: call_text("str", args, kwargs))
     except Opaque as opaque:
         return Runtime(State(call_text("str", args, kwargs), opaque.sources))
 
@@ -240,14 +276,27 @@ _REPLACEMENTS: dict[str, Callable[..., Any]] = {
 
 def attribute(owner: Any, name: str) -> Any:
     """`owner.name`, where that may be a fact about the host, or a trigger rule of Airflow 2."""
+    from leoflow_shim.modules import is_real
+
     if name.lower() in TRIGGER_RULES and getattr(owner, "__name__", "") == "TriggerRule":
         return name.lower()
+    if name == "f_back" and isinstance(owner, types.FrameType):
+        return caller_of(owner)
     if owner is os and name in ("environ", "environb"):
         return environ
     if owner is sys and name == "version_info":
         return library.python_version()
-    if owner is sys and name in library.HOST_ATTRIBUTES:
-        return unknown(f"sys.{name}", Source("host", "the Python installation"))
+    if owner is sys and name == "platform":
+        # Where Airflow is deployed, whatever the machine that compiles.
+        return "linux"
+    if type(owner) is types.ModuleType and owner.__name__ not in session.module_names:
+        installed = name in library.INSTALLATION_ATTRIBUTES and sys.modules.get(owner.__name__) is owner
+        if name in library.HOST_ATTRIBUTES.get(owner.__name__, ()) or (installed and is_real(owner.__name__)):
+            return unknown(f"{owner.__name__}.{name}", Source("host", "the Python installation"))
+    if isinstance(owner, os.stat_result) and name in library.STAT_ATTRIBUTES:
+        return unknown(f"os.stat(...).{name}", Source("host", "a file's times or owner"))
+    if name == "age" and isinstance(owner, dt.date):
+        return unknown(f"{text_of(owner)}.age", Source("clock"))
     return getattr(owner, name)
 
 

@@ -9,9 +9,19 @@ from collections.abc import Callable
 from typing import Any
 
 from leoflow_shim.api.exceptions import airflow_exception
-from leoflow_shim.runtime.assumptions import Source, settle_inside_try
+from leoflow_shim.runtime.assumptions import Source, note_unknown_outcome, settle_inside_try, warn_of_effect
 from leoflow_shim.runtime.text import call_text, text_of
-from leoflow_shim.runtime.value import UNKNOWN, Opaque, Runtime, State, derive, need, opened, unknown
+from leoflow_shim.runtime.value import (
+    UNKNOWN,
+    Opaque,
+    Runtime,
+    State,
+    borrowing,
+    derive,
+    need,
+    opened,
+    unknown,
+)
 from leoflow_shim.session import session
 
 _ABSENT: Any = object()
@@ -54,7 +64,7 @@ class Environ(Runtime):
                 raise KeyError(name)
             return default if pinned is None else pinned
 
-        return _read(text, "env", name, value_of, can_raise=default is _ABSENT)
+        return borrowing(_read(text, "env", name, value_of, can_raise=default is _ABSENT), default)
 
     def __getitem__(self, key: object) -> Any:
         return self._lookup(f"os.environ[{text_of(key)}]", key, _ABSENT)
@@ -117,16 +127,15 @@ def _variable(key: object, default: object, as_json: object, missing: type[Excep
     options = ({} if default is _ABSENT else {"default": default}) | (
         {"deserialize_json": True} if as_json else {}
     )
-    return _read(call_text("Variable.get", (key,), options), "variables", key, value_of, default is _ABSENT)
+    text = call_text("Variable.get", (key,), options)
+    return borrowing(_read(text, "variables", key, value_of, default is _ABSENT), default)
 
 
 def side_effect(text: str, what: str, *operands: object) -> Runtime:
-    session.warn(
-        "top-level-side-effect",
-        f"`{text}` {what} each time the file is loaded; it wasn't done when compiling",
-        "move it into a task: Airflow loads the file again every half minute",
-    )
-    return unknown(text, Source("effect", f"a call that {what}"), *operands)
+    warn_of_effect(text, what)
+    result = unknown(text, Source("effect", f"a call that {what}"), *operands)
+    note_unknown_outcome(result._leo.sources)
+    return result
 
 
 class _VariableWrites:

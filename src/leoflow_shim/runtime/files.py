@@ -11,6 +11,7 @@ import os
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any, Literal
@@ -30,6 +31,8 @@ _EFFECTS = {
     **dict.fromkeys(["os.fork", "os.forkpty"], STARTS),
     **dict.fromkeys(["socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"], CONNECTS),
     **dict.fromkeys(["socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"], CONNECTS),
+    "socket.getnameinfo": CONNECTS,
+    **dict.fromkeys(["os.kill", "os.killpg"], "signals a process"),
     "sqlite3.connect": "opens a database",
 }
 # Python's own files and time zone data, which libraries read for themselves.
@@ -55,7 +58,7 @@ def within(path: str, folders: Sequence[str]) -> bool:
     return any(folder and (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep) for folder in folders)
 
 
-def _importing_library() -> bool:
+def importing_library() -> bool:
     """A library may look around as it is imported, and that is no doing of the DAG file."""
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_code.co_filename not in session.files:
@@ -73,6 +76,16 @@ class Disk:
     # All that the result depends on, files that were looked for and not found included.
     touched: set[tuple[Access, str]] = field(default_factory=set)
     guarding: bool = False
+    _library_folders: Sequence[str] = _LIBRARY_FOLDERS
+
+    @contextmanager
+    def asked_by_project(self) -> Iterator[None]:
+        """What libraries may read for themselves is, to the project's code, part of the host."""
+        outer, self._library_folders = self._library_folders, (os.devnull,)
+        try:
+            yield
+        finally:
+            self._library_folders = outer
 
     def in_checkout(self, path: str) -> str:
         for deployed in sorted(self.moved, key=len, reverse=True):
@@ -88,7 +101,7 @@ class Disk:
         path = self.in_checkout(asked)
         if within(path, self.folders):
             self.touched.add((access, path))
-        elif within(path, _LIBRARY_FOLDERS) or _importing_library():
+        elif within(path, self._library_folders) or importing_library():
             return target
         elif access != "stat" or not any(within(folder, [path]) for folder in (*self.folders, *self.moved)):
             raise Opaque(frozenset({Source("host", f"`{asked}`, which lies outside the project")}))
@@ -134,7 +147,7 @@ class _Listing:
 def _audit(event: str, args: tuple[Any, ...]) -> None:
     if not disk.guarding:
         return
-    if event in _EFFECTS and not _importing_library():
+    if event in _EFFECTS and not importing_library():
         raise SideEffect(_EFFECTS[event])
     if event == "open" and args[2] & _WRITE_FLAGS and not isinstance(args[0], int) and args[0] != os.devnull:
         raise SideEffect(WRITES)

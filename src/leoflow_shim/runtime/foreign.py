@@ -9,8 +9,9 @@ from typing import Any
 
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.wiring import Node, Wirable
-from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.assumptions import Source, note_unknown_outcome, warn_of_effect
 from leoflow_shim.runtime.environment import Environ, connection
+from leoflow_shim.runtime.files import CONNECTS
 from leoflow_shim.runtime.library import LOG_METHODS
 from leoflow_shim.runtime.text import call_text, name_of, text_of
 from leoflow_shim.runtime.value import Runtime, State, holds, need, unknown
@@ -18,6 +19,7 @@ from leoflow_shim.session import session
 
 _GENERATORS = frozenset({"gusty", "dagfactory", "cosmos", "airflow_declarative", "boundary_layer"})
 _OPERATOR_MODULE = re.compile(r"\.(operators|sensors|transfers)\.|(Operator|Sensor)(Async)?$")
+_HTTP_CALL = re.compile(r"(requests|httpx)\.(get|post|put|patch|delete|head|request)")
 _REAL_IMPORTS_CURE = (
     "list the package under `real_imports:` in leoflow.yaml, so that it runs against the shim"
 )
@@ -99,6 +101,8 @@ class Foreign(Runtime):
             r"\.(get_connection(_from_secrets)?|Connection\.get)$", path
         ):
             return connection(text, next(iter([*args, *kwargs.values()]), None))
+        if _HTTP_CALL.fullmatch(path):
+            warn_of_effect(text, CONNECTS)
         if name == "load_dotenv":
             session.changed_process = Environ.loaded_from_file = True
         return symbolic_call(path, self._leo.sources, args, kwargs)
@@ -108,6 +112,7 @@ def symbolic_call(
     path: str, sources: frozenset[Source], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Runtime:
     _refuse_structure(path, args, kwargs)
+    note_unknown_outcome(sources)
     result = unknown(call_text(path, args, kwargs), min(sources), args, kwargs)
     result._leo.handed = () if path.rpartition(".")[2] in LOG_METHODS else (*args, *kwargs.values())
     result._leo.instance = _is_class_name(path.rpartition(".")[2])

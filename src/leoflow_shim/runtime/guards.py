@@ -9,9 +9,10 @@ from typing import Any
 
 from leoflow_shim.api.wiring import Wirable
 from leoflow_shim.runtime import calls
-from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.assumptions import Source, settle_inside_try, speculating
 from leoflow_shim.runtime.environment import environ
 from leoflow_shim.runtime.foreign import Decorated, Foreign, check_discarded
+from leoflow_shim.runtime.hidden import without_address
 from leoflow_shim.runtime.library import LOG_METHODS
 from leoflow_shim.runtime.ordering import ordered
 from leoflow_shim.runtime.text import text_of
@@ -20,10 +21,12 @@ from leoflow_shim.runtime.value import (
     Runtime,
     State,
     binary,
+    borrowing,
     current,
     derive,
     holds,
     holds_runtime,
+    is_knowable,
     need,
     opened,
     tainted,
@@ -61,7 +64,7 @@ def fstring(*parts: Any) -> Any:
     """Each part is literal text, or a value with its conversion and format."""
     if not holds_runtime(parts):
         try:
-            return _format(parts)
+            return without_address(_format(parts), lambda: _fstring_text(parts))
         except Opaque as opaque:
             return Runtime(State(_fstring_text(parts), opaque.sources))
         except TypeError:
@@ -75,7 +78,23 @@ def fstring(*parts: Any) -> Any:
 
 
 def modulo(left: Any, right: Any) -> Any:
-    return binary("%", operator.mod, left, right) if holds_runtime((left, right)) else left % right
+    if holds_runtime((left, right)):
+        return binary("%", operator.mod, left, right)
+
+    def text() -> str:
+        return f"{text_of(left)} % {text_of(right)}"
+
+    try:
+        return without_address(left % right, text)
+    except Opaque as opaque:
+        return Runtime(State(text(), opaque.sources, atomic=False))
+
+
+def represented(text: Any) -> Any:
+    """Python refuses a `__repr__` that gives no `str`, so the guard around its caller must take over."""
+    if isinstance(text, Runtime):
+        raise Opaque(text._leo.sources)
+    return text
 
 
 def add_in_place(left: Any, right: Any) -> Any:
@@ -84,7 +103,23 @@ def add_in_place(left: Any, right: Any) -> Any:
         tainted[id(left)] = (left, binary("+", operator.add, left.copy(), right))
         return current(left)
     left = current(left)
+    if isinstance(left, Runtime) and isinstance(left._leo.shadow, list) and not left._leo.chosen:
+        left.extend(right)
+        return left
     left += right
+    return left
+
+
+def or_in_place(left: Any, right: Any) -> Any:
+    """`|=` changes a dict for all who hold it."""
+    left = current(left)
+    if type(left) is dict and isinstance(current(right), Runtime) and not is_knowable(right):
+        tainted[id(left)] = (left, binary("|", operator.or_, left.copy(), right))
+        return current(left)
+    if isinstance(left, Runtime) and isinstance(left._leo.shadow, dict | set):
+        left.update(right)
+        return left
+    left |= opened(right, "a dict's keys") if type(left) is dict else right
     return left
 
 
@@ -93,7 +128,7 @@ def _choice(text: str, condition: Runtime, when_true: Any, when_false: Any) -> A
         return when_true if condition else when_false
     result = derive(text, lambda test: when_true if test else when_false, condition, deep=False)
     result._leo.atomic = False
-    return result
+    return borrowing(result, when_true, when_false)
 
 
 def _undecided(value: Any) -> bool:
@@ -103,11 +138,15 @@ def _undecided(value: Any) -> bool:
 def left_operand(key: int, value: Any, is_or: bool) -> Any:
     """Stands in for a run-time value with whatever makes Python evaluate the right operand too."""
     _pending[key] = value = current(value)
-    return not is_or if _undecided(value) else value
+    if not _undecided(value):
+        return value
+    speculating.add(key)
+    return not is_or
 
 
 def boolean(key: int, is_or: bool, result: Any) -> Any:
     left = _pending.pop(key, None)
+    speculating.discard(key)
     if not _undecided(left):
         return result
     text = f"{text_of(left, atom=True)} {'or' if is_or else 'and'} {text_of(result, atom=True)}"
@@ -117,6 +156,8 @@ def boolean(key: int, is_or: bool, result: Any) -> Any:
 def condition(key: int, value: Any) -> bool:
     value = current(value)
     _pending[key] = value if _undecided(value) else bool(value)
+    if _undecided(value):
+        speculating.add(key)
     return _pending[key] is not False
 
 
@@ -126,6 +167,7 @@ def otherwise(key: int) -> bool:
 
 def conditional(key: int, when_true: Any, when_false: Any) -> Any:
     test = _pending.pop(key)
+    speculating.discard(key)
     if type(test) is bool:
         return when_true if test else when_false
     text = (
@@ -185,8 +227,17 @@ def dictionary(*entries: tuple[Any, ...]) -> Any:
 
 
 def unpacked(value: Any, count: int) -> Any:
+    def exactly(iterable: Any) -> list[Any]:
+        if len(items := list(iterable)) != count:
+            raise ValueError(f"expected {count} values to unpack, got {len(items)}")
+        return items
+
     value = current(value)
-    return [value[index] for index in range(count)] if isinstance(value, Runtime) else ordered(value)
+    if not isinstance(value, Runtime):
+        return ordered(value)
+    items = derive(text_of(value, atom=True), exactly, value, deep=False)
+    settle_inside_try(items._leo.text, items._leo.sources, None)
+    return [items[index] for index in range(count)]
 
 
 def discarded(result: Any) -> None:
@@ -194,19 +245,23 @@ def discarded(result: Any) -> None:
     if not isinstance(result, Runtime) or result._leo.attribute in LOG_METHODS:
         return
     check_discarded(result)
-    for collection in result._leo.handed:
-        if isinstance(collection, list | dict | set):
-            after = Runtime(
-                State(f"{text_of(collection)} after {result._leo.text}", result._leo.sources, atomic=False)
-            )
-            after._leo.carried = (collection.copy(),)
-            # Subscripts have no guard, so the items themselves must turn unknown.
-            if not isinstance(collection, set):
-                for key in list(collection) if isinstance(collection, dict) else range(len(collection)):
-                    collection[key] = after[key]
-            tainted[id(collection)] = (collection, after)
-        elif type(collection).__module__ == "configparser":
-            tainted[id(collection)] = (collection, result)
+    for value in result._leo.handed:
+        _taint(value, result._leo)
+
+
+def _taint(collection: Any, call: State) -> None:
+    if not isinstance(collection, list | dict | set) or id(collection) in tainted:
+        return
+    after = Runtime(State(f"{text_of(collection)} after {call.text}", call.sources, atomic=False))
+    after._leo.carried = (collection.copy(),)
+    tainted[id(collection)] = (collection, after)
+    if isinstance(collection, set):
+        return
+    items: Any = collection
+    for key in list(collection) if isinstance(collection, dict) else range(len(collection)):
+        _taint(items[key], call)
+        # Libraries read items with no guard, so those must turn unknown too.
+        items[key] = derive(f"({after._leo.text})[{text_of(key)}]", lambda whole: whole, after)
 
 
 def decorator(decorate: Any) -> Any:
@@ -239,6 +294,9 @@ GUARDS: dict[str, Callable[..., Any]] = {
     "ordered": ordered,
     "current": current,
     "add_in_place": add_in_place,
+    "represented": represented,
+    "or_in_place": or_in_place,
+    "enum_value": lambda value: need(value, "an enum's value"),
     "keywords": lambda mapping: opened(mapping, "the names of arguments"),
     "subject": lambda value: need(value, "`match`", deep=True),
     **{

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import os
 import pathlib
 import sys
+import types
 from typing import Any, NamedTuple
 
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.files import CONNECTS, STARTS, WRITES
-from leoflow_shim.runtime.value import Runtime, unknown
+from leoflow_shim.runtime.value import PATH_WRITES, Runtime, unknown
 from leoflow_shim.session import session
 
 PACKAGES = {
@@ -18,7 +20,7 @@ PACKAGES = {
     "genericpath": "os.path",
     "urllib.request": "urllib.request",
 }
-NEED_THE_FRAME = frozenset({globals, locals, vars, dir, sys._getframe})
+NEED_THE_FRAME = frozenset({globals, locals, vars, dir})
 
 # Their functions change nothing, so a call with a run-time value in it needn't be made.
 PURE_PACKAGES = frozenset(
@@ -63,16 +65,35 @@ STRUCTURAL_PACKAGES = frozenset(
     }
     | {"enum", "contextlib", "abc", "logging", "weakref", "sys", "inspect"}
 )
+COMPARING = frozenset({"sorted", "min", "max", "set", "frozenset"})
 CONSUMERS = frozenset({"join", "sorted", "sum", "min", "max"})
 TAKE_ORDER = frozenset(
     {"list", "tuple", "enumerate", "zip", "map", "filter", "iter", "join", "extend", "fromkeys"}
 )
-HOST_ATTRIBUTES = frozenset({"executable", "argv", "prefix", "base_prefix", "version"})
+# Whether these raise depends on the text that they are given, which is what a `try` around them is for.
+CONVERTERS = frozenset(
+    {"int", "float", "Decimal", "loads", "safe_load", "literal_eval", "strptime", "fromisoformat", "parse"}
+)
+# Objects of these packages only gather data, so one that is fed something unknowable turns unknown.
+GATHERING_PACKAGES = frozenset({"configparser", "hashlib", "hmac", "io"})
+GATHERING_METHODS = frozenset({"read", "read_file", "read_string", "read_dict", "set", "update", "write"})
+HOST_ATTRIBUTES = {
+    "sys": {"executable", "argv", "prefix", "base_prefix", "version", "hexversion"},
+    "time": {"tzname", "timezone", "altzone", "daylight"},
+}
+INSTALLATION_ATTRIBUTES = frozenset({"__file__", "__version__"})
+STAT_ATTRIBUTES = frozenset(
+    {"st_uid", "st_gid", "st_ino", *(f"st_{kind}time{unit}" for kind in "acm" for unit in ("", "_ns"))}
+)
 
 _CLOCK = {
     "datetime": {"now", "utcnow", "today"},
     "pendulum": {"now", "utcnow", "today", "yesterday", "tomorrow"},
-    "time": {"time", "time_ns", "monotonic", "monotonic_ns", "perf_counter", "process_time"},
+    "time": {
+        name + unit
+        for name in ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
+        for unit in ("", "_ns")
+    },
 }
 # These read the clock when they are given no more than this many arguments.
 _CLOCK_BY_DEFAULT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
@@ -82,17 +103,13 @@ _RANDOM = {
     "builtins": {"id", "hash"},
 }
 _HOST = {
-    "os": {
-        "getcwd",
-        "getlogin",
-        "getpid",
-        "getuid",
-        "geteuid",
-        "getgid",
-        "cpu_count",
-        "uname",
-        "sched_getaffinity",
-    },
+    "os": {name for name in dir(os) if name.startswith("get")}
+    | {"cpu_count", "process_cpu_count", "uname", "sched_getaffinity", "sysconf", "statvfs", "times"},
+    "uuid": {"getnode"},
+    "thread": {"get_ident", "get_native_id"},
+    "locale": {"getlocale", "getdefaultlocale", "getpreferredencoding", "getencoding"},
+    "zoneinfo": {"available_timezones"},
+    "dateutil": {"tzlocal"},
     "os.path": {"getmtime", "getctime", "getatime"},
     "pathlib": {"home", "cwd", "owner"},
     "socket": {"gethostname", "getfqdn"},
@@ -102,10 +119,30 @@ _HOST = {
     "pendulum": {"local_timezone", "get_local_timezone"},
     "importlib": {"version", "distribution", "distributions", "entry_points"},
 }
-_HOST_PACKAGES = frozenset({"platform", "getpass", "pwd", "grp", "sysconfig", "site"})
+_HOST_PACKAGES = frozenset({"platform", "getpass", "pwd", "grp", "sysconfig", "site", "resource"})
 _EFFECT_PACKAGES = {"subprocess": STARTS, "urllib.request": CONNECTS, "tempfile": WRITES, "shutil": WRITES}
 _EFFECT_PACKAGES |= dict.fromkeys(["smtplib", "ftplib", "imaplib"], CONNECTS)
+# The audit hook would stop most of these, but not warn of one that is given a run-time value.
+_EFFECTS = {
+    "os": dict.fromkeys(["system", "popen"], STARTS)
+    | dict.fromkeys(["mkdir", "makedirs", "mkfifo", "mknod", "remove", "unlink", "rmdir"], WRITES)
+    | dict.fromkeys(["rename", "replace", "chmod", "symlink"], WRITES),
+    "pathlib": dict.fromkeys(PATH_WRITES, WRITES),
+}
 LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
+
+
+def identify(function: Any) -> tuple[str, str, Any]:
+    """The package, the name, and the object that it is a method of, if any."""
+    receiver = getattr(function, "__self__", None)
+    if isinstance(receiver, types.ModuleType):
+        receiver = None
+    owner = function if receiver is None else receiver if isinstance(receiver, type) else type(receiver)
+    module = getattr(owner, "__module__", None) or getattr(
+        getattr(owner, "__objclass__", None), "__module__", ""
+    )
+    package = PACKAGES.get(module) or module.partition(".")[0].lstrip("_")
+    return package, getattr(function, "__name__", ""), receiver
 
 
 def source_of(package: str, name: str, receiver: Any, args: tuple[Any, ...]) -> Source | None:
@@ -120,6 +157,12 @@ def source_of(package: str, name: str, receiver: Any, args: tuple[Any, ...]) -> 
         return Source("random")
     if package in _HOST_PACKAGES or name in _HOST.get(package, ()) or _names_home(name, receiver, args):
         return Source("host", "the machine that loads the file")
+    if (package, name) == ("urllib.request", "Request"):
+        return Source("host", "the network")
+    if name in _EFFECTS.get(package, ()):
+        return Source("effect", _EFFECTS[package][name])
+    if (package, name) == ("io", "open") and args[1:] and type(args[1]) is str and set(args[1]) & set("wax+"):
+        return None if type(args[0]) is str and args[0] == os.devnull else Source("effect", WRITES)
     if package in _EFFECT_PACKAGES:
         return Source("effect", _EFFECT_PACKAGES[package])
     return None
@@ -132,8 +175,12 @@ def _names_home(name: str, receiver: Any, args: tuple[Any, ...]) -> bool:
     return isinstance(path, Runtime) or os.fspath(path).startswith("~")
 
 
-def is_output(package: str, name: str) -> bool:
+def is_output(package: str, name: str, receiver: Any, kwargs: dict[str, Any]) -> bool:
     """Printing and logging change nothing in the DAG, and must not need a value."""
+    if package != "logging" and isinstance(kwargs.get("file", kwargs.get("stream", sys.stdout)), io.StringIO):
+        return False
+    if name == "write" and (receiver is sys.__stdout__ or receiver is sys.__stderr__):
+        return receiver is not None
     if package == "logging":
         return name in LOG_METHODS or name in ("basicConfig", "setLevel", "dictConfig", "fileConfig")
     return (package, name) in (("builtins", "print"), ("pprint", "pprint"), ("warnings", "warn"))

@@ -9,7 +9,7 @@ import types
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from leoflow_artifact.values import Unencodable, timezone_name
+from leoflow_artifact.values import Unencodable, qualified_name, timezone_name
 from leoflow_shim.session import DAG_MODULE_PREFIX, session
 
 _LONGEST = 20_000
@@ -42,7 +42,7 @@ def name_of(function: Any) -> str:
     if module == "builtins":
         module = ""
     module = _PUBLIC_MODULES.get(module, module).removeprefix("_").partition("._")[0]
-    qualified = getattr(function, "__qualname__", name)
+    qualified = qualified_name(getattr(function, "__qualname__", name))
     return f"{module}.{qualified}" if module else qualified
 
 

@@ -6,13 +6,14 @@ it, and then records what was assumed.
 
 from __future__ import annotations
 
+import copy
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from leoflow_shim.runtime.assumptions import Source, assume, refuse, settle_inside_try
+from leoflow_shim.runtime.assumptions import Source, assume, refuse, settle_inside_try, warn_of_effect
 from leoflow_shim.runtime.text import call_text, shorten, text_of
 from leoflow_shim.session import session
 
@@ -22,6 +23,7 @@ _MUTATORS = frozenset(
     {"append", "extend", "insert", "remove", "pop", "popitem", "clear", "sort", "reverse", "update"}
     | {"setdefault", "add", "discard", "__setitem__", "__delitem__", "__setattr__"}
 )
+PATH_WRITES = frozenset({"mkdir", "rmdir", "touch", "unlink", "write_text", "write_bytes"})
 # These compare and hash what they are handed for their own bookkeeping, never for the DAG's shape.
 _INTROSPECTING_MODULES = frozenset({"typing", "dataclasses", "inspect", "enum", "functools", "types"})
 
@@ -47,6 +49,8 @@ class State:
     # The arguments of the call that gave it, when that call wasn't made.
     handed: tuple[object, ...] = ()
     changed: bool = False
+    # The file's own collections that it may turn out to be, such as a default.
+    borrowed: tuple[object, ...] = ()
 
 
 class Opaque(BaseException):
@@ -78,6 +82,8 @@ class Runtime:
             f"{text_of(self, atom=True)}[{text_of(key)}]", operator.getitem, self, key, deep=False
         )
         result._leo.parent = self._leo
+        if not isinstance(key, slice):
+            settle_inside_try(result._leo.text, result._leo.sources, None)
         return result
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -86,6 +92,8 @@ class Runtime:
             return need(self)(*args, **kwargs)
         if state.parent and state.attribute in _MUTATORS:
             return _mutate(state.parent, state.attribute, *args, **kwargs)
+        if state.attribute in PATH_WRITES and all(source.kind != "import" for source in state.sources):
+            warn_of_effect(call_text(state.text, args, kwargs), "writes to a file")
         return derive_call(text_of(self, atom=True), self, args, kwargs)
 
     def __setitem__(self, key: object, value: object) -> None:
@@ -104,10 +112,10 @@ class Runtime:
         return None
 
     def __copy__(self) -> Runtime:
-        return self
+        return _copied(self, copy.copy)
 
     def __deepcopy__(self, memo: object) -> Runtime:
-        return self
+        return _copied(self, copy.deepcopy)
 
     def __bool__(self) -> bool:
         return bool(need(self, "a condition"))
@@ -147,6 +155,14 @@ class Runtime:
             return self._leo.text
         raise Opaque(self._leo.sources)
 
+    def __str__(self) -> str:
+        # An enum with `str` mixed in makes its values so.
+        if sys._getframe(1).f_globals.get("__name__") == "enum":
+            return str(need(self, "an enum's value"))
+        if _introspected():
+            return self._leo.text
+        raise Opaque(self._leo.sources)
+
     def __format__(self, spec: str) -> str:
         raise Opaque(self._leo.sources)
 
@@ -157,7 +173,20 @@ class Runtime:
 
 
 def _introspected() -> bool:
-    return sys._getframe(2).f_globals.get("__name__") in _INTROSPECTING_MODULES
+    caller = sys._getframe(2)
+    looks_up_member = caller.f_code.co_qualname in ("EnumType.__getitem__", "EnumType.__contains__")
+    return caller.f_globals.get("__name__") in _INTROSPECTING_MODULES and not looks_up_member
+
+
+def _copied(value: Runtime, copier: Callable[[Any], Any]) -> Runtime:
+    """A change to the copy must not show in the original."""
+    if type(value) is not Runtime:
+        return value
+    shadow = value._leo.shadow
+    # The items of a chosen collection may be tasks, which stay the same ones.
+    copier = copy.copy if value._leo.chosen else copier
+    shadow = copier(shadow) if isinstance(shadow, CONTAINERS) else shadow
+    return Runtime(replace(value._leo, shadow=shadow, parent=None, borrowed=()))
 
 
 def refuse_as_structure(value: Runtime) -> NoReturn:
@@ -291,6 +320,17 @@ def _part(whole: State, text: str, item: object) -> Runtime:
     return Runtime(state)
 
 
+def borrowing(value: Runtime, *candidates: object) -> Runtime:
+    value._leo.borrowed = tuple(item for item in candidates if isinstance(item, list | dict | set))
+    return value
+
+
+def _with_parents(state: State | None) -> Iterator[State]:
+    while state:
+        yield state
+        state = state.parent
+
+
 def _mutate(state: State, method: str, /, *args: Any, **kwargs: Any) -> Any:
     """Change the shadow in place, so that every alias sees it, and say so in the text."""
     receiver = Runtime(state)
@@ -299,19 +339,29 @@ def _mutate(state: State, method: str, /, *args: Any, **kwargs: Any) -> Any:
     change = call_text(method.strip("_"), args, kwargs)
     shadowing = _Shadowing()
     target, given = shadowing.of(receiver, deep=False), shadowing.of((args, kwargs), deep=True)
+    for whole in _with_parents(state):
+        for lent in whole.borrowed:
+            # The shadow is the collection itself, which is changed only if the pins select it.
+            text = f"{text_of(lent)} after {text_of(receiver, atom=True)}.{change}"
+            tainted[id(lent)] = (lent, Runtime(State(text, shadowing.sources, lent, atomic=False)))
     outcome = shadowing.state(
         f"{text_of(receiver, atom=True)}.{change}", lambda: getattr(target, method)(*given[0], **given[1])
     )
-    affected: State | None = state
-    while affected:
+    for affected in _with_parents(state):
         affected.text, affected.atomic = shorten(f"{affected.text} after {change}"), False
         affected.sources |= outcome.sources
         affected.carried += (args, kwargs)
         affected.changed = True
         if outcome.shadow is UNKNOWN:
             affected.shadow, affected.failure = UNKNOWN, outcome.failure
-        affected = affected.parent
     return Runtime(outcome)
+
+
+def is_knowable(value: Any) -> bool:
+    """Whether `need` would give a value."""
+    shadowing = _Shadowing()
+    shadowing.of(value, deep=True)
+    return shadowing.known and all(source.assumable for source in shadowing.sources)
 
 
 def need(value: Any, purpose: str = "the DAG's shape", *, deep: bool = False) -> Any:
