@@ -1,0 +1,2 @@
+dependencies: [airflow-provider-fivetran-async]
+features: [deferrable]

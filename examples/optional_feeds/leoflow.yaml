@@ -1,0 +1,1 @@
+# PythonSensor comes with Airflow, so there is nothing to declare.

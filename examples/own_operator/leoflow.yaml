@@ -1,0 +1,1 @@
+dependencies: [apache-airflow-providers-openlineage]

@@ -1,0 +1,1 @@
+# FileSensor comes with Airflow, so there is nothing to declare.
