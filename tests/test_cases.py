@@ -66,6 +66,16 @@ def test_a_moving_start_date_and_a_set_give_stable_bytes():
     assert "now()" in json.loads(first)["start_date"]["$runtime"]
 
 
+def test_a_removed_operator_compiles_as_its_successor_with_a_warning_that_names_it():
+    folder = GOLDEN / "removed_provider_import"
+    (warning,) = compile_paths([folder]).diagnostics
+    assert (warning.rule, warning.severity, warning.line) == ("airflow2-removed", "warning", 3)
+    assert "SQLExecuteQueryOperator" in warning.message
+    task = tasks_of(folder)["count"]
+    assert task["operator_class"] == "airflow.providers.common.sql.operators.sql.SQLExecuteQueryOperator"
+    assert task["args"] == {"sql": "select 1", "conn_id": "postgres_default"}
+
+
 def test_only_a_script_that_exists_is_inlined():
     args = {name: task["args"] for name, task in tasks_of(GOLDEN / "script_template").items()}
     assert args == {

@@ -62,12 +62,31 @@ def warn_of_ignored(given: Mapping[str, Any]) -> None:
             removed(f"Airflow 3 ignores `{name}`", f"use {successor}", argument=name)
 
 
-def warn_of_default_args(given: Mapping[str, Any]) -> None:
+def default_args(given: Mapping[str, Any]) -> dict[str, Any]:
     """Airflow 3 passes over a key that no operator takes, so the setting is lost without a word."""
     warn_of_ignored(given)
     for old, new in table.OPERATOR_ARGUMENTS.items():
         if new and old in given and new not in given:
             removed(f"Airflow 3 ignores `{old}` in `default_args`", f"use `{new}`", argument=old)
+    return defaults_in_force(given)
+
+
+def defaults_in_force(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Airflow 2 took this one old key from `default_args`, for every operator."""
+    if session.airflow_version != 2:
+        return dict(given)
+    return airflow2.renamed(given, {"task_concurrency": table.OPERATOR_ARGUMENTS["task_concurrency"]})
+
+
+def catchup_without_start() -> tuple[str, str]:
+    """The message and help. The author may never have written `catchup`."""
+    message = "`catchup=True` needs a start date"
+    if session.airflow_version == 2:
+        return (
+            f"{message}, and is the default of `airflow_version: 2`",
+            "add `start_date=` or `catchup=False`",
+        )
+    return message, "add `start_date=`, or turn `catchup` off"
 
 
 def dag_arguments(given: dict[str, Any]) -> dict[str, Any]:

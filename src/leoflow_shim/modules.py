@@ -32,6 +32,8 @@ def is_real(dotted: str) -> bool:
 
 class AirflowModule(types.ModuleType):
     def __getattr__(self, name: str) -> Any:
+        if name == "__all__" and session.catalog.resolve(self.__name__) is None:
+            return airflow2.star_names(self.__name__, names.defined_in)
         if name == "__all__":
             return [known for known in session.catalog.names(self.__name__) if not known.startswith("_")]
         if name.startswith("__") and name != "__version__":

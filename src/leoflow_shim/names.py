@@ -37,6 +37,16 @@ def target_of(dotted: str) -> Target | None:
     return Target(symbol, move) if symbol else None
 
 
+def defined_in(module: str) -> list[str]:
+    """Its classes and functions, without those that it imports."""
+    symbols = {name: session.catalog.resolve(f"{module}.{name}") for name in session.catalog.names(module)}
+    return [
+        name
+        for name, symbol in symbols.items()
+        if symbol and symbol.path == f"{module}.{name}" and symbol.kind not in ("module", "constant")
+    ]
+
+
 def modern(dotted: str) -> str:
     """The name whose provider the file really needs."""
     target = target_of(dotted) if is_ours(dotted) else None

@@ -76,6 +76,12 @@ REMOVED = {
     "models.dataset": with_asset("airflow.models.dataset"),
     "dummy": moved("airflow.operators.dummy.DummyOperator", EMPTY),
     "dummy_operator": moved("airflow.operators.dummy_operator.DummyOperator", EMPTY),
+    "star": (
+        source(BASH, "bash_command='x'").replace(
+            f"{STANDARD}.bash import BashOperator", "airflow.operators.bash_operator import *"
+        ),
+        source(BASH, "bash_command='x'"),
+    ),
     "bash_operator": moved("airflow.operators.bash_operator.BashOperator", BASH, "bash_command='x'"),
     "python_operator": moved(
         "airflow.operators.python_operator.PythonOperator", PYTHON, "python_callable=work"
@@ -187,6 +193,23 @@ def test_airflow_version_2_is_silent_and_writes_the_old_defaults(tmp_path):
     assert unscheduled["catchup"] is cron["catchup"] is True
     assert unscheduled["schedule"]["kind"] == "delta"
     assert cron["schedule"]["data_intervals"] is True
+
+
+@pytest.mark.parametrize("place", ["dag", "arguments"])
+def test_airflow_version_2_takes_task_concurrency_from_default_args(tmp_path, place):
+    (tmp_path / "leoflow.yaml").write_text("airflow_version: 2")
+    text = source(**{place: "default_args={'task_concurrency': 7}"}).replace("'d', ", "'d', schedule=None, ")
+    old, new = (
+        compiled(tmp_path, one) for one in (text, text.replace("task_concurrency", "max_active_tis_per_dag"))
+    )
+    assert old.artifacts[0].text == new.artifacts[0].text
+    assert '"max_active_tis_per_dag": 7' in old.artifacts[0].text
+
+
+def test_airflow_version_2_owns_up_to_the_catchup_that_needs_a_start_date(tmp_path):
+    (tmp_path / "leoflow.yaml").write_text("airflow_version: 2")
+    (error,) = compiled(tmp_path, source()).diagnostics
+    assert "is the default of `airflow_version: 2`" in error.message
 
 
 def test_every_entry_leads_from_what_airflow_lacks_to_what_it_has():

@@ -139,7 +139,7 @@ CASES = {
         with DAG("e", default_args={{"snowflake_conn_id": "sf"}}):
         -    SnowflakeOperator(task_id="a", role="r", sql="x", warehouse="w")
         +    SQLExecuteQueryOperator(task_id="a", hook_params={{"warehouse": "w", "role": "r"}}, sql="x", conn_id="sf")
-    """,  # noqa: E501
+    """,
     "trigger rules": f"""
         {EMPTY}
         from airflow.sdk import TriggerRule as Rule

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -23,8 +23,8 @@ def old_modules() -> frozenset[str]:
         *MODULES,
         *(name.rpartition(".")[0] for name in (*NAMES, *FUNCTIONS)),
         "airflow.operators.subdag",
+        "airflow.operators.subdag_operator",
     }
-    found.add("airflow.operators.subdag_operator")
     return frozenset(
         ".".join(parts[:count])
         for parts in (name.split(".") for name in found)
@@ -38,6 +38,16 @@ def move_of(dotted: str) -> Move | None:
     if dotted in NAMES:
         return NAMES[dotted]
     return Move(f"{MODULES[module]}.{name}") if module in MODULES else None
+
+
+def star_names(module: str, defined_in: Callable[[str], Iterable[str]]) -> list[str]:
+    """What `import *` takes from a module that is gone. `defined_in` lists a new module's own names."""
+    paths = (path.rpartition(".") for path in (*NAMES, *FUNCTIONS))
+    names = {name for parent, _, name in paths if parent == module}
+    # The SDK holds far more than any one old module did, and would overwrite the file's own names.
+    if MODULES.get(module, "airflow.sdk") != "airflow.sdk":
+        names.update(name for name in defined_in(MODULES[module]) if not name.startswith("_"))
+    return sorted(names)
 
 
 def renames_for(lineage: Iterable[str]) -> dict[str, str | None]:

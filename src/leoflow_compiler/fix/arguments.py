@@ -22,7 +22,7 @@ def keywords_of(call: cst.Call) -> dict[str, cst.Arg]:
 def renamed_keywords(
     source: Source, call: cst.Call, renames: Mapping[str, str | None], warned: Container[tuple[int, int]]
 ) -> Iterator[Change]:
-    """`warned` are the places of warnings: only evaluation knows that a class of the project's is an operator."""
+    """`warned` are the places of warnings: only evaluation knows a project's own operators."""
     keywords = keywords_of(call)
     by_successor: dict[str, list[cst.Arg]] = {}
     for name, argument in keywords.items():

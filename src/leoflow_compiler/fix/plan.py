@@ -45,7 +45,7 @@ class Plan:
         # Why an old name stays, by that name.
         self.reasons: dict[str, str] = {}
         changes = [*map(self._for_binding, source.bindings), *map(self._for_star, source.all(cst.ImportStar))]
-        callees = {
+        callees: dict[cst.BaseExpression, str] = {
             self._extended(use.node): use.dotted + self._suffix(use.node)
             for binding in source.bindings
             for use in self._uses(binding)

@@ -54,6 +54,11 @@ def _successor(dotted: str) -> Any:
     )
 
 
+def _defined_in(module: str) -> list[str]:
+    members = vars(importlib.import_module(module))
+    return [name for name, value in members.items() if getattr(value, "__module__", None) == module]
+
+
 def _add_old_names(module: ModuleType) -> None:
     own = vars(module).get("__getattr__")
 
@@ -63,6 +68,8 @@ def _add_old_names(module: ModuleType) -> None:
                 return own(name)
         except AttributeError:
             pass
+        if name == "__all__" and "__file__" not in vars(module):
+            return airflow2.star_names(module.__name__, _defined_in)
         if name.startswith("__"):
             raise AttributeError(name)
         return _successor(f"{module.__name__}.{name}")

@@ -66,6 +66,9 @@ def _import(path: str) -> dict[str, Any]:
 
 def _matters(difference: Difference, dag: Dag) -> bool:
     """The run takes these from the artifact, which `airflow_version: 2` may have given other defaults."""
+    if difference.field == "args.max_active_tis_per_dag" and not isinstance(difference.theirs, int):
+        # Airflow 3 passes over `task_concurrency` in `default_args`.
+        return False
     from_artifact = difference.task_id is None and re.match(r"schedule|catchup", difference.field)
     return not from_artifact or dag.schedule.kind == "custom"
 

@@ -150,8 +150,7 @@ class DAG:
                 "use `{}` for none",
             )
             given = {}
-        self.default_args = dict(given)
-        legacy.warn_of_default_args(given)
+        self.default_args = legacy.default_args(given)
 
     def _take_dates(self, given: dict[str, Any]) -> None:
         defaults = self.default_args
@@ -169,9 +168,7 @@ class DAG:
     def _validate(self) -> None:
         scheduled = self.timetable.can_be_scheduled
         if scheduled and self.catchup and self._leo_start is None and "start_date" not in self.default_args:
-            _reject(
-                "catchup", "`catchup=True` needs a start date", "add `start_date=`, or turn `catchup` off"
-            )
+            _reject("catchup", *legacy.catchup_without_start())
         if self.timetable.kind == "continuous" and self.max_active_runs > 1:
             _reject("schedule", "a continuous DAG can have only one active run", "add `max_active_runs=1`")
         if isinstance(self.tags, list) and any(isinstance(tag, str) and len(tag) > 100 for tag in self.tags):

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from leoflow_shim import legacy
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.wiring import Node, Wirable, as_list
@@ -75,7 +76,7 @@ def merged_defaults(
     for layer in (params, own.get("params")):
         if layer is not None:
             merged.declared |= ParamsDict(layer).declared
-    return {**defaults, **own}, merged
+    return legacy.defaults_in_force({**defaults, **own}), merged
 
 
 class AbstractOperator(Node):

@@ -4,7 +4,7 @@ _OLD = """
     from airflow.operators.bash import BashOperator
     from airflow.sdk import DAG
 
-    with DAG("orders"):
+    with DAG("orders", schedule=None):
         BashOperator(task_id="load", bash_command="true")
 """
 
