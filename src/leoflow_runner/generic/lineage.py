@@ -17,9 +17,25 @@ _ID_BUILDERS = {
 
 
 def prepare_lineage(run_id: str) -> None:
-    """The provider derives ids from the logical date, which a local run may well repeat."""
     adapter = importlib.import_module("airflow.providers.openlineage.plugins.adapter")
     importlib.import_module("airflow.providers.openlineage.plugins.listener")
+    _give_own_ids(adapter, run_id)
+    _redact_late_secrets(adapter)
+
+
+def _redact_late_secrets(adapter: Any) -> None:
+    """The provider copies the known secrets when its listener is made, before a task has read any."""
+    emit = adapter.OpenLineageAdapter.emit
+
+    def emit_redacted(self: Any, event: Any) -> Any:
+        self._redacter = adapter.OpenLineageRedactor.from_masker(adapter._secrets_masker())
+        return emit(self, event)
+
+    adapter.OpenLineageAdapter.emit = emit_redacted
+
+
+def _give_own_ids(adapter: Any, run_id: str) -> None:
+    """The provider derives ids from the logical date, which a local run may well repeat."""
 
     def own(build: Any) -> Any:
         def build_own(*args: Any, **kwargs: Any) -> str:
