@@ -48,6 +48,12 @@ TRIGGER_RULES = {"none_failed_or_skipped": "none_failed_min_one_success", "dummy
 # Airflow 3 takes these and does nothing with them, so they stay as written.
 IGNORED_ARGUMENTS = {"sla": "a deadline alert", "sla_miss_callback": "a deadline alert"}
 
+# Keys that pod operators took in `resources=`, which is now only BaseOperator's argument of that name.
+POD_RESOURCES = frozenset(
+    {"requests", "limits", "limit_gpu"}
+    | {f"{bound}_{what}" for bound in ("request", "limit") for what in ("memory", "cpu", "ephemeral_storage")}
+)
+
 # Dropped from templates and from a function's context, with what to use now. The runner still supplies them.
 CONTEXT_KEYS = {
     "execution_date": "logical_date",

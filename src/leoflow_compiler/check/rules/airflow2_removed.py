@@ -3,7 +3,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from leoflow_artifact.airflow2.table import CONTEXT_KEYS
+from leoflow_artifact.airflow2.table import CONTEXT_KEYS, POD_RESOURCES
 from leoflow_compiler.check.rule import Context, Rule, Snippet
 from leoflow_compiler.check.templated import free_names, rendered_texts
 from leoflow_compiler.diagnostics import Diagnostic, Span
@@ -13,12 +13,16 @@ _MAY_HAVE_ONE = re.compile(rf"\{{[{{%].*(?<![\w.])({'|'.join(CONTEXT_KEYS)})\b",
 
 
 def check_dag(built: BuiltDag, context: Context) -> Iterator[Diagnostic]:
-    """Evaluation finds the other spellings; these two show only when a task runs."""
+    """Evaluation finds the other spellings; these show only in a finished task."""
     if context.config.airflow_version == 2:
         return
     macros = built.dag.options.get("user_defined_macros", {})
     for task in built.dag.tasks:
         origin = built.tasks[task.task_id]
+        if _sizes_a_pod(task.args.get("resources")):
+            message = "Airflow 3 doesn't load a pod's requests and limits in `resources=`"
+            help = 'use `container_resources=V1ResourceRequirements(requests={"memory": ...}, limits={...})`'
+            yield RULE.at(origin.span_of("resources"), message, help, cause=message)
         for template in rendered_texts(task):
             names = free_names(template.text) if _MAY_HAVE_ONE.search(template.text) else frozenset()
             for name in sorted(names & CONTEXT_KEYS.keys() - set(macros)):
@@ -26,6 +30,12 @@ def check_dag(built: BuiltDag, context: Context) -> Iterator[Diagnostic]:
         for name, span in origin.function.context_keys.items() if origin.function else ():
             if name in CONTEXT_KEYS:
                 yield _dropped(name, "context argument", span)
+
+
+def _sizes_a_pod(resources: object) -> bool:
+    if not isinstance(resources, dict):
+        return False
+    return not POD_RESOURCES.isdisjoint(resources) or "V1ResourceRequirements" in str(resources)
 
 
 def _dropped(name: str, kind: str, span: Span) -> Diagnostic:
@@ -57,6 +67,14 @@ _CONTEXT = """
     with DAG("orders"):
         show()
 """
+_POD = """
+    from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
+    from airflow.sdk import DAG
+
+    with DAG("orders"):
+        KubernetesPodOperator(task_id="load", image="load", resources={"limit_memory": "2G"})
+"""
+_KUBERNETES = "connectors: [cncf.kubernetes]"
 
 RULE = Rule(
     id="airflow2-removed",
@@ -73,7 +91,8 @@ RULE = Rule(
         _TEMPLATE.replace("execution_date", "logical_date"),
         _TEMPLATE.replace("execution_date", "dag_run.conf"),
         Snippet(_OLD, config="airflow_version: 2"),
+        Snippet(_POD.replace('"limit_memory": "2G"', '"ram": 2048'), config=_KUBERNETES),
     ],
-    invalid=[_OLD, _TEMPLATE, _CONTEXT],
+    invalid=[_OLD, _TEMPLATE, _CONTEXT, Snippet(_POD, config=_KUBERNETES)],
     check_dag=check_dag,
 )
