@@ -13,7 +13,7 @@ def programs():
     initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
     if initdb is None:
         pytest.skip("PostgreSQL isn't installed: no initdb in /usr/lib/postgresql/*/bin or on PATH")
-    return Path(initdb).parent
+    return Path(initdb).resolve().parent
 
 
 @pytest.fixture
