@@ -61,6 +61,8 @@ class OperatorFacts:
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
     template_fields: tuple[str, ...] = ()
     template_ext: tuple[str, ...] = ()
+    # Properties that are other names for `output`, and so make edges.
+    results: tuple[str, ...] = ()
     sensor: bool = False
     poke_only: bool = False
     # "branch" follows some of its children; "skip" may skip all of them.

@@ -62,6 +62,10 @@ FILES = {
     "stack_across_airflow": "with DAG('across'): looking.Named()",
     "asset_uris": f"with DAG('uris'): EmptyOperator(task_id='t', outlets=[Asset(uri) for uri in {list(URIS)}])",
     **{f"bad_uri_{at}": f"DAG('bad_{at}', schedule=[Asset({uri!r})])" for at, uri in enumerate(BAD_URIS)},
+    "uri_of_parts": """
+        import os
+        with DAG("parts", schedule=[Asset(name="a", uri=(os.getenv("PLACE", "x"), "y"))]): ...
+    """,
     "group_params": """
         class Mixin: ...
         class MixinFirst(Mixin, EmptyOperator): ...
@@ -132,3 +136,18 @@ def test_a_groups_default_params_need_a_second_constructor(root):
         "g.Forwards",
         "g.MixinFirst",
     ]
+
+
+def test_a_property_that_gives_the_tasks_result_makes_an_edge(project):
+    source = """
+        from airflow.providers.yandex.operators import dataproc
+        from airflow.sdk import DAG
+
+        with DAG("d"):
+            create = dataproc.DataprocCreateClusterOperator(task_id="create")
+            dataproc.DataprocDeleteClusterOperator(task_id="delete", cluster_id=create.cluster_id)
+    """
+    root = project({"leoflow.yaml": "dependencies: [apache-airflow-providers-yandex]", "dag.py": source})
+    _, delete = compiled(root / "dag.py")["tasks"]
+    assert delete["depends_on"] == ["create"]
+    assert delete["args"]["cluster_id"] == {"$xcom": {"task_id": "create", "key": "return_value"}}

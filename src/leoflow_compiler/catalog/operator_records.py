@@ -11,7 +11,7 @@ from leoflow_shim.facts import Attribute, OperatorFacts, Parameter
 BASE_OPERATOR = "airflow.sdk.bases.operator.BaseOperator"
 BASE_SENSOR = "airflow.sdk.bases.sensor.BaseSensorOperator"
 
-_SEQUENCES = ("computes", "template_fields", "template_ext")
+_SEQUENCES = ("computes", "template_fields", "template_ext", "results")
 _SCALARS = ("open_ended", "sensor", "poke_only", "skips", "defers")
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit, urlunsplit
 
 from leoflow_shim.names import other_version
-from leoflow_shim.runtime.value import Runtime
+from leoflow_shim.runtime.value import Runtime, derive_call, holds_runtime
 from leoflow_shim.session import session
 
 
@@ -49,6 +49,8 @@ _SCHEMES = {
 def normal_uri(uri: Any) -> Any:
     if isinstance(uri, Runtime):
         return uri
+    if holds_runtime(uri):
+        return derive_call("str", str, (uri,), {})
     parts = urlsplit(uri := str(uri))
     if not parts.scheme or parts.scheme.startswith("x-"):
         return uri

@@ -151,6 +151,7 @@ def _build(facts: OperatorFacts, **more: object) -> type[BaseOperator]:
         "_leo_poke_only": facts.poke_only,
         "template_fields": facts.template_fields,
         "template_ext": facts.template_ext,
+        **dict.fromkeys(facts.results, property(lambda task: task.output)),
     }
     return cast(type[BaseOperator], _ProviderType(name, tuple(parents), members | more))
 

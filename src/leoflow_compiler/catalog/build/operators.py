@@ -52,6 +52,7 @@ def operator_facts(program: Program, cls: Class) -> OperatorFacts:
         attributes=attributes,
         template_fields=template_fields,
         template_ext=_templates(construction, "template_ext"),
+        results=_results(program, cls),
         sensor=BASE_SENSOR in paths,
         poke_only=_is_poke_only(program, cls),
         skips=_skips(program, cls),
@@ -118,6 +119,19 @@ def _is_poke_only(program: Program, cls: Class) -> bool:
     nodes = [base.node for base in program.classes.mro(cls) if isinstance(base, Class)]
     decorated = any("poke_mode_only" in decorator_names(node) for node in nodes)
     return decorated or any(facts.poke_only for facts in _catalogued_bases(program, cls))
+
+
+def _results(program: Program, cls: Class) -> tuple[str, ...]:
+    names = {name for facts in _catalogued_bases(program, cls) for name in facts.results}
+    for base in program.classes.mro(cls):
+        for node in base.node.body if isinstance(base, Class) else ():
+            if (
+                isinstance(node, ast.FunctionDef)
+                and {"property", "cached_property"} & {*decorator_names(node)}
+                and ast.unparse(node.body[-1]) in ("return self.output", "return XComArg(self)")
+            ):
+                names.add(node.name)
+    return tuple(sorted(names - {"output"}))
 
 
 def _skips(program: Program, cls: Class) -> Literal["branch", "skip"] | None:
