@@ -17,6 +17,18 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
+def work_tree_of(folder: str) -> str | None:
+    holders = (above for above in folders_up_from(folder) if os.path.lexists(os.path.join(above, ".git")))
+    return next(holders, None)
+
+
+def in_repository(path: str, top: str | None = None) -> str:
+    """A path as a forge wants it: from the top of the work tree, whichever folder the command ran in."""
+    if top and is_within(path, os.path.realpath(top)):
+        return os.path.relpath(path, os.path.realpath(top))
+    return os.path.relpath(path, work_tree_of(os.getcwd()) or os.curdir)
+
+
 def shown(path: str) -> str:
     """A path as messages give it: relative to the working directory."""
     return os.path.relpath(path)

@@ -17,14 +17,18 @@ _IGNORED_ARGUMENTS = (
 _IGNORED_OPTIONS = ("deadline", "sla_miss_callback", "max_consecutive_failed_dag_runs")
 
 
-def with_assumptions(dag: Dag, environment: Mapping[str, str]) -> dict[str, str]:
+def with_assumptions(
+    dag: Dag, environment: Mapping[str, str], pins: Mapping[str, Mapping[str, str]]
+) -> dict[str, str]:
     """The environment, with the pins that the DAG's shape was compiled on."""
     result = dict(environment)
     for kind in ("env", "variables", "config", "connections"):
         for name, record in dag.assumes.get(kind, {}).items():
             variable = variable_for(kind, name)
-            if isinstance(record, str):
-                result.setdefault(variable, record)
+            pinned = pins.get(kind, {}).get(name, pins.get("env", {}).get(variable))
+            text = record if isinstance(record, str) else pinned
+            if text is not None and agrees(record, text):
+                result.setdefault(variable, text)
             if not agrees(record, result.get(variable)):
                 raise Refusal(_contradiction(dag, variable, record, variable in result))
     return result
@@ -82,6 +86,9 @@ def ignored_settings(dag: Dag, tasks: list[Task]) -> Iterator[str]:
         if ids := [task.task_id for task in tasks if task.args.get(name)]:
             more = f" and {len(ids) - 3} more" if len(ids) > 3 else ""
             yield f"A local run ignores `{name}`, which is set on {', '.join(ids[:3])}{more}."
+    for task in tasks:
+        if task.skips and any(group.mapping for group in dag.groups_of(task)):
+            yield f"`{task.task_id}` is in a mapped group, where it skips no task, as in Airflow 3.3."
     for name in _IGNORED_OPTIONS:
         if name in dag.options:
             yield f"A local run ignores the DAG's `{name}`."

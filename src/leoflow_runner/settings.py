@@ -15,6 +15,8 @@ class Project:
     pools: Mapping[str, int] = field(default_factory=dict)
     # A deployment's absolute paths, and the absolute path of each in the checkout.
     paths: Mapping[str, str] = field(default_factory=dict)
+    # The texts of its pins, by kind and name, for those that an artifact knows only by digest.
+    pins: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # The artifact of another DAG of the project, for TriggerDagRunOperator.
     find_dag: Callable[[str], dict[str, Any] | None] = lambda dag_id: None
 

@@ -39,5 +39,7 @@ def test_states_and_results_are_airflows(name, run, airflow_python, airflow_env,
     for dag_id, theirs in expected.items():
         finished = run(file, "--dag", dag_id, "--date", DATE, "--state", "state", native=True)
         assert finished.stdout, finished.stderr
-        assert instances_in(finished.json) == theirs["instances"]
+        ours = instances_in(finished.json)
+        pairs = {key: (ours.get(key), theirs["instances"].get(key)) for key in ours | theirs["instances"]}
+        assert [f"{key}: {one}, not {other}" for key, (one, other) in pairs.items() if one != other] == []
         assert finished.json["state"] == theirs["state"]

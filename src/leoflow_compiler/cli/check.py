@@ -2,26 +2,58 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 import click
 
+from leoflow_compiler.check.baseline import update_baselines, with_baselines
+from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.config.model import Options
+from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.paths import shown
+from leoflow_compiler.pipeline.affected import only_affected
 from leoflow_compiler.pipeline.run import compile_paths
 
 
 @click.command("check")
 @paths_argument
+@click.option(
+    "--affected",
+    is_flag=True,
+    help="The PATHs are changed files: report on each DAG under the current folder that is or uses one.",
+)
+@click.option("--statistics", is_flag=True, help="Count the findings by rule, and group the errors by cause.")
+@click.option("--update-baseline", is_flag=True, help="Accept the present findings, in the `baseline:` file.")
 @strict_option
 @format_option
 @compile_options
-def command(paths: tuple[str, ...], strict: bool, format: str, options: Options) -> int:
-    """Report the problems of DAG files, and write nothing.
+def command(
+    paths: tuple[str, ...],
+    affected: bool,
+    statistics: bool,
+    update_baseline: bool,
+    strict: bool,
+    format: str,
+    options: Options,
+) -> int:
+    """Report the problems of DAG files, and write no artifact.
 
     Each PATH is a DAG file or a folder; the default is the current folder.
     """
-    reporter = Reporter(format, strict, sys.stdout)
+    if statistics and format not in ("text", "json"):
+        raise click.UsageError("--statistics goes with --format text or json")
+    if affected and update_baseline:
+        raise click.UsageError("--update-baseline can't be used with --affected")
+    reporter = Reporter(format, strict, sys.stdout, statistics)
+    searched = paths if paths and not affected else (".",)
     with reporter.showing_refusals():
-        return reporter.finish(compile_paths(paths or ["."], options, show_progress))
+        compilation = compile_paths(searched, options, show_progress)
+        if update_baseline:
+            given = [Projects(options).config_of(path, path) for path in searched if os.path.isdir(path)]
+            for file in update_baselines(compilation, searched, given):
+                say(f"Wrote {shown(file)}")
+        compilation = with_baselines(compilation)
+    return reporter.finish(only_affected(compilation, paths) if affected else compilation)

@@ -8,13 +8,16 @@ from dataclasses import replace
 
 import click
 
+from leoflow_compiler.check.baseline import with_baselines
 from leoflow_compiler.check.rules.no_dag import RULE as NO_DAG
 from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.config.model import Options
 from leoflow_compiler.diagnostics import Span
-from leoflow_compiler.emit.output import STANDARD_OUTPUT, deliver, place, select
+from leoflow_compiler.discover.files import discover
+from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.emit.output import STANDARD_OUTPUT, deliver, place, select, takes_one_dag
 from leoflow_compiler.paths import shown
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.pipeline.run import compile_paths
@@ -31,7 +34,18 @@ from leoflow_compiler.pipeline.run import compile_paths
 )
 @click.option("--dag", "dag_id", metavar="ID", help="Write only this DAG.")
 @click.option(
-    "--check", "only_compare", is_flag=True, help="Write nothing; fail if an artifact is stale or missing."
+    "--check",
+    "only_compare",
+    is_flag=True,
+    help="Write nothing; fail if an artifact is stale, missing or orphaned.",
+)
+@click.option(
+    "--prune", is_flag=True, help="Remove artifacts whose source is gone or no longer defines them."
+)
+@click.option(
+    "--staged",
+    is_flag=True,
+    help="For a hook: compile only what git tracks, and fail until the artifacts are staged.",
 )
 @click.option("--image", help="Record the container image that runs the tasks.")
 @click.option("--dag-version", help="Record a version for the DAGs, such as a commit.")
@@ -43,6 +57,8 @@ def command(
     output: str | None,
     dag_id: str | None,
     only_compare: bool,
+    prune: bool,
+    staged: bool,
     strict: bool,
     format: str,
     options: Options,
@@ -55,12 +71,22 @@ def command(
         raise click.UsageError("-o needs a folder, a .json file or -")
     if only_compare and output == STANDARD_OUTPUT:
         raise click.UsageError("--check compares files, so it can't be used with -o -")
+    if only_compare and prune:
+        raise click.UsageError("--check changes nothing, so it can't be used with --prune")
+    if (prune or staged) and takes_one_dag(output):
+        raise click.UsageError(f"--{'prune' if prune else 'staged'} needs an output folder")
     reporter = Reporter(format, strict, sys.stderr if output == STANDARD_OUTPUT else sys.stdout)
+    paths = paths or (".",)
     with reporter.showing_refusals():
-        compilation = compile_paths(paths or ["."], options, show_progress)
+        compilation = compile_paths(
+            _tracked_files(paths, options) if staged else paths, options, show_progress
+        )
         if len(paths) == 1 and os.path.isfile(paths[0]) and compilation.files_without_dag:
             compilation = _failed_for_lack_of_dag(compilation)
         artifacts = select(compilation, output, dag_id)
+        # Whoever asks for one DAG or file must be told why it has no artifact.
+        if not (dag_id or takes_one_dag(output) or any(map(os.path.isfile, paths))):
+            compilation = with_baselines(compilation)
     if output == STANDARD_OUTPUT:
         # As bytes, since an artifact is UTF-8 in every locale.
         sys.stdout.buffer.writelines(artifact.text.encode() for artifact in artifacts)
@@ -73,7 +99,28 @@ def command(
     outcome = f"{len(delivery.unchanged)} up to date."
     if not only_compare:
         outcome = f"{len(delivery.written)} written, {outcome}"
-    return reporter.finish(compilation, delivery.diagnostics, outcome)
+    findings = delivery.diagnostics
+    if only_compare or prune or staged:
+        from leoflow_compiler.emit import golden
+        from leoflow_compiler.emit.orphans import find_orphans, remove
+
+        sought = (only_compare or prune) and not takes_one_dag(output)
+        orphans = find_orphans(compilation, paths, output, options) if sought else []
+        orphans = [orphan for orphan in orphans if dag_id in (None, orphan.dag_id)]
+        findings += map(golden.stale, delivery.stale)
+        findings += map(golden.orphaned, orphans if only_compare else ())
+        for orphan in orphans if prune else ():
+            remove(orphan)
+            say(f"Removed {shown(orphan.path)}")
+        if staged and not only_compare:
+            findings += golden.unstaged(placements)
+    return reporter.finish(compilation, findings, outcome)
+
+
+def _tracked_files(paths: tuple[str, ...], options: Options) -> list[str]:
+    from leoflow_compiler.git_index import tracked
+
+    return sorted(discover(paths, Projects(options)).files.keys() & tracked())
 
 
 def _failed_for_lack_of_dag(compilation: Compilation) -> Compilation:

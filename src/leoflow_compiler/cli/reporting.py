@@ -20,6 +20,7 @@ class Reporter(NamedTuple):
     format: str
     strict: bool
     stream: TextIO
+    statistics: bool = False
 
     @contextlib.contextmanager
     def showing_refusals(self) -> Iterator[None]:
@@ -35,7 +36,12 @@ class Reporter(NamedTuple):
     def finish(self, compilation: Compilation, more: Sequence[Diagnostic] = (), outcome: str = "") -> int:
         """Report everything, and give the exit status."""
         diagnostics = in_order([*compilation.diagnostics, *more])
-        write_report(diagnostics, self.format, self.stream)
+        if self.statistics:
+            from leoflow_compiler.report.statistics import write_statistics
+
+            write_statistics(compilation, self.format, self.stream)
+        else:
+            write_report(diagnostics, self.format, self.stream)
         # A machine format on standard error must be alone there.
         if self.format == "text" or self.stream is not sys.stderr:
             for folder in compilation.unreadable_folders:

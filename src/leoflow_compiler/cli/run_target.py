@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from leoflow_compiler.artifact_file import read_artifact
 from leoflow_compiler.config.model import DEFAULT_TARGET, Config, Options
+from leoflow_compiler.config.pins import pins_of
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.discover.projects import Projects
 from leoflow_compiler.paths import folders_up_from
@@ -92,4 +93,5 @@ def project_of(config: Config, options: Options, artifact: str | None) -> Projec
         except UsageError as error:
             raise Refusal(str(error)) from error
 
-    return Project(config.root, config.pools, config.deployed_paths(), find_dag)
+    pins = {kind: {name: pin.text for name, pin in held.items()} for kind, held in pins_of(config).items()}
+    return Project(config.root, config.pools, config.deployed_paths(), pins, find_dag)

@@ -52,8 +52,13 @@ def _broken_references(config: Config) -> Iterator[Diagnostic]:
     folders: list[tuple[KeyPath, str]] = [
         *((("import_roots", index), folder) for index, folder in enumerate(config.import_roots)),
         *((("packages", name), folder) for name, folder in config.packages.items()),
+        *((("paths", deployed), folder) for deployed, folder in config.paths.items()),
     ]
+    help = "give a path relative to the folder of leoflow.yaml"
     for path, folder in folders:
-        if not os.path.isdir(os.path.join(config.root, folder)):
-            help = "give a path relative to the folder of leoflow.yaml"
+        # `paths` may also map a single file.
+        if not (os.path.exists if path[0] == "paths" else os.path.isdir)(os.path.join(config.root, folder)):
             yield mistake(config.span_of(*path), f"there is no folder `{folder}`", help)
+    for key in ("variables_file", "env_file"):
+        if key in config.compile and not os.path.isfile(os.path.join(config.root, config.compile[key])):
+            yield mistake(config.span_of("compile", key), f"there is no file `{config.compile[key]}`", help)

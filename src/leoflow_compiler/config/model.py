@@ -54,6 +54,10 @@ class Config:
     compile: Mapping[str, Any] = field(default_factory=dict)
     ignore: Sequence[str] = ()
     paths: Mapping[str, str] = field(default_factory=dict)
+    real_imports: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    baseline: str | None = None
+    limits: Mapping[str, float] = field(default_factory=dict)
     airflow_version: int = 3
     output: str | None = None
     catalog: str | None = None
@@ -64,7 +68,8 @@ class Config:
 
     def deployed_paths(self) -> dict[str, str]:
         return {
-            deployed: os.path.realpath(os.path.join(self.root, here)) for deployed, here in self.paths.items()
+            os.path.normpath(deployed): os.path.realpath(os.path.join(self.root, here))
+            for deployed, here in self.paths.items()
         }
 
     def span_of(self, *path: str | int) -> Span:

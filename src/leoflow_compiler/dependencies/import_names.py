@@ -56,3 +56,18 @@ def import_names(distribution: str) -> set[str]:
     names = {distribution, _DECORATION.sub("", distribution)}
     names |= {distribution.partition("-")[0]} & _NAMESPACES
     return {name.replace("-", "_") for name in names} | set(_IRREGULAR.get(distribution, "").split())
+
+
+_NAMED_AS_IMPORTED = frozenset(
+    """boto3 botocore duckdb great_expectations gspread gusty httpx kubernetes matplotlib mlflow numpy openai
+    openpyxl pandas paramiko polars pyarrow pydantic pymongo pymysql pyspark redis requests scipy seaborn
+    sentry_sdk slack_sdk tensorflow torch xgboost""".split()  # noqa: SIM905
+)
+
+
+def well_known_distribution(module: str) -> str | None:
+    """Only where there is no doubt: a guess could have a private name installed from a public index."""
+    if module in _NAMED_AS_IMPORTED:
+        return module.replace("_", "-")
+    providers = [name for name, modules in _IRREGULAR.items() if modules == module]
+    return providers[0] if len(providers) == 1 and module != "google" else None

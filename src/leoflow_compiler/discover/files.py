@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.discover.airflowignore import Glob, is_ignored, read_globs
+from leoflow_compiler.discover.exclude import is_excluded
 from leoflow_compiler.discover.projects import Projects
 from leoflow_compiler.paths import folders_up_from, is_within
 
@@ -42,8 +43,11 @@ def discover(paths: Iterable[str], projects: Projects) -> Discovery:
         for folder, names in folders:
             config = projects.config_of(folder, given)
             resolved = os.path.realpath(folder)
-            for name in names:
-                found.files.setdefault(os.path.join(resolved, name), config)
+            # A project may also exclude a project that lies inside it.
+            excluding = [config, projects.config_of(given, given)] if os.path.isdir(path) else []
+            for file in (os.path.join(resolved, name) for name in names):
+                if not any(is_excluded(file, settings) for settings in excluding):
+                    found.files.setdefault(file, config)
     return found
 
 
@@ -65,7 +69,7 @@ def _walk(top: str, inherited: list[Glob], found: Discovery) -> Iterator[tuple[s
         entered = []
         for name in sorted(subfolders):
             path = os.path.join(folder, name)
-            if _may_hold_dags(path) and not is_ignored(path, True, globs):
+            if may_hold_dags(path) and not is_ignored(path, True, globs):
                 resolved = os.path.realpath(path)
                 if resolved not in seen:
                     seen.add(resolved)
@@ -80,7 +84,7 @@ def _walk(top: str, inherited: list[Glob], found: Discovery) -> Iterator[tuple[s
             yield folder, likely
 
 
-def _may_hold_dags(folder: str) -> bool:
+def may_hold_dags(folder: str) -> bool:
     hidden = os.path.basename(folder).startswith(".")
     return not hidden and not any(os.path.exists(os.path.join(folder, name)) for name in _ENVIRONMENT_MARKERS)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from leoflow_compiler.config.model import Config
-from leoflow_compiler.evaluate.outcome import Job, Pin
+from leoflow_compiler.config.pins import pins_of
+from leoflow_compiler.evaluate.outcome import Job
 from leoflow_compiler.paths import folders_up_from, is_within
 
 
@@ -33,11 +34,12 @@ def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Jo
         import_roots=tuple(dict.fromkeys([*roots, folder])),
         unsearched_root=None if folder in roots else folder,
         packages={name: _resolve(path, config) for name, path in config.packages.items()},
-        pins={
-            kind: {name: Pin(text) for name, text in pins.items()} for kind, pins in config.compile.items()
-        },
+        paths=config.deployed_paths(),
+        pins=pins_of(config),
         declared_modules=declared_modules,
         airflow_version=config.airflow_version,
+        timeout_seconds=config.limits.get("seconds", Job.timeout_seconds),
+        memory_mb=int(config.limits.get("memory_mb", Job.memory_mb)),
         overlay={path: text.encode("latin-1") for path, text in config.overlay.items()},
     )
 

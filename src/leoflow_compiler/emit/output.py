@@ -7,7 +7,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from leoflow_compiler.check.rules.stale_artifact import RULE as STALE
 from leoflow_compiler.check.rules.unwritable_artifact import RULE as UNWRITABLE
 from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import Diagnostic, Note, UsageError
@@ -17,6 +16,7 @@ from leoflow_compiler.pipeline.results import Artifact, Compilation
 from leoflow_compiler.suggest import did_you_mean
 
 STANDARD_OUTPUT = "-"
+ARTIFACT_NAME = "dag.json"
 
 
 class Placement(NamedTuple):
@@ -30,6 +30,7 @@ class Placement(NamedTuple):
 class Delivery:
     written: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
+    stale: list[Placement] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
 
@@ -60,16 +61,16 @@ def select(compilation: Compilation, output: str | None, dag_id: str | None) -> 
 def place(artifact: Artifact, config: Config, output: str | None) -> Placement:
     if output is not None and takes_one_dag(output):
         return Placement(artifact, os.path.abspath(output))
-    if output is not None:
-        folder = output
-    elif config.output is not None:
-        folder = os.path.join(config.root, config.output)
-    elif config.dag_id == artifact.dag_id:
-        return Placement(artifact, os.path.join(config.root, "dag.json"))
-    else:
-        folder = os.path.join(config.root, "build") if config.file else "build"
-    folder = os.path.realpath(folder)
-    return Placement(artifact, os.path.join(folder, artifact.dag_id, "dag.json"), folder)
+    if output is None and config.output is None and config.dag_id == artifact.dag_id:
+        return Placement(artifact, os.path.join(config.root, ARTIFACT_NAME))
+    folder = folder_for(config, output)
+    return Placement(artifact, os.path.join(folder, artifact.dag_id, ARTIFACT_NAME), folder)
+
+
+def folder_for(config: Config, output: str | None) -> str:
+    if output is None and config.file:
+        return os.path.realpath(os.path.join(config.root, config.output or "build"))
+    return os.path.realpath(output or "build")
 
 
 def deliver(placements: list[Placement], only_compare: bool) -> Delivery:
@@ -82,15 +83,15 @@ def deliver(placements: list[Placement], only_compare: bool) -> Delivery:
         if obstacle := _obstacle(placement, rivals[placement.path]):
             delivery.diagnostics.append(obstacle)
             refused.add(placement.artifact.file)
-    for artifact, path, _ in placements:
+    for placement in placements:
+        artifact, path, _ = placement
         if artifact.file in refused:
             continue
         try:
             if holds(path, artifact.text):
                 delivery.unchanged.append(path)
             elif only_compare:
-                message = f"{shown(path)} is {'out of date' if os.path.exists(path) else 'missing'}"
-                delivery.diagnostics.append(STALE.at(artifact.span, message, "compile again without --check"))
+                delivery.stale.append(placement)
             else:
                 write_atomically(path, artifact.text)
                 delivery.written.append(path)

@@ -7,13 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from leoflow_artifact.model import Dag
+from leoflow_compiler.config.pins import Pin
 from leoflow_compiler.diagnostics import Diagnostic, Span
-
-
-class Pin(NamedTuple):
-    text: str
-    # Read from a file that may hold secrets, so the artifact records only a digest.
-    from_file: bool = False
 
 
 @dataclass(frozen=True)

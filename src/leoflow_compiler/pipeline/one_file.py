@@ -50,6 +50,7 @@ class FileCompiler:
                 Artifact(built.dag.dag_id, file, built.span, emit(built, context)) for built in sound
             ),
             modules=evaluation.modules,
+            inputs=evaluation.inputs,
         )
 
 

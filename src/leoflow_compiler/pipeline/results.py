@@ -30,6 +30,8 @@ class FileResult:
     artifacts: tuple[Artifact, ...] = ()
     # The file and the helpers that it loaded.
     modules: tuple[str, ...] = ()
+    # Every path that loading it read, listed or looked for, after the word for that.
+    inputs: tuple[tuple[str, str], ...] = ()
 
     @property
     def failed(self) -> bool:
@@ -54,6 +56,7 @@ class FileResult:
                 Artifact(name, file, Span(*span), text) for name, file, span, text in held["artifacts"]
             ),
             modules=tuple(held["modules"]),
+            inputs=tuple((access, path) for access, path in held["inputs"]),
         )
 
 
@@ -64,10 +67,13 @@ class Compilation:
     # The settings that applied to each Python file, by its path.
     configs: Mapping[str, Config]
     unreadable_folders: tuple[str, ...] = ()
+    # By a baseline. These aren't reported, but an error among them still keeps its file from compiling.
+    accepted: frozenset[Diagnostic] = frozenset()
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return in_order(diagnostic for result in self.files for diagnostic in result.diagnostics)
+        found = (diagnostic for result in self.files for diagnostic in result.diagnostics)
+        return in_order(diagnostic for diagnostic in found if diagnostic not in self.accepted)
 
     @property
     def artifacts(self) -> list[Artifact]:

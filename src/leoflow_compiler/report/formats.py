@@ -8,7 +8,7 @@ from typing import TextIO
 
 from leoflow_compiler.diagnostics import Diagnostic
 
-FORMATS = ("text", "json")
+FORMATS = ("text", "json", "github", "sarif")
 
 
 def write_report(diagnostics: Sequence[Diagnostic], format: str, stream: TextIO) -> None:

@@ -10,7 +10,7 @@ from leoflow_compiler.diagnostics import Diagnostic, Span
 from leoflow_compiler.paths import shown
 
 
-def write(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
+def write(diagnostics: Sequence[Diagnostic], stream: TextIO, **more: object) -> None:
     entries = [
         {
             "rule": found.rule,
@@ -22,7 +22,7 @@ def write(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
         }
         for found in diagnostics
     ]
-    stream.write(json.dumps({"diagnostics": entries}, indent=2) + "\n")
+    stream.write(json.dumps({"diagnostics": entries, **more}, indent=2) + "\n")
 
 
 def _place(span: Span) -> dict[str, object]:

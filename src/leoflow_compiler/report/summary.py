@@ -19,4 +19,8 @@ def summary(compilation: Compilation, diagnostics: Sequence[Diagnostic], outcome
     if without_dag := len(compilation.files_without_dag):
         scope += f" ({without_dag} gave no DAG)"
     findings = f"{counted(errors, 'error')}, {counted(len(diagnostics) - errors, 'warning')}"
-    return f"{scope}: {findings if diagnostics else 'no problems'}. {outcome}".rstrip()
+    if not diagnostics:
+        findings = "no new problems" if compilation.accepted else "no problems"
+    if compilation.accepted:
+        findings += f" ({len(compilation.accepted)} accepted by the baseline)"
+    return f"{scope}: {findings}. {outcome}".rstrip()

@@ -64,7 +64,9 @@ class DagRun:
         self.run, self.dag = run, from_document(run.document)
         self.state, self.settings, self.trigger = around.state, around.settings, around.trigger
         self._loop, self._observer, self._pools = around.loop, around.observer, around.pools
-        self.environment = preflight.with_assumptions(self.dag, self.settings.environment)
+        self.environment = preflight.with_assumptions(
+            self.dag, self.settings.environment, around.project.pins
+        )
         self.masker = Masker(self.environment)
         self.executors = Executors(self._loop, self.settings, around.project, self._observer.notice)
         self._slots = Slots(self.dag, self.settings.slots, around.pools)
@@ -289,7 +291,12 @@ class DagRun:
         last = max(self.progress.all(), key=lambda one: (one.state == FAILED, one.ended or 0), default=None)
         reason = "timed_out" if self.run.error else "success" if self.run.state == SUCCESS else "task_failure"
         states = {instance.task_id: instance.state for instance in self.progress.all()}
-        request = {"job": "ended", "callback": calls_back and callback, "reason": reason, "states": states}
+        request: Message = {
+            "job": "ended",
+            "callback": calls_back and callback,
+            "reason": reason,
+            "states": states,
+        }
         request["cut_short"] = self._cut_short
         self._run_job({**request, **(self.identity(last) if last else {})}, self._close)
 

@@ -159,7 +159,7 @@ class Progress:
     def _is_passed_over(self, task: Task, instance: Instance) -> bool:
         """A mapped branch sends no order to skip; it only leaves its choice as an XCom."""
         for parent in self._branching.intersection(task.depends_on) if self._branching else ():
-            index = instance.map_index if parent in self.structure.expansions else -1
+            index = instance.map_index if self._dag.tasks_by_id[parent].mapping else -1
             for choice in self._state.xcoms(self._run, parent, _SKIP_KEY, index):
                 if task.task_id not in choice.value.get("followed", [task.task_id]):
                     return True

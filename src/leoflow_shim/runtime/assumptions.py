@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, NoReturn
 
-from leoflow_artifact.assumes import recorded
+from leoflow_artifact.assumes import recorded, variable_for
 from leoflow_shim.session import explained, session
 
 _NOUNS = {
@@ -45,7 +45,11 @@ class Source(NamedTuple):
 
     @property
     def pin(self) -> tuple[str, bool] | None:
-        return session.pins.get(self.kind, {}).get(self.name)
+        own = session.pins.get(self.kind, {}).get(self.name)
+        if own is None and self.kind in ("variables", "config"):
+            # As Airflow takes these from its environment too.
+            return session.pins.get("env", {}).get(variable_for(self.kind, self.name))
+        return own
 
     def __str__(self) -> str:
         quoted = self.kind not in ("host", "effect", "python")
@@ -58,7 +62,8 @@ def _pin_line(sources: Iterable[Source]) -> str:
         name = source.name if source.name.replace(".", "_").isidentifier() else json.dumps(source.name)
         by_kind.setdefault(source.kind, []).append(f'{name}: "..."')
     pins = ", ".join(f"{kind}: {{{', '.join(names)}}}" for kind, names in by_kind.items())
-    return f"pin it in leoflow.yaml: `compile: {{{pins}}}`"
+    files = " and ".join(f"`compile.{kind}_file`" for kind in by_kind if kind != "config")
+    return f"pin it in leoflow.yaml: `compile: {{{pins}}}`" + (files and f", or in the file of {files}")
 
 
 def assume(sources: frozenset[Source], purpose: str) -> None:

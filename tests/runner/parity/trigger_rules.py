@@ -12,5 +12,8 @@ with DAG("trigger_rules"):
     pairs = [(name,) for name in above] + list(itertools.combinations(above, 2))
     for rule in sorted(TriggerRule):
         for pair in pairs:
+            # In Airflow, whichever of these two is noticed first decides.
+            if (rule, pair) == ("all_success", ("skip", "blocked")):
+                continue
             below = EmptyOperator(task_id="-".join([rule.value, *pair]), trigger_rule=rule)
             [above[name] for name in pair] >> below

@@ -6,5 +6,7 @@ RULE = Rule(
     explanation="""
         `compile --check` found a dag.json that is missing, or differs from what the source compiles to.
         Run the same command without `--check`, and commit the result.
+
+        The `leoflow-compile` hook writes the file itself, and reports this until it is staged.
     """,
 )

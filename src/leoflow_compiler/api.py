@@ -1,0 +1,50 @@
+"""The Python API, for a team's own policy tests. See docs/python-api.md."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leoflow_artifact.document import from_document
+from leoflow_artifact.model import Dag, Task
+from leoflow_compiler.check.baseline import with_baselines
+from leoflow_compiler.config.model import DEFAULT_TARGET, Options
+from leoflow_compiler.diagnostics import Diagnostic, UsageError
+from leoflow_compiler.paths import shown
+from leoflow_compiler.pipeline.run import compile_paths
+
+__all__ = ["Dag", "Diagnostic", "Project", "Task", "UsageError", "load"]
+
+
+@dataclass(frozen=True)
+class Project:
+    # Sorted by id. A file with errors gives none.
+    dags: tuple[Dag, ...]
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def load(
+    path: str | os.PathLike[str] = ".",
+    *more: str | os.PathLike[str],
+    config: str | os.PathLike[str] | None = None,
+    features: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+) -> Project:
+    """Compile DAG files or folders. A mistake in a DAG is a diagnostic; one in leoflow.yaml raises."""
+    options = Options(
+        features, ignore, config=None if config is None else os.fspath(config), target=DEFAULT_TARGET
+    )
+    try:
+        compilation = with_baselines(compile_paths([path, *more], options))
+    except UsageError as error:
+        causes = (
+            f"{shown(found.file)}:{found.line}: {found.message}; {found.help}" for found in error.diagnostics
+        )
+        raise UsageError("\n".join([str(error), *causes]), error.diagnostics) from None
+    artifacts = sorted(compilation.artifacts, key=lambda artifact: artifact.dag_id)
+    return Project(
+        tuple(from_document(json.loads(artifact.text)) for artifact in artifacts),
+        tuple(compilation.diagnostics),
+    )

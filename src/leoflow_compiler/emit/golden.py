@@ -1,0 +1,55 @@
+"""What is wrong with the artifacts that a repository keeps under review."""
+
+from __future__ import annotations
+
+import difflib
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+
+from leoflow_compiler import git_index
+from leoflow_compiler.check.rules.orphaned_artifact import RULE as ORPHANED
+from leoflow_compiler.check.rules.stale_artifact import RULE as STALE
+from leoflow_compiler.diagnostics import Diagnostic, Span
+from leoflow_compiler.emit.orphans import Stored
+from leoflow_compiler.emit.output import ARTIFACT_NAME, Placement
+from leoflow_compiler.paths import shown
+
+_MOST_LINES = 40
+
+
+def stale(placement: Placement) -> Diagnostic:
+    artifact, path, _ = placement
+    if not os.path.exists(path):
+        return STALE.at(artifact.span, f"{shown(path)} is missing", "compile again without --check")
+    with open(path, "rb") as file:
+        change = _change(file.read(), artifact.text, path)
+    lines = list(itertools.islice(change, _MOST_LINES))
+    if more := sum(1 for _ in change):
+        lines.append(f"and {more} more lines")
+    help = "\n".join(["compile again without --check, which makes this change:", *lines])
+    return STALE.at(artifact.span, f"{shown(path)} is out of date", help)
+
+
+def _change(old: bytes, new: str, path: str) -> Iterator[str]:
+    lines = difflib.unified_diff(
+        old.decode(errors="replace").splitlines(), new.splitlines(), lineterm="", n=2
+    )
+    return itertools.islice(lines, 2, None)
+
+
+def orphaned(stored: Stored) -> Diagnostic:
+    message = (
+        f"{shown(stored.path)} is an orphan: {stored.source} is gone, or no longer defines `{stored.dag_id}`"
+    )
+    return ORPHANED.at(Span(stored.path), message, "compile with --prune to remove it")
+
+
+def unstaged(placements: Sequence[Placement]) -> Iterator[Diagnostic]:
+    """A commit would hold the source without these, however often the hook is run."""
+    spans = {placement.path: placement.artifact.span for placement in placements}
+    removed = [path for path in git_index.deleted() if os.path.basename(path) == ARTIFACT_NAME]
+    for path in [*git_index.unstaged(spans), *sorted(removed)]:
+        change = "was removed, and that" if path in removed else "is up to date now, but"
+        help = f"review it, then run: git add {shown(path)}"
+        yield STALE.at(spans.get(path, Span(path)), f"{shown(path)} {change} isn't staged", help)

@@ -1,0 +1,103 @@
+"""Artifacts whose source is gone, or no longer defines them."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from leoflow_compiler.config.model import CONFIG_NAME, Config, Options
+from leoflow_compiler.discover.files import passes_safe_mode
+from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.emit.output import ARTIFACT_NAME, folder_for
+from leoflow_compiler.paths import folders_up_from, is_within
+from leoflow_compiler.pipeline.results import Compilation, FileResult
+from leoflow_compiler.pipeline.run import compile_paths
+
+
+class Stored(NamedTuple):
+    path: str
+    dag_id: str
+    source: str
+
+
+def find_orphans(
+    compilation: Compilation, paths: Sequence[str], output: str | None, options: Options
+) -> list[Stored]:
+    """Only those that the given paths answer for. In doubt, an artifact is no orphan."""
+    scope = [os.path.realpath(path) for path in paths]
+    projects = Projects(options)
+    # A project whose last DAG was deleted has no file to lead to it.
+    given = [projects.config_of(path, path) for path in paths if os.path.isdir(path)]
+    by_folder: dict[str, dict[str, Config]] = defaultdict(dict)
+    for config in [*compilation.configs.values(), *given]:
+        by_folder[folder_for(config, output)][config.root] = config
+    results = {result.file: result for result in compilation.files}
+    orphans = []
+    for folder, configs in by_folder.items():
+        defined = {
+            dag.dag_id
+            for file, config in compilation.configs.items()
+            if config.root in configs
+            for dag in results[file].dags
+        }
+        for stored in _stored_in(folder):
+            sources = [os.path.normpath(os.path.join(root, stored.source)) for root in configs]
+            if (
+                stored.dag_id not in defined
+                and any(is_within(source, path) for source in sources for path in scope)
+                and all(_has_let_go(source, stored.dag_id, results, options) for source in sources)
+                and not _may_be_anothers(stored, folder, configs)
+            ):
+                orphans.append(stored)
+    return orphans
+
+
+def remove(stored: Stored) -> None:
+    os.unlink(stored.path)
+    if not os.listdir(folder := os.path.dirname(stored.path)):
+        os.rmdir(folder)
+
+
+def _stored_in(folder: str) -> Iterator[Stored]:
+    """Only what leoflow would have written there: whatever else the folder holds is the user's."""
+    for name in sorted(glob.glob(f"*/{ARTIFACT_NAME}", root_dir=folder, include_hidden=True)):
+        path = os.path.join(folder, name)
+        try:
+            with open(path, "rb") as file:
+                document = json.load(file)
+            dag_id, source = document["dag_id"], document["source"]
+            ours = document["schema_version"].startswith("2.") and isinstance(source, str)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            continue
+        if ours and dag_id == os.path.dirname(name) and os.path.realpath(path) == path:
+            yield Stored(path, dag_id, source)
+
+
+def _has_let_go(source: str, dag_id: str, results: dict[str, FileResult], options: Options) -> bool:
+    if not os.path.lexists(source):
+        return True
+    if source not in results:
+        if not os.path.isfile(source):
+            return False
+        with open(source, "rb") as file:
+            # Then it was passed over on purpose, and may well define the DAG.
+            if passes_safe_mode(file.read()):
+                return False
+        results[source] = compile_paths([source], options, across_dags=False).files[0]
+    return not results[source].failed and all(dag.dag_id != dag_id for dag in results[source].dags)
+
+
+def _may_be_anothers(stored: Stored, folder: str, roots: Iterable[str]) -> bool:
+    """An artifact doesn't say where its root was, and a folder outside the project may serve others too."""
+    roots = set(roots)
+    if any(is_within(folder, root) and os.path.exists(os.path.join(root, CONFIG_NAME)) for root in roots):
+        return False
+    others = {above for root in roots for above in folders_up_from(root)}
+    for root in roots:
+        neighbours = glob.glob(os.path.join(glob.escape(os.path.dirname(root)), "*", CONFIG_NAME))
+        others.update(map(os.path.dirname, neighbours))
+    return any(os.path.exists(os.path.join(other, stored.source)) for other in others - roots)

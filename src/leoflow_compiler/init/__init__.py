@@ -1,0 +1,1 @@
+"""What `leoflow init` works out, and the files that it writes."""

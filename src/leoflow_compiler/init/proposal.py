@@ -1,0 +1,189 @@
+"""Works out a leoflow.yaml: compile, add the settings that the findings ask for, and compile again."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from leoflow_compiler.catalog import Catalog
+from leoflow_compiler.config.model import CONFIG_NAME, Options
+from leoflow_compiler.dependencies.connectors import short_name
+from leoflow_compiler.dependencies.import_names import well_known_distribution
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.discover.files import discover
+from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.init.survey import Survey
+from leoflow_compiler.paths import folders_up_from, is_within
+from leoflow_compiler.pipeline.results import Compilation
+from leoflow_compiler.pipeline.run import compile_paths
+
+# A file stops at its first obstacle, so each round may uncover another.
+_MOST_ROUNDS = 8
+_GENERATORS = ("gusty", "dagfactory")
+_DEPLOYED_DAGS = "/opt/airflow/dags"
+
+
+@dataclass
+class Proposal:
+    settings: dict[str, Any] = field(default_factory=dict)
+    # By key: why it is there.
+    reasons: dict[str, str] = field(default_factory=dict)
+    # What only a person can fill in: why, and the setting.
+    open_points: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    compilation: Compilation = field(default_factory=lambda: Compilation((), {}))
+
+    def text(self) -> str:
+        parts = [f"# {self.reasons[key]}\n{_as_yaml({key: value})}" for key, value in self.settings.items()]
+        for reason, setting in self.open_points:
+            parts.append("".join(f"# {line}\n" for line in [reason, *_as_yaml(setting).splitlines()]))
+        return "\n".join(parts)
+
+    def set(self, key: str, value: Any, reason: str) -> None:
+        self.settings[key], self.reasons[key] = value, reason
+
+    def extend(self, key: str, entries: Iterable[str], reason: str) -> None:
+        if merged := sorted({*self.settings.get(key, ()), *entries}):
+            self.set(key, merged, reason)
+
+    def update(self, key: str, entries: dict[str, Any], reason: str) -> None:
+        self.set(key, entries | self.settings.get(key, {}), reason)
+
+
+def _as_yaml(value: dict[str, Any]) -> str:
+    nested = any(isinstance(item, list | dict) for item in value.values())
+    return yaml.safe_dump(value, default_flow_style=None if nested else False, allow_unicode=True, width=100)
+
+
+def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:
+    survey, proposal = Survey(root), Proposal()
+    files = _own_files(root)
+    if (pinned := survey.pinned_airflow()) and pinned < 3:
+        proposal.set("airflow_version", 2, "The repository pins Airflow 2. Remove this when you move to 3.")
+    if requirements := survey.requirements():
+        proposal.set("requirements", str(requirements), "Its packages count as declared.")
+    proposal.set(
+        "output", "golden", "Where `leoflow compile` writes. Commit it, so that reviews show each change."
+    )
+    for _ in range(_MOST_ROUNDS):
+        before = proposal.text()
+        try:
+            proposal.compilation = _compile(files, root, before, on_progress)
+        except UsageError:
+            # It may hold lines that pip takes and we don't.
+            if proposal.settings.pop("requirements", None):
+                continue
+            raise
+        causes = _causes(proposal.compilation)
+        if not pinned and causes["airflow2-removed"] and not survey.uses_airflow_3(files):
+            proposal.set(
+                "airflow_version", 2, "The DAGs are spelt for Airflow 2. Remove this when you move to 3."
+            )
+        _declare(proposal, causes)
+        unplaced = _place_imports(proposal, causes, survey)
+        unpinned = _pin(proposal, causes, survey)
+        if proposal.text() == before:
+            if unplaced:
+                reason = (
+                    "These are imported and not declared. Add their packages, by the names that pip knows:"
+                )
+                proposal.open_points.append((reason, {"dependencies": unplaced}))
+            if unpinned:
+                proposal.open_points.append(
+                    ("The DAGs' shapes depend on these. Give each a value:", {"compile": unpinned})
+                )
+            break
+    return proposal
+
+
+def _own_files(root: str) -> list[str]:
+    """Without those of the projects inside this one."""
+    return [
+        file
+        for file in discover([root], Projects(Options())).files
+        if not any(
+            os.path.exists(os.path.join(folder, CONFIG_NAME))
+            for folder in folders_up_from(os.path.dirname(file))
+            if folder != root and is_within(folder, root)
+        )
+    ]
+
+
+def _compile(
+    files: list[str], root: str, settings: str, on_progress: Callable[[int, int], None]
+) -> Compilation:
+    with tempfile.NamedTemporaryFile(
+        "w", encoding="utf-8", dir=root, prefix=".leoflow-", suffix=".yaml"
+    ) as trial:
+        trial.write(settings)
+        trial.flush()
+        return compile_paths(files, Options(config=trial.name, no_cache=True), on_progress)
+
+
+def _causes(compilation: Compilation) -> dict[str, set[str]]:
+    causes = defaultdict(set)
+    for found in compilation.diagnostics:
+        causes[found.rule].add(found.cause or "")
+    return causes
+
+
+def _named(pattern: str, causes: dict[str, set[str]]) -> set[str]:
+    return {name for texts in causes.values() for text in texts for name in re.findall(pattern, text)}
+
+
+def _declare(proposal: Proposal, causes: dict[str, set[str]]) -> None:
+    # One that the catalog lacks may be a misspelling, which nobody should install.
+    packages = causes["undeclared-provider"] & Catalog().packages.keys()
+    proposal.extend("connectors", filter(None, map(short_name, packages)), "The providers that the DAGs use.")
+    proposal.extend(
+        "dependencies", (name for name in packages if not short_name(name)), "Other packages that they use."
+    )
+    proposal.extend(
+        "features", causes["unsupported-feature"], "The DAGs use these, so the runtime must offer them."
+    )
+
+
+def _place_imports(proposal: Proposal, causes: dict[str, set[str]], survey: Survey) -> list[str]:
+    """Gives the modules that are neither in the repository nor well known."""
+    unplaced = []
+    modules = {cause.strip("`") for cause in causes["undeclared-import"]}
+    generators = (modules | _named(r"the package `(\w+)`", causes)) & set(_GENERATORS)
+    proposal.extend(
+        "real_imports", generators, "These build DAGs, so they really run. Install them beside leoflow."
+    )
+    for module in sorted(filter(str.isidentifier, modules)):
+        if distribution := well_known_distribution(module):
+            proposal.extend("dependencies", [distribution], "Other packages that they use.")
+        elif (folder := survey.holder_of(module)) is not None:
+            proposal.extend("import_roots", [str(folder)], "Folders that the DAGs import from.")
+        elif module == survey.root.name.replace("-", "_"):
+            proposal.update("packages", {module: "."}, "The DAGs import this folder by that name.")
+        else:
+            unplaced.append(module)
+    return unplaced
+
+
+def _pin(proposal: Proposal, causes: dict[str, set[str]], survey: Survey) -> dict[str, dict[str, str]]:
+    """Gives what the shapes need and no file of the repository has."""
+    reason = "Values for what the DAGs' shapes depend on."
+    unpinned = {}
+    for kind, noun in (("variables", "Airflow Variable"), ("env", "environment variable")):
+        wanted = _named(rf"the {noun} `([^`]+)`", causes)
+        if wanted and (file := survey.file_of_pins(kind, wanted)):
+            proposal.update("compile", {f"{kind}_file": str(file)}, reason)
+        if wanted:
+            unpinned[kind] = dict.fromkeys(sorted(wanted), "...")
+    if "core.dags_folder" in _named(r"the Airflow setting `([^`]+)`", causes):
+        proposal.update("compile", {"config": {"core.dags_folder": _DEPLOYED_DAGS}}, reason)
+    for path in sorted(_named(r"`(/[^`]+)`, which lies outside", causes)):
+        if mapping := survey.mapping_for(path):
+            proposal.update(
+                "paths", {mapping[0]: str(mapping[1])}, "Where the deployment's folders lie here."
+            )
+    return unpinned

@@ -1,0 +1,39 @@
+"""Offers a project's DAGs to pytest. The compiler is imported only when a test asks for them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from leoflow_compiler.api import Dag, Project
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini("leoflow_paths", "DAG files or folders for the leoflow fixtures", type="paths")
+
+
+@pytest.fixture(scope="session")
+def leoflow_project(pytestconfig: pytest.Config) -> Project:
+    """The DAGs and diagnostics under `leoflow_paths`, by default pytest's root folder."""
+    from leoflow_compiler.api import UsageError, load
+
+    try:
+        return load(*pytestconfig.getini("leoflow_paths") or [pytestconfig.rootpath])
+    except UsageError as error:
+        problem = str(error)
+    pytest.fail(problem, pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def leoflow_dags(leoflow_project: Project) -> tuple[Dag, ...]:
+    """The DAGs. It fails if a file has errors or there is no DAG, since a policy would then hold unseen."""
+    errors = [
+        f"{found.file}:{found.line}: {found.rule}: {found.message}"
+        for found in leoflow_project.diagnostics
+        if found.severity == "error"
+    ]
+    if errors or not leoflow_project.dags:
+        pytest.fail("\n".join(errors) or "leoflow found no DAG; set `leoflow_paths`", pytrace=False)
+    return leoflow_project.dags
