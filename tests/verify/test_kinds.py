@@ -66,6 +66,11 @@ FILES = {
         import os
         with DAG("parts", schedule=[Asset(name="a", uri=(os.getenv("PLACE", "x"), "y"))]): ...
     """,
+    "folder_named_like_a_package": """
+        from boto3.session import Session
+        from kubernetes.client import models
+        with DAG("shadowed"): EmptyOperator(task_id="t")
+    """,
     "group_params": """
         class Mixin: ...
         class MixinFirst(Mixin, EmptyOperator): ...
@@ -87,7 +92,8 @@ FILES = {
 @pytest.fixture
 def root(project):
     files = {f"{name}.py": PREAMBLE + textwrap.dedent(body) for name, body in FILES.items()}
-    return project({"leoflow.yaml": "connectors: [postgres, aws, google]", "looking.py": HELPER, **files})
+    files |= {"looking.py": HELPER, "kubernetes/__init__.py": "", "boto3/buckets.py": ""}
+    return project({"leoflow.yaml": "connectors: [postgres, aws, google]", **files})
 
 
 def compiled(file):

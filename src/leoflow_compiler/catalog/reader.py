@@ -72,6 +72,9 @@ class Catalog:
             return provider_named_by(dotted, self._namespaces)
         return None if owner in AIRFLOW_ITSELF else owner
 
+    def is_required(self, distribution: str) -> bool:
+        return any(distribution in package.requires for package in self.packages.values())
+
     def covers(self, dotted: str) -> bool:
         return dotted in self._namespaces or self._owner(dotted) is not None
 

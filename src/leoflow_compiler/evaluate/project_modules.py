@@ -36,15 +36,21 @@ class ProjectModules:
     def holds(self, name: str, names: Sequence[str]) -> bool:
         top, *rest = name.split(".")
         file, folders = self._find(top, self._roots())
+        if file and rest and not any(self._find(rest[0], folders)):
+            # Airflow searches installed packages first, so `kubernetes.client` isn't in `dags/kubernetes/`.
+            return not self._may_be_installed(top)
         if file or not folders:
             return bool(file)
         # A bare folder, such as `docker/`, yields to an installed package, so it must hold what is asked for.
         wanted = rest[:1] or [key for key in names if key != "*"]
         if not wanted:
             return top not in self._job.declared_modules
-        return any(any(self._find(key, folders)) for key in wanted) or (
-            top not in self._job.declared_modules and any(n.endswith(".py") for n in os.listdir(folders[0]))
-        )
+        if any(any(self._find(key, folders)) for key in wanted):
+            return True
+        return not self._may_be_installed(top) and any(n.endswith(".py") for n in os.listdir(folders[0]))
+
+    def _may_be_installed(self, top: str) -> bool:
+        return top in self._job.declared_modules or session.catalog.is_required(top)
 
     def load(self, name: str) -> ModuleType:
         if name in self.loaded:

@@ -66,7 +66,7 @@ class _Stack:
         return iter(self._entries[::-1] if self._backwards else self._entries)
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed([*self])
+        return iter(self._entries if self._backwards else self._entries[::-1])
 
     def __len__(self) -> int:
         # Enough for the usual `len(stack) > 1` before `stack[1]`: Airflow's frames are always there too.
