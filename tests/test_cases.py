@@ -104,6 +104,13 @@ def test_a_sensors_two_timeouts_are_kept_apart():
     assert edges(tasks) == {"soft>after_soft"}
 
 
+def test_an_execution_timeout_that_stands_in_for_a_sensors_timeout_is_a_conflict():
+    diagnostics = compile_paths([GOLDEN / "sensor_timeouts"]).diagnostics
+    capped, resched = [found for found in diagnostics if found.rule == "sensor-timeout-conflict"]
+    assert "sensor `capped` after 2 seconds" in capped.message
+    assert "sensor `resched` waits up to 6 seconds, not 2 seconds" in resched.message
+
+
 def test_a_variable_in_the_shape_needs_the_pin_that_the_help_shows(project):
     error = error_of("toplevel_variable")
     assert error.rule == "runtime-shape"

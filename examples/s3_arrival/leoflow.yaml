@@ -1,1 +1,3 @@
 connectors: [aws]
+# The sensors poke every few seconds, so that a local run is quick.
+ignore: [sensor-mode]

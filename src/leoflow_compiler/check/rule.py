@@ -44,6 +44,25 @@ class DagSummary(NamedTuple):
     facts: Mapping[str, Any]
 
 
+class Project(NamedTuple):
+    """What rules across DAGs see. Only findings that count against a DAG in `named` are reported."""
+
+    config: Config
+    named: Sequence[DagSummary]
+    # From the files that weren't given: all of them if a rule needs that, else those that may repeat an id.
+    others: Sequence[DagSummary]
+    # Files that may hold more DAGs or tasks than were seen: they didn't load, or loaded on an assumption.
+    uncertain: frozenset[str]
+    # For an id that none of these DAGs has: whether no file of the project can define it.
+    surely_lacks: Callable[[str], bool]
+    # The command is `check`, which may take longer to find more.
+    thorough: bool
+
+    @property
+    def dags(self) -> list[DagSummary]:
+        return sorted([*self.named, *self.others], key=lambda dag: dag.file)
+
+
 @dataclass(frozen=True)
 class Rule:
     """With no check function, it only describes a diagnostic that another stage raises."""
@@ -61,10 +80,10 @@ class Rule:
     check_dag: Callable[[BuiltDag, Context], Iterable[Diagnostic]] | None = None
     check_file: Callable[[Evaluation, Context], Iterable[Diagnostic]] | None = None
     summarize: Callable[[BuiltDag, Context], Any] | None = None
+    # Whether judging this DAG takes the project's other files. The last argument is `Project.thorough`.
+    needs_project: Callable[[DagSummary, Config, bool], bool] | None = None
     # Gives each finding with the DAG that it counts against.
-    check_project: (
-        Callable[[Sequence[DagSummary], Config], Iterable[tuple[DagSummary, Diagnostic]]] | None
-    ) = None
+    check_project: Callable[[Project], Iterable[tuple[DagSummary, Diagnostic]]] | None = None
 
     def at(
         self, span: Span, message: str, help: str, notes: Iterable[Note] = (), cause: str | None = None

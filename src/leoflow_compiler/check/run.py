@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from leoflow_compiler.check.registry import all_rules, rules_across_dags
-from leoflow_compiler.check.rule import Context, DagSummary
+from leoflow_compiler.check.rule import Context, DagSummary, Project
 from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import Diagnostic
 
@@ -28,7 +28,14 @@ def summarize(built: BuiltDag, context: Context) -> DagSummary:
     return DagSummary(built.dag.dag_id, context.file, built.span, facts)
 
 
-def check_project(dags: Sequence[DagSummary], config: Config) -> Iterator[tuple[DagSummary, Diagnostic]]:
+def needs_project(dags: Sequence[DagSummary], config: Config, thorough: bool) -> bool:
+    rules = [rule for rule in rules_across_dags() if rule.id not in config.ignore]
+    return any(
+        rule.needs_project(dag, config, thorough) for rule in rules if rule.needs_project for dag in dags
+    )
+
+
+def check_project(project: Project) -> Iterator[tuple[DagSummary, Diagnostic]]:
     for rule in rules_across_dags():
         if rule.check_project:
-            yield from rule.check_project(dags, config)
+            yield from rule.check_project(project)

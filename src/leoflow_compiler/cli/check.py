@@ -50,7 +50,7 @@ def command(
     reporter = Reporter(format, strict, sys.stdout, statistics)
     searched = paths if paths and not affected else (".",)
     with reporter.showing_refusals():
-        compilation = compile_paths(searched, options, show_progress)
+        compilation = compile_paths(searched, options, show_progress, thorough=True)
         if update_baseline:
             given = [Projects(options).config_of(path, path) for path in searched if os.path.isdir(path)]
             for file in update_baselines(compilation, searched, given):

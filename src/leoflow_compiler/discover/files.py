@@ -51,6 +51,11 @@ def discover(paths: Iterable[str], projects: Projects) -> Discovery:
     return found
 
 
+def likely_dag_files(root: str, found: Discovery) -> Iterator[tuple[str, list[str]]]:
+    """Under a project's root, by folder. Those that can't be read are noted in `found`."""
+    return _walk(root, [], found)
+
+
 def _globs_above(folder: str, root: str) -> list[Glob]:
     """So that compiling a subfolder passes over the same files as compiling the project."""
     above = [parent for parent in folders_up_from(folder) if is_within(os.path.realpath(parent), root)]

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import os
 import signal
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
-from leoflow_compiler.check.ignore import is_reported
-from leoflow_compiler.check.rule import DagSummary
 from leoflow_compiler.check.rules.worker_died import RULE as WORKER_DIED
-from leoflow_compiler.check.run import check_project
 from leoflow_compiler.config.model import Config, Options
-from leoflow_compiler.diagnostics import Diagnostic, Span, UsageError
+from leoflow_compiler.diagnostics import Span, UsageError
 from leoflow_compiler.discover.files import discover
 from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.pipeline.across_dags import findings_across_dags
 from leoflow_compiler.pipeline.pool import Died, Pool
 from leoflow_compiler.pipeline.results import Compilation, FileResult, diagnostic_from_json
 
@@ -26,26 +24,35 @@ def compile_paths(
     on_progress: Callable[[int, int], None] | None = None,
     *,
     across_dags: bool = True,
+    thorough: bool = False,
 ) -> Compilation:
     """Raises UsageError for a mistake in the paths, options or configuration; any other is a diagnostic.
 
     `on_progress` is told how many files are done, and of how many. Without `across_dags`, each file is judged
-    by itself.
+    by itself. With `thorough`, rules across DAGs load files that weren't given on slighter grounds.
     """
-    results: dict[str, FileResult] = {}
+    projects = Projects(options or Options())
     with Pool() as pool:
-        found = discover([os.fspath(path) for path in paths], Projects(options or Options()))
-        files = list(found.files)
-        for index, reply in pool.map([{"file": file, "config": vars(found.files[file])} for file in files]):
-            results[files[index]] = result_from(files[index], reply)
-            if on_progress:
-                on_progress(len(results), len(files))
-    for file, findings in _across_dags(results, found.files).items() if across_dags else ():
-        results[file] = results[file].adding(findings)
+        found = discover([os.fspath(path) for path in paths], projects)
+        results = _compile(pool, found.files, on_progress)
+        if across_dags:
+            findings = findings_across_dags(results, found.files, projects, partial(_compile, pool), thorough)
+            results |= {file: results[file].adding(more) for file, more in findings.items()}
     results |= {file: FileResult(file) for file in found.not_python}
     return Compilation(
         tuple(results[file] for file in sorted(results)), found.files, tuple(found.unreadable_folders)
     )
+
+
+def _compile(
+    pool: Pool, configs: Mapping[str, Config], on_progress: Callable[[int, int], None] | None = None
+) -> dict[str, FileResult]:
+    files, results = list(configs), {}
+    for index, reply in pool.map([{"file": file, "config": vars(configs[file])} for file in files]):
+        results[files[index]] = result_from(files[index], reply)
+        if on_progress:
+            on_progress(len(results), len(files))
+    return results
 
 
 def result_from(file: str, reply: Any | Died) -> FileResult:
@@ -57,18 +64,3 @@ def result_from(file: str, reply: Any | Died) -> FileResult:
     if "refusal" in reply:
         raise UsageError(reply["refusal"], tuple(map(diagnostic_from_json, reply["diagnostics"])))
     return FileResult.from_json(reply)
-
-
-def _across_dags(
-    results: Mapping[str, FileResult], configs: Mapping[str, Config]
-) -> dict[str, list[Diagnostic]]:
-    """The findings of the rules that look at a whole project, by the file that they count against."""
-    by_root: dict[str, list[DagSummary]] = defaultdict(list)
-    for file in sorted(results):
-        by_root[configs[file].root] += results[file].dags
-    findings = defaultdict(list)
-    for config in {config.root: config for config in configs.values()}.values():
-        for dag, finding in check_project(by_root[config.root], config):
-            if is_reported(finding, config):
-                findings[dag.file].append(finding)
-    return findings

@@ -1,0 +1,162 @@
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from leoflow_compiler.check.durations import spoken
+from leoflow_compiler.check.rule import Context, DagSummary, Project, Rule, Snippet
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.suggest import did_you_mean
+
+if TYPE_CHECKING:
+    from leoflow_compiler.evaluate.outcome import BuiltDag
+
+
+def summarize(built: BuiltDag, context: Context) -> dict[str, Any]:
+    from leoflow_compiler.check.references import references_of
+
+    return references_of(built)
+
+
+def needs_project(dag: DagSummary, config: Config, thorough: bool) -> bool:
+    return any(reference["dag_id"] != dag.dag_id for reference in dag.facts[RULE.id]["references"])
+
+
+def check_project(project: Project) -> Iterator[tuple[DagSummary, Diagnostic]]:
+    by_id: dict[str, list[DagSummary]] = defaultdict(list)
+    for dag in project.dags:
+        by_id[dag.dag_id].append(dag)
+    dated = {dag_id for dag in project.dags for dag_id in dag.facts[RULE.id]["dates_given_to"]}
+
+    @cache
+    def members(dag_id: str, kind: str) -> frozenset[str]:
+        return frozenset(name for target in by_id[dag_id] for name in target.facts[RULE.id][kind])
+
+    for dag in project.named:
+        # A loop may have made thousands of tasks at one place, and a suggestion is slow to find.
+        reported: set[Span] = set()
+        for reference in dag.facts[RULE.id]["references"]:
+            dag_id, span, task = (
+                reference["dag_id"],
+                Span(*reference["span"]),
+                f"task `{reference['task_id']}`",
+            )
+            if dag_id not in by_id:
+                if span not in reported and project.surely_lacks(dag_id):
+                    reported.add(span)
+                    help = did_you_mean(
+                        dag_id, by_id, "correct the id; if that DAG lives elsewhere, ignore this rule"
+                    )
+                    yield (
+                        dag,
+                        RULE.at(span, f"{task} names the DAG `{dag_id}`, which the project lacks", help),
+                    )
+                continue
+            targets = by_id[dag_id]
+            if any(target.file in project.uncertain for target in targets):
+                continue
+            notes = [Note("the DAG that it names", targets[0].span)]
+            for kind, name, written in reference["members"]:
+                if name not in members(dag_id, kind) and (span := Span(*written)) not in reported:
+                    reported.add(span)
+                    message = f"{task} waits for the {kind} `{name}`, which DAG `{dag_id}` lacks"
+                    yield dag, RULE.at(span, message, _nearest(name, kind, members(dag_id, kind)), notes)
+            span = Span(*reference["shift_span"])
+            if reference["shift"] is None or span in reported or not dated.isdisjoint({dag_id, None}):
+                continue
+            if why := _why_never(dag, targets, reference["shift"], project.config):
+                reported.add(span)
+                message = f"{task} waits for a run of `{dag_id}` that is never scheduled: {why[0]}"
+                yield dag, RULE.at(span, message, why[1], notes)
+
+
+def _nearest(name: str, kind: str, known: frozenset[str]) -> str:
+    if prefixed := sorted(one for one in known if one.endswith(f".{name}")):
+        return f"did you mean `{prefixed[0]}`? An id starts with that of its group"
+    return did_you_mean(name, known, f"name one of that DAG's {kind}s, or none to wait for the whole run")
+
+
+def _why_never(
+    dag: DagSummary, targets: Sequence[DagSummary], shift: float, config: Config
+) -> tuple[str, str] | None:
+    """The reason and the cure."""
+    mine, others = dag.facts[RULE.id]["clock"], [target.facts[RULE.id] for target in targets]
+    if mine is None:
+        return None
+    if config.airflow_version == 3 and all(other["by_assets"] for other in others):
+        return (
+            "the runs that assets start have no logical date",
+            "schedule this DAG on an asset that the other one updates",
+        )
+    if any(other["clock"] is None or _can_meet(mine, other["clock"], shift) for other in others):
+        return None
+    sought = f"{spoken(abs(shift))} {'before' if shift > 0 else 'after'} " if shift else ""
+    return (
+        f"it looks for a logical date {sought or 'equal to '}its own, from {mine['text']}, "
+        f"but that DAG's come from {others[0]['clock']['text']}",
+        "set `execution_delta` to this DAG's logical date minus the other's, or give `execution_date_fn`",
+    )
+
+
+def _can_meet(mine: Mapping[str, Any], other: Mapping[str, Any], shift: float) -> bool:
+    from leoflow_compiler.check.schedules import can_meet
+
+    earlier_by = shift + mine["lag"] - other["lag"]
+    return any(
+        can_meet(cron, mine["zone"], other_cron, other["zone"], earlier_by)
+        for cron in mine["crons"]
+        for other_cron in other["crons"]
+    )
+
+
+_REPORT = """
+    from datetime import timedelta
+
+    from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
+    from airflow.sdk import DAG
+
+    with DAG("report", schedule="0 6 * * *"):
+        ExternalTaskSensor(
+            task_id="wait",
+            external_dag_id="orders",
+            external_task_id="load",
+            execution_delta=timedelta(hours=2),
+            timeout=600,
+        )
+"""
+_FILES = {
+    "orders.py": """
+        from airflow.providers.standard.operators.empty import EmptyOperator
+        from airflow.sdk import DAG
+
+        with DAG("orders", schedule="0 4 * * *"):
+            EmptyOperator(task_id="load")
+    """
+}
+
+RULE = Rule(
+    id="external-task-missing",
+    severity="warning",
+    explanation="""
+        An ExternalTaskSensor or TriggerDagRunOperator names a DAG, task or task group that the project
+        lacks, or a sensor looks for a logical date at which the other DAG never runs. The sensor then waits
+        until it times out, and the trigger fails. Correct the id, or set `execution_delta` to the gap between
+        the two schedules.
+
+        A DAG counts as missing only if a leoflow.yaml or a git work tree bounds the project, and all of its
+        DAG files load. Dates are compared between cron schedules, unless the sensor has an
+        `execution_date_fn` or some task triggers the other DAG with a logical date.
+    """,
+    valid=[Snippet(_REPORT, files=_FILES)],
+    invalid=[
+        Snippet(_REPORT.replace('"orders"', '"order"'), files=_FILES),
+        Snippet(_REPORT.replace('"load"', '"lode"'), files=_FILES),
+        Snippet(_REPORT.replace("hours=2", "hours=1"), files=_FILES),
+    ],
+    summarize=summarize,
+    needs_project=needs_project,
+    check_project=check_project,
+)

@@ -1,0 +1,122 @@
+"""Runs the rules that look across DAGs, and compiles the files that weren't named when one needs them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+from leoflow_compiler.check.ignore import is_reported
+from leoflow_compiler.check.rule import Project
+from leoflow_compiler.check.run import check_project, needs_project
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.diagnostics import Diagnostic, Span
+from leoflow_compiler.discover.exclude import is_excluded
+from leoflow_compiler.discover.files import Discovery, likely_dag_files
+from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.pipeline.results import FileResult
+
+Compile = Callable[[Mapping[str, Config]], Mapping[str, FileResult]]
+
+# With these errors, a file's DAGs were still built whole.
+_AFTER_LOADING = ("undeclared-provider", "unsupported-feature")
+
+
+def findings_across_dags(
+    results: Mapping[str, FileResult],
+    configs: Mapping[str, Config],
+    projects: Projects,
+    compile_files: Compile,
+    thorough: bool,
+) -> dict[str, list[Diagnostic]]:
+    """By the named file that they count against."""
+    by_root: dict[str, dict[str, FileResult]] = defaultdict(dict)
+    for file in sorted(results):
+        by_root[configs[file].root][file] = results[file]
+    findings = defaultdict(list)
+    for named in by_root.values():
+        config = configs[next(iter(named))]
+        seen: set[tuple[str, str, Span, str | None]] = set()
+        for dag, finding in check_project(_project(named, config, projects, compile_files, thorough)):
+            place = (dag.file, finding.rule, finding.span, finding.cause)
+            if dag.file in named and place not in seen and is_reported(finding, config):
+                seen.add(place)
+                findings[dag.file].append(finding)
+    return findings
+
+
+def _project(
+    named: Mapping[str, FileResult],
+    config: Config,
+    projects: Projects,
+    compile_files: Compile,
+    thorough: bool,
+) -> Project:
+    dags = [dag for result in named.values() for dag in result.dags]
+    rest = _Rest(config, projects, named)
+    whole = rest.is_bounded and needs_project(dags, config, thorough)
+    wanted: Sequence[str] = ()
+    if whole:
+        wanted = rest.own
+    elif thorough and config.file and dags:
+        ids = {dag.dag_id for dag in dags}
+        wanted = [file for file in rest.own if not ids.isdisjoint(_words(file))]
+    others = compile_files(dict.fromkeys(wanted, config))
+    results = {**named, **others}
+    uncertain = frozenset(file for file, result in results.items() if _is_uncertain(result))
+
+    def surely_lacks(dag_id: str) -> bool:
+        # A leoflow.yaml that names a DAG describes that one alone, and the others lie beyond it.
+        return whole and not uncertain and not config.dag_id and not rest.may_hide(dag_id)
+
+    unnamed = [dag for file in sorted(others) for dag in others[file].dags]
+    return Project(config, dags, unnamed, uncertain, surely_lacks, thorough)
+
+
+def _is_uncertain(result: FileResult) -> bool:
+    return any(
+        found.rule == "assumed-unset" or (found.severity == "error" and found.rule not in _AFTER_LOADING)
+        for found in result.diagnostics
+    )
+
+
+class _Rest:
+    """A project's likely DAG files that weren't named. Nothing is read until it is asked for."""
+
+    def __init__(self, config: Config, projects: Projects, named: Mapping[str, FileResult]) -> None:
+        self._config, self._projects, self._named = config, projects, named
+        self._walk = Discovery()
+        self.is_bounded = config.file is not None or os.path.lexists(os.path.join(config.root, ".git"))
+
+    @cached_property
+    def _is_own(self) -> dict[str, bool]:
+        """False for a file that is excluded, or belongs to a project inside this one."""
+        root, is_own = self._config.root, {}
+        for folder, names in likely_dag_files(root, self._walk):
+            inside = self._projects.root_of(folder, root) == root
+            for file in (os.path.join(os.path.realpath(folder), name) for name in names):
+                if file not in self._named:
+                    is_own[file] = inside and not is_excluded(file, self._config)
+        return is_own
+
+    @property
+    def own(self) -> list[str]:
+        return [file for file, is_own in self._is_own.items() if is_own]
+
+    @cached_property
+    def _words_passed_over(self) -> set[str]:
+        return {word for file, is_own in self._is_own.items() if not is_own for word in _words(file)}
+
+    def may_hide(self, dag_id: str) -> bool:
+        return dag_id in self._words_passed_over or bool(self._walk.unreadable_folders)
+
+
+def _words(file: str) -> set[str]:
+    """Whatever could be a DAG's id in a file's text, and its name, from which ids are often made."""
+    try:
+        with open(file, encoding="utf-8", errors="replace") as stream:
+            return {os.path.basename(file).removesuffix(".py"), *re.findall(r"[\w.-]+", stream.read())}
+    except OSError:
+        return set()
