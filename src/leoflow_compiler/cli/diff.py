@@ -1,0 +1,73 @@
+"""leoflow diff"""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+
+import click
+
+from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
+from leoflow_compiler.cli.boundary import FAILED, FINE, OUR_BUG
+from leoflow_compiler.cli.options import compile_options
+from leoflow_compiler.cli.reporting import Reporter, show_progress
+from leoflow_compiler.config.model import Options
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.diff.compare import compare, narrowed
+from leoflow_compiler.diff.revision import sides_since
+from leoflow_compiler.diff.sides import Side, load_side
+from leoflow_compiler.report.formats import write_report
+
+
+@click.command("diff")
+@click.argument("paths", nargs=-1, metavar="OLD NEW | --git REF [PATH]...")
+@click.option("--git", "ref", metavar="REF", help="Compare the sources at this revision with the work tree.")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "json", "markdown"]),
+    default="text",
+    show_default=True,
+    help="Markdown has a graph, and fits a pull-request comment.",
+)
+@click.option("--exit-code", is_flag=True, help="Exit with 1 if there are changes.")
+@compile_options
+def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: bool, options: Options) -> int:
+    """Say what changed in the DAGs.
+
+    OLD and NEW are each a dag.json, a DAG file, or a folder of either. With --git, each PATH is a DAG file or
+    a folder; the default is the current folder.
+    """
+    with Reporter("text", False, sys.stderr).showing_refusals():
+        if ref is None:
+            old, new, notes = _named_sides(paths, options)
+            diff = compare(old, new, notes)
+        else:
+            with sides_since(ref, paths or (".",), options, show_progress) as (old, new):
+                diff = compare(old, new)
+    # The past can't be mended, so its errors fail nothing.
+    judged = [old, new] if ref is None else [new]
+    errors = [error for side in judged for error in side.errors]
+    write_report(list(dict.fromkeys(errors)), "text", sys.stderr)
+    importlib.import_module(f"leoflow_compiler.diff.{format}_view").write(diff, sys.stdout)
+    if any(error.rule == INTERNAL_ERROR.id for error in errors):
+        return OUR_BUG
+    differs = diff.changes or diff.not_compared
+    return FAILED if any(side.failed for side in judged) or (exit_code and differs) else FINE
+
+
+def _named_sides(paths: tuple[str, ...], options: Options) -> tuple[Side, Side, list[str]]:
+    if len(paths) != 2:
+        raise click.UsageError("give OLD and NEW, or --git REF")
+    for path in paths:
+        if not os.path.exists(path):
+            raise UsageError(f"there is no file or folder {path}")
+    old, new = sides = [load_side(path, options, show_progress) for path in paths]
+    if not any(side.dags or side.failed for side in sides):
+        raise UsageError(f"neither {paths[0]} nor {paths[1]} holds a DAG")
+    # A folder holds more than a DAG file, and that may hold more than an artifact.
+    breadth = [2 if os.path.isdir(path) else 1 if path.endswith(".py") else 0 for path in paths]
+    if breadth[0] == breadth[1]:
+        return old, new, []
+    wide, narrow = (old, new) if breadth[0] > breadth[1] else (new, old)
+    return old, new, narrowed(wide, narrow, whole_source=min(breadth) == 1)

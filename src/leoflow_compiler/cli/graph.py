@@ -1,0 +1,56 @@
+"""leoflow graph"""
+
+from __future__ import annotations
+
+import importlib
+import sys
+
+import click
+
+from leoflow_compiler.cli.boundary import FAILED, FINE, say
+from leoflow_compiler.cli.options import compile_options
+from leoflow_compiler.cli.reporting import Reporter, show_progress
+from leoflow_compiler.config.model import Options
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.diff.sides import load_side
+from leoflow_compiler.graph.picture import picture_of
+from leoflow_compiler.report.formats import write_report
+from leoflow_compiler.suggest import did_you_mean
+
+
+@click.command("graph")
+@click.argument("path", metavar="TARGET", type=click.Path(exists=True))
+@click.option("--dag", "dag_id", metavar="ID", help="The DAG to draw, if TARGET has several.")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "mermaid", "dot"]),
+    default="text",
+    show_default=True,
+    help="For the terminal, Mermaid or Graphviz.",
+)
+@compile_options
+def command(path: str, dag_id: str | None, format: str, options: Options) -> int:
+    """Draw a DAG.
+
+    TARGET is a dag.json, a DAG file, or a folder of either.
+    """
+    with Reporter("text", False, sys.stderr).showing_refusals():
+        side = load_side(path, options, show_progress)
+    ids = sorted(side.dags.keys() | side.failed_dags)
+    if dag_id is None and len(ids) > 1:
+        raise UsageError(f"{path} has {len(ids)} DAGs; pick one with --dag: {', '.join(ids)}")
+    dag = side.dags.get(ids[0] if dag_id is None and ids else dag_id or "")
+    # Unless it was asked for by name, the DAG that was meant may be in a file that failed.
+    failed = bool(side.errors) and (dag is None or dag_id is None)
+    if failed:
+        write_report(side.errors, "text", sys.stderr)
+    if dag:
+        view = importlib.import_module(f"leoflow_compiler.graph.{format}_view")
+        sys.stdout.write(view.render(picture_of(dag)))
+    elif failed:
+        say("error: nothing was drawn, because of the errors above")
+    else:
+        known = f"its DAGs are {', '.join(ids)}" if ids else "it defines none"
+        named = f" `{dag_id}`" if dag_id else ""
+        raise UsageError(f"{path} has no DAG{named}; {did_you_mean(dag_id or '', ids, known)}")
+    return FAILED if failed else FINE

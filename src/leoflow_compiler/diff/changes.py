@@ -1,0 +1,109 @@
+"""The result of a comparison."""
+
+from __future__ import annotations
+
+import enum
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
+
+from leoflow_artifact.model import Dag
+from leoflow_artifact.values import Json, tag_of
+
+Kind: TypeAlias = Literal[
+    "dag-added",
+    "dag-removed",
+    "dag-renamed",
+    "dag-changed",
+    "group-added",
+    "group-removed",
+    "group-renamed",
+    "group-changed",
+    "task-added",
+    "task-removed",
+    "task-renamed",
+    "task-changed",
+    "edge-added",
+    "edge-removed",
+    "label-changed",
+    "code-changed",
+]
+_SHARED_BY_DAGS = ("dag-changed", "group-changed", "task-changed", "code-changed")
+
+
+class Absent(enum.Enum):
+    """Not set, which differs from None."""
+
+    ABSENT = "absent"
+
+
+ABSENT = Absent.ABSENT
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Kind
+    # By DAG, the ids of the tasks or groups concerned, or the pairs of ids of the edges. All are the new ids.
+    dags: Mapping[str, Sequence[Json]]
+    # The keys that lead to the value. For code, the file and the definition's name.
+    field: tuple[str | int, ...] = ()
+    old: Json = ABSENT
+    new: Json = ABSENT
+    # Only the order of the keys differs; `old` and `new` list them.
+    reordered: bool = False
+
+    def texts(self) -> tuple[str, str] | None:
+        """Both sides, where they are best compared line by line."""
+        old, new = _text(self.old), _text(self.new)
+        if old is None or new is None or old == new:
+            return None
+        inlined = "$file" in (tag_of(self.old), tag_of(self.new))
+        return (old, new) if inlined or self.kind == "code-changed" or "\n" in old + new else None
+
+
+class Problem(NamedTuple):
+    side: Literal["old", "new"]
+    rule: str
+    message: str
+    file: str
+    line: int
+    column: int
+
+
+@dataclass(frozen=True)
+class Diff:
+    changes: Sequence[Change]
+    # Each changed DAG on both sides, by its new id. The old one already has the new ids.
+    pairs: Mapping[str, tuple[Dag | None, Dag | None]]
+    code_compared: bool
+    # DAGs that one side has, and that the other's errors may hide.
+    not_compared: Sequence[str] = ()
+    problems: Sequence[Problem] = ()
+    notes: Sequence[str] = ()
+
+
+def exact(value: object) -> str:
+    """A key for equality that, unlike `==`, tells 1 from True and one order of keys from another."""
+    return json.dumps(value, default=lambda held: {"$absent": 1} if held is ABSENT else vars(held))
+
+
+def told_once(changes: Iterable[Change]) -> list[Change]:
+    merged: dict[str, tuple[Change, dict[str, list[Json]]]] = {}
+    for change in changes:
+        # Code that a DAG's own callback uses names no task, and would be lost among those that do.
+        scope = any(change.dags.values()) if change.kind in _SHARED_BY_DAGS else list(change.dags)
+        key = exact([change.kind, scope, change.field, change.old, change.new, change.reordered])
+        _, dags = merged.setdefault(key, (change, {}))
+        for dag_id, ids in change.dags.items():
+            dags.setdefault(dag_id, []).extend(ids)
+    return [
+        replace(change, dags={dag_id: list(dict.fromkeys(ids)) for dag_id, ids in dags.items()})
+        for change, dags in merged.values()
+    ]
+
+
+def _text(value: Json) -> str | None:
+    if tag_of(value) == "$file":
+        value = value["$file"]["text"]
+    return "" if value is ABSENT else value if isinstance(value, str) else None

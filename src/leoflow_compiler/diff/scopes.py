@@ -1,0 +1,145 @@
+"""What a Python file binds, scope by scope, read without running it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_MUTATORS = frozenset({"add", "append", "extend", "insert", "pop", "remove", "setdefault", "sort", "update"})
+
+
+class Import(NamedTuple):
+    level: int
+    module: str
+    # None for `import module`.
+    name: str | None
+
+
+@dataclass(eq=False)
+class Scope:
+    node: ast.AST
+    parent: Scope | None
+    # What the qualified names in it start with.
+    prefix: str
+    # The statements that give each name its value: none for a parameter or a loop's variable.
+    names: dict[str, list[ast.AST]] = field(default_factory=dict)
+    imports: dict[str, list[Import]] = field(default_factory=dict)
+    outer: set[str] = field(default_factory=set)
+
+    def holder_of(self, name: str) -> Scope | None:
+        scope: Scope | None = self
+        while scope:
+            visible = scope is self or not isinstance(scope.node, ast.ClassDef)
+            if visible and name not in scope.outer and (name in scope.names or name in scope.imports):
+                return scope
+            scope = scope.parent
+        return None
+
+
+class Module:
+    def __init__(self, path: str, tree: ast.Module) -> None:
+        self.path = path
+        self.top = Scope(tree, None, "")
+        self.scope_of: dict[ast.AST, Scope] = {}
+        self.by_qualname: dict[str, list[ast.AST]] = defaultdict(list)
+        self.qualname_of: dict[ast.AST, str] = {}
+        # The arguments of each call that has a `task_id`: by that id, or by a pattern if it is computed.
+        self._calls: dict[str, list[dict[str | None, ast.AST]]] = defaultdict(list)
+        self._computed_calls: list[tuple[re.Pattern[str], dict[str | None, ast.AST]]] = []
+        self.given_to_tasks: set[ast.AST] = set()
+        pending: list[tuple[ast.AST, Scope]] = [(tree, self.top)]
+        while pending:
+            node, scope = pending.pop()
+            self.scope_of[node] = scope
+            self._note(node, scope)
+            pending += reversed(list(self._children(node, scope)))
+
+    def written_for(self, task_id: str, argument: str) -> list[ast.AST]:
+        """The expressions that may have been given to this task as this argument."""
+        parts = task_id.split(".")
+        ids = [".".join(parts[start:]) for start in range(len(parts))]
+        calls = next((self._calls[one] for one in ids if one in self._calls), None)
+        calls = calls or [held for fits, held in self._computed_calls if any(map(fits.fullmatch, ids))]
+        return [held[argument] for held in calls if argument in held]
+
+    def _children(self, node: ast.AST, scope: Scope) -> Iterator[tuple[ast.AST, Scope]]:
+        if isinstance(node, _COMPREHENSIONS):
+            inner = Scope(node, scope, scope.prefix)
+            yield from ((child, inner) for child in ast.iter_child_nodes(node))
+        elif isinstance(node, (*DEFINITIONS, ast.Lambda)):
+            qualname = scope.prefix + getattr(node, "name", "<lambda>")
+            self.by_qualname[qualname].append(node)
+            self.qualname_of[node] = qualname
+            inner = Scope(node, scope, qualname + ("." if isinstance(node, ast.ClassDef) else ".<locals>."))
+            if not isinstance(node, ast.ClassDef):
+                inner.names = {one.arg: [] for one in ast.iter_child_nodes(node.args) if type(one) is ast.arg}
+            body = set(node.body) if isinstance(node.body, list) else {node.body}
+            yield from ((child, inner if child in body else scope) for child in ast.iter_child_nodes(node))
+        else:
+            yield from ((child, scope) for child in ast.iter_child_nodes(node))
+
+    def _note(self, node: ast.AST, scope: Scope) -> None:
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                scope.names.setdefault(node.name, []).append(node)
+            case ast.Assign(targets=targets):
+                _assign(targets, node, scope)
+            case ast.AugAssign(target=target) | ast.AnnAssign(target=target, value=ast.expr()):
+                _assign([target], node, scope)
+            case ast.Expr(ast.Call(ast.Attribute(value=target, attr=method))) if method in _MUTATORS:
+                _assign([target], node, scope)
+            case ast.Name(id=name, ctx=ast.Store()):
+                scope.names.setdefault(name, [])
+            case ast.Global(names=names) | ast.Nonlocal(names=names):
+                scope.outer.update(names)
+            case ast.Import(names=aliases):
+                for alias in aliases:
+                    module = alias.name if alias.asname else alias.name.partition(".")[0]
+                    scope.imports.setdefault(alias.asname or module, []).append(Import(0, module, None))
+            case ast.ImportFrom(names=aliases):
+                for alias in aliases:
+                    found = Import(node.level, node.module or "", alias.name)
+                    scope.imports.setdefault(alias.asname or alias.name, []).append(found)
+            case ast.Call(keywords=keywords):
+                self._note_call({keyword.arg: keyword.value for keyword in keywords})
+        if isinstance(node, FUNCTIONS):
+            for call in (one for one in node.decorator_list if isinstance(one, ast.Call)):
+                ids: dict[str | None, ast.AST] = {k.arg: k.value for k in call.keywords if k.arg == "task_id"}
+                self._note_call({**ids, "python_callable": node})
+        if isinstance(node, DEFINITIONS) and ast.get_docstring(node, clean=False) is not None:
+            node.body = node.body[1:] or [ast.Pass()]
+        elif isinstance(node, ast.Constant):
+            node.kind = None  # The `u` of u"text" is formatting.
+
+    def _note_call(self, arguments: dict[str | None, ast.AST]) -> None:
+        match arguments.get("task_id"):
+            case None:
+                return
+            case ast.Constant(value=str(task_id)):
+                self._calls[task_id].append(arguments)
+            case ast.JoinedStr(values=parts):
+                pattern = (re.escape(str(p.value)) if isinstance(p, ast.Constant) else ".*" for p in parts)
+                self._computed_calls.append((re.compile("".join(pattern)), arguments))
+            case _:
+                self._computed_calls.append((re.compile(".*"), arguments))
+        self.given_to_tasks.update(arguments.values())
+
+
+def _assign(targets: list[ast.expr], statement: ast.AST, scope: Scope) -> None:
+    pending = list(targets)
+    while pending:
+        target = pending.pop()
+        if isinstance(target, ast.Tuple | ast.List):
+            pending += target.elts
+        elif isinstance(target, ast.Attribute | ast.Subscript | ast.Starred):
+            pending.append(target.value)
+        # Changing an item or attribute doesn't make the name local.
+        elif isinstance(target, ast.Name) and (isinstance(target.ctx, ast.Store) or target.id in scope.names):
+            scope.names.setdefault(target.id, []).append(statement)

@@ -1,0 +1,1 @@
+"""Draws a DAG. `picture` says what to draw, and each format is a view of it."""
