@@ -11,6 +11,7 @@ test: .venv/.installed-dev .venv-airflow/.installed
 
 golden: .venv/.installed-dev
 	$(BIN)/pytest tests/test_golden.py --update-golden
+	$(BIN)/python scripts/generate_rules_page.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -130,3 +130,31 @@ def test_a_result_makes_an_edge_only_through_a_templated_argument():
     tasks = tasks_of(GOLDEN / "xcomarg_edges")
     assert edges(tasks) == {"folder>nested", "folder>show", "sizes>show__1"}
     assert {"in_fstring", "untemplated"} <= tasks.keys()
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("brace_collapse", [("template-invalid", '"fstring"'), ("template-invalid", '"dot_format"')]),
+        ("group_wiring", [("group-wired-early", "begin >> early >> end")]),
+        ("moving_start_date", [("unstable-dag", "start_date=YESTERDAY"), ("unstable-dag", '{"rye", "oat"')]),
+        ("script_template", [("template-file-missing", '"bare"'), ("template-file-missing", '"in_env"')]),
+        (
+            "untemplated_field",
+            [("template-not-rendered", '"in_params"'), ("template-not-rendered", '"in_queue"')],
+        ),
+        (
+            "xcomarg_edges",
+            [
+                ("xcom-not-upstream", '"in_fstring"'),
+                ("xcom-unresolved", '"untemplated"'),
+                ("xcom-unresolved", 'sizes()["small"]'),
+            ],
+        ),
+    ],
+)
+def test_what_loads_but_misbehaves_is_warned_of_on_its_line(case, expected):
+    lines = (GOLDEN / case / "dag.py").read_text().split("\n")
+    found = compile_paths([GOLDEN / case]).diagnostics
+    assert [(one.rule, one.severity) for one in found] == [(rule, "warning") for rule, _ in expected]
+    assert all(text in lines[one.line - 1] for one, (_, text) in zip(found, expected, strict=True))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from leoflow_compiler.check.comments import ignore_comments
 from leoflow_compiler.check.registry import rule_ids, rule_named
 from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import Diagnostic
@@ -9,7 +10,11 @@ from leoflow_compiler.suggest import did_you_mean
 
 
 def is_reported(diagnostic: Diagnostic, config: Config) -> bool:
-    return diagnostic.rule not in config.ignore or not _is_ignorable(diagnostic.rule, diagnostic.severity)
+    if not _is_ignorable(diagnostic.rule, diagnostic.severity):
+        return True
+    if diagnostic.rule in config.ignore:
+        return False
+    return diagnostic.rule not in ignore_comments(diagnostic.file, config).by_line.get(diagnostic.line, ())
 
 
 def refusal_to_ignore(rule_id: str) -> tuple[str, str] | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from leoflow_artifact.model import DEFERRABLE, DYNAMIC_MAPPING, Dag, Expansion, Group, Label, Schedule
 from leoflow_artifact.values import Json, Unencodable, timezone_name, timezone_named
+from leoflow_compiler.evaluate.capture_intent import early_wirings, moving_start_dates, unused_defaults
 from leoflow_compiler.evaluate.capture_task import TaskCapture, capture_params, needs_source
 from leoflow_compiler.evaluate.capture_values import ValueCapture
 from leoflow_compiler.evaluate.graph_checks import check_graph
@@ -86,7 +87,16 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
         tasks=tuple(tasks),
     )
     group_spans = {key: locator.span(group._leo_place) for key, group in dag.task_group_dict.items()}
-    return BuiltDag(model, locator.span(place), locator.arguments(place), origins, group_spans)
+    return BuiltDag(
+        model,
+        locator.span(place),
+        locator.arguments(place),
+        origins,
+        group_spans,
+        early_wirings=tuple(early_wirings(dag, locator)),
+        unused_defaults=unused_defaults(dag, locator),
+        moving_start_dates=tuple(dict.fromkeys(moving_start_dates(dag, locator))),
+    )
 
 
 def _changed(owner: Any, defaults: dict[str, Any], values: ValueCapture) -> dict[str, Json]:

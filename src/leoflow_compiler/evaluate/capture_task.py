@@ -10,6 +10,7 @@ from typing import Any
 from leoflow_artifact.model import Expansion, Param, Task, TaskType
 from leoflow_artifact.values import SOURCE_TAGS, Json, payloads, seconds_of, tag_of, walk
 from leoflow_compiler.evaluate.capture_values import ValueCapture
+from leoflow_compiler.evaluate.capture_waiting import capture_waiting
 from leoflow_compiler.evaluate.function_origin import function_origin
 from leoflow_compiler.evaluate.locator import Locator
 from leoflow_compiler.evaluate.outcome import TaskOrigin
@@ -28,6 +29,7 @@ _NATIVE: dict[str, TaskType] = {
     "airflow.providers.standard.operators.empty.EmptyOperator": "empty",
     "airflow.providers.http.operators.http.HttpOperator": "http_api",
 }
+_RENDERING_CALLS = ("render_template", "render_template_fields", "get_template_env", "render", "resolve")
 # A template that reaches beyond what the artifact holds: other files, or the DAG's own objects.
 _REACHES_OUT = re.compile(
     r"\{%[-+]?\s*(include|import|from|extends)\b|\{\{[^}]*\bdag\.(default_args|get_task|task)"
@@ -133,7 +135,21 @@ class TaskCapture:
             catalogued=not self._kind._leo_uncatalogued,
             template_ext=self._extensions if all_templates_found else (),
             positional=self._positional(),
+            waiting=capture_waiting(self._task, self._kind, self._setting) if self._sensor else None,
             function=function_origin(self._given, record.expansion, locator),
+            may_render_more=self._kind._leo_uncatalogued or (self._own_class and self._may_render_more()),
+        )
+
+    def _may_render_more(self) -> bool:
+        """The author's class may build a templated field out of other arguments, or use Jinja by itself."""
+        if isinstance(self._task, MappedOperator) or self._own_code_uses(*_RENDERING_CALLS):
+            return True
+        given = {id(value) for value in self._given.values()}
+        held = (vars(self._task).get(name) for name in self._task.template_fields)
+        return any(
+            "{" in value if type(value) is str else type(value) not in (list, dict, tuple) or len(value) > 0
+            for value in held
+            if _is_renderable(value) and id(value) not in given
         )
 
     def _refuse_computed_fields(self) -> None:

@@ -42,14 +42,16 @@ def function_origin(
         context_keys={key: span for key, span in keys.items() if key not in filled},
         pulls=tuple(_pulls(facts, source)),
         may_push=bool(contexts or keys.keys() & {"ti", "task_instance"})
-        or "get_current_context" in code.co_names,
+        or not {"get_current_context", "xcom_push"}.isdisjoint(code.co_names),
     )
 
 
 def _pulls(facts: Function, source: SourceFile) -> Iterator[Pull]:
     for name, call, args, keywords in facts.xcom_calls:
-        given = dict(zip(("task_ids", "dag_id", "key"), args, strict=False)) | keywords
+        given = dict(zip(("task_ids", "dag_id", "key", "include_prior_dates"), args, strict=False)) | keywords
         if name != "xcom_pull" or given.get("dag_id") is not None or None in given:
+            continue
+        if given.get("include_prior_dates") or given.get("run_id") is not None:
             continue
         ids, key = given.get("task_ids"), given.get("key", "return_value")
         for task_id in ids if isinstance(ids, list | tuple) else [ids]:

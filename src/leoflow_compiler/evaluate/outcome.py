@@ -51,7 +51,7 @@ class Use(NamedTuple):
 
 
 class Pull(NamedTuple):
-    """A call of `xcom_pull` on this DAG whose task is written out."""
+    """A call of `xcom_pull` on this run whose task is written out."""
 
     task_id: str
     # None if it isn't a literal.
@@ -70,6 +70,19 @@ class FunctionOrigin:
     pulls: tuple[Pull, ...] = ()
     # It has a way to push keys of its own: it takes the task instance or the whole context, or fetches it.
     may_push: bool = False
+
+
+class Waiting(NamedTuple):
+    """The settings that a sensor ends up with, whoever set them. Seconds are None where they aren't known."""
+
+    timeout: float | None
+    poke_interval: float | None
+    may_back_off: bool
+    # It is known to end as skipped where another would fail.
+    soft_fail: bool
+    mode_known: bool
+    poke_only: bool
+    from_default_args: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -95,9 +108,38 @@ class TaskOrigin:
     positional: tuple[str, ...] = ()
     # Its `python_callable`, if that is one of the project's functions.
     function: FunctionOrigin | None = None
+    # For a sensor.
+    waiting: Waiting | None = None
+    # Its class may render more than the task's `templated_fields` show, in code that isn't catalogued.
+    may_render_more: bool = False
 
     def span_of(self, argument: str) -> Span:
         return self.arguments.get(argument, self.span)
+
+
+class EarlyWiring(NamedTuple):
+    """An edge to or from a group that got more tasks afterwards."""
+
+    group_id: str
+    span: Span
+    # The edge leads into the group.
+    inward: bool
+    # Those tasks that would have had the edge, had they been there.
+    late: tuple[str, ...]
+    # A task at the edge's other end.
+    other: str
+
+
+@dataclass(frozen=True)
+class UnusedDefaults:
+    """The keys of `default_args` that no task takes."""
+
+    # Arguments of a DAG.
+    settings: Mapping[str, Span] = field(default_factory=dict)
+    others: Mapping[str, Span] = field(default_factory=dict)
+    # What every operator or sensor takes, and what this DAG's tasks take.
+    common: frozenset[str] = frozenset()
+    accepted: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -109,6 +151,10 @@ class BuiltDag:
     arguments: Mapping[str, Span] = field(default_factory=dict)
     tasks: Mapping[str, TaskOrigin] = field(default_factory=dict)
     groups: Mapping[str, Span] = field(default_factory=dict)
+    early_wirings: tuple[EarlyWiring, ...] = ()
+    unused_defaults: UnusedDefaults = UnusedDefaults()
+    # Where a start date is taken from the clock.
+    moving_start_dates: tuple[Span, ...] = ()
 
     def span_of(self, argument: str) -> Span:
         return self.arguments.get(argument, self.span)

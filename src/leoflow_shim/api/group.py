@@ -59,8 +59,9 @@ class TaskGroup(Node):
         add_suffix_on_collision: bool = False,
     ) -> None:
         self._leo_place = session.here()
-        # Each time the group was wired: where, and how many tasks it had then.
-        self._leo_wirings: list[tuple[Place, int]] = []
+        # By where it was wired, and whether to something upstream: how many tasks the DAG had then, and the
+        # group or the task ids at the other end.
+        self._leo_wirings: dict[tuple[Place, bool], tuple[int, Any]] = {}
         self._group_id = plain_text(group_id, "a group's id")
         self.prefix_group_id = bool(prefix_group_id)
         self.group_display_name, self.tooltip, self.doc_md = (
@@ -72,6 +73,8 @@ class TaskGroup(Node):
         self.default_args = copy.deepcopy(opened(default_args, "`default_args`")) or {}
         self.children: dict[str, Any] = {}
         self.upstream_task_ids, self.downstream_task_ids = set(), set()
+        self.upstream_group_ids: set[str] = set()
+        self.downstream_group_ids: set[str] = set()
         self.task_group = parent = scope.group() if parent_group is _INHERIT else parent_group
         self._dag = dag if dag is not _INHERIT else parent.dag if parent else None
         if self._dag is None:
@@ -235,17 +238,20 @@ class TaskGroup(Node):
             task._connect(others, upstream, None)
 
     def _met(self, other: Wirable, upstream: bool, label: EdgeModifier | None) -> None:
-        place = session.here()
-        if not self._leo_wirings or self._leo_wirings[-1][0] != place:
-            self._leo_wirings.append((place, sum(1 for _ in self)))
         own_end = self.upstream_join_id if upstream else self.downstream_join_id
         if isinstance(other, TaskGroup):
             far_ends = [other.downstream_join_id if upstream else other.upstream_join_id]
+            before, after = (other, self) if upstream else (self, other)
+            after.upstream_group_ids.add(before.group_id)
+            before.downstream_group_ids.add(after.group_id)
         else:
             if not all(isinstance(root, Node) for root in other.roots):
                 message = "a label between a group and a `@task` result is refused by Airflow"
                 session.fail(RuntimeError, "invalid-wiring", message, "wire the result's `.operator`")
             far_ends = [root.node_id for root in other.roots if root is not self]
             self.get_direct_relative_ids(upstream).update(far_ends)
+        if far_ends:
+            met = other if isinstance(other, TaskGroup) else far_ends
+            self._leo_wirings.setdefault((session.here(), upstream), (len(self.dag.task_dict), met))
         for far_end in far_ends if label else ():
             self.dag.labels[(far_end, own_end) if upstream else (own_end, far_end)] = label.label  # type: ignore[union-attr]

@@ -1,0 +1,33 @@
+"""One finding for one place in the source, however many tasks or DAGs a loop made there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from leoflow_compiler.check.rule import Context
+from leoflow_compiler.diagnostics import Diagnostic, Span
+
+if TYPE_CHECKING:
+    from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation
+
+
+def once_per_place(
+    check: Callable[[BuiltDag, Context, set[Span]], Iterable[Diagnostic]], *, whole_graph: bool = False
+) -> Callable[[Evaluation, Context], Iterable[Diagnostic]]:
+    """Makes a rule's `check_file`. The check is shown the places that are done, so that it can save work.
+
+    With `whole_graph`, a file with errors is passed over, since tasks and edges may be missing from it.
+    """
+
+    def check_file(evaluation: Evaluation, context: Context) -> Iterable[Diagnostic]:
+        if whole_graph and any(found.severity == "error" for found in evaluation.diagnostics):
+            return
+        done: set[Span] = set()
+        for built in evaluation.dags:
+            for found in check(built, context, done):
+                if found.span not in done:
+                    done.add(found.span)
+                    yield found
+
+    return check_file

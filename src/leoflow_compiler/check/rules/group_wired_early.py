@@ -1,0 +1,67 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from leoflow_compiler.check.ancestry import Ancestry
+from leoflow_compiler.check.per_place import once_per_place
+from leoflow_compiler.check.rule import Context, Rule
+from leoflow_compiler.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.evaluate.outcome import BuiltDag
+
+
+def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:
+    ancestry = Ancestry(built.dag)
+    for wiring in built.early_wirings:
+        # Both halves of `a >> group >> b` start at one spot, and have one cure.
+        if any(span[:3] == wiring.span[:3] for span in done):
+            continue
+        for late in wiring.late:
+            earlier, later = (wiring.other, late) if wiring.inward else (late, wiring.other)
+            if earlier != later and not ancestry.is_upstream(earlier, later):
+                yield RULE.at(
+                    wiring.span,
+                    f"`{wiring.group_id}` is wired before it has its tasks, so `{later}` doesn't wait for"
+                    f" `{earlier}`",
+                    "move this line below the group's last task",
+                    notes=[Note(f"`{late}` is added later", built.tasks[late].span)],
+                )
+                break
+
+
+def _wired(before: str = "pass", after: str = "pass") -> str:
+    source = f"""
+        from airflow.providers.standard.operators.empty import EmptyOperator
+        from airflow.sdk import DAG, TaskGroup
+
+        with DAG("orders"):
+            start = EmptyOperator(task_id="start")
+            with TaskGroup("eu") as group:
+                {before}
+                load = EmptyOperator(task_id="load")
+            {after}
+    """
+    return re.sub(r" *pass\n", "", source)
+
+
+RULE = Rule(
+    id="group-wired-early",
+    severity="warning",
+    explanation="""
+        `>>` on a task group draws edges to the tasks that the group has at that moment. A task that is added
+        later gets none, and runs without waiting, although Airflow's graph view shows the group as wired.
+
+        Wire a group after its `with` block.
+    """,
+    valid=[
+        _wired(after="start >> group"),
+        _wired("start >> group", "start >> load"),
+        _wired('first = EmptyOperator(task_id="first"); start >> group', "first >> load"),
+    ],
+    invalid=[
+        _wired("start >> group"),
+        _wired('EmptyOperator(task_id="first"); group >> start'),
+        _wired('first = EmptyOperator(task_id="first"); start >> group'),
+    ],
+    check_file=once_per_place(check, whole_graph=True),
+)

@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leoflow_compiler.check.rule import Context, Rule
+from leoflow_compiler.diagnostics import Diagnostic, Note
+from leoflow_compiler.evaluate.outcome import Evaluation
+
+
+def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
+    for span in dict.fromkeys(span for built in evaluation.dags for span in built.moving_start_dates):
+        help = "use a fixed date, such as `datetime(2025, 1, 1)`; with `catchup=False`, it may lie far back"
+        yield RULE.at(span, "the start date moves with the clock", help)
+    if evaluation.order_dependent:
+        first, *others = dict.fromkeys(evaluation.order_dependent)
+        yield RULE.at(
+            first,
+            "the DAG depends on the order of a set, which differs from one process to the next",
+            "wrap the set in `sorted(...)`, or use a list",
+            notes=[Note("or on the order of this one", span) for span in others],
+        )
+
+
+_DATED = """
+    from datetime import datetime
+
+    from airflow.sdk import DAG
+
+    dag = DAG("orders", schedule="@daily", start_date=datetime.now())
+"""
+_CHAINED = """
+    from airflow.providers.standard.operators.empty import EmptyOperator
+    from airflow.sdk import DAG, chain
+
+    with DAG("orders"):
+        chain(*[EmptyOperator(task_id=name) for name in {"eu", "us"}])
+"""
+
+RULE = Rule(
+    id="unstable-dag",
+    severity="warning",
+    explanation="""
+        Airflow builds another DAG each time that it loads the file, which it does all day and in several
+        processes.
+
+        - A start date from the clock, such as `datetime.now()` or `days_ago(1)`, keeps moving, so a run that
+          was due may never start. Use a fixed date.
+        - A set's order differs between processes. If edges or arguments follow from it, the scheduler and a
+          worker can disagree. Use `sorted(...)`.
+    """,
+    valid=[
+        _DATED.replace("datetime.now()", "datetime(2025, 1, 1)"),
+        _CHAINED.replace('{"eu", "us"}', 'sorted({"eu", "us"})'),
+        _CHAINED.replace("chain(*", "list("),
+    ],
+    invalid=[
+        _DATED,
+        _DATED.replace("start_date=datetime.now()", 'default_args={"start_date": datetime.today()}'),
+        _CHAINED,
+    ],
+    check_file=check_file,
+)

@@ -1,0 +1,28 @@
+"""leoflow explain"""
+
+from __future__ import annotations
+
+import click
+
+from leoflow_compiler.check.explain import describe, opening
+from leoflow_compiler.check.registry import all_rules, rule_ids, rule_named
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.suggest import did_you_mean
+
+
+@click.command("explain")
+@click.argument("rule", required=False)
+def command(rule: str | None) -> None:
+    """Say what a rule finds, and how to mend it.
+
+    With no RULE, list them all.
+    """
+    if rule is None:
+        width = max(map(len, rule_ids()))
+        for one in all_rules():
+            print(f"{one.id:{width}}  {one.severity:7}  {opening(one)}")
+    elif rule in rule_ids():
+        print(describe(rule_named(rule)))
+    else:
+        hint = did_you_mean(rule, rule_ids(), "`leoflow explain` lists them all")
+        raise UsageError(f"there is no rule `{rule}`; {hint}")
