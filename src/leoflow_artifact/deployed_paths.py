@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import builtins
 import functools
+import importlib.machinery
 import io
 import os
+import pkgutil
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,5 +40,16 @@ def redirect(paths: Mapping[str, str]) -> None:
         return call
 
     builtins.open = io.open = redirected(io.open)
+
+    def finder_for(entry: str) -> Any:
+        if (found := in_checkout(entry, paths)) == entry or not (finder := pkgutil.get_importer(found)):
+            raise ImportError(entry)
+        return finder
+
+    sys.path_hooks.insert(0, finder_for)
+    # A module that is loaded by its file's path is read past `open`.
+    loader: Any = importlib.machinery.SourceFileLoader
+    get_data = loader.get_data
+    loader.get_data = lambda self, path: get_data(self, in_checkout(os.fspath(path), paths))
     for name in ("stat", "lstat", "access", "listdir", "scandir", "mkdir", "chdir"):
         setattr(os, name, redirected(getattr(os, name)))

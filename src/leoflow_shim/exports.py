@@ -11,6 +11,7 @@ from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG, dag
 from leoflow_shim.api.group import TaskGroup
 from leoflow_shim.api.group_decorator import task_group
+from leoflow_shim.api.introspection import import_string
 from leoflow_shim.api.label import EdgeModifier, Label
 from leoflow_shim.api.mapping import MappedOperator
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, poke_mode_only
@@ -85,6 +86,8 @@ _EXPORTS: dict[str, dict[str, Any]] = {
     "airflow.task.trigger_rule": {"TriggerRule": TriggerRule},
     "airflow.sdk._shared.timezones": _TIMEZONE,
     "airflow._shared.timezones": _TIMEZONE,
+    "airflow.sdk._shared.module_loading": _by_name(import_string),
+    "airflow._shared.module_loading": _by_name(import_string),
     "airflow.providers.standard.decorators.python": {"python_task": task},
 }
 

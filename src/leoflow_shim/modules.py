@@ -23,6 +23,8 @@ from leoflow_shim.session import session
 REAL_PACKAGES = frozenset({"pendulum", "yaml", "jinja2", "dateutil", "packaging", "pytz"})
 # The names that this file asked for.
 found: set[str] = set()
+# By path: what takes the place of a symbolic name when a task really runs against the shim.
+working: dict[str, Any] = {}
 
 
 def is_real(dotted: str) -> bool:
@@ -93,6 +95,8 @@ def _find(dotted: str, *, importing: bool) -> Any:
     if not names.is_ours(dotted):
         return Foreign(dotted, module=name.islower())
     target = names.target_of(dotted)
+    if dotted in airflow2.table.DROPPED_MODELS and session.airflow_version == 2:
+        return Foreign(dotted)
     if target is None:
         _refuse(dotted, importing=importing)
         # The file goes on with a stand-in, so that its other mistakes are found in the same pass.
@@ -132,7 +136,9 @@ def use_catalog(catalog: Lookup) -> None:
 def _stand_in(symbol: Symbol) -> Any:
     if symbol.kind == "module":
         return importlib.import_module(symbol.path) if is_real(symbol.path) else airflow_module(symbol.path)
-    if (model := modelled(symbol.path) or legacy.STAND_INS.get(symbol.path)) is not None:
+    if (
+        model := working.get(symbol.path) or modelled(symbol.path) or legacy.STAND_INS.get(symbol.path)
+    ) is not None:
         return model
     if symbol.kind == "operator":
         return catalog_class(symbol.path)

@@ -76,6 +76,8 @@ def explain_unknown(dotted: str) -> tuple[str, str, str]:
     # The ending may be the very part that is misspelt.
     among_operators = re.search(r"\.(operators|sensors|transfers)\.(\w+\.)*[A-Z]\w*[a-z]\w*$", dotted)
     rule = "unknown-operator" if OPERATOR_NAME.search(last) or among_operators else "unknown-import"
+    if dotted in table.DROPPED_MODELS:
+        return rule, f"Airflow 3 has no {last}", "remove it, or set `airflow_version: 2` in leoflow.yaml"
     if last in table.GONE:
         return rule, f"Airflow 3 has no {last}", f"use {table.GONE[last]}"
     module, _, name = dotted.rpartition(".")

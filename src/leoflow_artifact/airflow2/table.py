@@ -225,3 +225,10 @@ GONE = {
     "SnowflakeToSlackOperator": "SqlToSlackWebhookOperator",
     "DruidCheckOperator": "SQLCheckOperator",
 }
+
+# Tables of Airflow 2's database, which maintenance DAGs import. They have no successor, and build no task.
+DROPPED_MODELS = frozenset(
+    f"airflow.models.{module}{name}"
+    for name, home in {"SlaMiss": "slamiss.", "DagPickle": "dagpickle.", "TaskFail": "taskfail."}.items()
+    for module in ("", home)
+)

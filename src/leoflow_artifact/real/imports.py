@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from leoflow_artifact.deployed_paths import redirect
+from leoflow_artifact.deployed_paths import in_checkout, redirect
 
 
 class _Mounted:
@@ -37,6 +37,8 @@ def enter_project(
     os.chdir(root)
     if paths:
         redirect(paths)
+        if folder := os.environ.get("AIRFLOW__CORE__DAGS_FOLDER"):
+            os.environ["AIRFLOW__CORE__DAGS_FOLDER"] = in_checkout(folder, paths)
     sys.path.extend(os.path.abspath(folder) for folder in import_roots)
     if packages:
         sys.meta_path.insert(

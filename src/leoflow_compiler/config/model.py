@@ -42,6 +42,8 @@ class Config:
     dag_version: str | None = None
     # Source to run in place of what a file holds, by path: its bytes, as Latin-1.
     overlay: Mapping[str, str] = field(default_factory=dict)
+    # Where else the packages of `real_imports` are looked for.
+    search_path: Sequence[str] = ()
 
     # A key of the schema fills the field of its name. Paths are as written: join them to `root`.
     connectors: Sequence[str] = ()

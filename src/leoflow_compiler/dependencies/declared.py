@@ -13,6 +13,7 @@ from leoflow_compiler.catalog.packages import AIRFLOW_ITSELF
 from leoflow_compiler.config.model import Config, mistake, refusal
 from leoflow_compiler.dependencies.connectors import PROVIDER_PREFIX, connectors
 from leoflow_compiler.dependencies.import_names import import_names
+from leoflow_compiler.dependencies.installed import Installed, find_installed
 from leoflow_compiler.dependencies.requirements import read_requirements
 from leoflow_compiler.diagnostics import Diagnostic
 from leoflow_compiler.suggest import did_you_mean
@@ -29,11 +30,14 @@ class Declared:
     # Top-level import names, and the module prefixes of providers.
     modules: frozenset[str]
     warnings: tuple[Diagnostic, ...]
+    real_imports: tuple[Installed, ...] = ()
 
 
 def read_declarations(config: Config, catalog: Catalog) -> Declared:
     """Raises UsageError with all the mistakes among them."""
-    entries = [*_from_connectors(config, catalog), *read_requirements(config)]
+    entries = [*_from_connectors(config, catalog), *read_requirements(config), *find_installed(config)]
+    installed = tuple(entry for entry in entries if isinstance(entry, Installed))
+    entries += [Requirement(one.distribution) for one in installed if one.distribution]
     findings = tuple(entry for entry in entries if isinstance(entry, Diagnostic))
     if errors := [found for found in findings if found.severity == "error"]:
         raise refusal(*errors)
@@ -42,7 +46,7 @@ def read_declarations(config: Config, catalog: Catalog) -> Declared:
     )
     available = catalog.preinstalled | _with_required(_installed_by(requirements, catalog), catalog)
     modules = frozenset(module for name in available for module in _modules_of(name, catalog))
-    return Declared(requirements, available, modules, findings)
+    return Declared(requirements, available, modules | {one.module for one in installed}, findings, installed)
 
 
 def _from_connectors(config: Config, catalog: Catalog) -> Iterator[Requirement | Diagnostic]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from leoflow_compiler.check.ignore import refusal_to_ignore
 from leoflow_compiler.config.model import CONFIG_NAME, Config, Options
+from leoflow_compiler.config.search_path import search_path
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.paths import folders_up_from
 
@@ -55,6 +56,7 @@ def _with_options(config: Config, options: Options) -> Config:
         ignore=[*config.ignore, *options.ignore],
         import_roots=[*config.import_roots, *map(os.path.abspath, options.import_roots)],
         target=options.target or config.target,
+        search_path=search_path() if config.real_imports else (),
         image=options.image,
         dag_version=options.dag_version,
     )

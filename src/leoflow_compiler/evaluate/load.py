@@ -12,6 +12,7 @@ from dataclasses import replace
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from leoflow_artifact.module_names import portable_module_name
 from leoflow_compiler.diagnostics import Span
 from leoflow_compiler.evaluate import failures
 from leoflow_compiler.evaluate.capture_dag import capture_dag
@@ -24,7 +25,7 @@ from leoflow_compiler.evaluate.uses import uses_in
 from leoflow_compiler.parse.rewrite import guard_name
 from leoflow_compiler.parse.source import compile_guarded
 from leoflow_shim import modules
-from leoflow_shim.api import frames
+from leoflow_shim.api import frames, introspection
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.runtime.files import disk, guard_files, within
@@ -46,8 +47,7 @@ class Loaded(NamedTuple):
 
 
 def load(job: Job, reverse_sets: bool) -> Loaded:
-    project = ProjectModules(job)
-    importer = Importer(job, project)
+    project, importer = _loaders(job)
     _prepare(job, project, importer)
     set_order.reverse = reverse_sets
     locator = Locator(project.sources)
@@ -56,16 +56,30 @@ def load(job: Job, reverse_sets: bool) -> Loaded:
         dags = _capture(found, job, locator)
     except Stop:
         dags = []
+    if job.real_imports:
+        from leoflow_compiler.evaluate.libraries.findings import told
+
+        session.findings = list(told(session.findings))
     uses = tuple(uses_in(project, importer, locator))
     evaluation = Evaluation(
         dags=tuple(dags),
         diagnostics=tuple(dict.fromkeys(map(locator.diagnostic, _worth_telling(session.findings)))),
         uses=uses,
         modules=tuple(project.sources),
-        inputs=tuple(sorted(disk.touched)),
+        inputs=tuple(sorted(disk.touched | disk.library_files)),
     )
     unordered = tuple(map(locator.span, set_order.places))
     return Loaded(evaluation, unordered, tuple(importer.libraries), tuple(modules.found))
+
+
+def _loaders(job: Job) -> tuple[ProjectModules, Importer]:
+    if not job.real_imports:
+        project = ProjectModules(job)
+        return project, Importer(job, project)
+    from leoflow_compiler.evaluate.libraries.listed import ImporterWithLibraries, ModulesWithLibraries
+
+    project = ModulesWithLibraries(job)
+    return project, ImporterWithLibraries(job, project)
 
 
 def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
@@ -80,6 +94,8 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
         "importlib.import_module": importer.import_module,
         "importlib.find_spec": importer.find_spec,
         "pkgutil.extend_path": project.extend_path,
+        "pkgutil.iter_modules": introspection.iter_modules,
+        "inspect.signature": introspection.signature,
         **frames.STAND_INS,
     }
     session.builtins |= vars(builtins) | {guard_name(name): guard for name, guard in GUARDS.items()}
@@ -92,10 +108,10 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
 
     def exec_module(loader: Any, module: ModuleType) -> None:
         """For a file that the project loads by its path, with importlib."""
-        if sys._getframe(1).f_globals["__name__"].startswith("leoflow_shim") and within(
-            loader.path, disk.folders
-        ):
-            project.execute(module, os.path.abspath(loader.path))
+        path = disk.in_checkout(os.path.abspath(loader.path))
+        if sys._getframe(1).f_globals["__name__"].startswith("leoflow_shim") and within(path, disk.folders):
+            module.__name__ = portable_module_name(module.__name__, path, job.root)
+            project.execute(module, path)
         else:
             real_exec_module(loader, module)
 
@@ -124,6 +140,7 @@ def _run(job: Job, project: ProjectModules) -> list[DAG]:
 def _capture(found: list[DAG], job: Job, locator: Locator) -> list[BuiltDag]:
     climbs = session.saw_own_path or any(source.facts.uses_own_path for source in locator.sources.values())
     paths = ProjectPaths(job.root, disk.folders, climbs, _text_read)
+    paths.installed = [one for one in disk.installed if not any(within(own, [one]) for own in disk.folders)]
     by_id: dict[str, tuple[DAG, BuiltDag]] = {}
     for dag in found:
         built = capture_dag(dag, job, paths, locator)

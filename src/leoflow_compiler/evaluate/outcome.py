@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from leoflow_artifact.model import Dag
 from leoflow_compiler.config.pins import Pin
+from leoflow_compiler.dependencies.installed import Installed
 from leoflow_compiler.diagnostics import Diagnostic, Span
 
 
@@ -29,6 +30,9 @@ class Job:
     # Modules that are declared, or come with Airflow or a declared provider: top-level names, and the
     # module prefixes of providers.
     declared_modules: frozenset[str] = frozenset()
+    real_imports: tuple[Installed, ...] = ()
+    # Where else the libraries that those need are looked for.
+    search_path: tuple[str, ...] = ()
     project_catalog: str | None = None
     airflow_version: int = 3
     # By package, where the project pins another version than the catalog holds: words that say so.

@@ -19,6 +19,7 @@ class ProjectPaths:
         """
         self.root = root
         self._written = written
+        self.installed: list[str] = []
         anchors = {root, *(folder for folder in folders if not PurePath(folder).is_relative_to(root))}
         if climbs:
             anchors |= {str(above) for anchor in anchors for above in PurePath(anchor).parents}
@@ -28,6 +29,8 @@ class ProjectPaths:
         return os.path.relpath(path, self.root)
 
     def encode(self, text: str) -> Json:
+        if self._without_installation(text) != text:
+            return {"$runtime": self.in_expression(repr(text))}
         parts = self._split(text)
         if len(parts) == 1:
             return text
@@ -36,8 +39,14 @@ class ProjectPaths:
         pieces = [{"$path": self.relative(part)} if at % 2 else part for at, part in enumerate(parts) if part]
         return {"$concat": pieces}
 
+    def _without_installation(self, text: str) -> str:
+        """A package of `real_imports` lies elsewhere wherever the tasks run."""
+        for folder in self.installed:
+            text = text.replace(folder + os.sep, "<site-packages>/")
+        return text
+
     def in_expression(self, text: str) -> str:
-        parts = self._split(text)
+        parts = self._split(self._without_installation(text))
         parts[1::2] = [f"<project>/{self.relative(part)}".removesuffix("/.") for part in parts[1::2]]
         return "".join(parts)
 

@@ -179,8 +179,13 @@ def _pin(proposal: Proposal, causes: dict[str, set[str]], survey: Survey) -> dic
             proposal.update("compile", {f"{kind}_file": str(file)}, reason)
         if wanted:
             unpinned[kind] = dict.fromkeys(sorted(wanted), "...")
-    if "core.dags_folder" in _named(r"the Airflow setting `([^`]+)`", causes):
-        proposal.update("compile", {"config": {"core.dags_folder": _DEPLOYED_DAGS}}, reason)
+    wanted = _named(r"the Airflow setting `([^`]+)`", causes)
+    settings = dict.fromkeys(wanted & {"core.dags_folder"}, _DEPLOYED_DAGS) | survey.airflow_settings(wanted)
+    if settings:
+        pins = proposal.settings.get("compile", {})
+        proposal.set("compile", pins | {"config": settings | pins.get("config", {})}, reason)
+    if unset := wanted - settings.keys():
+        unpinned["config"] = dict.fromkeys(sorted(unset), "...")
     for path in sorted(_named(r"`(/[^`]+)`, which lies outside", causes)):
         if mapping := survey.mapping_for(path):
             proposal.update(

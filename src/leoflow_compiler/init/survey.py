@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import configparser
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,7 @@ _AIRFLOW_PIN = re.compile(
     re.MULTILINE,
 )
 _FOR_TESTING = re.compile(r"ci|test|dev|example|sample|local", re.IGNORECASE)
+_SECRET = re.compile(r"secret|passw|token|key|conn|url|credential|kwargs")
 _LARGEST_SETTINGS = 2**20
 
 
@@ -95,6 +97,22 @@ class Survey:
                     continue
                 ranked += [(found, bool(_FOR_TESTING.search(path.name)), path)] * bool(found)
         return max(ranked, key=lambda entry: entry[:2])[2] if ranked else None
+
+    def airflow_settings(self, wanted: set[str]) -> dict[str, str]:
+        """From the repository's airflow.cfg, or its one for testing. What may be a secret is left out."""
+        files = [path for path in self.files if path.match("*airflow*.cfg")]
+        for path in sorted(files, key=lambda path: not _FOR_TESTING.search(path.name)):
+            parser = configparser.ConfigParser(interpolation=None, strict=False)
+            try:
+                parser.read_string(self._text(path))
+            except configparser.Error:
+                continue
+            held = {f"{section}.{key}": text for section in parser for key, text in parser[section].items()}
+            plain = [name for name in sorted(wanted & held.keys()) if not _SECRET.search(name)]
+            # Airflow expands `$NAME` there, and a pin stays as written.
+            if found := {name: held[name] for name in plain if "$" not in held[name]}:
+                return found
+        return {}
 
     def mapping_for(self, absolute: str) -> tuple[str, Path] | None:
         """A folder of the deployment above this path, and where it lies here."""

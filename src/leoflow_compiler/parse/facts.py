@@ -39,6 +39,8 @@ class Facts:
     # Line ranges under a handler for errors at large, and under one that takes an ImportError.
     caught: list[tuple[int, int]] = field(default_factory=list)
     import_caught: list[tuple[int, int]] = field(default_factory=list)
+    # Those among them whose handler takes any exception.
+    catch_all: list[tuple[int, int]] = field(default_factory=list)
     # The keywords of each call and the names of each import, by where the whole ends.
     parts: dict[tuple[int | None, int | None], dict[str, ast.AST]] = field(default_factory=dict)
     # Each entry of a dict display or `dict(...)` call, from key to value, by its key.
@@ -63,6 +65,8 @@ class Facts:
             for kind in (entry.elts if isinstance(entry, ast.Tuple) else [entry])
         }
         lines = (body[0].lineno, body[-1].end_lineno or body[-1].lineno)
+        if names & _ANY_ERROR:
+            self.catch_all.append(lines)
         if names - _IMPORT_ERRORS:
             self.caught.append(lines)
         if names & (_IMPORT_ERRORS | _ANY_ERROR):

@@ -170,7 +170,8 @@ class Rewriter:
 
     def on_ExceptHandler(self, node: ast.ExceptHandler) -> Any:
         self._children(node)
-        node.type = node.type and _guard("exception_classes", node.type, node.type)
+        handled = node.type or _at(node, ast.Name("BaseException", _LOAD))
+        node.type = _guard("exception_classes", handled, handled)
         return node
 
     def on_Raise(self, node: ast.Raise) -> Any:

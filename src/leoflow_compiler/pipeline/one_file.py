@@ -36,6 +36,8 @@ class FileCompiler:
         job = replace(
             build_job(file, config, declared.modules),
             project_catalog=str(catalog.project_folder) if catalog.project_folder else None,
+            real_imports=declared.real_imports,
+            search_path=tuple(config.search_path),
             other_versions=other_versions(declared.requirements, catalog),
         )
         evaluation = _completed(self._evaluator.evaluate(job), context)

@@ -127,6 +127,7 @@ def _constructor(facts: OperatorFacts) -> Any:
             if name not in base.PLACEMENT and not (optional and hasattr(BaseOperator, name)):
                 vars(self)[name] = base.converted(name, _stored(self, facts, name, how, values))
 
+    vars(init)["_leo_of"] = facts
     return with_defaults(
         init, facts.parameters, [name for name, one in facts.parameters.items() if one.required]
     )
@@ -187,6 +188,7 @@ def uncatalogued_class(path: str) -> type[BaseOperator]:
         vars(self).update({key: value for key, value in own.items() if not hasattr(BaseOperator, key)})
         self._leo.unknown |= own
 
+    vars(init)["_leo_uncatalogued"] = path
     members = {
         "__module__": module,
         "__init__": with_defaults(init, (), ()),

@@ -10,6 +10,7 @@ from typing import Any
 
 from leoflow_shim.api.exceptions import airflow_exception
 from leoflow_shim.runtime.assumptions import Source, note_unknown_outcome, settle_inside_try, warn_of_effect
+from leoflow_shim.runtime.files import disk
 from leoflow_shim.runtime.text import call_text, text_of
 from leoflow_shim.runtime.value import (
     UNKNOWN,
@@ -209,7 +210,8 @@ class Configuration:
                 if pinned is None and default is None and key.endswith(("folder", "home")):
                     raise Opaque(frozenset({Source("host", "Airflow's home folder")}))
                 if (found := default if pinned is None else pinned) is not None:
-                    return converters[method](found)
+                    # The DAG files are in the checkout, and code compares their paths with this one.
+                    return converters[method](disk.in_checkout(found) if key == "dags_folder" else found)
                 if fallback is _ABSENT:
                     raise airflow_exception("AirflowConfigException")(f"section/key [{name}] not found")
                 return fallback

@@ -75,6 +75,9 @@ class Disk:
     moved: Mapping[str, str] = field(default_factory=dict)
     # All that the result depends on, files that were looked for and not found included.
     touched: set[tuple[Access, str]] = field(default_factory=set)
+    # With `real_imports`: the folders that packages are installed in, and what was touched there.
+    installed: Sequence[str] = ()
+    library_files: set[tuple[Access, str]] = field(default_factory=set)
     guarding: bool = False
     _library_folders: Sequence[str] = _LIBRARY_FOLDERS
 
@@ -101,6 +104,8 @@ class Disk:
         path = self.in_checkout(asked)
         if within(path, self.folders):
             self.touched.add((access, path))
+        elif within(path, self.installed):
+            self.library_files.add((access, path))
         elif within(path, self._library_folders) or importing_library():
             return target
         elif access != "stat" or not any(within(folder, [path]) for folder in (*self.folders, *self.moved)):

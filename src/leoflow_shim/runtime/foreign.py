@@ -153,7 +153,12 @@ def check_discarded(result: Runtime) -> None:
     """Inside a DAG, a call that is made only for its effect may well be adding tasks."""
     state = result._leo
     packages = [source.name for source in state.sources if source.kind == "import"]
-    if not packages or state.attribute is None or packages[0].startswith("airflow."):
+    # A function of Airflow's, such as `mask_secret`, may be handed a value from any package.
+    if (
+        not packages
+        or state.attribute is None
+        or any(s.startswith("airflow.") for s in (state.text, packages[0]))
+    ):
         return
     if holds(state.handed, Wirable) or (scope.dags and not state.instance):
         session.stop(

@@ -1,0 +1,1 @@
+"""Runs the installed packages that `real_imports` lists against the shim."""
