@@ -13,7 +13,7 @@ del sys.argv[1:3]
 class Ours:
     @staticmethod
     def find_spec(name, path=None, target=None):
-        if name in ("leoflow_artifact", "leoflow_runner"):
+        if name in ("leoflow_artifact", "leoflow_runner", "leoflow_shim", "leoflow_compiler"):
             return importlib.machinery.PathFinder.find_spec(name, [home])
 
 sys.meta_path.insert(0, Ours)

@@ -10,13 +10,25 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 _SENSITIVE = re.compile(
-    r"access_?(key|token)|api[_-]?key|auth|bearer|credential|dsn|keyfile|passphrase|passw(or)?d|private_key"
+    r"access_?(key|token)|api[_-]?key|auth(?!or(?!iz))|bearer|credential|dsn|keyfile|passphrase|passw(or)?d|private_key"
     r"|secret|service_account|token|webhook_url",
     re.IGNORECASE,
 )
 # Masking these would blot out half of a log and hide nothing.
 _SHORTEST = 4
 _HARMLESS = frozenset({"airflow", "true", "false", "none", "null"})
+
+
+def without_named_secrets(value: Any, hidden: bool = False) -> Any:
+    """JSON, with the text under each key that suggests a secret left out."""
+    if isinstance(value, dict):
+        return {
+            key: without_named_secrets(item, hidden or bool(_SENSITIVE.search(key)))
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [without_named_secrets(item, hidden) for item in value]
+    return "***" if hidden and isinstance(value, str) else value
 
 
 class Masker:

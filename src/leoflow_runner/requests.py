@@ -11,6 +11,8 @@ from leoflow_artifact.assumes import variable_for
 from leoflow_artifact.document import from_document
 from leoflow_artifact.values import payloads
 from leoflow_runner.errors import Refusal
+from leoflow_runner.masking import without_named_secrets
+from leoflow_runner.native.xcoms import is_readable
 from leoflow_runner.process.channel import Message
 from leoflow_runner.records import SUCCESS, Instance, Run
 from leoflow_runner.schedule.expansion import MAX_MAP_LENGTH
@@ -99,7 +101,7 @@ class Requests:
         self._dag_run.masker.add(message["value"], message.get("name"))
 
     def SetRenderedFields(self, message: Message) -> None:
-        self._instance.rendered = self._dag_run.masker.mask(message["rendered_fields"])
+        self._instance.rendered = self._dag_run.masker.mask(without_named_secrets(message["rendered_fields"]))
 
     def SetRenderedMapIndex(self, message: Message) -> None:
         self._instance.map_label = self._dag_run.masker.mask(message["rendered_map_index"])
@@ -168,6 +170,7 @@ class Requests:
             return refused(f"the result has {length} items, and a task can be mapped over at most {limit}")
         if run is None:
             return refused(f"there is no run {message['run_id']} of `{message['dag_id']}`")
+        self._dag_run.executors.foreign_xcoms |= not is_readable(message["value"])
         self._state.set_xcom(
             run, XCom(message["task_id"], message["key"], _index(message), message["value"], length)
         )

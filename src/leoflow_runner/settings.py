@@ -27,7 +27,8 @@ class Settings:
     environment: Mapping[str, str]
     slots: int
     python: str | None = None
-    native: bool = True
+    # The module whose `main` serves the native path; None to run every task through Airflow.
+    native_host: str | None = None
     dry_run: bool = False
     # A file's absolute path, or a URL.
     lineage: str | None = None

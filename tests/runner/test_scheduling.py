@@ -2,7 +2,8 @@
 
 import pytest
 
-from leoflow_artifact.model import Task
+from leoflow_artifact.model import Dag, Schedule, Task
+from leoflow_runner.schedule.priorities import priorities
 from leoflow_runner.schedule.retries import retry_delay
 
 HEAD = """
@@ -175,3 +176,18 @@ def test_backoff_grows_up_to_its_cap():
     assert 30 <= second < 60
     assert 90 <= third < 180
     assert fourth == 200
+
+
+def test_a_priority_sums_the_weights_that_its_rule_reaches():
+    tasks = (
+        Task("top", "empty"),
+        Task("left", "empty", depends_on=("top",), args={"priority_weight": 5, "weight_rule": "absolute"}),
+        Task("right", "empty", depends_on=("top",)),
+        Task("join", "empty", depends_on=("left", "right"), args={"weight_rule": "upstream"}),
+    )
+    assert priorities(Dag("d", "d.py", Schedule("none"), tasks=tasks)) == {
+        "top": 8,
+        "left": 5,
+        "right": 2,
+        "join": 8,
+    }

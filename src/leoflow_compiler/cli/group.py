@@ -9,7 +9,20 @@ import click
 from leoflow_compiler.suggest import did_you_mean
 from leoflow_compiler.version import __version__
 
-COMMANDS = ("init", "compile", "check", "verify", "run", "runs", "logs", "fix", "explain", "catalog")
+COMMANDS = (
+    "init",
+    "compile",
+    "check",
+    "verify",
+    "diff",
+    "graph",
+    "run",
+    "runs",
+    "logs",
+    "fix",
+    "explain",
+    "catalog",
+)
 
 
 class _LazyGroup(click.Group):

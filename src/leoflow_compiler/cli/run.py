@@ -145,7 +145,7 @@ def _settings(given: dict[str, Any]) -> Settings:
         environment,
         given["slots"],
         python=os.path.abspath(python) if python and os.sep in python else python,
-        native=not given["no_native"],
+        native_host=None if given["no_native"] else "leoflow_compiler.native_host",
         dry_run=given["dry_run"],
         lineage=None if given["dry_run"] else lineage,
     )

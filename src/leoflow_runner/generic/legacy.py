@@ -12,24 +12,15 @@ import sys
 from types import ModuleType
 from typing import Any
 
-import pendulum
 from airflow import sdk
 from airflow.sdk.bases import decorator
 from airflow.sdk.bases.operator import BaseOperator
 
 from leoflow_artifact import airflow2
 from leoflow_artifact.airflow2 import table
+from leoflow_runner.old_dates import days_ago
 
-
-def _days_ago(n: int, hour: int = 0, minute: int = 0, second: int = 0, microsecond: int = 0) -> Any:
-    return (
-        pendulum.today("UTC")
-        .add(days=-n)
-        .set(hour=hour, minute=minute, second=second, microsecond=microsecond)
-    )
-
-
-_FUNCTIONS = {table.DAYS_AGO: _days_ago, table.APPLY_DEFAULTS: lambda function: function}
+_FUNCTIONS = {table.DAYS_AGO: days_ago, table.APPLY_DEFAULTS: lambda function: function}
 
 
 @functools.cache

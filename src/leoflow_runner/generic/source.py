@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import importlib.util
-import json
-import os
 import re
 import sys
-import traceback
 from typing import Any
 
 from airflow import sdk
@@ -16,28 +13,21 @@ from airflow.sdk.definitions._internal.contextmanager import DagContext
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference, differences
 from leoflow_artifact.real.recorder import record_arguments
-from leoflow_runner.errors import Refusal
+from leoflow_runner import mismatch
 from leoflow_runner.generic import legacy
-
-_RECOMPILE = "compile it again, or run the DAG file itself"
 
 
 def load_source(dag: Dag, root: str) -> Any:
-    path = os.path.join(root, dag.source)
-    if not os.path.isfile(path):
-        raise Refusal(
-            f"`{dag.dag_id}` needs its source, and {path} isn't there; give the project's root with --project"
-        )
+    path = mismatch.source_path(dag, root)
     legacy.accept_old_spellings()
     record_arguments(legacy.operator_arguments)
     real = _import(path).get(dag.dag_id)
     if real is None:
-        raise Refusal(f"{dag.source} no longer defines `{dag.dag_id}`; {_RECOMPILE}")
+        raise mismatch.undefined(dag)
     real.fileloc = path
     real.resolve_template_files()
     if found := [difference for difference in differences(dag, real, root) if _matters(difference, dag)]:
-        shown = "".join(f"\n  {_describe(difference)}" for difference in found[:5])
-        raise Refusal(f"{dag.source} no longer matches the artifact; {_RECOMPILE}{shown}")
+        raise mismatch.changed(dag, found)
     return real
 
 
@@ -53,11 +43,7 @@ def _import(path: str) -> dict[str, Any]:
     try:
         spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path
-        ]
-        where = f"{path}:{lines[-1]}" if lines else path
-        raise Refusal(f"Airflow can't load {where}: {type(error).__name__}: {error}") from error
+        raise mismatch.unloadable(path, error) from error
     finally:
         DagContext.current_autoregister_module_name = None
     found = [dag for dag, _ in DagContext.autoregistered_dags]
@@ -71,13 +57,3 @@ def _matters(difference: Difference, dag: Dag) -> bool:
         return False
     from_artifact = difference.task_id is None and re.match(r"schedule|catchup", difference.field)
     return not from_artifact or dag.schedule.kind == "custom"
-
-
-def _describe(difference: Difference) -> str:
-    task_id, field, ours, theirs = difference
-    if field == "exists":
-        return f"`{task_id}` is only in the {'artifact' if ours else 'source'}"
-    owner = f" of `{task_id}`" if task_id else ""
-    return (
-        f"{field}{owner}: {json.dumps(ours)[:120]} in the artifact, {json.dumps(theirs)[:120]} in the source"
-    )

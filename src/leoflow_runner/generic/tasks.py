@@ -11,6 +11,7 @@ import structlog
 from airflow.sdk.api.datamodels import _generated as api
 from airflow.sdk.execution_time import task_runner
 
+from leoflow_runner.errors import described
 from leoflow_runner.generic.comms import Comms, model
 from leoflow_runner.generic.legacy import old_context
 from leoflow_runner.process.channel import Message
@@ -53,19 +54,6 @@ def context_of(ti: Any) -> Any:
     return context
 
 
-def described(error: BaseException | None) -> str | None:
-    """The exception, and the last line outside the libraries that led to it."""
-    if error is None:
-        return None
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [
-        frame
-        for frame in frames
-        if not any(part in frame.filename for part in ("/lib/python", "/leoflow_", "<"))
-    ]
-    return f"{type(error).__name__}: {error}" + (f"\nat {own[-1].filename}:{own[-1].lineno}" if own else "")
-
-
 def run_task(operator: Any, job: Message, comms: Comms) -> Message:
     if hasattr(operator, "expect_airflow") or getattr(operator, "is_mapped", False):
         comms.serve_subprocess()
@@ -85,7 +73,11 @@ def run_task(operator: Any, job: Message, comms: Comms) -> Message:
     task_runner.finalize(ti, state, context, _log, failure)
     if getattr(message, "rendered_map_index", None):
         comms.channel.ask({"type": "SetRenderedMapIndex", "rendered_map_index": message.rendered_map_index})
-    return {"state": state.value, "error": described(failure), **_next_step(message)}
+    error = described(failure)
+    if error and (trace := (job["deferral"] or {}).get("kwargs", {}).get("traceback")):
+        # Airflow's own error says only that the trigger failed.
+        error += ": " + "".join(trace).strip().rpartition("\n")[2]
+    return {"state": state.value, "error": error, **_next_step(message)}
 
 
 def _leave_out_email(operator: Any) -> None:

@@ -16,6 +16,7 @@ from leoflow_runner import preflight
 from leoflow_runner.errors import BadRequest
 from leoflow_runner.executors import GENERIC, Executors
 from leoflow_runner.masking import Masker
+from leoflow_runner.native.xcoms import is_readable
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Job
 from leoflow_runner.process.loop import Loop
@@ -107,6 +108,7 @@ class DagRun:
 
     def begin(self, *, resumed: bool) -> None:
         self.progress = Progress(self.dag, self.run, self.state, self._measured, self._changed)
+        self.executors.foreign_xcoms = not all(is_readable(xcom.value) for xcom in self.state.xcoms(self.run))
         self._observer.began(self.run, list(self.progress.all()))
         self.log(Instance(""), "".join(self._early_output))
         if not resumed and self.settings.lineage:
@@ -189,7 +191,7 @@ class DagRun:
             instance.started, instance.starts, instance.deferral = time.time(), 0, None
         if not instance.deferral:
             self.state.delete_xcoms(self.run, instance.task_id, instance.map_index)
-        instance.path, why = self.executors.choices[task.task_id]
+        instance.path, why = self.executors.choose(task.task_id)
         instance.starts, instance.due = instance.starts + 1, None
         self.progress.move(instance, RUNNING)
         if instance.starts == 1:

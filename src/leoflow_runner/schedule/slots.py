@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 
 from leoflow_artifact.model import Dag, Task
 from leoflow_runner.records import SCHEDULED, Instance
+from leoflow_runner.schedule.priorities import priorities
 
 DEFAULT_POOLS = {"default_pool": 128}
 
@@ -33,10 +34,10 @@ class Slots:
         self._of_task: Counter[str] = Counter()
         self._queue: list[tuple[int, int, Instance]] = []
         self._order = itertools.count()
+        self._priorities = priorities(dag)
 
     def enqueue(self, instance: Instance) -> None:
-        weight = self._dag.tasks_by_id[instance.task_id].args.get("priority_weight")
-        heapq.heappush(self._queue, (-weight if isinstance(weight, int) else -1, next(self._order), instance))
+        heapq.heappush(self._queue, (-self._priorities[instance.task_id], next(self._order), instance))
 
     def waiting(self) -> list[Instance]:
         return [instance for *_, instance in self._queue if instance.state == SCHEDULED]

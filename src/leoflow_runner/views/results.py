@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import math
 import shlex
 import textwrap
 from collections import Counter
@@ -52,6 +53,9 @@ def result_document(state: State, run: Run, *, rendered: bool = False) -> dict[s
 
 def _plain(value: Any) -> Any:
     """Airflow stores a tuple, such as a query's row, in a tagged object; a script wants an array."""
+    if isinstance(value, float) and not math.isfinite(value):
+        # JSON has no such numbers.
+        return json.dumps(value)
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if not isinstance(value, dict):

@@ -1,0 +1,111 @@
+"""What the artifact and the settings alone say about a task's path. The native host checks the rest."""
+
+from __future__ import annotations
+
+import configparser
+import datetime as dt
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from leoflow_artifact.model import Dag, Schedule, Task
+from leoflow_artifact.values import decode, payloads
+from leoflow_runner.native.operators import operator_for
+from leoflow_runner.native.secrets import is_plain_connection
+from leoflow_runner.settings import Settings
+
+# Arguments of every operator that the scheduler or the native task handles, or that change nothing locally.
+_COMMON = frozenset(
+    {"do_xcom_push", "multiple_outputs", "owner", "priority_weight", "weight_rule", "task_display_name"}
+    | {"retry_exponential_backoff", "max_retry_delay", "max_active_tis_per_dag", "max_active_tis_per_dagrun"}
+    | {"email", "email_on_failure", "email_on_retry", "start_date", "end_date", "inlets", "outlets", "sla"}
+    | {"depends_on_past", "wait_for_downstream", "ignore_first_depends_on_past", "queue", "executor"}
+    | {"executor_config", "run_as_user", "resources", "doc", "doc_md", "doc_rst", "doc_json", "doc_yaml"}
+)
+# Airflow's settings that would change what such a task does.
+_TELLING_SETTINGS = re.compile(
+    r"AIRFLOW__(SECRETS__|WORKERS__SECRETS|OPERATORS__|OPENLINEAGE__|CORE__(XCOM|DEFAULT_T|DAG_RUN_CONF|PLUGINS))"
+    r"|AIRFLOW_CONFIG|OPENLINEAGE_"
+)
+_PROVIDER = re.compile(r"(apache-)?airflow-provider")
+
+
+def obstacles(
+    dag: Dag, tasks: list[Task], settings: Settings, environment: Mapping[str, str]
+) -> dict[str, str]:
+    """By task, why it takes the generic path."""
+    if shared := next(_for_every_task(settings, environment), None):
+        return {task.task_id: shared for task in tasks}
+    mapped = {
+        task.task_id for task in dag.tasks if task.mapping or any(one.mapping for one in dag.groups_of(task))
+    }
+    mappings = [task.mapping for task in dag.tasks] + [group.mapping for group in dag.groups]
+    mapped |= {xcom["task_id"] for one in mappings if one for xcom in payloads(one.over, "$xcom")}
+    packages = [name for name in dag.dependencies if not _PROVIDER.match(name)]
+    found = {task.task_id: next(_for_one(task, mapped, packages), None) for task in tasks}
+    return {task_id: reason for task_id, reason in found.items() if reason}
+
+
+def _for_every_task(settings: Settings, environment: Mapping[str, str]) -> Iterator[str]:
+    if not settings.native_host:
+        yield "--no-native was given"
+    if settings.lineage:
+        yield "lineage comes from Airflow's listener"
+    for name, value in environment.items():
+        if _TELLING_SETTINGS.match(name) or (
+            name.startswith("AIRFLOW_CONN_") and not is_plain_connection(value)
+        ):
+            yield f"only Airflow can interpret {name}"
+    if (home := environment.get("AIRFLOW_HOME")) and _is_customised(home):
+        yield "AIRFLOW_HOME has plugins or backends"
+
+
+def _is_customised(home: str) -> bool:
+    settings = configparser.RawConfigParser(strict=False)
+    try:
+        settings.read(os.path.join(home, "airflow.cfg"), encoding="utf-8")
+    except (configparser.Error, ValueError):
+        return True
+    return bool(
+        settings.get("secrets", "backend", fallback="")
+        or not settings.get("core", "xcom_backend", fallback="BaseXCom").endswith("BaseXCom")
+        or any(
+            os.path.isdir(folder := os.path.join(home, name)) and os.listdir(folder)
+            for name in ("plugins", "config")
+        )
+    )
+
+
+def _for_one(task: Task, mapped: set[str], packages: list[str]) -> Iterator[str]:
+    operator = operator_for(task)
+    if operator is None:
+        yield f"{task.operator_class or f'@{task.decorator}'} has no native form"
+        return
+    given = {name for name, value in task.args.items() if value is not None}
+    for name in sorted((given - operator.defaults.keys() | task.attributes.keys()) - _COMMON):
+        yield f"it has `{name}`"
+    if not mapped.isdisjoint([task.task_id, *(other for ids in task.xcom_input.values() for other in ids)]):
+        yield "it takes part in dynamic mapping"
+    if operator.uses_packages and packages:
+        yield f"it may need {packages[0]}, which the project declares"
+
+
+def plain_interval(schedule: Schedule, logical_date: str | None) -> list[str] | None:
+    """A manual run's data interval, or None if it is Airflow's to work out."""
+    schedule = schedule.time or schedule
+    if logical_date is None or schedule.kind in ("custom", "events") or "interval" in schedule.args:
+        return None
+    end = dt.datetime.fromisoformat(logical_date)
+    if not schedule.data_intervals:
+        return [logical_date, logical_date]
+    if schedule.kind == "delta":
+        delta = decode(schedule.delta, lambda tag, held: None)
+        return [(end - delta).isoformat(), logical_date] if type(delta) is dt.timedelta else None
+    if schedule.timezone != "UTC" or not schedule.expression or schedule.expression == "@quarterly":
+        return None
+    from croniter import croniter
+
+    ticks: Any = croniter(schedule.expression, end.replace(microsecond=0) + dt.timedelta(seconds=1))
+    end, start = ticks.get_prev(dt.datetime), ticks.get_prev(dt.datetime)
+    return [start.isoformat(), end.isoformat()]

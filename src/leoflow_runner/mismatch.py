@@ -1,0 +1,48 @@
+"""The refusals of a source that is missing, doesn't load, or no longer matches its artifact."""
+
+from __future__ import annotations
+
+import json
+import os
+import traceback
+from collections.abc import Sequence
+
+from leoflow_artifact.model import Dag
+from leoflow_artifact.real.compare import Difference
+from leoflow_runner.errors import Refusal
+
+_RECOMPILE = "compile it again, or run the DAG file itself"
+
+
+def source_path(dag: Dag, root: str) -> str:
+    if not os.path.isfile(path := os.path.join(root, dag.source)):
+        raise Refusal(
+            f"`{dag.dag_id}` needs its source, and {path} isn't there; give the project's root with --project"
+        )
+    return path
+
+
+def unloadable(path: str, error: BaseException) -> Refusal:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+    return Refusal(
+        f"{f'{path}:{lines[-1]}' if lines else path} doesn't load: {type(error).__name__}: {error}"
+    )
+
+
+def undefined(dag: Dag) -> Refusal:
+    return Refusal(f"{dag.source} no longer defines `{dag.dag_id}`; {_RECOMPILE}")
+
+
+def changed(dag: Dag, differences: Sequence[Difference]) -> Refusal:
+    shown = "".join(f"\n  {_describe(difference)}" for difference in differences[:5])
+    return Refusal(f"{dag.source} no longer matches the artifact; {_RECOMPILE}{shown}")
+
+
+def _describe(difference: Difference) -> str:
+    task_id, field, ours, theirs = difference
+    if field == "exists":
+        return f"`{task_id}` is only in the {'artifact' if ours else 'source'}"
+    owner = f" of `{task_id}`" if task_id else ""
+    return (
+        f"{field}{owner}: {json.dumps(ours)[:120]} in the artifact, {json.dumps(theirs)[:120]} in the source"
+    )

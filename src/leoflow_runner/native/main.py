@@ -1,0 +1,70 @@
+"""The fork server of the native path."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+import sys
+from typing import TYPE_CHECKING, NoReturn
+
+from leoflow_artifact.document import from_document
+from leoflow_artifact.model import Task
+from leoflow_artifact.real.imports import enter_project
+from leoflow_runner.errors import Refusal
+from leoflow_runner.native import NeedsAirflow
+from leoflow_runner.native.link import link
+from leoflow_runner.native.plan import Plan, plan_for
+from leoflow_runner.native.tasks import run_task
+from leoflow_runner.process.channel import Channel, Message
+from leoflow_runner.process.forkserver import serve
+
+if TYPE_CHECKING:
+    from leoflow_runner.native.source import Describe
+
+
+class _Executor:
+    def __init__(self, describe: Describe) -> None:
+        self._describe = describe
+        self._plans: dict[str, Plan] = {}
+        self._root = ""
+
+    def prepare(self, request: Message, channel: Channel) -> Message:
+        """Gives, by task, why it can't run here; and which of the others read XComs."""
+        link.channel, self._root = channel, request["root"]
+        logging.basicConfig(
+            stream=sys.stdout, level=logging.INFO, format="[%(asctime)s] %(levelname)s - %(message)s"
+        )
+        dag = from_document(request["document"])
+        tasks: list[Task] = [dag.tasks_by_id[task_id] for task_id in request["tasks"]]
+        # Here, so that no fork has to, and before the project can shadow it.
+        importlib.import_module("pendulum")
+        enter_project(self._root, dag.import_roots, dag.packages, request["paths"])
+        source, obstacles = None, {}
+        try:
+            if any(task.from_source for task in tasks):
+                from leoflow_runner.native.source import load_source
+
+                source = load_source(dag, self._root, self._describe)
+        except Refusal as refusal:
+            return {"refusal": str(refusal)}
+        except NeedsAirflow as reason:
+            obstacles = {task.task_id: str(reason) for task in tasks if task.from_source}
+        for task in (task for task in tasks if task.task_id not in obstacles):
+            try:
+                self._plans[task.task_id] = plan_for(task, dag, source, self._root)
+            except NeedsAirflow as reason:
+                obstacles[task.task_id] = str(reason)
+        return {
+            "obstacles": obstacles,
+            "pulling": [task_id for task_id, plan in self._plans.items() if plan.pulls],
+        }
+
+    def work(self, job: Message, channel: Channel) -> Message:
+        link.channel = channel
+        return run_task(self._plans[job["task_id"]], job, self._root)
+
+
+def serve_natively(describe: Describe) -> NoReturn:
+    """The caller has given the shim its catalog."""
+    executor = _Executor(describe)
+    serve(executor.prepare, executor.work)

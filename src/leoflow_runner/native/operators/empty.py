@@ -1,0 +1,5 @@
+from leoflow_runner.native.operators import Operator
+
+OPERATOR = Operator(
+    ["airflow.providers.standard.operators.empty.EmptyOperator"], lambda arguments, context: None
+)

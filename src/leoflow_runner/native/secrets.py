@@ -1,0 +1,136 @@
+"""Variables and connections, from the environment and from what earlier tasks have set."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from leoflow_artifact.assumes import variable_for
+from leoflow_runner.native.errors import airflow_error
+from leoflow_runner.native.link import link
+
+UNSET: Any = object()
+
+
+class Variable:
+    @staticmethod
+    def get(key: str, default: Any = UNSET, deserialize_json: bool = False) -> Any:
+        text = os.environ.get(variable_for("variables", key))
+        if text is None:
+            text = link.ask("GetVariable", key=key).get("value")
+        if text is not None:
+            return json.loads(text) if deserialize_json else text
+        if default is UNSET:
+            raise airflow_error("AirflowRuntimeError", f"the Variable {key} was not found")
+        return default
+
+    @staticmethod
+    def set(key: str, value: Any, description: str | None = None, serialize_json: bool = False) -> None:
+        text = json.dumps(value, indent=2) if serialize_json else value
+        if not isinstance(text, str | None):
+            raise ValueError(f"the Variable {key} must be text; give `serialize_json=True`")
+        link.ask("PutVariable", key=key, value=text)
+
+    @staticmethod
+    def delete(key: str) -> None:
+        link.ask("DeleteVariable", key=key)
+
+
+class ModelVariable:
+    """The one in `airflow.models`, whose default has another name."""
+
+    set, delete = staticmethod(Variable.set), staticmethod(Variable.delete)
+
+    @staticmethod
+    def get(key: str, default_var: Any = UNSET, deserialize_json: bool = False) -> Any:
+        return Variable.get(key, default_var, deserialize_json)
+
+
+@dataclass
+class Connection:
+    conn_id: str
+    conn_type: str | None = None
+    description: str | None = None
+    host: str | None = None
+    schema: str | None = None
+    login: str | None = None
+    password: str | None = None
+    port: int | None = None
+    extra: str | None = None
+
+    @property
+    def extra_dejson(self) -> Any:
+        try:
+            return json.loads(self.extra or "{}")
+        except ValueError:
+            return {}
+
+    @staticmethod
+    def get(conn_id: str) -> Connection:
+        if found := find_connection(conn_id):
+            return found
+        # So that the scheduler can name the variable to set.
+        link.ask("GetConnection", conn_id=conn_id)
+        raise airflow_error("AirflowNotFoundException", f"the connection `{conn_id}` was not found")
+
+
+class BaseHook:
+    get_connection = staticmethod(Connection.get)
+
+
+def find_connection(conn_id: str) -> Connection | None:
+    text = os.environ.get(variable_for("connections", conn_id), "").strip()
+    if not text:
+        return None
+    fields = _json_fields(text) if text.startswith("{") else _uri_fields(text)
+    kind = fields.get("conn_type") or None
+    fields["conn_type"] = "postgres" if kind == "postgresql" else kind and kind.replace("-", "_")
+    return Connection(conn_id, **fields)
+
+
+def is_plain_connection(text: str) -> bool:
+    """Whether it is read here as Airflow would read it."""
+    try:
+        Connection("", **(_json_fields(text) if text.lstrip().startswith("{") else _uri_fields(text)))
+    except (ValueError, TypeError):
+        return False
+    return True
+
+
+def _json_fields(text: str) -> dict[str, Any]:
+    fields: dict[str, Any] = json.loads(text)
+    extra, port = fields.get("extra") or None, fields.get("port")
+    return fields | {
+        "extra": extra if isinstance(extra, str | None) else json.dumps(extra),
+        "port": int(port) if port else None,
+    }
+
+
+def _uri_fields(text: str) -> dict[str, Any]:
+    """The host may carry a scheme of its own, as in `http://https://example.com`."""
+    kind, _, rest = text.partition("://")
+    protocol, _, address = rest.rpartition("://")
+    if (
+        not rest
+        or not all(word.replace("-", "").isalnum() for word in (kind, protocol or kind))
+        or kind != kind.lower()
+    ):
+        raise ValueError("this connection's URI is unusual")
+    parts = urlsplit(f"//{address}")
+    host = unquote(parts.hostname or "")
+    if "/" in host:
+        # It is a URL or a path, in which case matters.
+        host = unquote(parts.netloc.rpartition("@")[2].partition(":")[0])
+    query = dict(parse_qsl(parts.query, keep_blank_values=True))
+    return {
+        "conn_type": kind,
+        "host": f"{protocol.lower()}://{host}" if protocol and host else host,
+        "schema": unquote(parts.path[1:]),
+        "login": parts.username and unquote(parts.username),
+        "password": parts.password and unquote(parts.password),
+        "port": parts.port,
+        "extra": query.get("__extra__", json.dumps(query)) if parts.query else None,
+    }

@@ -1,0 +1,152 @@
+"""Imports the DAG file against the shim, with real values, and compares it with the artifact."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from leoflow_artifact.airflow2 import table
+from leoflow_artifact.document import to_document
+from leoflow_artifact.model import Dag
+from leoflow_artifact.real.compare import Difference
+from leoflow_artifact.values import resolve_path, tag_of
+from leoflow_runner import mismatch
+from leoflow_runner.native import NeedsAirflow, secrets
+from leoflow_runner.native.errors import is_airflows
+from leoflow_runner.native.imports import Finder
+from leoflow_runner.native.link import get_current_context
+from leoflow_runner.old_dates import days_ago
+from leoflow_shim import modules
+from leoflow_shim.api.context import scope
+from leoflow_shim.api.dag import DAG
+from leoflow_shim.runtime.value import Runtime, State
+from leoflow_shim.session import DAG_MODULE_PREFIX, Stop, session
+
+# Makes the model of one of the shim's DAGs. It is given the project's root and the artifact's DAG too.
+Describe = Callable[[DAG, str, Dag], Dag]
+
+_WORKING = {
+    "airflow.sdk.definitions.variable.Variable": secrets.Variable,
+    "airflow.models.variable.Variable": secrets.ModelVariable,
+    "airflow.sdk.definitions.connection.Connection": secrets.Connection,
+    "airflow.sdk.bases.hook.BaseHook": secrets.BaseHook,
+    "airflow.sdk.definitions.context.get_current_context": get_current_context,
+    "airflow.providers.standard.operators.python.get_current_context": get_current_context,
+    table.DAYS_AGO: days_ago,
+}
+# These follow from what else is compared, or from which values were known.
+_DERIVED = frozenset({"from_source", "configured", "templated_fields", "xcom_input", "provider"})
+
+
+class Source(NamedTuple):
+    # With the values that were unknown when compiling.
+    model: Dag
+    dag: DAG
+
+    def argument(self, task_id: str, name: str) -> Any:
+        return getattr(self.dag.task_dict[task_id], name)
+
+
+def load_source(stored: Dag, root: str, describe: Describe) -> Source:
+    path = mismatch.source_path(stored, root)
+    if stored.assumes.get("imports"):
+        raise NeedsAirflow("its file asks which packages are installed")
+    finder = Finder([os.path.abspath(folder) for folder in stored.import_roots], list(stored.packages))
+    _go_live(path, root, finder)
+    try:
+        found = {dag.dag_id: dag for dag in _import(path)}
+        live = describe(found[stored.dag_id], root, stored) if stored.dag_id in found else None
+    except (Exception, SystemExit, Stop) as error:
+        if not finder.obstacles and _is_for_lack_of_a_setting(error):
+            raise mismatch.unloadable(path, error) from error
+        raise NeedsAirflow(next(iter(finder.obstacles), "its file doesn't load without Airflow")) from error
+    if finder.obstacles or any(finding.severity == "error" for finding in session.findings):
+        raise NeedsAirflow(next(iter(finder.obstacles), "its file doesn't load without Airflow"))
+    if live is None:
+        raise mismatch.undefined(stored)
+    if changes := list(_differences(stored, live, root)):
+        raise mismatch.changed(stored, changes)
+    return Source(live, found[stored.dag_id])
+
+
+def _go_live(path: str, root: str, finder: Finder) -> None:
+    session.file, session.root = path, root
+    modules.working.update(_WORKING)
+    sys.meta_path.insert(0, finder)
+    sys.dont_write_bytecode = True
+    plain_init = Runtime.__init__
+
+    def init(value: Runtime, state: State) -> None:
+        """Any other run-time value stops the import when it is needed; one of these would pass for unset."""
+        if any(source.assumable for source in state.sources):
+            finder.obstacles.append(f"its file uses `{state.text}`")
+        plain_init(value, state)
+
+    Runtime.__init__ = init  # type: ignore[method-assign, assignment]
+
+
+def _import(path: str) -> list[DAG]:
+    name = DAG_MODULE_PREFIX + os.path.basename(path).removesuffix(".py")
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return [*scope.registered.values(), *(value for value in vars(module).values() if isinstance(value, DAG))]
+
+
+def _is_for_lack_of_a_setting(error: BaseException) -> bool:
+    """Airflow would fail in the same way, so there is no use in starting it."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    of_environ = isinstance(error, KeyError) and trace is not None and trace.tb_frame.f_globals is vars(os)
+    return of_environ or is_airflows(error, "AirflowRuntimeError", "AirflowNotFoundException")
+
+
+def _differences(stored: Dag, live: Dag, root: str) -> Iterator[Difference]:
+    """The run takes the schedule, the dates and the limits from the artifact, as the generic path does."""
+    ours, theirs = (_with_plain_paths(to_document(dag), root) for dag in (stored, live))
+    for key in ("params", "options", "groups"):
+        yield from _compared(None, key, ours.get(key, {}), theirs.get(key, {}))
+    old, new = ({task["task_id"]: task for task in document["tasks"]} for document in (ours, theirs))
+    for task_id in sorted(old.keys() ^ new.keys()):
+        yield Difference(task_id, "exists", task_id in old, task_id in new)
+    for task_id in sorted(old.keys() & new.keys()):
+        for key in sorted(
+            {*old[task_id], *new[task_id]} - {*_DERIVED, *stored.tasks_by_id[task_id].configured}
+        ):
+            yield from _compared(task_id, key, old[task_id].get(key), new[task_id].get(key))
+
+
+def _with_plain_paths(value: Any, root: str) -> Any:
+    """Whether a path counts as the project's depends on how it was written, which a live import can't see."""
+    tag = tag_of(value)
+    if tag == "$file":
+        return {tag: value[tag]["text"]}
+    if tag == "$path":
+        return resolve_path(root, value[tag])
+    if isinstance(value, list):
+        return [_with_plain_paths(item, root) for item in value]
+    if not isinstance(value, dict):
+        return value
+    plain = {key: _with_plain_paths(item, root) for key, item in value.items()}
+    return "".join(plain["$concat"]) if tag == "$concat" else plain
+
+
+def _compared(task_id: str | None, field: str, old: Any, new: Any) -> Iterator[Difference]:
+    if old == new or {tag_of(old), tag_of(new)} & {"$runtime", "$object"}:
+        return
+    # A template file in a folder that was unknown when compiling.
+    if isinstance(old, str) and tag_of(new) == "$file":
+        return
+    if isinstance(old or {}, dict) and isinstance(new or {}, dict) and (old or new):
+        for key in {**(old or {}), **(new or {})}:
+            yield from _compared(task_id, f"{field}.{key}", (old or {}).get(key), (new or {}).get(key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        if any(any(_compared(task_id, field, *pair)) for pair in zip(old, new, strict=True)):
+            yield Difference(task_id, field, old, new)
+    else:
+        yield Difference(task_id, field, old, new)

@@ -1,0 +1,110 @@
+"""One try of one task."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Mapping
+from typing import Any
+
+from leoflow_runner.errors import described
+from leoflow_runner.native.context import context_for, environment_for
+from leoflow_runner.native.errors import AirflowTaskTimeout, is_airflows
+from leoflow_runner.native.link import link
+from leoflow_runner.native.plan import Plan, Result
+from leoflow_runner.native.xcoms import restored
+from leoflow_runner.preflight import param_values
+from leoflow_runner.process.channel import Message
+from leoflow_runner.records import FAILED, RETURN_KEY, SKIPPED, SUCCESS, UP_FOR_RETRY
+
+
+def run_task(plan: Plan, job: Message, root: str) -> Message:
+    dry = job["job"] == "render"
+    # Through an exception, so that a command is stopped too.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("the task was stopped"))
+    try:
+        params = param_values({**plan.live_dag.params, **plan.live_task.params}, job["run"]["conf"], root)
+        link.context = context = context_for(plan.task, job, params)
+        rendered = {name: _rendered(plan.arguments[name], plan, context) for name in plan.operator.templated}
+        link.ask("SetRenderedFields", rendered_fields=_shown(rendered))
+        if not dry:
+            os.environ |= environment_for(plan.live_task, context)
+            _push(_execute(plan, plan.arguments | rendered, context), plan, context)
+    except BaseException as error:
+        if dry:
+            return {"state": SUCCESS, "error": described(error)}
+        if is_airflows(error, "AirflowSkipException"):
+            print(f"Skipping: {error}")
+            return {"state": SKIPPED}
+        traceback.print_exc()
+        final = job["tries"] > plan.task.retries or is_airflows(
+            error, "AirflowFailException", "AirflowSensorTimeout"
+        )
+        return {"state": FAILED if final else UP_FOR_RETRY, "error": described(error)}
+    return {"state": SUCCESS}
+
+
+def _execute(plan: Plan, arguments: dict[str, Any], context: dict[str, Any]) -> Any:
+    limit = plan.task.execution_timeout_seconds or 0
+
+    def time_out(*_: object) -> None:
+        raise AirflowTaskTimeout(f"the try took longer than its `execution_timeout` of {limit:g} s")
+
+    if limit < 0:
+        time_out()
+    signal.signal(signal.SIGALRM, time_out)
+    signal.setitimer(signal.ITIMER_REAL, limit)
+    try:
+        return plan.operator.execute(arguments, context)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _push(result: Any, plan: Plan, context: dict[str, Any]) -> None:
+    if result is None or not plan.live_task.args.get("do_xcom_push", True):
+        return
+    instance = context["task_instance"]
+    if plan.live_task.args.get("multiple_outputs"):
+        if not isinstance(result, Mapping) or not all(isinstance(key, str) for key in result):
+            raise TypeError("with `multiple_outputs`, the result must be a dict whose keys are text")
+        for key, value in result.items():
+            instance.xcom_push(key, value)
+    instance.xcom_push(RETURN_KEY, result)
+
+
+def _rendered(value: Any, plan: Plan, context: dict[str, Any]) -> Any:
+    if isinstance(value, Result):
+        return _result(value, plan, context)
+    if isinstance(value, dict):
+        return {key: _rendered(item, plan, context) for key, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return type(value)(_rendered(item, plan, context) for item in value)
+    # Jinja also changes line ends, and drops the last.
+    if isinstance(value, str) and (plan.as_objects or any(mark in value for mark in "{\r\n")):
+        from leoflow_runner.native.templates import render
+
+        return render(value, context, plan.as_objects)
+    return value
+
+
+def _result(wanted: Result, plan: Plan, context: dict[str, Any]) -> Any:
+    address = {"dag_id": plan.live_dag.dag_id, "run_id": context["run_id"], **vars(wanted)}
+    value = restored(link.ask("GetXCom", **address)["value"])
+    several = plan.live_dag.tasks_by_id[wanted.task_id].args.get("multiple_outputs")
+    if value is None and wanted.key != RETURN_KEY and not several:
+        raise LookupError(f"`{wanted.task_id}` pushed no XCom with the key `{wanted.key}`")
+    return value
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, dict):
+        return dict(
+            sorted(((str(key), _shown(item)) for key, item in value.items()), key=lambda pair: pair[0])
+        )
+    if isinstance(value, set | frozenset):
+        return sorted(map(_shown, value), key=lambda item: (type(item).__name__, str(item)))
+    if isinstance(value, list | tuple):
+        return [_shown(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else str(value)

@@ -1,0 +1,39 @@
+"""Which of the ready tasks starts first: Airflow's `priority_weight` under each `weight_rule`."""
+
+from __future__ import annotations
+
+import graphlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from leoflow_artifact.model import Dag
+
+
+def priorities(dag: Dag) -> dict[str, int]:
+    """Sets of tasks are bits of an integer, which keeps a long chain cheap."""
+    weights = {
+        task.task_id: weight if isinstance(weight := task.args.get("priority_weight"), int) else 1
+        for task in dag.tasks
+    }
+    bits = {task_id: 1 << place for place, task_id in enumerate(weights)}
+    by_weight: dict[int, int] = defaultdict(int)
+    for task_id, weight in weights.items():
+        by_weight[weight] |= bits[task_id]
+    reach = {"downstream": _reach(dag.downstream, bits)}
+    if any(task.args.get("weight_rule") == "upstream" for task in dag.tasks):
+        reach["upstream"] = _reach({task.task_id: task.depends_on for task in dag.tasks}, bits)
+    result = {}
+    for task in dag.tasks:
+        counted = reach.get(str(task.args.get("weight_rule", "downstream")), bits)[task.task_id]
+        result[task.task_id] = sum(
+            weight * (counted & group).bit_count() for weight, group in by_weight.items()
+        )
+    return result
+
+
+def _reach(neighbours: Mapping[str, Sequence[str]], bits: Mapping[str, int]) -> dict[str, int]:
+    reach = dict(bits)
+    for task_id in graphlib.TopologicalSorter(neighbours).static_order():
+        for other in neighbours[task_id]:
+            reach[task_id] |= reach[other]
+    return reach

@@ -1,0 +1,246 @@
+"""Tasks that must end alike on both paths. Those whose ids start with `generic_` aren't native."""
+
+import datetime as dt
+import decimal
+import enum
+import functools
+import logging
+import os
+import sys
+import time
+import uuid
+import zoneinfo
+from collections import namedtuple
+from dataclasses import dataclass
+
+import pendulum
+import shared_code
+from airflow.providers.http.operators.http import HttpOperator
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.providers.standard.operators.python import PythonOperator
+from airflow.sdk import (
+    DAG,
+    BaseHook,
+    Connection,
+    Context,
+    ObjectStoragePath,
+    Variable,
+    get_current_context,
+    task,
+)
+from airflow.sdk.exceptions import AirflowFailException, AirflowNotFoundException, AirflowSkipException
+
+log = logging.getLogger(__name__)
+TEAM = Variable.get("team")
+ONCE_MORE = {"retries": 1, "retry_delay": dt.timedelta(0)}
+BRIEF = {"execution_timeout": dt.timedelta(seconds=0.3)}
+Point = namedtuple("Point", "x y")
+
+
+class Colour(enum.StrEnum):
+    RED = "red"
+
+
+@dataclass
+class Row:
+    number: int
+
+
+class Own(BashOperator):
+    pass
+
+
+def logged(function):
+    @functools.wraps(function)
+    def wrapper(*args, **kwargs):
+        log.info("calling %s", function.__name__)
+        return function(*args, **kwargs)
+
+    return wrapper
+
+
+def bash(task_id, command, **options):
+    return BashOperator(task_id=task_id, bash_command=command, **options)
+
+
+def python(task_id, function, **options):
+    return PythonOperator(task_id=task_id, python_callable=function, **options)
+
+
+def http(task_id, **options):
+    return HttpOperator(task_id=task_id, **{"http_conn_id": "api", **options})
+
+
+def raising(error):
+    def fail():
+        raise error
+
+    return fail
+
+
+with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
+    EmptyOperator(task_id="empty")
+
+    first = bash("bash_last_line", "echo one; printf 'two  \\n'")
+    bash("bash_silent", "true")
+    bash("bash_stderr_and_bytes", r"printf 'a\377' >&2")
+    bash("bash_not_pushed", "echo x", do_xcom_push=False)
+    bash("bash_file", "greet.sh")
+    bash("bash_dates", "echo {{ ds }} {{ ts }} {{ ts_nodash }} {{ ts_nodash_with_tz }} {{ logical_date }}")
+    bash("bash_interval", "echo {{ data_interval_start }} {{ data_interval_end.add(days=1) | ds_nodash }}")
+    bash("bash_macros", "echo {{ macros.ds_add(ds, -1) }} {{ macros.ds_format(ds, '%Y-%m-%d', '%d.%m') }}")
+    bash(
+        "bash_more_macros",
+        "echo {{ logical_date - macros.timedelta(days=1) }} {{ macros.datetime(2020, 1, 2) }}",
+    )
+    bash(
+        "bash_names", "echo {{ dag.dag_id }} {{ task.owner }} {{ ti.try_number }} {{ task_instance_key_str }}"
+    )
+    bash(
+        "bash_conf",
+        "echo {{ params }} {{ dag_run.conf.get('size') }} {{ dag_run.logical_date }}",
+        params={"x": 1},
+    )
+    bash("bash_loop", "{% for n in range(params.size) %}echo {{ n }}\n{% endfor %}\n")
+    bash(
+        "bash_variables",
+        "echo {{ var.value.team }} {{ var.json.zone.name }} {{ var.value.get('no', 'none') }}",
+    )
+    bash(
+        "bash_connection", "echo {{ conn.db.host }} {{ conn.db.port }} {{ conn.get('db').extra_dejson.mode }}"
+    )
+    bash("bash_missing_variable", "echo {{ var.value.absent }}")
+    bash("bash_missing_param", "echo {{ params.absent }}")
+    bash("bash_env", "echo $A ${REGION-unset} $AIRFLOW_CTX_TASK_ID", env={"A": "{{ ds }}"})
+    bash("bash_append_env", "echo $A $REGION", env={"A": first.output}, append_env=True)
+    bash(
+        "bash_context_env",
+        "env | grep ^AIRFLOW_CTX | grep -v RUN_ID | sort | xargs",
+        owner="me",
+        email=["a@b"],
+    )
+    bash("bash_cwd", "pwd", cwd="/")
+    bash("bash_own_folder", "ls | wc -l")
+    bash("bash_bad_cwd", "pwd", cwd="/no/such/folder")
+    bash("bash_skips", "exit 99")
+    bash("bash_skip_codes", "exit 3", skip_on_exit_code=[3, 4])
+    bash("bash_never_skips", "exit 99", skip_on_exit_code=None)
+    bash("bash_retries", "test $AIRFLOW_CTX_TRY_NUMBER = 2", **ONCE_MORE)
+    bash("bash_times_out", "sleep 600", **BRIEF)
+    bash("bash_run_time_value", f"echo {os.environ['REGION']} {TEAM}")
+    first >> bash("bash_formatted_result", f"echo {first.output}")
+    bash("generic_unknown_macro", "echo {{ macros.datetime_diff_for_humans(logical_date, logical_date) }}")
+    bash("generic_unknown_argument", "echo a", output_processor=str.upper)
+    bash("generic_whole_object", "echo '{{ task }}'")
+    bash("generic_airflow_command", "python -c 'import airflow'")
+    Own(task_id="generic_subclass", bash_command="echo own")
+
+    @task
+    def split(day) -> dict:
+        return {"day": day, "parts": (1, 2), "nothing": None}
+
+    @task
+    def combine(day, parts, nothing, extra=0):
+        return repr([day, parts, nothing, shared_code.scaled(extra), shared_code.zone()])
+
+    @task
+    def context_arguments(number, ds=None, params=None, ti=None, dag_run=None):
+        ti.xcom_push("own", {1: {2}})
+        return [number, ds, params, ti.task_id, dag_run.conf]
+
+    @task
+    def whole_context(**context):
+        instance = context["ti"]
+        pulled = [instance.xcom_pull("context_arguments", key="own"), instance.xcom_pull(["split", "empty"])]
+        return repr([*pulled, instance.xcom_pull("empty", default=1), context.get("logical_date")])
+
+    @task
+    def current_context():
+        context: Context = get_current_context()
+        return context["data_interval_end"]
+
+    @task
+    def values():
+        berlin = dt.datetime(2025, 1, 2, 3, tzinfo=zoneinfo.ZoneInfo("Europe/Berlin"))
+        moments = [
+            berlin,
+            berlin.astimezone(dt.UTC),
+            dt.datetime(2025, 1, 2),
+            pendulum.parse("2025-01-02T03:00+02:00"),
+        ]
+        days = [dt.date(2025, 1, 2), pendulum.date(2025, 1, 2), dt.timedelta(hours=1), berlin.tzinfo]
+        numbers = [decimal.Decimal("1.5"), decimal.Decimal(2), float("nan"), 2**70, uuid.UUID(int=1)]
+        return [moments, days, numbers, frozenset("a"), Point(1, 2), Colour.RED, ""]
+
+    @task
+    def show(value):
+        return repr(value)
+
+    @task
+    def secrets():
+        Variable.set("made", {"a": 1}, serialize_json=True)
+        found = [Variable.get("made"), Variable.get("absent", "default"), TEAM]
+        try:
+            Connection.get("absent")
+        except AirflowNotFoundException:
+            found.append("no connection")
+        for name in ("db", "json", "nested"):
+            one = BaseHook.get_connection(name)
+            found.append([one.conn_type, one.host, one.login, one.password, one.port, one.schema, one.extra])
+        return found
+
+    @task(**ONCE_MORE)
+    def second_try(ti=None):
+        return 1 / (ti.try_number - 1)
+
+    parts = split("{{ ds }}")
+    combine(parts["day"], parts["parts"], parts["nothing"], extra=2)
+    [parts, context_arguments(7)] >> whole_context()
+    current_context()
+    secrets()
+    second_try()
+    made = values()
+    show(made)
+    show.override(task_id="nested_results")({"k": [first.output, ("{{ ds }}\n",)]})
+    show.override(task_id="missing_key")(made["absent"])
+    python(
+        "op_kwargs", lambda a, b, **rest: [a, b, rest["c"]], op_args=["{{ ds }}"], op_kwargs={"b": 2, "c": 3}
+    )
+    python("templates_dict", lambda templates_dict: templates_dict, templates_dict={"day": "{{ ds }}"})
+    python("decorated", logged(lambda: os.environ["AIRFLOW_CTX_DAG_ID"]))
+    python("falsy_result", lambda: 0)
+    python("unserialisable", lambda: object())
+    python("not_a_dict", lambda: [1], multiple_outputs=True)
+    python("skips", raising(AirflowSkipException("no need")))
+    python("fails_for_good", raising(AirflowFailException("no use")), **ONCE_MORE)
+    python("exits", lambda: sys.exit(0))
+    python("times_out", lambda: time.sleep(600), **BRIEF, **ONCE_MORE)
+    python("generic_hook_in_a_helper", lambda: shared_code.reach_for_a_hook())
+    python("generic_context_key", lambda **context: context["inlets"])
+    python("generic_context_handed_on", lambda **context: "ds" in list(context))
+    python("generic_instance_attribute", lambda ti: ti.is_mapped)
+    python("generic_dataclass", lambda: Row(1).number)
+    python("generic_callback", lambda: 1, on_success_callback=print)
+    show.override(task_id="generic_reads_native", post_execute=print)(made)
+
+    http("http_get", method="get", endpoint="echo/{{ ds }}", data={"q": "a b"}, headers={"X-Own": "{{ ds }}"})
+    http("http_post_form", endpoint="/echo", data={"q": [1, 2]})
+    http("http_put_text", method="PUT", endpoint="echo", data='{"day": "{{ ds }}"}', log_response=True)
+    http("http_head", method="HEAD", endpoint="echo")
+    http("http_refused", endpoint="status/503", **ONCE_MORE)
+    http("http_unchecked", endpoint="status/404", extra_options={"check_response": False, "timeout": 60})
+    http(
+        "http_filtered", endpoint="echo", response_filter=lambda response, ds: [response.json()["method"], ds]
+    )
+    http("http_check_fails", endpoint="echo", response_check=lambda response: False)
+    http("http_missing_connection", http_conn_id="absent")
+    http("generic_pagination", endpoint="echo", pagination_function=lambda response: None)
+
+with DAG("as_objects", render_template_as_native_obj=True, params={"sizes": [1, 2]}):
+    show.override(task_id="objects")(["{{ params.sizes }}", "3", "{{ ds }}", "{{ logical_date }}"])
+
+with DAG("foreign_xcom"):
+    path = python("generic_pushes_object", lambda: ObjectStoragePath("file:///tmp"))
+    show.override(task_id="generic_reads_object")(path.output)
+    path >> bash("reads_nothing", "echo fine")

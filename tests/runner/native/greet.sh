@@ -1,0 +1,2 @@
+echo from a file
+echo {{ params.who }} {{ ds_nodash }}
