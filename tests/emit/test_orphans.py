@@ -70,4 +70,4 @@ def test_check_shows_the_change(project, leoflow):
     leoflow("compile")
     project({"a.py": dag_source("a", "retries=7")})
     help = leoflow("compile", "--check", "--format", "json").json["diagnostics"][0]["help"]
-    assert all(word in help for word in ("retries", "1", "7"))
+    assert help.endswith("\n~ task load: retries: 1 → 7")

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import itertools
 import os
 from collections.abc import Iterator, Sequence
 
+from leoflow_artifact.document import from_document
 from leoflow_compiler import git_index
+from leoflow_compiler.artifact_file import parse_artifact
 from leoflow_compiler.check.rules.orphaned_artifact import RULE as ORPHANED
 from leoflow_compiler.check.rules.stale_artifact import RULE as STALE
-from leoflow_compiler.diagnostics import Diagnostic, Span
+from leoflow_compiler.diagnostics import Diagnostic, Span, UsageError
+from leoflow_compiler.diff.compare import compare
+from leoflow_compiler.diff.outline import sections
+from leoflow_compiler.diff.sides import Side
 from leoflow_compiler.emit.orphans import Stored
 from leoflow_compiler.emit.output import ARTIFACT_NAME, Placement
 from leoflow_compiler.paths import shown
@@ -32,9 +38,13 @@ def stale(placement: Placement) -> Diagnostic:
 
 
 def _change(old: bytes, new: str, path: str) -> Iterator[str]:
-    lines = difflib.unified_diff(
-        old.decode(errors="replace").splitlines(), new.splitlines(), lineterm="", n=2
-    )
+    """In the DAG's terms; line by line if it is no artifact of ours, or only its layout differs."""
+    with contextlib.suppress(UsageError):
+        dags = [from_document(parse_artifact(data, path)) for data in (old, new.encode())]
+        diff = compare(Side({dags[0].dag_id: dags[0]}), Side({dags[1].dag_id: dags[1]}))
+        if diff.changes:
+            return (line for section in sections(diff) for line in section.lines)
+    lines = difflib.unified_diff(old.decode(errors="replace").split("\n"), new.split("\n"), lineterm="", n=2)
     return itertools.islice(lines, 2, None)
 
 

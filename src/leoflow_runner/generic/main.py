@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 import airflow
@@ -38,7 +39,11 @@ class _Executor:
             lineage.prepare_lineage(request["run_id"])
         warm_up()
         # A stray use of the metadata database then says so, and doesn't create an empty one.
+        given = dict(os.environ)
         supervisor.block_orm_access()
+        # It also leaves a setting under which no program that a task starts could import Airflow.
+        os.environ.clear()
+        os.environ.update(given)
         return outcome
 
     def work(self, job: Message, channel: Channel) -> Message:

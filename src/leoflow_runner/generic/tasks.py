@@ -73,11 +73,11 @@ def run_task(operator: Any, job: Message, comms: Comms) -> Message:
     task_runner.finalize(ti, state, context, _log, failure)
     if getattr(message, "rendered_map_index", None):
         comms.channel.ask({"type": "SetRenderedMapIndex", "rendered_map_index": message.rendered_map_index})
-    error = described(failure)
-    if error and (trace := (job["deferral"] or {}).get("kwargs", {}).get("traceback")):
+    cause = described(failure)
+    if cause and (trace := (job["deferral"] or {}).get("kwargs", {}).get("traceback")):
         # Airflow's own error says only that the trigger failed.
-        error += ": " + "".join(trace).strip().rpartition("\n")[2]
-    return {"state": state.value, "error": error, **_next_step(message)}
+        cause += ": " + "".join(trace).strip().rpartition("\n")[2]
+    return {"state": state.value, "error": cause, **_next_step(message)}
 
 
 def _leave_out_email(operator: Any) -> None:

@@ -133,6 +133,7 @@ with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
     bash("generic_unknown_macro", "echo {{ macros.datetime_diff_for_humans(logical_date, logical_date) }}")
     bash("generic_unknown_argument", "echo a", output_processor=str.upper)
     bash("generic_whole_object", "echo '{{ task }}'")
+    bash("bash_python_one_liner", "python3 -c 'import json, os; from math import pi; print(pi)'")
     bash("generic_airflow_command", "python -c 'import airflow'")
     Own(task_id="generic_subclass", bash_command="echo own")
 
