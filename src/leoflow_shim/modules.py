@@ -13,14 +13,20 @@ from typing import Any
 
 from leoflow_artifact import airflow2
 from leoflow_shim import legacy, names
-from leoflow_shim.api.catalog_operator import catalog_class, decorator_class, moved_class, uncatalogued_class
+from leoflow_shim.api.catalog_operator import (
+    built,
+    catalog_class,
+    decorator_class,
+    moved_class,
+    uncatalogued_class,
+)
 from leoflow_shim.api.exceptions import exception_at
 from leoflow_shim.exports import modelled
 from leoflow_shim.facts import Lookup, Symbol
 from leoflow_shim.runtime.foreign import Foreign
 from leoflow_shim.session import session
 
-REAL_PACKAGES = frozenset({"pendulum", "yaml", "jinja2", "dateutil", "packaging", "pytz"})
+REAL_PACKAGES = frozenset({"pendulum", "yaml", "jinja2", "dateutil", "packaging", "pytz", "attr", "attrs"})
 # The names that this file asked for.
 found: set[str] = set()
 # By path: what takes the place of a symbolic name when a task really runs against the shim.
@@ -129,6 +135,7 @@ def prepare(paths: Iterable[str]) -> None:
 
 def use_catalog(catalog: Lookup) -> None:
     session.catalog = catalog
+    built.clear()
     catalog_class.cache_clear()
     decorator_class.cache_clear()
 

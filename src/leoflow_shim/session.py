@@ -70,6 +70,9 @@ class Session:
     assumes: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The file changed its process (the environment, an imported module), which tasks would see.
     changed_process: bool = False
+    # The library functions that it called, by package and name; `setattr` also stands for an assignment
+    # to an object that isn't the file's own.
+    library_calls: set[tuple[str, str]] = field(default_factory=set)
     # It looked at the call stack, which tells it its own path as `__file__` does.
     saw_own_path: bool = False
     # Classes behind the `@task` variants in use.

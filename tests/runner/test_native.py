@@ -92,8 +92,8 @@ def test_changed_source_is_refused_without_airflow(project, leoflow):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"dag.py": PLAIN + "    import attrs\n"}, "its file imports `attrs`"),
-        ({"leoflow.yaml": "dependencies: [attrs]"}, "it may need attrs, which the project declares"),
+        ({"dag.py": PLAIN + "    import tenacity\n"}, "its file imports `tenacity`"),
+        ({"leoflow.yaml": "dependencies: [sqlalchemy]"}, "it may need sqlalchemy, which the project declares"),
     ],
 )
 def test_the_log_says_why_a_task_went_generic(project, leoflow, run, change, reason):

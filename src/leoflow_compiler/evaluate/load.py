@@ -1,4 +1,4 @@
-"""Evaluates one DAG file in this process, which is of no use afterwards."""
+"""Evaluates one DAG file in this process. See `reuse` for whether that can take another afterwards."""
 
 from __future__ import annotations
 
@@ -28,13 +28,14 @@ from leoflow_shim import modules
 from leoflow_shim.api import frames, introspection
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
-from leoflow_shim.runtime.files import disk, guard_files, within
+from leoflow_shim.runtime.files import disk, install_guards, within
 from leoflow_shim.runtime.guards import GUARDS
 from leoflow_shim.runtime.ordering import set_order
 from leoflow_shim.session import Finding, Stop, session
 
 # What follows from an import that was already reported, and would only bury it.
 _AFTERMATH = ("opaque-structure", "runtime-shape", "load-error", "assumed-edge")
+_REAL_EXEC_MODULE = importlib.machinery.SourceFileLoader.exec_module
 
 
 class Loaded(NamedTuple):
@@ -55,6 +56,12 @@ def load(job: Job, reverse_sets: bool) -> Loaded:
     try:
         dags = _capture(found, job, locator)
     except Stop:
+        dags = []
+    except Exception as error:
+        # Reading an object of the project's may run its code.
+        if failures.is_ours(error):
+            raise
+        session.findings.append(failures.finding_for(error, job.memory_mb))
         dags = []
     if job.real_imports:
         from leoflow_compiler.evaluate.libraries.findings import told
@@ -104,7 +111,6 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     os.chdir(job.root)
     sys.dont_write_bytecode = True
     warnings.simplefilter("ignore")
-    real_exec_module = importlib.machinery.SourceFileLoader.exec_module
 
     def exec_module(loader: Any, module: ModuleType) -> None:
         """For a file that the project loads by its path, with importlib."""
@@ -113,10 +119,11 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
             module.__name__ = portable_module_name(module.__name__, path, job.root)
             project.execute(module, path)
         else:
-            real_exec_module(loader, module)
+            _REAL_EXEC_MODULE(loader, module)
 
     importlib.machinery.SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
-    guard_files()
+    install_guards()
+    disk.guarding = True
     session.builtins |= {"__import__": importer, "open": builtins.open}
 
 

@@ -91,7 +91,11 @@ class _Reach:
         elif not isinstance(value, type):
             self.pending += [kind, *(() if home == "logging" else gc.get_referents(value))]
         elif is_projects(getattr(sys.modules.get(kind.__module__), "__file__", None)):
-            if dataclasses.is_dataclass(kind) or hasattr(kind, "serialize"):
+            if (
+                dataclasses.is_dataclass(kind)
+                or hasattr(kind, "serialize")
+                or hasattr(kind, "__attrs_attrs__")
+            ):
                 raise NeedsAirflow(f"it may push a `{kind.__name__}`, which Airflow serialises")
             self.pending += [*kind.__bases__, *vars(kind).values()]
 

@@ -22,6 +22,8 @@ _WITHOUT_CONSTRUCTOR = (
     "airflow.sdk.bases.",
     *(f"airflow.providers.standard.operators.{module}." for module in ("branch", "empty", "latest_only")),
 )
+# The paths that `catalog_class` has been asked for.
+built: list[str] = []
 
 
 class _ProviderType(type):
@@ -159,6 +161,7 @@ def _build(facts: OperatorFacts, **more: object) -> type[BaseOperator]:
 
 @cache
 def catalog_class(path: str) -> type[BaseOperator] | None:
+    built.append(path)
     facts = session.catalog.operator(path) if path not in _ROOTS else None
     return _build(facts) if facts else _ROOTS.get(path)
 

@@ -40,6 +40,8 @@ from leoflow_shim.session import session
 
 _IMMUTABLE = (str, bytes, int, float, type, types.ModuleType, dt.date, dt.time, dt.timedelta, dt.tzinfo)
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.MethodDescriptorType)
+_SLOTS = (types.MethodWrapperType, types.WrapperDescriptorType)
+_STORAGE = ("__getattribute__", "__setattr__")
 
 
 def guarded(function: Any) -> Any:
@@ -52,6 +54,9 @@ def guarded(function: Any) -> Any:
     if kind is types.MethodType:
         return function if _is_ours(function.__func__) else functools.partial(_call_library, function)
     if isinstance(function, Runtime) or _is_ours(function) or not callable(function):
+        return function
+    if kind in _SLOTS and function.__objclass__ is object and function.__name__ in _STORAGE:
+        # A guard would look at the object, and so call the override that called this.
         return function
     if kind is functools.partial:
         return functools.partial(guarded(function.func), *function.args, **function.keywords)
@@ -71,6 +76,7 @@ def _is_ours(function: Any) -> bool:
 
 def _call_library(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     package, name, receiver = library.identify(function)
+    session.library_calls.add((package, name))
     dotted = f"{package}.{name}"
     if receiver is None and (
         replacement := _REPLACEMENTS.get(dotted) or session.import_functions.get(dotted)
@@ -305,4 +311,8 @@ def assigned_to(owner: Any) -> Any:
     if isinstance(owner, type | types.ModuleType):
         module = owner.__module__ if isinstance(owner, type) else owner.__name__
         session.changed_process |= module not in session.module_names
+    elif not _is_ours(owner if isinstance(owner, _FUNCTIONS) else type(owner)) or hasattr(
+        type(owner), "__members__"
+    ):
+        session.library_calls.add(("builtins", "setattr"))
     return owner

@@ -13,6 +13,7 @@ import sysconfig
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from types import FrameType
 from typing import Any, Literal
 
@@ -158,8 +159,12 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
         raise SideEffect(WRITES)
 
 
-def guard_files() -> None:
-    """Every library's file access goes through the few functions that are replaced here."""
+@cache
+def install_guards() -> None:
+    """Every library's file access goes through the few functions that are replaced here.
+
+    They do nothing but sort listings until `disk.guarding` is set.
+    """
     real_open, real_listdir, real_scandir = io.open, os.listdir, os.scandir
 
     def guarded_open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
@@ -194,4 +199,3 @@ def guard_files() -> None:
             if isinstance(getattr(globber, name, None), type(len)):
                 setattr(globber, name, staticmethod(replacements[name]))
     sys.addaudithook(_audit)
-    disk.guarding = True
