@@ -23,6 +23,13 @@ def pytest_sessionfinish(session):
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LEOFLOW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 class Finished(NamedTuple):
     status: int
     stdout: str

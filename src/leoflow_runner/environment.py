@@ -11,13 +11,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from leoflow_runner.errors import Refusal
+from leoflow_runner.folders import cache_folder
 
 AIRFLOW = "apache-airflow==3.3.*"
-
-
-def cache_folder() -> Path:
-    user_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(os.environ.get("LEOFLOW_CACHE_DIR") or Path(user_cache, "leoflow"))
 
 
 def python_with(dependencies: Iterable[str], notice: Callable[[str], None]) -> str:
@@ -25,7 +21,7 @@ def python_with(dependencies: Iterable[str], notice: Callable[[str], None]) -> s
     key = hashlib.sha256("\n".join([os.path.realpath(sys.executable), *requirements]).encode()).hexdigest()[
         :16
     ]
-    folder = cache_folder().absolute() / "environments" / key
+    folder = Path(cache_folder(), "environments", key)
     python, complete = folder / "bin" / "python", folder / "requirements.txt"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with open(folder.with_suffix(".lock"), "a") as lock:

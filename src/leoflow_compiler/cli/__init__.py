@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import sys
 from typing import NoReturn
 
 from leoflow_compiler.pipeline.pool import early_worker
 
-_ALWAYS_COMPILING = ("compile", "check")
+_ALWAYS_COMPILING = ("compile", "check", "run")
 
 
 def main() -> NoReturn:
+    # A command makes many objects and little garbage, and collecting at exit frees nothing of use.
+    gc.set_threshold(200_000)
     with contextlib.ExitStack() as stack:
+        stack.callback(gc.freeze)
         # Ahead of the imports below, since a worker takes longer to load than they do.
         if sys.argv[1:] and sys.argv[1] in _ALWAYS_COMPILING:
             # The pool tries again, where a failure is reported.

@@ -45,6 +45,13 @@ def _without_blanks(value: Any, schema: dict[str, Any]) -> Any:
     }
 
 
+def referenced_paths(config: Config) -> list[str]:
+    """Those that must exist."""
+    files = [config.compile[key] for key in ("variables_file", "env_file") if key in config.compile]
+    folders = [*config.import_roots, *config.packages.values(), *config.paths.values()]
+    return [os.path.join(config.root, path) for path in (*files, *folders)]
+
+
 def _broken_references(config: Config) -> Iterator[Diagnostic]:
     for index, rule in enumerate(config.ignore):
         if reason := refusal_to_ignore(rule):

@@ -31,11 +31,14 @@ class Declared:
     modules: frozenset[str]
     warnings: tuple[Diagnostic, ...]
     real_imports: tuple[Installed, ...] = ()
+    # The requirements files that were read.
+    files: tuple[str, ...] = ()
 
 
 def read_declarations(config: Config, catalog: Catalog) -> Declared:
     """Raises UsageError with all the mistakes among them."""
-    entries = [*_from_connectors(config, catalog), *read_requirements(config), *find_installed(config)]
+    files: set[str] = set()
+    entries = [*_from_connectors(config, catalog), *read_requirements(config, files), *find_installed(config)]
     installed = tuple(entry for entry in entries if isinstance(entry, Installed))
     entries += [Requirement(one.distribution) for one in installed if one.distribution]
     findings = tuple(entry for entry in entries if isinstance(entry, Diagnostic))
@@ -46,7 +49,14 @@ def read_declarations(config: Config, catalog: Catalog) -> Declared:
     )
     available = catalog.preinstalled | _with_required(_installed_by(requirements, catalog), catalog)
     modules = frozenset(module for name in available for module in _modules_of(name, catalog))
-    return Declared(requirements, available, modules | {one.module for one in installed}, findings, installed)
+    return Declared(
+        requirements,
+        available,
+        modules | {one.module for one in installed},
+        findings,
+        installed,
+        tuple(sorted(files)),
+    )
 
 
 def _from_connectors(config: Config, catalog: Catalog) -> Iterator[Requirement | Diagnostic]:

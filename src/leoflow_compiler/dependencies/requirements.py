@@ -23,12 +23,14 @@ _LOCATION = re.compile(rf"{_URL.pattern}|file:|[.~]|[^@;\s]*/|[^@;\s]+\.(whl|zip
 _OWN_PROJECT = re.compile(r"\./?(\[.*\])?")
 
 
-def read_requirements(config: Config) -> Iterator[Requirement | Diagnostic]:
-    """Each requirement, or what is wrong with it."""
+def read_requirements(config: Config, files: set[str] | None = None) -> Iterator[Requirement | Diagnostic]:
+    """Each requirement, or what is wrong with it. The files that are read are added to `files`."""
     for index, text in enumerate(config.dependencies):
         yield _parse(text, config.span_of("dependencies", index))
     if config.requirements:
-        yield from _included(config.requirements, config.span_of("requirements"), set())
+        yield from _included(
+            config.requirements, config.span_of("requirements"), set() if files is None else files
+        )
 
 
 def _parse(text: str, span: Span) -> Requirement | Diagnostic:
@@ -65,7 +67,7 @@ def _included(name: str, named_at: Span, seen: set[str]) -> Iterator[Requirement
         help = f"give a path relative to the folder of {os.path.basename(named_at.file)}"
         yield mistake(named_at, f"there is no requirements file `{name}`", help)
     elif os.path.realpath(file) not in seen:
-        seen.add(os.path.realpath(file))
+        seen.update([file, os.path.realpath(file)])
         for line, span in _logical_lines(file):
             yield from _entries(line, span, seen)
 

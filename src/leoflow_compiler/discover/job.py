@@ -10,22 +10,20 @@ from leoflow_compiler.evaluate.outcome import Job
 from leoflow_compiler.paths import folders_up_from, is_within
 
 
-def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Job:
+def conventional_roots(file: str, config: Config) -> list[str]:
+    """Where Airflow's usual layout has modules, whether or not these folders exist."""
     folder = os.path.dirname(file)
-    dags_folders = [
-        above
-        for above in folders_up_from(folder)
-        if os.path.basename(above) == "dags" and is_within(above, config.root)
-    ]
+    inside = [above for above in folders_up_from(folder) if is_within(above, config.root)]
+    dags_folders = [above for above in inside if os.path.basename(above) == "dags"]
     homes = [os.path.dirname(dags) for dags in dags_folders]
     plugins = [os.path.join(home, "plugins") for home in homes or [config.root]]
+    return [*(dags_folders or [folder]), *(near for near in homes + plugins if is_within(near, config.root))]
+
+
+def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Job:
+    folder = os.path.dirname(file)
     roots = [
-        *(dags_folders or [folder]),
-        *(
-            os.path.realpath(near)
-            for near in homes + plugins
-            if is_within(near, config.root) and os.path.isdir(near)
-        ),
+        *(os.path.realpath(near) for near in conventional_roots(file, config) if os.path.isdir(near)),
         *(_resolve(root, config) for root in config.import_roots),
     ]
     return Job(

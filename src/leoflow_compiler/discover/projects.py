@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 
+from leoflow_compiler.cache.store import Cache
 from leoflow_compiler.check.ignore import refusal_to_ignore
 from leoflow_compiler.config.model import CONFIG_NAME, Config, Options
-from leoflow_compiler.config.search_path import search_path
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.paths import folders_up_from
 
@@ -20,6 +20,7 @@ class Projects:
             if reason := refusal_to_ignore(rule):
                 raise UsageError("--ignore: " + "; ".join(reason))
         self._options = options
+        self.cache = Cache(enabled=not options.no_cache)
         self._by_root: dict[str, Config] = {}
 
     def root_of(self, folder: str, given: str) -> str:
@@ -44,9 +45,16 @@ class Projects:
         file = os.path.join(root, os.path.basename(self._options.config or CONFIG_NAME))
         if not self._options.config and not os.path.lexists(file):
             return Config(root)
-        from leoflow_compiler.config.load import load_config
+        # Reading it is quick, but importing what reads it is not.
+        if held := self.cache.get(file):
+            return Config(**held)
+        from leoflow_compiler.config.load import load_config, referenced_paths
 
-        return load_config(file)
+        config = load_config(file)
+        self.cache.put(
+            file, vars(config), [("read", file), *(("stat", path) for path in referenced_paths(config))]
+        )
+        return config
 
 
 def _with_options(config: Config, options: Options) -> Config:
@@ -56,7 +64,13 @@ def _with_options(config: Config, options: Options) -> Config:
         ignore=[*config.ignore, *options.ignore],
         import_roots=[*config.import_roots, *map(os.path.abspath, options.import_roots)],
         target=options.target or config.target,
-        search_path=search_path() if config.real_imports else (),
+        search_path=_search_path() if config.real_imports else (),
         image=options.image,
         dag_version=options.dag_version,
     )
+
+
+def _search_path() -> list[str]:
+    from leoflow_compiler.config.search_path import search_path
+
+    return search_path()

@@ -63,7 +63,9 @@ class Child:
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             cure = "look for a call such as `os._exit` or `os.abort` at its top level"
             message = f"this file ended the process that was loading it ({how})"
-            return _failure(job, "load-error", message, cure)._replace(reliable=is_first)
+            # The system kills a process when memory runs short.
+            rule = "worker-died" if status == -signal.SIGKILL else "load-error"
+            return _failure(job, rule, message, cure)._replace(reliable=is_first)
         if isinstance(reply, str) or not reply.goes_on:
             self.stop()
         if isinstance(reply, str):
@@ -128,4 +130,4 @@ def _too_slow(job: Job) -> str:
 
 def _failure(job: Job, rule: str, message: str, help: str) -> Reply:
     diagnostic = Diagnostic(rule, "error", message, help, Span(job.file))
-    return Reply(Loaded(Evaluation(diagnostics=(diagnostic,), modules=(job.file,))))
+    return Reply(Loaded(Evaluation(diagnostics=(diagnostic,))))

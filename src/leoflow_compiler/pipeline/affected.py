@@ -6,8 +6,6 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.config.pins import pin_files
 from leoflow_compiler.pipeline.results import Compilation, FileResult
 
 
@@ -18,7 +16,12 @@ def only_affected(compilation: Compilation, changed: Iterable[str]) -> Compilati
     folders = set(map(os.path.dirname, files))
 
     def is_affected(result: FileResult) -> bool:
-        used = {result.file, *result.modules, *_settings_files(compilation.configs[result.file])}
+        config = compilation.configs[result.file]
+        used = {
+            result.file,
+            config.file,
+            config.baseline and os.path.normpath(os.path.join(config.root, config.baseline)),
+        }
         return not files.isdisjoint(used) or any(
             path in (folders if access == "list" else files) for access, path in result.inputs
         )
@@ -26,11 +29,3 @@ def only_affected(compilation: Compilation, changed: Iterable[str]) -> Compilati
     results = tuple(filter(is_affected, compilation.files))
     findings = {found for result in results for found in result.diagnostics}
     return replace(compilation, files=results, accepted=compilation.accepted & findings)
-
-
-def _settings_files(config: Config) -> list[str]:
-    named = filter(None, [config.file, config.requirements, config.baseline])
-    return [
-        *(os.path.normpath(os.path.join(config.root, name)) for name in named),
-        *pin_files(config).values(),
-    ]

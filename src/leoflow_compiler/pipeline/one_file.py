@@ -16,6 +16,7 @@ from leoflow_compiler.discover.job import build_job
 from leoflow_compiler.emit.targets import emit
 from leoflow_compiler.evaluate.evaluator import Evaluator
 from leoflow_compiler.evaluate.outcome import Evaluation
+from leoflow_compiler.pipeline import inputs
 from leoflow_compiler.pipeline.overrides import with_task_settings
 from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
 
@@ -25,13 +26,14 @@ class FileCompiler:
 
     def __init__(self) -> None:
         self._evaluator = Evaluator()
-        self._projects: dict[str, tuple[Catalog, Declared]] = {}
+        self._projects: dict[str, tuple[Catalog, Declared, list[tuple[str, str]]]] = {}
 
     def compile(self, file: str, config: Config) -> FileResult:
         if config.root not in self._projects:
             catalog = open_catalog(config)
-            self._projects[config.root] = catalog, read_declarations(config, catalog)
-        catalog, declared = self._projects[config.root]
+            declared = read_declarations(config, catalog)
+            self._projects[config.root] = catalog, declared, list(inputs.of_project(config, declared))
+        catalog, declared, shared_inputs = self._projects[config.root]
         context = Context(file, config, declared, catalog)
         job = replace(
             build_job(file, config, declared.modules),
@@ -52,7 +54,7 @@ class FileCompiler:
                 Artifact(built.dag.dag_id, file, built.span, emit(built, context)) for built in sound
             ),
             modules=evaluation.modules,
-            inputs=evaluation.inputs,
+            inputs=tuple(sorted({*evaluation.inputs, *shared_inputs, *inputs.of_place(file, config)})),
         )
 
 

@@ -19,7 +19,8 @@ _REQUESTS_PER_WORKER = 4
 _INHERITED = ("PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 # The worker must load this very copy of leoflow, even if only PYTHONPATH led to it.
 _START = """\
-import sys
+import gc, sys
+gc.set_threshold(50_000)
 if sys.argv[1] not in sys.path:
     sys.path.insert(0, sys.argv[1])
 from leoflow_compiler.pipeline.worker import serve

@@ -30,7 +30,7 @@ class FileResult:
     artifacts: tuple[Artifact, ...] = ()
     # The file and the helpers that it loaded.
     modules: tuple[str, ...] = ()
-    # Every path that loading it read, listed or looked for, after the word for that.
+    # Every path that the result depends on, after how: "read", "list", "stat" or "resolve".
     inputs: tuple[tuple[str, str], ...] = ()
 
     @property

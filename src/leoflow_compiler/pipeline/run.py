@@ -1,13 +1,16 @@
-"""Compiles paths and returns the results. It prints nothing and writes nothing."""
+"""Compiles paths and returns the results. It prints nothing, and writes only to the cache."""
 
 from __future__ import annotations
 
+import json
 import os
 import signal
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
+from leoflow_compiler.cache.states import digest
+from leoflow_compiler.cache.store import Cache
 from leoflow_compiler.check.rules.worker_died import RULE as WORKER_DIED
 from leoflow_compiler.config.model import Config, Options
 from leoflow_compiler.diagnostics import Span, UsageError
@@ -16,6 +19,9 @@ from leoflow_compiler.discover.projects import Projects
 from leoflow_compiler.pipeline.across_dags import findings_across_dags
 from leoflow_compiler.pipeline.pool import Died, Pool
 from leoflow_compiler.pipeline.results import Compilation, FileResult, diagnostic_from_json
+
+# These may be the fault of a busy machine, and not recur.
+_OF_THE_MOMENT = ("limit-exceeded", "worker-died", "internal-error")
 
 
 def compile_paths(
@@ -34,9 +40,11 @@ def compile_paths(
     projects = Projects(options or Options())
     with Pool() as pool:
         found = discover([os.fspath(path) for path in paths], projects)
-        results = _compile(pool, found.files, on_progress)
+        results = _compile(pool, projects.cache, found.files, on_progress)
         if across_dags:
-            findings = findings_across_dags(results, found.files, projects, partial(_compile, pool), thorough)
+            findings = findings_across_dags(
+                results, found.files, projects, partial(_compile, pool, projects.cache), thorough
+            )
             results |= {file: results[file].adding(more) for file, more in findings.items()}
     results |= {file: FileResult(file) for file in found.not_python}
     return Compilation(
@@ -45,13 +53,23 @@ def compile_paths(
 
 
 def _compile(
-    pool: Pool, configs: Mapping[str, Config], on_progress: Callable[[int, int], None] | None = None
+    pool: Pool,
+    cache: Cache,
+    configs: Mapping[str, Config],
+    on_progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, FileResult]:
-    files, results = list(configs), {}
+    distinct = {id(config): config for config in configs.values()}
+    settings = {key: digest(json.dumps(vars(config)).encode()) for key, config in distinct.items()}
+    keys = {file: f"{settings[id(config)]} {file}" for file, config in configs.items()}
+    results = {file: FileResult.from_json(held) for file, key in keys.items() if (held := cache.get(key))}
+    files = [file for file in configs if file not in results]
     for index, reply in pool.map([{"file": file, "config": vars(configs[file])} for file in files]):
-        results[files[index]] = result_from(files[index], reply)
+        result = results[files[index]] = result_from(files[index], reply)
+        # A process that ended early couldn't tell what it had read.
+        if result.modules and not any(found.rule in _OF_THE_MOMENT for found in result.diagnostics):
+            cache.put(keys[result.file], reply, result.inputs)
         if on_progress:
-            on_progress(len(results), len(files))
+            on_progress(len(results), len(configs))
     return results
 
 

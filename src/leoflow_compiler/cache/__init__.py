@@ -1,0 +1,1 @@
+"""Results of earlier commands, each kept with all that it depended on."""

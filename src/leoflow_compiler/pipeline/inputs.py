@@ -1,0 +1,32 @@
+"""What a file's result depends on besides what loading it touched, as (access, path) pairs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from leoflow_compiler.catalog.project import catalog_folder
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.config.pins import pin_files
+from leoflow_compiler.dependencies.declared import Declared
+from leoflow_compiler.discover.job import conventional_roots
+
+
+def of_project(config: Config, declared: Declared) -> Iterator[tuple[str, str]]:
+    for file in (*declared.files, *pin_files(config).values()):
+        yield "read", file
+    for path in (*config.import_roots, *config.packages.values(), *config.paths.values()):
+        yield "resolve", os.path.join(config.root, path)
+    # Installing or upgrading a package renames an entry there.
+    for folder in config.search_path:
+        yield "list", folder
+    catalog = catalog_folder(config)
+    yield "stat", str(catalog)
+    if catalog.is_dir():
+        yield from (("read", str(file)) for file in catalog.iterdir())
+
+
+def of_place(file: str, config: Config) -> Iterator[tuple[str, str]]:
+    yield "read", file
+    for folder in conventional_roots(file, config):
+        yield "stat", folder
