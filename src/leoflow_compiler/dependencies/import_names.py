@@ -61,7 +61,9 @@ def import_names(distribution: str) -> set[str]:
 _NAMED_AS_IMPORTED = frozenset(
     """boto3 botocore duckdb great_expectations gspread gusty httpx kubernetes matplotlib mlflow numpy openai
     openpyxl pandas paramiko polars pyarrow pydantic pymongo pymysql pyspark redis requests scipy seaborn
-    sentry_sdk slack_sdk tensorflow torch xgboost""".split()  # noqa: SIM905
+    sentry_sdk slack_sdk tensorflow torch xgboost aiohttp chardet dacite dataclasses_json fabric geojson
+    geopandas jsonlines lxml markdown nbconvert nbformat papermill py7zr requests_oauthlib shapely tldextract
+    tqdm unidecode xlrd xmltodict""".split()  # noqa: SIM905
 )
 
 

@@ -42,7 +42,8 @@ class Proposal:
     def text(self) -> str:
         parts = [f"# {self.reasons[key]}\n{_as_yaml({key: value})}" for key, value in self.settings.items()]
         for reason, setting in self.open_points:
-            parts.append("".join(f"# {line}\n" for line in [reason, *_as_yaml(setting).splitlines()]))
+            lines = _as_yaml(setting).splitlines() if setting else []
+            parts.append("".join(f"# {line}\n" for line in [reason, *lines]))
         return "\n".join(parts)
 
     def set(self, key: str, value: Any, reason: str) -> None:
@@ -55,6 +56,11 @@ class Proposal:
     def update(self, key: str, entries: dict[str, Any], reason: str) -> None:
         self.set(key, entries | self.settings.get(key, {}), reason)
 
+    def leave_open(self, key: str, value: Any, reason: str) -> None:
+        # YAML takes a key only once, so it may not do to uncomment the lines.
+        where = f", in the `{key}:` above" if key in self.settings else ""
+        self.open_points.append((f"{reason}{where}:", {key: value}))
+
 
 def _as_yaml(value: dict[str, Any]) -> str:
     nested = any(isinstance(item, list | dict) for item in value.values())
@@ -63,7 +69,7 @@ def _as_yaml(value: dict[str, Any]) -> str:
 
 def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:
     survey, proposal = Survey(root), Proposal()
-    files = _own_files(root)
+    files = _without_non_dags(_own_files(root), proposal, survey)
     if (pinned := survey.pinned_airflow()) and pinned < 3:
         proposal.set("airflow_version", 2, "The repository pins Airflow 2. Remove this when you move to 3.")
     if requirements := survey.requirements():
@@ -89,17 +95,33 @@ def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:
         unplaced = _place_imports(proposal, causes, survey)
         unpinned = _pin(proposal, causes, survey)
         if proposal.text() == before:
-            if unplaced:
-                reason = (
-                    "These are imported and not declared. Add their packages, by the names that pip knows:"
-                )
-                proposal.open_points.append((reason, {"dependencies": unplaced}))
-            if unpinned:
-                proposal.open_points.append(
-                    ("The DAGs' shapes depend on these. Give each a value:", {"compile": unpinned})
-                )
+            _leave_open(proposal, unplaced, unpinned, survey)
             break
     return proposal
+
+
+def _leave_open(proposal: Proposal, unplaced: list[str], unpinned: dict[str, Any], survey: Survey) -> None:
+    # Listing a submodule as a dependency would have a stranger's package of that name installed.
+    absent = [path for path in survey.empty_submodules() if path.name in unplaced]
+    for path in absent:
+        reason = (
+            f"The submodule {path} is empty. Run `git submodule update --init`, then write this file anew."
+        )
+        proposal.open_points.append((reason, {}))
+    if packages := [name for name in unplaced if name not in {path.name for path in absent}]:
+        reason = "These are imported and not declared. Add their packages, by the names that pip knows"
+        proposal.leave_open("dependencies", packages, reason)
+    if unpinned:
+        proposal.leave_open("compile", unpinned, "The DAGs' shapes depend on these. Give each a value")
+
+
+def _without_non_dags(files: list[str], proposal: Proposal, survey: Survey) -> list[str]:
+    for folder in survey.folders_without_dags():
+        others = [file for file in files if not is_within(file, str(survey.root / folder))]
+        if 0 < len(others) < len(files):
+            proposal.extend("exclude", [f"{folder}/**"], "Tests and plugins. They can still be imported.")
+            files = others
+    return files
 
 
 def _own_files(root: str) -> list[str]:
@@ -162,7 +184,7 @@ def _place_imports(proposal: Proposal, causes: dict[str, set[str]], survey: Surv
             proposal.extend("dependencies", [distribution], "Other packages that they use.")
         elif (folder := survey.holder_of(module)) is not None:
             proposal.extend("import_roots", [str(folder)], "Folders that the DAGs import from.")
-        elif module == survey.root.name.replace("-", "_"):
+        elif survey.is_named(module):
             proposal.update("packages", {module: "."}, "The DAGs import this folder by that name.")
         else:
             unplaced.append(module)

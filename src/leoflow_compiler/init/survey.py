@@ -23,6 +23,10 @@ _AIRFLOW_PIN = re.compile(
 )
 _FOR_TESTING = re.compile(r"ci|test|dev|example|sample|local", re.IGNORECASE)
 _SECRET = re.compile(r"secret|passw|token|key|conn|url|credential|kwargs")
+_ENV_FILE = re.compile(r"(.*[._-])?env([._-].*)?")
+_NOT_DEPLOYED = re.compile(r"dev|test|lint|doc|tool|ci\b|override", re.IGNORECASE)
+_TEST_CODE = re.compile(r"^\s*(import|from) (pytest|unittest)\b|^\s*def test_\w+\(\)", re.MULTILINE)
+_SUBMODULE_PATH = re.compile(r"^\s*path\s*=\s*(.+?)\s*$", re.MULTILINE)
 _LARGEST_SETTINGS = 2**20
 
 
@@ -61,25 +65,82 @@ class Survey:
         return any("airflow.sdk" in self._text(Path(source)) for source in sources)
 
     def requirements(self) -> Path | None:
-        """At the root, or beside the one folder of DAGs."""
-        homes = {
-            path.parents[-1 - path.parts.index("dags")] for path in self.files if "dags" in path.parts[:-1]
-        }
-        places = [Path(), *(homes if len(homes) == 1 else ())]
-        return next(
-            (path for place in places if (self.root / (path := place / "requirements.txt")).is_file()), None
-        )
+        """At the root, or beside the one folder of DAGs; else the one there that is meant for deployment."""
+        places = [Path(), *(self._homes if len(self._homes) == 1 else ())]
+        found = [path for path in self.files if path.parent in places and path.match("requirements*.txt")]
+        plain = [path for path in found if path.name == "requirements.txt"]
+        deployed = [path for path in found if not _NOT_DEPLOYED.search(path.name)]
+        return plain[0] if plain else deployed[0] if len(deployed) == 1 else None
+
+    @cached_property
+    def _sources(self) -> list[Path]:
+        """Python files, without the tests."""
+        python = (path for path in self.files if path.suffix == ".py")
+        return [path for path in python if self._test_folders.isdisjoint(path.parents)]
+
+    @cached_property
+    def _homes(self) -> set[Path]:
+        """The folders that hold a `dags`."""
+        inside = (path for path in self._sources if "dags" in path.parts[:-1])
+        return {Path(*path.parts[: path.parts.index("dags")]) for path in inside}
+
+    @cached_property
+    def _test_folders(self) -> set[Path]:
+        """Under `dags`, Airflow loads even these."""
+        folders: set[Path] = set()
+        for path in self.files:
+            at = next((at for at, name in enumerate(path.parts[:-1]) if name in ("test", "tests")), None)
+            if at is None or path.suffix != ".py" or "dags" in path.parts[:at]:
+                continue
+            folder = Path(*path.parts[: at + 1])
+            if folder not in folders and _TEST_CODE.search(self._text(path)):
+                folders.add(folder)
+        return folders
+
+    def folders_without_dags(self) -> list[Path]:
+        """Their files may mention DAGs, but Airflow doesn't look for any there."""
+        return sorted(self._test_folders | {home / "plugins" for home in self._homes})
+
+    def empty_submodules(self) -> list[Path]:
+        listing = Path(".gitmodules")
+        paths = map(Path, _SUBMODULE_PATH.findall(self._text(listing)) if listing in self.files else ())
+        return [path for path in paths if not any((self.root / path).glob("*"))]
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        """Dotted names, as far as the first line of each import statement shows them."""
+        names = set()
+        for path in self._sources:
+            for module, taken in re.findall(
+                r"^\s*(?:from|import) ([\w.]+)(?: import [(\s]*(\w+))?", self._text(path), re.MULTILINE
+            ):
+                names.add(f"{module}.{taken}" if taken else module)
+        return names
 
     def holder_of(self, module: str) -> Path | None:
         """The one folder from which a module could be imported."""
         folders = set()
-        for path in self.files:
-            parts = path.with_suffix("").parts if path.suffix == ".py" else ()
-            if module in parts:
+        for path in self._sources:
+            if module in (parts := path.with_suffix("").parts):
                 folders.add(Path(*parts[: parts.index(module)]))
-        # Inside a package, a module is imported by another name.
-        folders = {folder for folder in folders if not (self.root / folder / "__init__.py").exists()}
+        folders = {folder for folder in folders if not self._is_package(folder, module)}
         return folders.pop() if len(folders) == 1 else None
+
+    def _is_package(self, folder: Path, module: str) -> bool:
+        """Then its module is imported by a longer name, and the short one means an installed package."""
+        if not folder.parts:
+            return False
+        longer = f".{folder.name}.{module}."
+        marked = (self.root / folder / "__init__.py").exists()
+        return marked or any(longer in f".{name}." for name in self._imported)
+
+    def is_named(self, module: str) -> bool:
+        """Whether the root is imported by this name, which a checkout's folder need not have."""
+        if module == self.root.name.replace("-", "_"):
+            return True
+        own = {path.with_suffix("").parts[0] for path in self._sources}
+        below = {name.split(".")[1] for name in self._imported if name.startswith(f"{module}.")}
+        return len(below) > 1 and below <= own
 
     def file_of_pins(self, kind: str, wanted: set[str]) -> Path | None:
         """The file that has most of these names; among equals, one that is meant for testing."""
@@ -87,9 +148,10 @@ class Survey:
         ranked = []
         for path in self.files:
             # A plain `.env` holds one person's secrets, and is missing from other checkouts.
-            likely = (
-                path.suffix == ".json" if kind == "variables" else ".env" in path.name and path.name != ".env"
+            is_env = (
+                _ENV_FILE.fullmatch(path.name) and path.name != ".env" and path.suffix not in (".py", ".sh")
             )
+            likely = path.suffix == ".json" if kind == "variables" else is_env
             if likely and (self.root / path).stat().st_size < _LARGEST_SETTINGS:
                 try:
                     found = len(wanted & read(str(self.root / path)).keys())

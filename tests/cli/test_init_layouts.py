@@ -1,0 +1,62 @@
+"""Repositories as teams lay them out."""
+
+import yaml
+
+from sources import dag_source
+
+
+def proposed(root, leoflow):
+    assert leoflow("init").status == 0
+    text = (root / "leoflow.yaml").read_text()
+    return {key: value for key, value in yaml.safe_load(text).items() if key != "output"}, text
+
+
+def test_tests_and_plugins_are_excluded(project, leoflow):
+    files = {
+        "flows/dags/a.py": dag_source("a", top="import links"),
+        "flows/dags/tests/test_smoke.py": dag_source("smoke", top="import unittest"),
+        "flows/plugins/links.py": "# Airflow's links to a DAG",
+        "flows/tests/dags/test_a.py": "import pytest\nfrom airflow.models import DagBag\nraise ValueError",
+    }
+    assert proposed(project(files), leoflow)[0] == {"exclude": ["flows/plugins/**", "flows/tests/**"]}
+    assert "Checked 2 DAGs in 2 files: no problems" in leoflow("check").stderr
+
+
+def test_a_helper_named_as_the_package_that_it_wraps_is_no_import_root(project, leoflow):
+    files = {
+        "jobs/a.py": dag_source("a", top="from acme_flows.utils.portal import client"),
+        "jobs/b.py": dag_source("b", top="from acme_flows import settings"),
+        "settings.py": "",
+        "utils/portal.py": "from portal import Client\nclient = Client()",
+    }
+    settings, text = proposed(project(files), leoflow)
+    assert settings == {"packages": {"acme_flows": "."}}
+    assert "# dependencies: [portal]" in text
+
+
+def test_a_root_with_a_stray_marker_is_still_an_import_root(project, leoflow):
+    files = {"__init__.py": "", "lib/names.py": "", "jobs/a.py": dag_source("a", top="import lib.names")}
+    assert proposed(project(files), leoflow)[0] == {"import_roots": ["."]}
+
+
+def test_files_of_settings_are_found_under_other_names(project, leoflow):
+    files = {
+        "flows/dags/a.py": dag_source("a", "retries=int(os.getenv('TRIES', 1))", top="import os, acme"),
+        "flows/env.template": "TRIES=2",
+        "flows/requirements_dev.txt": "pytest",
+        "flows/requirements_prod.txt": "acme",
+    }
+    assert proposed(project(files), leoflow)[0] == {
+        "compile": {"env_file": "flows/env.template"},
+        "requirements": "flows/requirements_prod.txt",
+    }
+
+
+def test_an_empty_submodule_is_not_offered_as_a_package(project, leoflow):
+    files = {
+        ".gitmodules": '[submodule "shared"]\n\tpath = shared\n',
+        "dags/a.py": dag_source("a", top="import shared.alerts, pandas, private_sdk"),
+    }
+    text = proposed(project(files), leoflow)[1]
+    assert "git submodule update --init" in text
+    assert "in the `dependencies:` above:\n# dependencies: [private_sdk]" in text
