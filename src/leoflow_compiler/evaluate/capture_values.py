@@ -148,8 +148,13 @@ class ValueCapture(Encoder):
         elif (kind.__module__ in session.module_names or kind is Condition) and not hasattr(
             kind, "_leo_text"
         ):
-            slots = {name: getattr(value, name, None) for name in getattr(kind, "__slots__", ())}
-            state = dict(getattr(value, "__dict__", slots))
+            slots = [
+                name
+                for owner in reversed(kind.__mro__)
+                for name, member in vars(owner).items()
+                if isinstance(member, types.MemberDescriptorType) and owner.__module__ in session.module_names
+            ]
+            state = {name: getattr(value, name, None) for name in slots} | getattr(value, "__dict__", {})
         else:
             return self.runtime(value)
         if id(value) in self._open_objects:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import traceback
 
-from leoflow_shim.runtime.files import SideEffect
+from leoflow_shim.runtime.files import SideEffect, disk
 from leoflow_shim.runtime.value import Opaque
 from leoflow_shim.session import Finding, Place, place_in, session
 
@@ -71,6 +72,7 @@ def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
         if re.search(pattern, text):
             return "invalid-wiring", message, cure
     if isinstance(error, ImportError):
+        text = text.replace(os.path.join(session.root, ""), "")
         return "load-error", text, "check the spelling, and `import_roots:` in leoflow.yaml"
     return "load-error", f"{type(error).__name__}: {text}".removesuffix(": "), _GENERAL_CURE
 
@@ -105,4 +107,6 @@ def is_ours(error: BaseException) -> bool:
 
 
 def described(error: BaseException) -> str:
+    # A traceback quotes our own source, which the guard would refuse to read.
+    disk.guarding = False
     return "".join(traceback.format_exception(error))

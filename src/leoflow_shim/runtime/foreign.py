@@ -103,6 +103,9 @@ class Foreign(Runtime):
             return connection(text, next(iter([*args, *kwargs.values()]), None))
         if _HTTP_CALL.fullmatch(path):
             warn_of_effect(text, CONNECTS)
+            # Importing the package wouldn't make the answer known.
+            effect = Source("effect", f"a call that {CONNECTS}")
+            return symbolic_call(path, frozenset({effect}), args, kwargs)
         if name == "load_dotenv":
             session.changed_process = Environ.loaded_from_file = True
         return symbolic_call(path, self._leo.sources, args, kwargs)
@@ -196,7 +199,7 @@ class Decorated(Runtime):
             "opaque-structure",
             f"`{self._leo.text}` is called here, and its decorator isn't imported when compiling",
             _REAL_IMPORTS_CURE,
-            cause=str(min(self._leo.sources)),
+            cause=f"the package `{min(self._leo.sources).name}`",
         )
 
 
@@ -214,6 +217,15 @@ class _OpaqueType(type):
         result = symbolic_call(name_of(cls), Foreign(cls._leo_path)._leo.sources, args, kwargs)
         result._leo.instance = True
         return result
+
+
+def base_class(value: Runtime) -> type:
+    """What a class derives from in the place of a run-time value."""
+    state = value._leo
+    # Such as SQLAlchemy's `declarative_base()`. A decorated class is the project's, and may build tasks.
+    if state.attribute and state.sources and all(source.kind == "import" for source in state.sources):
+        return _opaque_base(state.text)
+    return need(value, "a base class")  # type: ignore[no-any-return]
 
 
 @cache

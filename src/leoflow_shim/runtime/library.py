@@ -63,7 +63,7 @@ STRUCTURAL_PACKAGES = frozenset(
         "types",
         "typing",
     }
-    | {"enum", "contextlib", "abc", "logging", "weakref", "sys", "inspect"}
+    | {"enum", "contextlib", "abc", "logging", "weakref", "sys", "inspect", "attr", "attrs"}
 )
 COMPARING = frozenset({"sorted", "min", "max", "set", "frozenset"})
 CONSUMERS = frozenset({"join", "sorted", "sum", "min", "max"})

@@ -105,6 +105,11 @@ class Runtime:
     def __setattr__(self, name: str, value: object) -> None:
         _mutate(self._leo, "__setattr__", name, value)
 
+    def __mro_entries__(self, bases: object) -> tuple[type]:
+        from leoflow_shim.runtime.foreign import base_class
+
+        return (base_class(self),)
+
     def __enter__(self) -> Any:
         return derive(self._leo.text, lambda manager: manager.__enter__(), self)
 
@@ -190,11 +195,13 @@ def _copied(value: Runtime, copier: Callable[[Any], Any]) -> Runtime:
 
 
 def refuse_as_structure(value: Runtime) -> NoReturn:
+    packages = sorted(source.name for source in value._leo.sources if source.kind == "import")
     session.stop(
         "opaque-structure",
         f"`{value._leo.text}` is wired like a task, but what it is can't be known when compiling",
         "build the task with an operator class or `@task`; if a package builds it, list that package "
         "under `real_imports:` in leoflow.yaml",
+        cause=f"the package `{packages[0]}`" if packages else None,
     )
 
 
