@@ -9,6 +9,7 @@ from leoflow_shim.api import assets, dates, timetables, wiring
 from leoflow_shim.api.asset_decorator import asset
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG, dag
+from leoflow_shim.api.exceptions import airflow_exception
 from leoflow_shim.api.group import TaskGroup
 from leoflow_shim.api.group_decorator import task_group
 from leoflow_shim.api.introspection import import_string
@@ -40,7 +41,8 @@ class _ParsingContext(NamedTuple):
 
 def get_current_context() -> NoReturn:
     message = "`get_current_context` is called while the file loads, when no task is running"
-    session.fail(RuntimeError, "load-error", message, "call it inside a task's function")
+    raised = airflow_exception("AirflowException") if session.airflow_version == 2 else RuntimeError
+    session.fail(raised, "load-error", message, "call it inside a task's function")
 
 
 class _DagContext:

@@ -185,6 +185,7 @@ NAMES: dict[str, Move] = {
 # Arguments that a class of Airflow 3, or one derived from it, has renamed.
 CLASS_ARGUMENTS: dict[str, dict[str, str | None]] = {
     f"{_STANDARD}.operators.trigger_dagrun.TriggerDagRunOperator": {"execution_date": "logical_date"},
+    f"{_STANDARD}.sensors.external_task.ExternalTaskMarker": {"execution_date": "logical_date"},
     f"{_STANDARD}.operators.bash.BashOperator": {
         "xcom_push": "do_xcom_push",
         "skip_exit_code": "skip_on_exit_code",

@@ -104,7 +104,9 @@ class ProjectModules:
             if os.path.isdir(root)
             for entry in os.listdir(root)
         ]
-        return did_you_mean(name, own, f"{otherwise}, or its folder to `import_roots:`")
+        cure = f"{otherwise}, or its folder to `import_roots:`"
+        guess = did_you_mean(name, own, "")
+        return f"{guess} If not, {cure}" if guess else cure
 
     def _roots(self) -> list[str]:
         """What the file itself added to `sys.path` comes first."""

@@ -119,6 +119,14 @@ def refuse_missing(kind: type[BaseOperator], name: str) -> None:
 
 def refuse_unknown(kind: type[BaseOperator], name: str) -> None:
     cure = did_you_mean(name, kind._leo_accepted(), "remove it")
+    package = session.catalog.package_of(kind._leo_path) or "standard"
+    if (
+        session.airflow_version == 2
+        and not package.endswith("standard")
+        and not other_version(kind._leo_path)
+    ):
+        older = f"if your version of {package} takes it, pin that under `dependencies:` in leoflow.yaml"
+        cure = f"{older}; otherwise, {cure}"
     kind._leo_complain(
         TypeError, "unknown-argument", f"{kind._leo_name()} has no argument `{name}`", cure, name
     )
