@@ -19,6 +19,7 @@ REFUSED = {
     "@acme.model\nclass A: pass\nclass B(A): pass": ("runtime-shape", "`real_imports:`"),
     "class C:\n  __dict__ = property(lambda self: 1 / 0)\nv = C()": ("load-error", "ZeroDivisionError"),
     "import requests\nif requests.get('http://127.0.0.1:9').ok: v = 1": ("runtime-shape", "uses the network"),
+    "import socket\nif socket.gethostname() == 'a': v = 1": ("runtime-shape", "an environment variable"),
 }
 INHERITED = ATTRS + "v = B('x', 'y')"
 SNIPPETS = [*VALUES, *REFUSED, INHERITED]

@@ -6,6 +6,8 @@ import pytest
 DECIDED = {
     "v = 1\nif U is None: v = 2": (2, "U"),
     "v = isinstance(U, str)": (False, "U"),
+    "v = 1\nif f'out/{dt.date.today()}' and v: v = 2": (2, ""),
+    "v = 1\nif f'{U or str()}': v = 2": (1, "U"),
     "v = hasattr(P, 'upper')": (True, "P"),
     "match P:\n  case 'prod': v = 1\n  case _: v = 2": (1, "P"),
     "v = {'prod': 1}[P]": (1, "P"),

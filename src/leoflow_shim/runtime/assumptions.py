@@ -56,6 +56,9 @@ class Source(NamedTuple):
         return _NOUNS[self.kind].format(f"`{self.name}`" if quoted else self.name)
 
 
+MACHINE = Source("host", "the machine that loads the file")
+
+
 def _pin_line(sources: Iterable[Source]) -> str:
     by_kind: dict[str, list[str]] = {}
     for source in sources:
@@ -90,6 +93,8 @@ def refuse(text: str, sources: frozenset[Source], failure: Exception | None, pur
         reason = f"{names} {'have' if len(unpinned) > 1 else 'has'} no pin"
     elif beyond:
         names, cure = str(beyond[0]), _CURES[beyond[0].kind]
+        if beyond[0] == MACHINE:
+            cure = f"tell machines apart by an environment variable, which can be pinned; for a path, {cure}"
         reason = f"that comes from {names}"
     else:
         names, cure = " and ".join(map(str, sorted(sources))), "correct the pin in leoflow.yaml"

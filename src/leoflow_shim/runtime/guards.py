@@ -74,7 +74,10 @@ def fstring(*parts: Any) -> Any:
             )
             if not holds_runtime(parts):
                 raise
-    return derive(_fstring_text(parts), _format, parts)
+    result = derive(_fstring_text(parts), _format, parts)
+    # If working it out fails under the pins, whoever tests it must hear of that.
+    result._leo.nonempty = not result._leo.failure and any(type(part) is str and part for part in parts)
+    return result
 
 
 def modulo(left: Any, right: Any) -> Any:
@@ -132,7 +135,9 @@ def _choice(text: str, condition: Runtime, when_true: Any, when_false: Any) -> A
 
 
 def _undecided(value: Any) -> bool:
-    return isinstance(value, Runtime) and not (isinstance(value, Foreign) and value._leo_truthy())
+    if not isinstance(value, Runtime) or value._leo.nonempty:
+        return False
+    return not (isinstance(value, Foreign) and value._leo_truthy())
 
 
 def left_operand(key: int, value: Any, is_or: bool) -> Any:

@@ -9,7 +9,7 @@ import sys
 import types
 from typing import Any, NamedTuple
 
-from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.assumptions import MACHINE, Source
 from leoflow_shim.runtime.files import CONNECTS, STARTS, WRITES
 from leoflow_shim.runtime.value import PATH_WRITES, Runtime, unknown
 from leoflow_shim.session import session
@@ -156,7 +156,7 @@ def source_of(package: str, name: str, receiver: Any, args: tuple[Any, ...]) -> 
     if package in ("random", "secrets") or name in _RANDOM.get(package, ()):
         return Source("random")
     if package in _HOST_PACKAGES or name in _HOST.get(package, ()) or _names_home(name, receiver, args):
-        return Source("host", "the machine that loads the file")
+        return MACHINE
     if (package, name) == ("urllib.request", "Request"):
         return Source("host", "the network")
     if name in _EFFECTS.get(package, ()):

@@ -41,6 +41,8 @@ class State:
     chosen: bool = False
     # An instance of a class that we don't import: of unknown content, but not None.
     instance: bool = False
+    # Text with a literal part, so true whatever the rest is.
+    nonempty: bool = False
     # The value that this is a part of, and the attribute's name if it is one.
     parent: State | None = None
     attribute: str | None = None
@@ -123,7 +125,7 @@ class Runtime:
         return _copied(self, copy.deepcopy)
 
     def __bool__(self) -> bool:
-        return bool(need(self, "a condition"))
+        return self._leo.nonempty or bool(need(self, "a condition"))
 
     def __len__(self) -> int:
         return len(need(self, "a length"))
