@@ -60,3 +60,19 @@ def test_an_empty_submodule_is_not_offered_as_a_package(project, leoflow):
     text = proposed(project(files), leoflow)[1]
     assert "git submodule update --init" in text
     assert "in the `dependencies:` above:\n# dependencies: [private_sdk]" in text
+
+
+def test_the_dags_of_a_submodule_beside_ours_are_excluded(project, leoflow):
+    files = {
+        ".gitmodules": '[submodule "shared"]\n\tpath = shared\n',
+        "dags/a.py": dag_source("a", top="import shared.alerts"),
+        "shared/alerts.py": "",
+        "shared/dags/a.py": dag_source("a"),
+    }
+    assert proposed(project(files), leoflow)[0] == {"exclude": ["shared/**"]}
+
+
+def test_adding_the_hook_proposes_no_second_set_of_settings(project, leoflow):
+    root = project({"a.py": dag_source("a"), "leoflow.yaml": "output: golden"})
+    assert leoflow("init", "--hook").stdout == ""
+    assert (root / ".pre-commit-config.yaml").exists()

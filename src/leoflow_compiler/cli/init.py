@@ -39,8 +39,10 @@ def _origin(context: click.Context, parameter: click.Parameter, text: str | None
 )
 def command(folder: str, hook: bool | None, workflow: bool | None, origin: automation.Origin | None) -> int:
     """Write a leoflow.yaml for the DAGs in a folder. It overwrites nothing."""
-    proposal = propose(folder, show_progress)
-    if _write(os.path.join(folder, CONFIG_NAME), proposal.text()):
+    config = os.path.join(folder, CONFIG_NAME)
+    only_automation = (hook or workflow) and os.path.lexists(config)
+    proposal = None if only_automation else propose(folder, show_progress)
+    if proposal and _write(config, proposal.text()):
         say(summary(proposal.compilation, proposal.compilation.diagnostics))
     top = work_tree_of(folder) or folder
     for flag, wanted, name, text in [
@@ -60,7 +62,7 @@ def command(folder: str, hook: bool | None, workflow: bool | None, origin: autom
             say(f"`leoflow init {flag}` writes {name}.")
     if workflow and not origin:
         say("The workflow installs what the repository variable LEOFLOW_SOURCE names; or give --from.")
-    failed = proposal.compilation.failed
+    failed = proposal and proposal.compilation.failed
     say(
         "Next: `leoflow check --statistics` groups the errors by cause."
         if failed

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 _IRREGULAR = {
+    "absl-py": "absl",
     "attrs": "attr",
     "beautifulsoup4": "bs4",
     "biopython": "Bio",
@@ -43,6 +44,7 @@ _IRREGULAR = {
     "setuptools": "pkg_resources",
     "slackclient": "slack",
     "universal-pathlib": "upath",
+    "websocket-client": "websocket",
 }
 # Families whose members share one top-level package, such as google-cloud-storage.
 _NAMESPACES = frozenset(

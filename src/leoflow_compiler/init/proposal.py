@@ -119,7 +119,7 @@ def _without_non_dags(files: list[str], proposal: Proposal, survey: Survey) -> l
     for folder in survey.folders_without_dags():
         others = [file for file in files if not is_within(file, str(survey.root / folder))]
         if 0 < len(others) < len(files):
-            proposal.extend("exclude", [f"{folder}/**"], "Tests and plugins. They can still be imported.")
+            proposal.extend("exclude", [f"{folder}/**"], "Not searched for DAGs; they can still be imported.")
             files = others
     return files
 

@@ -99,12 +99,16 @@ class Survey:
 
     def folders_without_dags(self) -> list[Path]:
         """Their files may mention DAGs, but Airflow doesn't look for any there."""
-        return sorted(self._test_folders | {home / "plugins" for home in self._homes})
+        beside = [path for path in self._submodules if path.parent in self._homes and path.name != "dags"]
+        return sorted({*self._test_folders, *beside, *(home / "plugins" for home in self._homes)})
+
+    @cached_property
+    def _submodules(self) -> list[Path]:
+        listing = Path(".gitmodules")
+        return list(map(Path, _SUBMODULE_PATH.findall(self._text(listing)))) if listing in self.files else []
 
     def empty_submodules(self) -> list[Path]:
-        listing = Path(".gitmodules")
-        paths = map(Path, _SUBMODULE_PATH.findall(self._text(listing)) if listing in self.files else ())
-        return [path for path in paths if not any((self.root / path).glob("*"))]
+        return [path for path in self._submodules if not any((self.root / path).glob("*"))]
 
     @cached_property
     def _imported(self) -> set[str]:

@@ -29,7 +29,7 @@ def _finding(dag: DagSummary, other: DagSummary, root: str, note: str) -> Diagno
     return RULE.at(
         dag.span,
         f"the DAG id `{dag.dag_id}` is used by both {earlier} and {later}",
-        "give one of them another `dag_id`, or list the unwanted file in .airflowignore",
+        "give one of them another `dag_id`, or list the unwanted file in .airflowignore or under `exclude:`",
         notes=[Note(note, other.span)],
         cause=dag.dag_id,
     )
