@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test golden lint
+.PHONY: demo test golden lint bench
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -12,6 +12,9 @@ test: .venv/.installed-dev .venv-airflow/.installed
 golden: .venv/.installed-dev
 	$(BIN)/pytest tests/test_golden.py --update-golden
 	$(BIN)/python scripts/generate_rules_page.py
+
+bench: .venv/.installed-dev .venv-airflow/.installed
+	$(BIN)/python benchmarks/run.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

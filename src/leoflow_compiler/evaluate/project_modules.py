@@ -150,6 +150,7 @@ class ProjectModules:
             module.__path__ = module.__spec__.submodule_search_locations = folders
         self.loaded[name] = module
         sys.modules.setdefault(name, module)
+        session.module_names.add(name)
         try:
             if file:
                 self.execute(module, file)

@@ -24,10 +24,10 @@ _STATELESS = frozenset(
     {"__future__", "abc", "base64", "builtins", "collections", "copy", "dataclasses", "datetime", "dateutil"}
     | {"enum", "fnmatch", "functools", "glob", "hashlib", "io", "itertools", "json", "math", "os.path"}
     | {"packaging", "pathlib", "pendulum", "pprint", "pytz", "re", "shlex", "string", "textwrap", "typing"}
-    | {"urllib", "uuid", "yaml", "zoneinfo"}
+    | {"urllib", "uuid", "yaml", "zoneinfo", "contextlib", "gzip", "zlib"}
 )
 _SETTERS = re.compile(
-    r"__|set(?!default$|$)|delattr|add_|register|reset|clear_|test|travel|freeze|week_|wraps|update_w"
+    r"__|set(?!default$|$)|delattr|add_|register|reset|clear_|test|travel|freeze|week_|wraps|update_w|redirect|chdir"
 )
 # Of these, only the listed functions may be called. Those that read the host or the clock never really run.
 _PARTLY = {
@@ -109,7 +109,10 @@ def _is_shims(name: str, value: Any) -> bool:
     return not name.startswith("__") and (own or type(value) in (dict, list, set, _CACHE))
 
 
-def _library_record(package: str) -> _Record:
+@functools.lru_cache(len(_IMPORTABLE))
+def _library_record(package: str, modules_loaded: int) -> _Record:
+    """An import may have added to the package, hence the count."""
+
     def follows(name: str, value: Any) -> bool:
         home = (
             value.__name__
@@ -135,11 +138,14 @@ class Pristine:
         classes = [*filter(None, map(catalog_class, list(built))), decorator_class("python")]
         self._shim = _Record([*shim, *classes], _is_shims)
         packages = {name.partition(".")[0] for name in known_libraries} & _IMPORTABLE
-        self._libraries = {name: _library_record(name) for name in packages if name in sys.modules}
-        self._files = 0
+        self._libraries = {
+            name: _library_record(name, len(sys.modules)) for name in packages if name in sys.modules
+        }
+        self._files, self._no_bytecode = 0, sys.dont_write_bytecode
 
     def was_plain(self, loaded: Loaded) -> bool:
         """Whether the last file neither changed what files share, nor could have seen an earlier one."""
+        sys.dont_write_bytecode = self._no_bytecode
         packages = {name.partition(".")[0] for name in loaded.libraries}
         return (
             not session.changed_process

@@ -9,7 +9,7 @@ from leoflow_compiler.catalog.project import open_catalog, other_versions
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.rule import Context
 from leoflow_compiler.check.run import check_file, summarize
-from leoflow_compiler.config.model import Config
+from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, Config
 from leoflow_compiler.dependencies.declared import Declared, read_declarations
 from leoflow_compiler.dependencies.used import dependencies_of
 from leoflow_compiler.discover.job import build_job
@@ -24,8 +24,8 @@ from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
 class FileCompiler:
     """Keeps what the files of one run share."""
 
-    def __init__(self) -> None:
-        self._evaluator = Evaluator()
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
         self._projects: dict[str, tuple[Catalog, Declared, list[tuple[str, str]]]] = {}
 
     def compile(self, file: str, config: Config) -> FileResult:
@@ -41,6 +41,7 @@ class FileCompiler:
             real_imports=declared.real_imports,
             search_path=tuple(config.search_path),
             other_versions=other_versions(declared.requirements, catalog),
+            detached=config.target == CONTROL_PLANE_TARGET,
         )
         evaluation = _completed(self._evaluator.evaluate(job), context)
         findings = (*declared.warnings, *evaluation.diagnostics, *check_file(evaluation, context))
@@ -63,7 +64,8 @@ def _completed(evaluation: Evaluation, context: Context) -> Evaluation:
     config = context.config
     dependencies = dependencies_of(evaluation, context.declared, context.catalog)
     dags = []
-    for built in evaluation.dags:
+    main = [built for built in evaluation.dags if config.only_main_dag and built.dag.dag_id == config.dag_id]
+    for built in main or evaluation.dags:
         dag = replace(
             built.dag,
             tasks=with_task_settings(built, config),

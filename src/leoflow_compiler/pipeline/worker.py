@@ -10,13 +10,14 @@ from typing import IO, Any
 from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import Span, UsageError
+from leoflow_compiler.evaluate.evaluator import Evaluator
 from leoflow_compiler.pipeline.one_file import FileCompiler
 from leoflow_compiler.pipeline.results import FileResult
 
 
 def serve() -> None:
     requests, replies = _take_pipes()
-    compiler = FileCompiler()
+    compiler = FileCompiler(Evaluator())
     for line in requests:
         replies.write(json.dumps(_answer(compiler, json.loads(line))).encode() + b"\n")
         replies.flush()

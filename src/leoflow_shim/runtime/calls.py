@@ -306,13 +306,17 @@ def attribute(owner: Any, name: str) -> Any:
     return getattr(owner, name)
 
 
+def _may_be_shared(owner: Any) -> bool:
+    if isinstance(owner, _FUNCTIONS):
+        return getattr(owner, "__builtins__", None) is not session.builtins
+    return issubclass(type(owner), enum.Enum) or not _is_ours(type(owner))
+
+
 def assigned_to(owner: Any) -> Any:
     """An attribute set on an imported module or class is there for the tasks too."""
     if isinstance(owner, type | types.ModuleType):
         module = owner.__module__ if isinstance(owner, type) else owner.__name__
         session.changed_process |= module not in session.module_names
-    elif not _is_ours(owner if isinstance(owner, _FUNCTIONS) else type(owner)) or hasattr(
-        type(owner), "__members__"
-    ):
+    elif _may_be_shared(owner):
         session.library_calls.add(("builtins", "setattr"))
     return owner

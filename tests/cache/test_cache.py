@@ -1,0 +1,170 @@
+import os
+import random
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from leoflow_compiler.cache.store import Cache
+from leoflow_compiler.config.model import Options
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.pipeline import run as pipeline
+from sources import dag_source
+
+READER = """
+    import json, os
+    from pathlib import Path
+    from airflow.providers.postgres.hooks.postgres import PostgresHook
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.sdk import DAG, Variable
+    import names
+
+    here = Path(__file__).parent
+    with DAG("reader", template_searchpath=str(here / "more")):
+        BashOperator(task_id=names.FIRST, bash_command="run.sh")
+        for path in here.glob("tables/*.json"):
+            BashOperator(task_id=path.stem, bash_command=json.loads(path.read_text()))
+        if (here / "flag").exists():
+            BashOperator(task_id="flagged", bash_command="{{ nonsense }}")
+        BashOperator(task_id=Variable.get("id", "none") + os.getenv("STAGE", "_"), bash_command="true")
+"""
+WAITER = """
+    from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
+    from airflow.sdk import DAG
+
+    with DAG("waiter"):
+        ExternalTaskSensor(task_id="wait", external_dag_id="reader", external_task_id="one", timeout=60)
+"""
+BASE = "requirements: requirements.txt\ncompile: {variables_file: variables.json, env_file: ci.env}\n"
+# What each path may hold; None is for absent. Texts of one path are as long as each other where they can be.
+CHOICES = {
+    "leoflow.yaml": [
+        BASE,
+        BASE + "ignore: [template-invalid]",
+        BASE + "import_roots: [lib]",
+        BASE + "airflow_version: 2",
+    ],
+    "requirements.txt": ["-r base.txt", "-r base.txt\npandas"],
+    "base.txt": ["apache-airflow-providers-postgres", "apache-airflow-providers-postgres>=6", ""],
+    "variables.json": ['{"id": "a"}', '{"id": "b"}', "{}"],
+    "ci.env": ["STAGE=x", "STAGE=y", ""],
+    "dags/reader.py": [
+        READER,
+        READER.replace("true", "exit"),
+        READER.replace('}}")', '}}")  # leoflow: ignore[template-invalid]'),
+    ],
+    "dags/waiter.py": [WAITER, None, dag_source("reader")],
+    "dags/names.py": ["FIRST = 'one'", "FIRST = 'two'", None],
+    "plugins/names.py": [None, "FIRST = 'plugin'"],
+    "lib/names.py": ["FIRST = 'lib'", "FIRST = 'bil'"],
+    "dags/run.sh": [None, "echo a", "echo b"],
+    "dags/more/run.sh": ["echo c", "echo d", None],
+    "dags/tables/a.json": ['"ls"', '"id"', None],
+    "dags/tables/b.json": [None, '"ls"', "{"],
+    "dags/flag": [None, ""],
+    "dags/.airflowignore": [None, "waiter.py"],
+}
+OPTIONS = [Options(), Options(), Options(ignore=["undeclared-provider"]), Options(image="own:1")]
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("LEOFLOW_CACHE_DIR", str(folder := tmp_path_factory.mktemp("cache")))
+    return folder
+
+
+@pytest.fixture
+def compiled_anew(monkeypatch):
+    """The names of the files that weren't taken from the cache."""
+    names, real = [], pipeline.result_from
+    monkeypatch.setattr(
+        pipeline, "result_from", lambda file, reply: names.append(os.path.basename(file)) or real(file, reply)
+    )
+    return names
+
+
+def outcome(root, options):
+    try:
+        return pipeline.compile_paths([root], options).files
+    except UsageError as error:
+        return error.diagnostics
+
+
+def lay(project, name, text):
+    path = project({}) / name
+    if text is None:
+        path.unlink(missing_ok=True)
+        if path.parent.is_dir() and not any(path.parent.iterdir()):
+            path.parent.rmdir()
+    else:
+        # An old time, as `git stash` or `rsync` may leave, so that only the content tells.
+        os.utime(project({name: text}) / name, (0, 0))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LEOFLOW_TEST_SEEDS", 2))))
+def test_after_random_edits_a_cached_result_is_the_fresh_one(project, tmp_path, seed):
+    chance = random.Random(seed)
+    for name, texts in CHOICES.items():
+        lay(project, name, texts[0])
+    for name in chance.sample(sorted(CHOICES), len(CHOICES)):
+        options = chance.choice(OPTIONS)
+        outcome(tmp_path, options)
+        lay(project, name, chance.choice(CHOICES[name][1:]))
+        assert outcome(tmp_path, options) == outcome(tmp_path, replace(options, no_cache=True)), name
+        if chance.random() < 0.7:
+            lay(project, name, CHOICES[name][0])
+
+
+def test_only_what_an_edit_reaches_is_compiled_again(project, compiled_anew):
+    root = project({"a.py": dag_source("a", top="import helper"), "b.py": dag_source("b"), "helper.py": ""})
+    first = outcome(root, Options())
+    assert (outcome(root, Options()), sorted(compiled_anew)) == (first, ["a.py", "b.py"])
+    project({"helper.py": "# edited"})
+    outcome(root, Options())
+    assert compiled_anew[2:] == ["a.py"]
+    outcome(root, Options(no_cache=True))
+    assert len(compiled_anew) == 5
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-9], lambda data: data.replace(b"load", b"lord"), lambda _: b"\xff"]
+)
+def test_a_damaged_entry_is_a_miss(project, cache, damage):
+    root = project({"a.py": dag_source("a"), "leoflow.yaml": "output: load"})
+    first = outcome(root, Options())
+    for entry in cache.glob("results/*"):
+        entry.write_bytes(damage(entry.read_bytes()))
+    assert outcome(root, Options()) == first
+
+
+def test_a_cache_that_cant_be_written_does_no_harm(project, leoflow, cache):
+    project({"a.py": dag_source("a")})
+    shutil.rmtree(cache)
+    cache.write_text("not a folder")
+    finished = leoflow("compile")
+    assert (finished.status, "1 written" in finished.stderr) == (0, True)
+
+
+def test_compiles_at_once_agree(project):
+    root = project({f"d{number}.py": dag_source(f"d{number}") for number in range(12)})
+    commands = [[sys.executable, "-P", "-m", "leoflow_compiler", "compile"]] * 3
+    assert [process.wait() for process in [subprocess.Popen(one, cwd=root) for one in commands]] == [0] * 3
+    assert outcome(root, Options()) == outcome(root, Options(no_cache=True))
+    assert subprocess.run([*commands[0], "--check", "--no-cache"], cwd=root).returncode == 0
+
+
+def test_a_result_isnt_kept_if_its_input_changed_meanwhile(tmp_path):
+    cache, path = Cache(enabled=True), tmp_path / "a.py"
+    while path.write_text("edited") and path.stat().st_ctime_ns < cache._began:
+        pass
+    cache.put("key", "from the text before", [("read", str(path))])
+    assert Cache(enabled=True).get("key") is None
+
+
+def test_another_build_of_leoflow_takes_nothing(monkeypatch):
+    Cache(enabled=True).put("key", "value", [])
+    assert Cache(enabled=True).get("key") == "value"
+    monkeypatch.setattr("leoflow_compiler.cache.store.installation", lambda: "another")
+    assert Cache(enabled=True).get("key") is None
