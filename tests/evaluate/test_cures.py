@@ -53,3 +53,17 @@ def test_what_airflow_2_loads(project, leoflow):
     """
     project({"a.py": source, "leoflow.yaml": AIRFLOW_2})
     assert leoflow("compile", "a.py", "-o", "-").json["tasks"][0]["args"]["logical_date"] == "{{ ds }}"
+
+
+def test_pinned_values_that_slip_into_a_name_stay_secret(project, leoflow):
+    top = "from airflow.sdk import Variable as V; held = {'password': V.get('password')}"
+    project(
+        {
+            "a.py": dag_source("a", "retries=V.get(f'{held}tries', 2)", top=top),
+            "variables.json": '{"password": "hunter2"}',
+            "leoflow.yaml": "compile: {variables_file: variables.json}",
+        }
+    )
+    finished = leoflow("compile", "a.py", "-o", "-")
+    assert finished.json["tasks"][0]["retries"] == 2
+    assert "hunter2" not in finished.stdout + finished.stderr

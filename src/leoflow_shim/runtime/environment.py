@@ -28,6 +28,12 @@ from leoflow_shim.session import session
 _ABSENT: Any = object()
 
 
+def _is_spilt(source: Source, parts: frozenset[Source]) -> bool:
+    """A slip put a whole dict of pinned values into the name. Nobody sets that, and it may hold secrets."""
+    from_file = any(part.pin and part.pin[1] for part in parts)
+    return from_file and not source.pin and bool(re.search(r"[{\[(]['\"]", source.name))
+
+
 def _read(
     text: str, kind: Any, name: object, value_of: Callable[[str, str | None], Any], can_raise: bool
 ) -> Runtime:
@@ -36,7 +42,8 @@ def _read(
     if named.shadow is UNKNOWN:
         return Runtime(named)
     source = Source(kind, str(named.shadow))
-    pinned = Runtime(State(text, named.sources | {source}, source.pin[0] if source.pin else None))
+    sources = named.sources if _is_spilt(source, named.sources) else named.sources | {source}
+    pinned = Runtime(State(text, sources, source.pin[0] if source.pin else None))
     result = derive(text, value_of, source.name, pinned)
     if can_raise:
         settle_inside_try(text, result._leo.sources, None)
