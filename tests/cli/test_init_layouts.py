@@ -76,3 +76,15 @@ def test_adding_the_hook_proposes_no_second_set_of_settings(project, leoflow):
     root = project({"a.py": dag_source("a"), "leoflow.yaml": "output: golden"})
     assert leoflow("init", "--hook").stdout == ""
     assert (root / ".pre-commit-config.yaml").exists()
+
+
+def test_a_deployments_folder_that_is_a_variables_default_is_mapped(project, leoflow):
+    top = "import os; n = int(open(os.getenv('FOLDER', '/srv/flows') + '/settings/tries').read())"
+    files = {"dags/a.py": dag_source("a", "retries=n", top=top), "dags/settings/tries": "2"}
+    assert proposed(project(files), leoflow)[0] == {"paths": {"/srv/flows": "dags"}}
+    assert leoflow("check").status == 0
+
+
+def test_a_module_of_the_dags_folder_is_not_offered_as_a_package(project, leoflow):
+    files = {"dags/__init__.py": "", "dags/names.py": "", "tools/a.py": dag_source("a", top="import names")}
+    assert proposed(project(files), leoflow)[0] == {"import_roots": ["dags"]}

@@ -55,7 +55,10 @@ def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
             "use a loop, or `chain` for a long row of tasks",
         )
     if isinstance(error, SystemExit):
-        return "load-error", "the file exits while it loads", 'put this under `if __name__ == "__main__":`'
+        cure = (
+            'put this under `if __name__ == "__main__":`, or list a script under `exclude:` in leoflow.yaml'
+        )
+        return "load-error", "the file exits while it loads", cure
     if isinstance(error, EOFError):
         return "load-error", "the file reads standard input while it loads", "take the value from a param"
     if isinstance(error, SideEffect):

@@ -208,7 +208,9 @@ def _pin(proposal: Proposal, causes: dict[str, set[str]], survey: Survey) -> dic
         proposal.set("compile", pins | {"config": settings | pins.get("config", {})}, reason)
     if unset := wanted - settings.keys():
         unpinned["config"] = dict.fromkeys(sorted(unset), "...")
-    for path in sorted(_named(r"`(/[^`]+)`, which lies outside", causes)):
+    # Where such a path is a variable's default, the variable is the cause.
+    messages = "\n".join(found.message for found in proposal.compilation.diagnostics)
+    for path in sorted(set(re.findall(r"`(/[^`]+)`, which lies outside", messages))):
         if mapping := survey.mapping_for(path):
             proposal.update(
                 "paths", {mapping[0]: str(mapping[1])}, "Where the deployment's folders lie here."

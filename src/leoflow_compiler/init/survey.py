@@ -24,6 +24,7 @@ _AIRFLOW_PIN = re.compile(
 _FOR_TESTING = re.compile(r"ci|test|dev|example|sample|local", re.IGNORECASE)
 _SECRET = re.compile(r"secret|passw|token|key|conn|url|credential|kwargs")
 _ENV_FILE = re.compile(r"(.*[._-])?env([._-].*)?")
+_DEPLOYED = re.compile(r"airflow|composer|mwaa|prod", re.IGNORECASE)
 _NOT_DEPLOYED = re.compile(r"dev|test|lint|doc|tool|ci\b|override", re.IGNORECASE)
 _TEST_CODE = re.compile(r"^\s*(import|from) (pytest|unittest)\b|^\s*def test_\w+\(\)", re.MULTILINE)
 _SUBMODULE_PATH = re.compile(r"^\s*path\s*=\s*(.+?)\s*$", re.MULTILINE)
@@ -70,6 +71,7 @@ class Survey:
         found = [path for path in self.files if path.parent in places and path.match("requirements*.txt")]
         plain = [path for path in found if path.name == "requirements.txt"]
         deployed = [path for path in found if not _NOT_DEPLOYED.search(path.name)]
+        deployed = [path for path in deployed if _DEPLOYED.search(path.name)] or deployed
         return plain[0] if plain else deployed[0] if len(deployed) == 1 else None
 
     @cached_property
@@ -132,7 +134,7 @@ class Survey:
 
     def _is_package(self, folder: Path, module: str) -> bool:
         """Then its module is imported by a longer name, and the short one means an installed package."""
-        if not folder.parts:
+        if not folder.parts or folder.name in ("dags", "plugins"):
             return False
         longer = f".{folder.name}.{module}."
         marked = (self.root / folder / "__init__.py").exists()

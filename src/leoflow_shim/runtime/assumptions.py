@@ -91,6 +91,9 @@ def refuse(text: str, sources: frozenset[Source], failure: Exception | None, pur
     if unpinned and all(source.kind == "host" for source in beyond):
         names, cure = " and ".join(map(str, unpinned)), _pin_line(unpinned)
         reason = f"{names} {'have' if len(unpinned) > 1 else 'has'} no pin"
+        if outside := [source for source in beyond if source.name.startswith("`/")]:
+            reason += f", so it reads {outside[0]}"
+            cure += "; or map the folder that it leads to under `paths:`"
     elif beyond:
         names, cure = str(beyond[0]), _CURES[beyond[0].kind]
         if beyond[0] == MACHINE:
