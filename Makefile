@@ -5,6 +5,8 @@ BIN := .venv/bin
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
+	$(BIN)/leoflow graph build/regional_reports/dag.json
+	$(BIN)/leoflow run build/regional_reports/dag.json --project examples/regional_reports
 
 test: .venv/.installed-dev .venv-airflow/.installed
 	$(BIN)/pytest -n auto

@@ -9,7 +9,16 @@ import pathlib
 from typing import Any
 
 from leoflow_artifact.docstrings import normal_docstring
-from leoflow_artifact.values import Encoder, Json, Unencodable, decode, qualified_name, resolve_path, tag_of
+from leoflow_artifact.values import (
+    Encoder,
+    Json,
+    Unencodable,
+    decode,
+    payloads,
+    qualified_name,
+    resolve_path,
+    tag_of,
+)
 
 
 def is_a(value: object, *names: str) -> bool:
@@ -88,6 +97,12 @@ class Matcher:
         tag, their_tag = tag_of(ours), tag_of(theirs)
         if tag == "$runtime":
             return True
+        if tag in ("$dict", "$set", "$frozenset") and any(payloads(ours, "$runtime")):
+            # Unknown keys and members may turn out to be text, or equal to each other.
+            if tag != "$dict":
+                return tag == their_tag
+            if their_tag is None and isinstance(theirs, dict):
+                return len(theirs) < len(ours[tag]) or self.same(ours[tag], [*map(list, theirs.items())])
         if tag == "$object":
             return their_tag in ("$object", "$function", "$enum")
         if tag in ("$path", "$concat"):

@@ -12,7 +12,7 @@ from leoflow_artifact.airflow2 import table
 from leoflow_artifact.document import to_document
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference
-from leoflow_artifact.values import resolve_path, tag_of
+from leoflow_artifact.values import payloads, resolve_path, tag_of
 from leoflow_runner import mismatch
 from leoflow_runner.native import NeedsAirflow, secrets
 from leoflow_runner.native.errors import is_airflows
@@ -138,6 +138,9 @@ def _with_plain_paths(value: Any, root: str) -> Any:
 
 def _compared(task_id: str | None, field: str, old: Any, new: Any) -> Iterator[Difference]:
     if old == new or {tag_of(old), tag_of(new)} & {"$runtime", "$object"}:
+        return
+    # Unknown keys and members change how a collection is written.
+    if tag_of(old) in ("$dict", "$set", "$frozenset") and any(payloads(old, "$runtime")):
         return
     # A template file in a folder that was unknown when compiling.
     if isinstance(old, str) and tag_of(new) == "$file":
