@@ -78,9 +78,9 @@ def command(
     reporter = Reporter(format, strict, sys.stderr if output == STANDARD_OUTPUT else sys.stdout)
     paths = paths or (".",)
     with reporter.showing_refusals():
-        compilation = compile_paths(
-            _tracked_files(paths, options) if staged else paths, options, show_progress
-        )
+        # A machine format on standard error must be alone there.
+        progress = show_progress if format == "text" or reporter.stream is sys.stdout else None
+        compilation = compile_paths(_tracked_files(paths, options) if staged else paths, options, progress)
         if len(paths) == 1 and os.path.isfile(paths[0]) and compilation.files_without_dag:
             compilation = _failed_for_lack_of_dag(compilation)
         artifacts = select(compilation, output, dag_id)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TextIO
 
@@ -14,6 +15,8 @@ from leoflow_compiler.paths import shown
 from leoflow_compiler.pipeline.results import Compilation, has_errors, in_order
 from leoflow_compiler.report.formats import write_report
 from leoflow_compiler.report.summary import summary
+
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.1, 3
 
 
 class Reporter(NamedTuple):
@@ -52,8 +55,21 @@ class Reporter(NamedTuple):
         return FAILED if has_errors(diagnostics) or (self.strict and diagnostics) else FINE
 
 
-def show_progress(done: int, total: int) -> None:
-    if sys.stderr.isatty():
-        line = f"Compiling: {done} of {total} files"
-        sys.stderr.write(f"\r{line}" if done < total else f"\r{' ' * len(line)}\r")
+class _Progress:
+    """A terminal gets one line that is rewritten, and a log gets a line now and then."""
+
+    def __init__(self) -> None:
+        self._last_shown = time.monotonic()
+
+    def __call__(self, done: int, total: int) -> None:
+        line, waited = f"Compiling: {done} of {total} files", time.monotonic() - self._last_shown
+        on_terminal = sys.stderr.isatty()
+        if done == total:
+            sys.stderr.write(f"\r{' ' * len(line)}\r" if on_terminal else "")
+        elif waited >= (_TERMINAL_SECONDS if on_terminal else _LOG_SECONDS):
+            self._last_shown += waited
+            sys.stderr.write(f"\r{line}" if on_terminal else f"{line}\n")
         sys.stderr.flush()
+
+
+show_progress = _Progress()
