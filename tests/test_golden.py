@@ -18,6 +18,7 @@ CASES = sorted(path.name for path in GOLDEN.iterdir() if path.is_dir())
 OTHER_OUTCOMES = {
     "assumptions/dag.py": "unloadable",  # Its package is made up.
     "clock_in_shape/dag.py": "refused",
+    "control_plane_refusals/dag.py": "refused",  # For its undeclared features.
     "removed_provider_import/dag.py": "unloadable",  # Only Airflow 2 has its operator.
     "undeclared_provider/dag.py": "refused",
     "unsupported_feature/dag.py": "refused",

@@ -71,6 +71,11 @@ def refuse_unknown(document: Json) -> None:
     version = document.get("schema_version") if isinstance(document, dict) else None
     if not isinstance(version, str):
         raise ArtifactError("it is not a dag.json: it has no schema_version")
+    if version == "1.0":
+        raise ArtifactError(
+            "its format is 1.0, which only the Leoflow control plane reads; "
+            "give the DAG's source, or compile that with `--target leoflow-2.0`"
+        )
     if version.partition(".")[0] != SCHEMA_VERSION.partition(".")[0]:
         raise ArtifactError(f"its format is {version}, and this leoflow reads {SCHEMA_VERSION}{upgrade}")
     required = document.get("requires")

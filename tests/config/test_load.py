@@ -147,5 +147,15 @@ def test_the_schema_is_sound_and_described():
 
 
 def test_each_setting_is_a_key_of_the_schema():
-    from_elsewhere = {"overlay", "search_path", "root", "file", "spans", "target", "image", "dag_version"}
+    from_elsewhere = {
+        "overlay",
+        "only_main_dag",
+        "search_path",
+        "root",
+        "file",
+        "spans",
+        "target",
+        "image",
+        "dag_version",
+    }
     assert vars(Config("/")).keys() - from_elsewhere <= load_schema("leoflow")["properties"].keys()

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from leoflow_compiler.check.comments import ignore_comments
 from leoflow_compiler.check.registry import rule_ids, rule_named
-from leoflow_compiler.config.model import Config
+from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, Config
 from leoflow_compiler.diagnostics import Diagnostic
 from leoflow_compiler.suggest import did_you_mean
 
+# `unsupported-by-target` reports these there, without advice that wouldn't help.
+_SUPERSEDED = ("unsupported-feature", "airflow2-removed")
+
 
 def is_reported(diagnostic: Diagnostic, config: Config) -> bool:
+    if config.target == CONTROL_PLANE_TARGET and diagnostic.rule in _SUPERSEDED:
+        return False
     if not _is_ignorable(diagnostic.rule, diagnostic.severity):
         return True
     if diagnostic.rule in config.ignore:

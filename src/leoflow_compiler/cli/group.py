@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import importlib
+import os
+import sys
+from typing import Any
 
 import click
 
@@ -26,6 +29,16 @@ COMMANDS = (
 
 
 class _LazyGroup(click.Group):
+    def main(self, *args: Any, **settings: Any) -> Any:
+        # The name for machines where `leoflow` is the control plane's CLI.
+        if os.path.basename(sys.argv[0]) == "leoflow-compiler":
+            settings["prog_name"] = "leoflow-compiler"
+        if "compile" in sys.argv and any(word.partition("=")[0] == "--source" for word in sys.argv):
+            from leoflow_compiler.cli.parser_hook import command
+
+            return command.main(*args, **settings)
+        return super().main(*args, **settings)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

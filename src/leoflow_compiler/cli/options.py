@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeAlias
@@ -31,6 +32,14 @@ plain_format_option = click.option(
     "--format", type=click.Choice(["text", "json"]), default="text", show_default=True, help="How to report."
 )
 
+
+def _pins(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, ...]]:
+    matches = [re.fullmatch(r"(env|variables|config(?=\.[^=]+\.))\.([^=]+)=(.*)", pin, re.S) for pin in given]
+    if not all(matches):
+        raise click.BadParameter("write env.NAME=TEXT, variables.KEY=TEXT or config.SECTION.KEY=TEXT")
+    return [match.groups() for match in matches if match]
+
+
 _COMPILE_OPTIONS = (
     click.option(
         "--feature",
@@ -49,6 +58,14 @@ _COMPILE_OPTIONS = (
         help="Also look here for the project's modules. Repeatable.",
     ),
     click.option(
+        "--pin",
+        "pins",
+        multiple=True,
+        metavar="KIND.NAME=TEXT",
+        callback=_pins,
+        help="A value that a DAG's shape depends on, as under `compile`: env.STAGE=prod. Repeatable.",
+    ),
+    click.option(
         "--config",
         type=click.Path(exists=True, dir_okay=False),
         help="Use this in place of the nearest leoflow.yaml; its folder is the project root.",
@@ -56,7 +73,7 @@ _COMPILE_OPTIONS = (
     click.option(
         "--target",
         type=click.Choice(list(TARGETS)),
-        help=f"The artifact's format.  [default: {DEFAULT_TARGET}]",
+        help=f"The artifact's format.  [default: `target` of leoflow.yaml, else {DEFAULT_TARGET}]",
     ),
     click.option("--no-cache", is_flag=True, help="Use no result of an earlier run."),
 )

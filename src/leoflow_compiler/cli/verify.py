@@ -6,13 +6,14 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import click
 
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import compile_options, paths_argument, plain_format_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
-from leoflow_compiler.config.model import Options
+from leoflow_compiler.config.model import DEFAULT_TARGET, Options
 from leoflow_compiler.paths import shown
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.pipeline.run import compile_paths
@@ -38,6 +39,7 @@ def command(paths: tuple[str, ...], python: str, format: str, options: Options) 
 
     The files really run there, with your environment and network.
     """
+    options = replace(options, target=DEFAULT_TARGET)
     with Reporter(format, False, sys.stdout).showing_refusals():
         compilation = compile_paths(paths or ["."], options, show_progress, across_dags=False)
     results = [result for result in compilation.files if result.file in compilation.configs]

@@ -10,14 +10,18 @@ from typing import Any
 from leoflow_compiler.check.ignore import refusal_to_ignore
 from leoflow_compiler.config.located_yaml import KeyPath, LocatedYaml
 from leoflow_compiler.config.model import Config, mistake, refusal
+from leoflow_compiler.config.resolved import lay_over
 from leoflow_compiler.config.validate import schema_mistakes
 from leoflow_compiler.diagnostics import Diagnostic
 from leoflow_compiler.schema import load_schema
 
 
-def load_config(file: str) -> Config:
+def load_config(file: str, resolved: str | None = None) -> Config:
     """`file` is absolute, with the symbolic links in its folder resolved."""
     document = LocatedYaml(file, verbatim=_is_pin)
+    if resolved is not None:
+        keys = {spec.name for spec in fields(Config)} & load_schema("leoflow")["properties"].keys()
+        lay_over(document, resolved, {*keys, "dbt", "dbt_groups"})
     settings = _without_blanks({} if document.value is None else document.value, load_schema("leoflow"))
     if mistakes := [*document.mistakes, *schema_mistakes(document, settings)]:
         raise refusal(*mistakes)

@@ -12,6 +12,8 @@ from leoflow_compiler.diagnostics import Diagnostic, Span, UsageError
 
 CONFIG_NAME = "leoflow.yaml"
 DEFAULT_TARGET = "leoflow-2.0"
+CONTROL_PLANE_TARGET = "leoflow-1.0"
+RESOLVED_CONFIG_VARIABLE = "LEOFLOW_PROJECT_CONFIG_JSON"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Options:
     no_cache: bool = False
     image: str | None = None
     dag_version: str | None = None
+    # Each is a kind under `compile`, a name and its text.
+    pins: Sequence[tuple[str, str, str]] = ()
+    # From the control plane's CLI: settings as JSON, which win over the file's.
+    resolved_config: str | None = None
+    only_main_dag: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class Config:
     target: str = DEFAULT_TARGET
     image: str | None = None
     dag_version: str | None = None
+    # Where a file defines the DAG that `dag_id` names, its other DAGs are passed over.
+    only_main_dag: bool = False
     # Source to run in place of what a file holds, by path: its bytes, as Latin-1.
     overlay: Mapping[str, str] = field(default_factory=dict)
     # Where else the packages of `real_imports` are looked for.
@@ -67,6 +76,15 @@ class Config:
     dag_source: str = "dag.py"
     defaults: Mapping[str, Any] = field(default_factory=dict)
     tasks: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # Only for the control plane's format.
+    owner: str | None = None
+    tags: Sequence[str] = ()
+    connections: Sequence[str] = ()
+    variables: Sequence[str] = ()
+    staging: Mapping[str, Any] = field(default_factory=dict)
+    alerts: Mapping[str, Any] = field(default_factory=dict)
+    min_idle_workers: int = 0
+    python_version: str | float = "3.11"
 
     def deployed_paths(self) -> dict[str, str]:
         return {

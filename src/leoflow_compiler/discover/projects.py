@@ -50,7 +50,7 @@ class Projects:
             return Config(**held)
         from leoflow_compiler.config.load import load_config, referenced_paths
 
-        config = load_config(file)
+        config = load_config(file, self._options.resolved_config)
         self.cache.put(
             file, vars(config), [("read", file), *(("stat", path) for path in referenced_paths(config))]
         )
@@ -58,6 +58,9 @@ class Projects:
 
 
 def _with_options(config: Config, options: Options) -> Config:
+    pins = dict(config.compile)
+    for kind, name, text in options.pins:
+        pins[kind] = {**pins.get(kind, {}), name: text}
     return replace(
         config,
         features=[*config.features, *options.features],
@@ -67,6 +70,8 @@ def _with_options(config: Config, options: Options) -> Config:
         search_path=_search_path() if config.real_imports else (),
         image=options.image,
         dag_version=options.dag_version,
+        compile=pins,
+        only_main_dag=options.only_main_dag,
     )
 
 

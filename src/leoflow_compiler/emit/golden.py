@@ -49,9 +49,8 @@ def _change(old: bytes, new: str, path: str) -> Iterator[str]:
 
 
 def orphaned(stored: Stored) -> Diagnostic:
-    message = (
-        f"{shown(stored.path)} is an orphan: {stored.source} is gone, or no longer defines `{stored.dag_id}`"
-    )
+    source = stored.source or "its source"
+    message = f"{shown(stored.path)} is an orphan: {source} is gone, or no longer defines `{stored.dag_id}`"
     return ORPHANED.at(Span(stored.path), message, "compile with --prune to remove it")
 
 

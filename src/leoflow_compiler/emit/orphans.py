@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from leoflow_compiler.config.model import CONFIG_NAME, Config, Options
-from leoflow_compiler.discover.files import passes_safe_mode
+from leoflow_compiler.config.model import CONFIG_NAME, CONTROL_PLANE_TARGET, Config, Options
+from leoflow_compiler.discover.files import may_hold_dags, passes_safe_mode
 from leoflow_compiler.discover.projects import Projects
 from leoflow_compiler.emit.output import ARTIFACT_NAME, folder_for
 from leoflow_compiler.paths import folders_up_from, is_within
@@ -21,7 +21,8 @@ from leoflow_compiler.pipeline.run import compile_paths
 class Stored(NamedTuple):
     path: str
     dag_id: str
-    source: str
+    # None in format 1.0, which doesn't say.
+    source: str | None
 
 
 def find_orphans(
@@ -45,6 +46,12 @@ def find_orphans(
             for dag in results[file].dags
         }
         for stored in _stored_in(folder):
+            if stored.source is None:
+                if stored.dag_id not in defined and all(
+                    _surely_lacks(config, stored, scope, compilation) for config in configs.values()
+                ):
+                    orphans.append(stored)
+                continue
             sources = [os.path.normpath(os.path.join(root, stored.source)) for root in configs]
             if (
                 stored.dag_id not in defined
@@ -69,12 +76,37 @@ def _stored_in(folder: str) -> Iterator[Stored]:
         try:
             with open(path, "rb") as file:
                 document = json.load(file)
-            dag_id, source = document["dag_id"], document["source"]
+            dag_id, source = document["dag_id"], document.get("source")
             ours = document["schema_version"].startswith("2.") and isinstance(source, str)
+            # The control plane's own CLI adds a `source`.
+            ours |= document["schema_version"] == "1.0" and "source" not in document
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             continue
         if ours and dag_id == os.path.dirname(name) and os.path.realpath(path) == path:
             yield Stored(path, dag_id, source)
+
+
+def _surely_lacks(config: Config, stored: Stored, scope: Sequence[str], compilation: Compilation) -> bool:
+    """With no source to go by, it takes the whole project, free of errors, to disown an artifact."""
+    if not (
+        config.target == CONTROL_PLANE_TARGET
+        and config.file
+        and is_within(stored.path, config.root)
+        and any(is_within(config.root, path) for path in scope)
+        and not any(is_within(folder, config.root) for folder in compilation.unreadable_folders)
+        and not any(one.failed and is_within(one.file, config.root) for one in compilation.files)
+    ):
+        return False
+    for folder, subfolders, names in os.walk(config.root):
+        subfolders[:] = [name for name in subfolders if may_hold_dags(os.path.join(folder, name))]
+        for path in (os.path.join(folder, name) for name in names if name.endswith(".py")):
+            if path not in compilation.configs and os.path.isfile(path):
+                with open(path, "rb") as file:
+                    text = file.read()
+                # A DAG file that was passed over may build any id; another file would have to name it.
+                if passes_safe_mode(text) or stored.dag_id.encode() in text:
+                    return False
+    return True
 
 
 def _has_let_go(source: str, dag_id: str, results: dict[str, FileResult], options: Options) -> bool:
@@ -100,4 +132,4 @@ def _may_be_anothers(stored: Stored, folder: str, roots: Iterable[str]) -> bool:
     for root in roots:
         neighbours = glob.glob(os.path.join(glob.escape(os.path.dirname(root)), "*", CONFIG_NAME))
         others.update(map(os.path.dirname, neighbours))
-    return any(os.path.exists(os.path.join(other, stored.source)) for other in others - roots)
+    return any(os.path.exists(os.path.join(other, stored.source or "")) for other in others - roots)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from leoflow_compiler.check.rules.unwritable_artifact import RULE as UNWRITABLE
-from leoflow_compiler.config.model import Config
+from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, Config
 from leoflow_compiler.diagnostics import Diagnostic, Note, UsageError
 from leoflow_compiler.emit.files import holds, write_atomically
 from leoflow_compiler.paths import is_within, shown
@@ -44,6 +44,10 @@ def select(compilation: Compilation, output: str | None, dag_id: str | None) -> 
     if dag_id is not None and dag_id not in ids and not compilation.failed:
         known = f"the DAGs are {', '.join(ids)}" if ids else "no DAG was found"
         raise UsageError(f"there is no DAG `{dag_id}`; {did_you_mean(dag_id, ids, known)}")
+    if dag_id is None and takes_one_dag(output):
+        # To the control plane, a project is the one DAG that it names.
+        named = {one.dag_id for one in compilation.configs.values() if one.target == CONTROL_PLANE_TARGET}
+        dag_id = named.pop() if len(named) == 1 and named <= set(ids) else None
     chosen = [artifact for artifact in compilation.artifacts if dag_id in (None, artifact.dag_id)]
     if not takes_one_dag(output):
         return chosen

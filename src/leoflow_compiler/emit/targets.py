@@ -5,13 +5,16 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING
 
-from leoflow_compiler.config.model import DEFAULT_TARGET
+from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, DEFAULT_TARGET
 
 if TYPE_CHECKING:
     from leoflow_compiler.check.rule import Context
     from leoflow_compiler.evaluate.outcome import BuiltDag
 
-TARGETS = {DEFAULT_TARGET: "leoflow_compiler.emit.format_2"}
+TARGETS = {
+    DEFAULT_TARGET: "leoflow_compiler.emit.format_2",
+    CONTROL_PLANE_TARGET: "leoflow_compiler.emit.format_1",
+}
 
 
 def emit(built: BuiltDag, context: Context) -> str:

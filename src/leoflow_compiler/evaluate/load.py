@@ -63,6 +63,11 @@ def load(job: Job, reverse_sets: bool) -> Loaded:
             raise
         session.findings.append(failures.finding_for(error, job.memory_mb))
         dags = []
+    if job.detached:
+        from leoflow_compiler.evaluate.capture_detached import with_detached
+
+        first = {dag.dag_id: dag for dag in reversed(found)}
+        dags = [with_detached(built, first[built.dag.dag_id], project.loaded) for built in dags]
     if job.real_imports:
         from leoflow_compiler.evaluate.libraries.findings import told
 

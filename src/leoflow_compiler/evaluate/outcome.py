@@ -41,6 +41,8 @@ class Job:
     memory_mb: int = 2048
     # Source to run in place of what a file holds, by path.
     overlay: Mapping[str, bytes] = field(default_factory=dict)
+    # Whether to fill in each task's `detached`.
+    detached: bool = False
 
 
 class Use(NamedTuple):
@@ -90,6 +92,25 @@ class Waiting(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Detached:
+    """What matters to a runtime that runs a task without its DAG."""
+
+    # The arguments that its class declares, some of which may share a name with BaseOperator's.
+    own_parameters: frozenset[str] = frozenset()
+    # Loading the file changes the process or the task, in a way that no argument shows.
+    needs_dag_file: bool = False
+    # A module, and a name in it that holds the task's function once the module has loaded.
+    attribute: tuple[str, str] | None = None
+    in_dag_file: bool = False
+    # The DAG file stopped with an error, so its attributes aren't known.
+    interrupted: bool = False
+    # The task's failure callbacks are those of that attribute, or can be found in that module's DAG.
+    finds_callback: bool = False
+    # The function's parameters, each with the name of its kind; None if they aren't known.
+    parameters: tuple[tuple[str, str], ...] | None = None
+
+
+@dataclass(frozen=True)
 class TaskOrigin:
     """What the source says of a task that its artifact doesn't."""
 
@@ -116,6 +137,7 @@ class TaskOrigin:
     waiting: Waiting | None = None
     # Its class may render more than the task's `templated_fields` show, in code that isn't catalogued.
     may_render_more: bool = False
+    detached: Detached = Detached()
 
     def span_of(self, argument: str) -> Span:
         return self.arguments.get(argument, self.span)

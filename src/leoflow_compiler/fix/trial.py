@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from leoflow_compiler.config.model import Config
+from leoflow_compiler.config.model import DEFAULT_TARGET, Config
 from leoflow_compiler.discover.files import passes_safe_mode
 from leoflow_compiler.fix.changes import Change
 from leoflow_compiler.fix.layout import render
@@ -102,4 +102,4 @@ def _lenient(config: Config) -> Config:
     """What the project has yet to declare has no bearing on a rewrite, and no old spelling may be hidden."""
     features = load_schema("leoflow")["properties"]["features"]["items"]["enum"]
     ignored = [rule for rule in config.ignore if not rule.startswith("airflow2-")]
-    return replace(config, features=features, ignore=[*ignored, "undeclared-provider"])
+    return replace(config, target=DEFAULT_TARGET, features=features, ignore=[*ignored, "undeclared-provider"])
