@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 
 _START = """\
-import importlib, importlib.machinery, sys
+import gc, importlib, importlib.machinery, sys
 
+# Importing makes many objects and little garbage.
+gc.set_threshold(500_000)
 home, module = sys.argv[1:3]
 del sys.argv[1:3]
 

@@ -24,6 +24,7 @@ ORDER = struct.Struct("cq")
 EXIT = struct.Struct("qq")
 SPAWN, TERMINATE, KILL = b"s", b"t", b"k"
 _PR_SET_CHILD_SUBREAPER = 36
+_USUAL_GC_THRESHOLD = 700
 
 Work = Callable[[Message, Channel], Message]
 
@@ -109,6 +110,7 @@ class _Server:
         self._prepare = None
         # Else each fork's collector would touch, and so copy, all that was loaded.
         gc.freeze()
+        gc.set_threshold(_USUAL_GC_THRESHOLD)
 
     def _spawn(self, key: int, descriptors: list[int]) -> None:
         if (pid := os.fork()) == 0:
