@@ -22,7 +22,9 @@ os.register_at_fork(before=lambda: forks.append(1))
 compiler = FileCompiler(Evaluator(reuse=reuse == "True"))
 for file in files:
     config = Projects(Options(no_cache=True)).config_of(os.path.dirname(file), os.path.dirname(file))
-    results.append(compiler.compile(file, config).to_json())
+    # As the rules do when they first meet a template.
+    len(results) == 3 and __import__("jinja2")
+    results.append(compiler.finish(compiler.evaluate(file, config), file, config).to_json())
 print(json.dumps([results, len(forks)]))
 """
 WITNESS = """
@@ -88,7 +90,7 @@ def test_nothing_that_a_file_leaves_behind_reaches_the_next(project):
     )
     assert results[0]["artifacts"], results[0]["diagnostics"]
     assert [MEDDLING[at % len(MEDDLING)] for at, seen in enumerate(results[4::2]) if seen != results[0]] == []
-    assert compiled([witness] * 12, True)[1] <= 4
+    assert compiled([witness] * 4 + [root / "meddler_1.py"] + [witness] * 12, True)[1] <= 5
 
 
 def test_the_golden_cases_and_examples_compile_as_they_do_alone():

@@ -9,11 +9,11 @@ from leoflow_compiler.pipeline.pool import Died, Pool, early_worker
 ECHO = """
 import json, os, sys
 for line in sys.stdin:
-    request = json.loads(line)
-    if request == "die":
+    batch = json.loads(line)
+    if "die" in batch:
         os.kill(os.getpid(), 9)
     facts = {"environment": dict(os.environ), "pid": os.getpid()}
-    print(json.dumps(facts if request == "facts" else request), flush=True)
+    print(json.dumps([facts if request == "facts" else request for request in batch]), flush=True)
 """
 
 
@@ -29,7 +29,7 @@ def test_every_request_is_answered_whatever_its_size():
 
 def test_a_dead_worker_is_replaced():
     killed = Died(-signal.SIGKILL)
-    assert replies([1, "die", "die", 2]) == [1, killed, killed, 2]
+    assert replies([1, "die", "die", *range(60)]) == [1, killed, killed, *range(60)]
 
 
 def test_a_worker_that_cannot_start_fails_each_request():

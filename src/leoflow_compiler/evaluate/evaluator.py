@@ -35,6 +35,7 @@ class Evaluator:
         self._catalog: str | None = None
         self._child: Child | None = None
         self._pristine: Pristine | None = None
+        self._recorded = (0, 0, 0)
         self._last: Reply | None = None
         self._libraries: set[str] = set()
         self._airflow_names: set[str] = set()
@@ -73,7 +74,6 @@ class Evaluator:
 
     def _warm_up(self, last: Reply) -> None:
         """Files are alike, so what the last one had to load is loaded once here, for all later forks."""
-        known = len(sys.modules), len(self._libraries), len(self._airflow_names)
         self._libraries.update(last.loaded.libraries)
         for name in sorted({*last.loaded.libraries, *last.modules} - sys.modules.keys()):
             if (modules.is_real(name) or name.startswith(_ON_DEMAND)) and not name.startswith(
@@ -83,9 +83,11 @@ class Evaluator:
                     importlib.import_module(name)
         modules.prepare(set(last.loaded.airflow_names) - self._airflow_names)
         self._airflow_names.update(last.loaded.airflow_names)
-        learnt = known != (len(sys.modules), len(self._libraries), len(self._airflow_names))
-        if self._reuse and (learnt or not self._pristine):
+        if self._reuse:
             from leoflow_compiler.evaluate.reuse import Pristine
 
-            self._pristine = Pristine(self._libraries)
+            # The rules import things too, between two forks.
+            known = len(sys.modules), len(self._libraries), len(self._airflow_names)
+            if known != self._recorded or not self._pristine:
+                self._pristine, self._recorded = Pristine(self._libraries), known
         gc.freeze()

@@ -28,13 +28,12 @@ class FileCompiler:
         self._evaluator = evaluator
         self._projects: dict[str, tuple[Catalog, Declared, list[tuple[str, str]]]] = {}
 
-    def compile(self, file: str, config: Config) -> FileResult:
+    def evaluate(self, file: str, config: Config) -> Evaluation:
         if config.root not in self._projects:
             catalog = open_catalog(config)
             declared = read_declarations(config, catalog)
             self._projects[config.root] = catalog, declared, list(inputs.of_project(config, declared))
-        catalog, declared, shared_inputs = self._projects[config.root]
-        context = Context(file, config, declared, catalog)
+        catalog, declared, _ = self._projects[config.root]
         job = replace(
             build_job(file, config, declared.modules),
             project_catalog=str(catalog.project_folder) if catalog.project_folder else None,
@@ -43,7 +42,12 @@ class FileCompiler:
             other_versions=other_versions(declared.requirements, catalog),
             detached=config.target == CONTROL_PLANE_TARGET,
         )
-        evaluation = _completed(self._evaluator.evaluate(job), context)
+        return self._evaluator.evaluate(job)
+
+    def finish(self, evaluation: Evaluation, file: str, config: Config) -> FileResult:
+        catalog, declared, shared_inputs = self._projects[config.root]
+        context = Context(file, config, declared, catalog)
+        evaluation = _completed(evaluation, context)
         findings = (*declared.warnings, *evaluation.diagnostics, *check_file(evaluation, context))
         diagnostics = tuple(found for found in findings if is_reported(found, config))
         sound = () if has_errors(diagnostics) else evaluation.dags

@@ -1,4 +1,4 @@
-"""Worker processes that each answer one line of JSON with another."""
+"""Worker processes that each answer a line of JSON, a list of requests, with a list of replies."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from typing import IO, Any, NamedTuple, Self, cast
 
 # With fewer requests than this to each, another worker costs more to start than it saves.
 _REQUESTS_PER_WORKER = 4
+# A process that does one stage for several files keeps the processor's caches warm.
+_LARGEST_BATCH = 24
 # Some installations of Python don't start without these.
 _INHERITED = ("PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 # The worker must load this very copy of leoflow, even if only PYTHONPATH led to it.
@@ -102,26 +104,42 @@ class Pool:
 
     def map(self, requests: Sequence[Any]) -> Iterator[tuple[int, Any | Died]]:
         """Each request's index with its reply, as they come."""
-        waiting = deque(enumerate(requests))
         limit = min(_cores(), -(-len(requests) // _REQUESTS_PER_WORKER))
-        idle = list(self._workers)
+        waiting = deque(_batches(len(requests), limit))
+        idle: list[_Worker] = list(self._workers)
+        answered: list[tuple[int, Any | Died]] = []
         with selectors.DefaultSelector() as busy:
-            while waiting or busy.get_map():
+            while True:
                 while waiting and len(busy.get_map()) < limit:
-                    worker = idle.pop() if idle else self._start()
-                    index, request = waiting.popleft()
-                    worker.send(request)
-                    busy.register(worker.replies, selectors.EVENT_READ, (worker, index))
+                    worker, batch = idle.pop() if idle else self._start(), waiting.popleft()
+                    worker.send([requests[index] for index in batch])
+                    busy.register(worker.replies, selectors.EVENT_READ, (worker, batch))
+                # Only now, so that the workers needn't wait for the caller.
+                yield from answered
+                if not busy.get_map():
+                    return
+                answered = []
                 for key, _ in busy.select():
-                    worker, index = key.data
+                    worker, batch = key.data
                     busy.unregister(worker.replies)
-                    line = worker.replies.readline()
-                    if line.endswith(b"\n"):
+                    if (line := worker.replies.readline()).endswith(b"\n"):
                         idle.append(worker)
-                        yield index, json.loads(line)
+                        answered += zip(batch, json.loads(line), strict=True)
+                        continue
+                    self._workers.remove(worker)
+                    died = Died(worker.stop())
+                    if len(batch) == 1:
+                        answered.append((batch[0], died))
                     else:
-                        self._workers.remove(worker)
-                        yield index, Died(worker.stop())
+                        waiting += (range(index, index + 1) for index in batch)
+
+
+def _batches(count: int, workers: int) -> Iterator[range]:
+    """They shrink towards the end, so that the workers finish together."""
+    start = 0
+    while start < count:
+        size = min(max((count - start) // (4 * workers), 1), _LARGEST_BATCH)
+        yield range(start, start := start + size)
 
 
 def _cores() -> int:

@@ -1,10 +1,12 @@
-"""A worker process: compiles one file for each line that it is sent."""
+"""A worker process: compiles the files that it is sent."""
 
 from __future__ import annotations
 
 import json
 import os
 import traceback
+from collections.abc import Callable
+from functools import partial
 from typing import IO, Any
 
 from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
@@ -19,7 +21,8 @@ def serve() -> None:
     requests, replies = _take_pipes()
     compiler = FileCompiler(Evaluator())
     for line in requests:
-        replies.write(json.dumps(_answer(compiler, json.loads(line))).encode() + b"\n")
+        loaded = [_loaded(compiler, one["file"], Config(**one["config"])) for one in json.loads(line)]
+        replies.write(json.dumps([answer() for answer in loaded]).encode() + b"\n")
         replies.flush()
 
 
@@ -36,13 +39,25 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return requests, replies
 
 
-def _answer(compiler: FileCompiler, request: dict[str, Any]) -> dict[str, Any]:
-    file = request["file"]
+def _loaded(compiler: FileCompiler, file: str, config: Config) -> Callable[[], dict[str, Any]]:
+    """Evaluates the file now, and gives what will do the rest."""
     try:
-        result = compiler.compile(file, Config(**request["config"]))
-    except UsageError as error:
+        evaluation = compiler.evaluate(file, config)
+    except Exception as error:
+        return partial(_failure, file, error)
+
+    def answer() -> dict[str, Any]:
+        try:
+            return compiler.finish(evaluation, file, config).to_json()
+        except Exception as error:
+            return _failure(file, error)
+
+    return answer
+
+
+def _failure(file: str, error: Exception) -> dict[str, Any]:
+    if isinstance(error, UsageError):
         return {"refusal": str(error), "diagnostics": [vars(found) for found in error.diagnostics]}
-    except Exception:
-        help = f"this is a bug in leoflow; please report it, with this:\n{traceback.format_exc().rstrip()}"
-        result = FileResult(file, (INTERNAL_ERROR.at(Span(file), "leoflow failed on this file", help),))
-    return result.to_json()
+    trace = "".join(traceback.format_exception(error)).rstrip()
+    help = f"this is a bug in leoflow; please report it, with this:\n{trace}"
+    return FileResult(file, (INTERNAL_ERROR.at(Span(file), "leoflow failed on this file", help),)).to_json()
