@@ -25,4 +25,4 @@ def _describe(dag: Any, root: str, stored: Dag) -> Dag:
 
 def main() -> None:
     session.catalog = Catalog()
-    serve_natively(_describe)
+    serve_natively(_describe, "leoflow_compiler.evaluate.capture_dag")

@@ -71,17 +71,26 @@ def check_conf(dag: Dag, tasks: list[Task], conf: Mapping[str, Any], root: str) 
             if name in values and param.schema and is_known(param.schema):
                 import jsonschema
 
+                schema = decode(
+                    param.schema, lambda tag, held: resolve_path(root, held) if tag == "$path" else held
+                )
                 try:
-                    jsonschema.validate(
-                        values[name], decode(param.schema), format_checker=jsonschema.FormatChecker()
-                    )
+                    jsonschema.validate(values[name], schema, format_checker=jsonschema.FormatChecker())
                 except (jsonschema.ValidationError, jsonschema.SchemaError) as error:
                     raise BadRequest(
                         f"the param `{name}` is invalid: {error.message}; mend it with --conf"
                     ) from None
 
 
-def ignored_settings(dag: Dag, tasks: list[Task]) -> Iterator[str]:
+def check_pools(tasks: list[Task], sizes: Mapping[str, int]) -> None:
+    for task in tasks:
+        if 0 <= sizes.get(task.pool, -1) < task.pool_slots:
+            raise BadRequest(
+                f"`{task.task_id}` takes {task.pool_slots} slots, more than the pool `{task.pool}` has"
+            )
+
+
+def ignored_settings(dag: Dag, tasks: list[Task], pool_sizes: Mapping[str, int]) -> Iterator[str]:
     for name in _IGNORED_ARGUMENTS:
         if ids := [task.task_id for task in tasks if task.args.get(name)]:
             more = f" and {len(ids) - 3} more" if len(ids) > 3 else ""
@@ -92,3 +101,5 @@ def ignored_settings(dag: Dag, tasks: list[Task]) -> Iterator[str]:
     for name in _IGNORED_OPTIONS:
         if name in dag.options:
             yield f"A local run ignores the DAG's `{name}`."
+    for pool in sorted({task.pool for task in tasks} - pool_sizes.keys()):
+        yield f"The pool `{pool}` has no size under `pools:` in leoflow.yaml, so it sets no limit."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -62,3 +63,30 @@ class Instance:
     @property
     def name(self) -> str:
         return self.task_id if self.map_index < 0 else f"{self.task_id}[{self.map_index}]"
+
+
+def stamp(seconds: float | None) -> str | None:
+    return None if seconds is None else dt.datetime.fromtimestamp(seconds, dt.UTC).isoformat()
+
+
+def instant(text: str | None) -> dt.datetime | None:
+    return dt.datetime.fromisoformat(text) if text else None
+
+
+def described(run: Run) -> dict[str, Any]:
+    """As Airflow's DagRun."""
+    return {
+        "dag_id": run.dag_id,
+        "run_id": run.run_id,
+        "logical_date": run.logical_date,
+        "data_interval_start": run.interval_start,
+        "data_interval_end": run.interval_end,
+        "run_after": run.run_after,
+        "start_date": stamp(run.started),
+        "end_date": stamp(run.ended),
+        "run_type": "manual",
+        "state": run.state,
+        "conf": run.conf,
+        "consumed_asset_events": [],
+        "partition_key": None,
+    }

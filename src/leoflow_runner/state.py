@@ -76,7 +76,7 @@ class State:
     def __init__(self, folder: Path | None) -> None:
         """With no folder, nothing is kept."""
         self._folder = folder
-        self._locks: list[IO[str]] = []
+        self._locks: dict[int, IO[str]] = {}
         if folder:
             # XComs may hold anything, so the folder is private.
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -101,7 +101,7 @@ class State:
 
     def close(self) -> None:
         self._db.close()
-        for lock in self._locks:
+        for lock in self._locks.values():
             lock.close()
 
     @contextlib.contextmanager
@@ -117,12 +117,15 @@ class State:
         return open(self._folder / "locks" / str(name), "a") if self._folder else tempfile.TemporaryFile("a")
 
     def claim(self, run: Run) -> None:
-        """Held until this process ends, however it ends."""
-        self._locks.append(lock := self._lock_file(run.number))
+        """Held until it is released or this process ends, however it ends."""
+        lock = self._locks[run.number] = self._lock_file(run.number)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise BadRequest(f"the run {run.run_id} is still going in another process") from None
+
+    def release(self, run: Run) -> None:
+        self._locks.pop(run.number).close()
 
     def is_claimed(self, run: Run) -> bool:
         with self._lock_file(run.number) as lock:

@@ -1,3 +1,6 @@
+import json
+import re
+
 import psutil
 
 HEAD = """
@@ -16,7 +19,7 @@ SETTINGS = {"leoflow.yaml": "features: [deferrable]"}
 TRIGGERS = """
     import os
     from airflow.sdk import BaseOperator
-    from airflow.triggers.base import BaseTrigger, TaskSuccessEvent, TriggerEvent
+    from airflow.triggers.base import BaseTrigger, StartTriggerArgs, TaskFailedEvent, TaskSuccessEvent, TriggerEvent
 
     class Ends(BaseTrigger):
         def __init__(self, how):
@@ -27,6 +30,9 @@ TRIGGERS = """
             return "triggers.Ends", {"how": self.how}
 
         async def run(self):
+            self.log.info("watching %s with %s", self.how, os.environ["AIRFLOW_VAR_TOKEN"])
+            if self.how == "fails":
+                yield TaskFailedEvent()
             if self.how == "raises":
                 raise ValueError("the trigger broke")
             yield TaskSuccessEvent(xcoms={"by": "trigger"}) if self.how == "task" else TriggerEvent((1, os.getpid()))
@@ -38,6 +44,19 @@ TRIGGERS = """
 
         def resume(self, context, event, kept):
             return [repr(kept), *event]
+
+    class Twice(Defers):
+        def resume(self, context, event, kept):
+            if kept:
+                self.defer(trigger=Ends("again"), method_name="resume", kwargs={"kept": None})
+            return "twice"
+
+    class NeverExecutes(BaseOperator):
+        start_from_trigger = True
+        start_trigger_args = StartTriggerArgs("triggers.Ends", "resume", {"how": "first"}, {"kept": 3})
+
+        def resume(self, context, event, kept):
+            return kept
 """
 
 
@@ -45,20 +64,30 @@ def file_system(root):
     return {"AIRFLOW_CONN_FS_DEFAULT": f"fs://?path={root}"}
 
 
-def test_events_timeouts_and_failures(project, run):
+def test_events_timeouts_and_failures(project, leoflow, run):
     source = """
-from triggers import Defers
-with DAG("ends"):
+from triggers import Defers, NeverExecutes, Twice
+
+def noting(word):
+    return lambda context: print(f"callback: {word}, {context['exception']}")
+
+with DAG("ends", default_args={f"on_{word}_callback": noting(word) for word in ("success", "retry", "failure")}):
     for how in ("event", "event2", "task", "raises"):
         Defers(task_id=how)
+    Defers(task_id="fails", retries=1, retry_delay=0)
+    Twice(task_id="twice")
+    NeverExecutes(task_id="starts")
+    BashOperator(task_id="killed", bash_command="kill -9 $PPID")
     wait("late", "never", timeout=1, retries=1)
     wait("soft", "never", timeout=1, soft_fail=True)
 """
     root = project({**SETTINGS, "dag.py": HEAD + source, "triggers.py": TRIGGERS})
-    tasks = run("dag.py", env=file_system(root)).json["tasks"]
+    environment = {**file_system(root), "AIRFLOW_VAR_TOKEN": "t0ps3cret"}
+    tasks = run("dag.py", "--lineage", "events.jsonl", env=environment).json["tasks"]
     assert {name: (task["state"], task["tries"]) for name, task in tasks.items()} == {
-        **dict.fromkeys(["event", "event2", "task"], ("success", 1)),
-        **dict.fromkeys(["raises", "late"], ("failed", 1)),
+        **dict.fromkeys(["event", "event2", "task", "twice", "starts"], ("success", 1)),
+        **dict.fromkeys(["raises", "late", "killed"], ("failed", 1)),
+        "fails": ("failed", 2),
         "soft": ("skipped", 1),
     }
     first, second = (tasks[name]["xcom"] for name in ("event", "event2"))
@@ -67,6 +96,21 @@ with DAG("ends"):
     assert tasks["task"]["xcom"]["by"] == "trigger"
     assert "the trigger broke" in tasks["raises"]["error"]
     assert tasks["late"]["error"].startswith("AirflowSensorTimeout")
+    assert [tasks[name]["xcom"]["return_value"] for name in ("twice", "starts")] == ["twice", 3]
+
+    logs = {name: leoflow("logs", "--task", name).stdout for name in ("task", "fails", "killed")}
+    assert "watching task with ***" in logs["task"]
+    assert {name: re.findall("^callback: (.*)", log, re.MULTILINE) for name, log in logs.items()} == {
+        "task": ["success, None"],
+        "fails": ["retry, its trigger ended it", "failure, its trigger ended it"],
+        "killed": [f"failure, {tasks['killed']['error']}"],
+    }
+    events = [json.loads(line) for line in (root / "events.jsonl").read_text().splitlines()]
+    for name, expected in {
+        "task": ["COMPLETE", "START"],
+        "fails": ["FAIL", "FAIL", "START", "START"],
+    }.items():
+        assert sorted(one["eventType"] for one in events if one["job"]["name"] == f"ends.{name}") == expected
 
 
 def test_many_deferred_sensors_share_one_slot_and_one_process(
@@ -84,7 +128,7 @@ with DAG("many"):
     process = start_run("dag.py", "--slots", "1")
     until((root / "working").exists)
     assert [task["state"] for task in tasks_of().values()] == ["deferred"] * 40 + ["running"]
-    assert len(psutil.Process(process.pid).children(recursive=True)) < 8
+    assert len(psutil.Process(process.pid).children(recursive=True)) < 12
     (root / "go").touch()
     process.communicate()
     assert process.returncode == 0

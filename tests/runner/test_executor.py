@@ -6,7 +6,7 @@ import sys
 HEAD = """
 from datetime import timedelta
 from airflow.providers.standard.operators.bash import BashOperator
-from airflow.sdk import DAG, Param, Variable, get_current_context, task
+from airflow.sdk import DAG, AssetAlias, Param, Variable, get_current_context, task
 """
 
 WITHOUT_SOURCE = """
@@ -45,7 +45,11 @@ with DAG("context", params={"size": Param(1, type="integer")}, user_defined_macr
         from airflow.sdk import Variable
         return Variable.get("made")
 
-    use(split()["day"]) >> outside()
+    @task(inlets=[AssetAlias("recent")])
+    def aliased(inlet_events=None):
+        return list(inlet_events[AssetAlias("recent")])
+
+    use(split()["day"]) >> outside() >> aliased()
     BashOperator(task_id="render", bash_command="echo {{ twice(params.size) }} {{ var.json.zone.name }} {{ conn.db.host }}")
 """
     project({"dag.py": HEAD + source, "keys.env": 'AIRFLOW_VAR_ZONE=\'{"name": "eu"}\'\n'})
@@ -54,6 +58,7 @@ with DAG("context", params={"size": Param(1, type="integer")}, user_defined_macr
         "split": {"day": "2025-03-01", "size": 4, "conf": {"size": 4}},
         "use": ["2025-03-01", "(1, 2)", "here"],
         "outside": "here",
+        "aliased": [],
         "render": "8 eu db.example",
     }
 

@@ -30,3 +30,10 @@ def test_instances_keep_their_limit_and_are_each_shown(project, leoflow, run):
         True,
         False,
     )
+
+
+def test_a_task_run_alone_names_the_result_that_it_lacks(project, run):
+    project({"dag.py": SOURCE.replace('["a", "b", "c"]', 'task(lambda: ["a"], task_id="names")()')})
+    finished = run("dag.py", "--feature", "dynamic-mapping", "--task", "alone", format="text")
+    assert finished.status == 1
+    assert "alone can't start: it is mapped over what `names` returned" in finished.stdout

@@ -122,11 +122,13 @@ def test_the_edit_loop(project, leoflow, run):
 
 
 def test_a_failure_shows_its_cause(project, run):
-    source = "with DAG('d'):\n    BashOperator(task_id='load', bash_command='echo no such table; exit 3')"
+    source = (
+        "with DAG('d'):\n    BashOperator(task_id='load', bash_command='echo ::group::no such table; exit 3')"
+    )
     project({"dag.py": HEAD + source})
     shown = run("dag.py", format="text").stdout
     assert "load failed on try 1: AirflowException: Bash command failed" in shown
-    assert "no such table" in shown
+    assert "INFO - ::group::no such table" in shown
 
 
 def test_state_that_cant_be_read_is_named(project, leoflow):

@@ -23,6 +23,7 @@ from leoflow_compiler.config.model import Options
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.report.terminal import harmless
 from leoflow_compiler.suggest import did_you_mean
+from leoflow_runner.launcher import Launcher
 from leoflow_runner.records import SUCCESS, Run
 from leoflow_runner.schedule.scheduler import Scheduler, find_run, new_run
 from leoflow_runner.settings import Settings
@@ -104,6 +105,8 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with Reporter("text", False, sys.stderr).showing_refusals(), contextlib.ExitStack() as stack:
+        launcher = stack.enter_context(contextlib.closing(Launcher(_settings(given))))
+        launcher.head_start()
         loaded = load_target(what, given["dag_id"], given["project"], options) if what else None
         folder = state_folder(given["state"])
         state = stack.enter_context(contextlib.closing(State(None if given["dry_run"] else folder)))
@@ -117,7 +120,7 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
         live = sys.stderr.isatty() and not given["dry_run"]
         view = progress.LiveTable(say, harmless) if live else progress.Lines(say, quiet=given["dry_run"])
         project = project_of(config, options, what if what and what.endswith(".json") else None)
-        scheduler = Scheduler(state, _settings(given), project, view)
+        scheduler = Scheduler(state, launcher, project, view)
         try:
             with contextlib.closing(view):
                 scheduler.resume(run) if given["resume"] else scheduler.run(run, earlier)

@@ -14,8 +14,7 @@ from leoflow_compiler.cli.boundary import FINE, say
 from leoflow_compiler.cli.options import plain_format_option, state_option
 from leoflow_compiler.cli.run_target import state_folder
 from leoflow_compiler.report.terminal import harmless
-from leoflow_runner.records import RUNNING, Run
-from leoflow_runner.requests import stamp
+from leoflow_runner.records import RUNNING, Run, stamp
 from leoflow_runner.schedule.scheduler import find_run
 from leoflow_runner.state import State
 from leoflow_runner.views.results import own_instances, result_document, tally

@@ -21,6 +21,8 @@ def model(kind: Any, fields: Message) -> Any:
 class Comms:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
+        # Why no run was started, if the task asked for one.
+        self.trigger_error: str | None = None
         task_runner.SUPERVISOR_COMMS = self
 
     def send(self, msg: Any) -> Any:
@@ -29,6 +31,8 @@ class Comms:
             return None
         if reply["type"] == "Refused":
             raise RuntimeError(reply["reason"])
+        if isinstance(msg, comms.TriggerDagRun):
+            self.trigger_error = reply.get("error")
         return model(getattr(comms, reply.pop("type")), reply)
 
     async def asend(self, msg: Any) -> Any:

@@ -17,6 +17,8 @@ from leoflow_runner.generic.warm_up import warm_up
 from leoflow_runner.process.channel import Channel, Message
 from leoflow_runner.process.forkserver import serve
 
+_OF_A_TASK = {"task": tasks.run_task, "render": tasks.render_task, "epilogue": tasks.close_try}
+
 
 class _Executor:
     _prepared: Prepared
@@ -48,8 +50,7 @@ class _Executor:
 
     def work(self, job: Message, channel: Channel) -> Message:
         comms = Comms(channel)
-        if job["job"] in ("task", "render"):
-            run = tasks.run_task if job["job"] == "task" else tasks.render_task
+        if run := _OF_A_TASK.get(job["job"]):
             return run(self._prepared.operator(job["task_id"]), job, comms)
         if job["job"] == "triggers":
             from leoflow_runner.generic.triggers import serve_triggers

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import datetime as dt
+import pkgutil
 import traceback
 import uuid
 from typing import Any
 
 import structlog
 from airflow.sdk.api.datamodels import _generated as api
+from airflow.sdk.exceptions import AirflowException, TaskDeferred
 from airflow.sdk.execution_time import task_runner
 
 from leoflow_runner.errors import described
@@ -62,6 +64,10 @@ def run_task(operator: Any, job: Message, comms: Comms) -> Message:
         # The run was cut short while this sensor poked, and its clock went on.
         waited = dt.datetime.now(dt.UTC) - dt.datetime.fromisoformat(job["started"])
         operator.timeout = max(operator.timeout - waited.total_seconds(), 0)
+    if "triggered" in job:
+        _set(operator, "trigger_run_id", job["triggered"])
+    if getattr(operator, "start_from_trigger", False) is True and not operator.is_mapped:
+        operator.execute = _start_from_trigger
     ti = task_instance(operator, job)
     try:
         context = context_of(ti)
@@ -77,7 +83,52 @@ def run_task(operator: Any, job: Message, comms: Comms) -> Message:
     if cause and (trace := (job["deferral"] or {}).get("kwargs", {}).get("traceback")):
         # Airflow's own error says only that the trigger failed.
         cause += ": " + "".join(trace).strip().rpartition("\n")[2]
+    if not cause and hasattr(ti.task, "trigger_dag_id"):
+        # Airflow ends these tasks with no exception.
+        cause = _trouble_with_run(ti.task, comms)
     return {"state": state.value, "error": cause, **_next_step(message)}
+
+
+def _set(operator: Any, name: str, value: object) -> None:
+    if operator.is_mapped:
+        operator.partial_kwargs[name] = value
+    else:
+        setattr(operator, name, value)
+
+
+def _trouble_with_run(operator: Any, comms: Comms) -> str:
+    run = f"the run {operator.trigger_run_id} of `{operator.trigger_dag_id}`"
+    if comms.trigger_error == "DAGRUN_ALREADY_EXISTS":
+        return f"{run} exists already; `reset_dag_run=True` would run it again"
+    return f"{run} ended in one of the task's `failed_states`"
+
+
+def _start_from_trigger(context: Any) -> None:
+    """In place of `execute`, which Airflow never calls on such a task."""
+    operator = context["ti"].task
+    start = operator.start_trigger_args
+    trigger = pkgutil.resolve_name(start.trigger_cls)(**start.trigger_kwargs or {})
+    trigger.task_instance = context["ti"]
+    if hasattr(trigger, "render_template_fields"):
+        trigger.render_template_fields(context, operator.dag.get_template_env())
+    timeout = min(filter(None, [start.timeout, operator.execution_timeout]), default=None)
+    raise TaskDeferred(
+        trigger=trigger, method_name=start.next_method, kwargs=start.next_kwargs, timeout=timeout
+    )
+
+
+def close_try(operator: Any, job: Message, comms: Comms) -> Message:
+    """The callbacks and the lineage event of a try that ended with no process to see to them."""
+    _leave_out_email(operator)
+    ti = task_instance(operator, job)
+    context = context_of(ti)
+    ti.render_templates(context=context, jinja_env=operator.dag.get_template_env())
+    ti.state, ti.end_date = api.TaskInstanceState(job["state"]), dt.datetime.now(dt.UTC)
+    # Airflow calls it only for a task that skips itself.
+    ti.task.on_skipped_callback = []
+    context["exception"] = None if job["state"] in ("success", "skipped") else AirflowException(job["error"])
+    task_runner.finalize(ti, ti.state, context, _log, context["exception"])
+    return {}
 
 
 def _leave_out_email(operator: Any) -> None:
@@ -132,5 +183,5 @@ def call_back(dag: Any, job: Message) -> list[str]:
             callback(context)
         except Exception as error:
             traceback.print_exc()
-            failures.append(f"The DAG's {job['callback']} failed: {described(error)}")
+            failures.append(f"The DAG's {job['callback']} failed: {described(error)}".replace("\n", " "))
     return failures

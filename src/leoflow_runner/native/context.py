@@ -51,6 +51,8 @@ class TaskInstance:
         )
 
     def _address(self, task_id: str, key: str) -> Message:
+        if not isinstance(key, str):
+            raise ValueError(f"an XCom's key must be text, not {key!r}")
         return {"dag_id": self.dag_id, "run_id": self.run_id, "task_id": task_id, "key": key}
 
     def xcom_push(self, key: str, value: Any) -> None:

@@ -13,7 +13,7 @@ import gc
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -22,6 +22,7 @@ from typing import Any, TypeAlias
 from leoflow_artifact.airflow2 import table
 from leoflow_artifact.context_keys import CONTEXT_KEYS
 from leoflow_runner.native import NeedsAirflow, secrets
+from leoflow_runner.native.commands import STARTS_A_PROGRAM, check_command
 from leoflow_runner.native.imports import is_library, is_projects
 from leoflow_runner.native.link import get_current_context
 from leoflow_runner.native.members import CURRENT_CONTEXT, PLAIN, Usage
@@ -138,11 +139,21 @@ class _Reader:
         for node in (node for statement in body for node in ast.walk(statement)):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 self._bound |= dict(self._imported(node))
+        self._check_commands(body)
         known = None
         while known != self._kinds:
             known = dict(self._kinds)
             for statement in body:
                 self._usage.settle(self._kind(statement))
+
+    def _check_commands(self, body: Sequence[ast.AST]) -> None:
+        """In a function that starts programs, any text may be a command."""
+        nodes = [node for statement in body for node in ast.walk(statement)]
+        called = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+        if any(map(STARTS_A_PROGRAM.search, called)):
+            for text in map(_literal, nodes):
+                if isinstance(text, str):
+                    check_command(text)
 
     def _imported(self, node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Any]]:
         for alias in node.names:

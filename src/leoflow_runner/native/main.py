@@ -64,7 +64,8 @@ class _Executor:
         return run_task(self._plans[job["task_id"]], job, self._root)
 
 
-def serve_natively(describe: Describe) -> NoReturn:
-    """The caller has given the shim its catalog."""
+def serve_natively(describe: Describe, its_module: str) -> NoReturn:
+    """The caller has given the shim its catalog. `its_module` is what `describe` will have to import."""
     executor = _Executor(describe)
-    serve(executor.prepare, executor.work)
+    likely = [f"{__package__}.{name}" for name in ("source", "functions", "templates")]
+    serve(executor.prepare, executor.work, ["pendulum", its_module, *likely])

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from leoflow_runner.errors import described
-from leoflow_runner.native.context import context_for, environment_for
+from leoflow_runner.native.context import TaskInstance, context_for, environment_for
 from leoflow_runner.native.errors import AirflowTaskTimeout, is_airflows
 from leoflow_runner.native.link import link
 from leoflow_runner.native.plan import Plan, Result
@@ -31,7 +31,9 @@ def run_task(plan: Plan, job: Message, root: str) -> Message:
         link.ask("SetRenderedFields", rendered_fields=_shown(rendered))
         if not dry:
             os.environ |= environment_for(plan.live_task, context)
-            _push(_execute(plan, plan.arguments | rendered, context), plan, context)
+            # Taken first, since `op_kwargs` may replace it in the context.
+            instance = context["ti"]
+            _push(_execute(plan, plan.arguments | rendered, context), plan, instance)
     except BaseException as error:
         if dry:
             return {"state": SUCCESS, "error": described(error)}
@@ -62,10 +64,9 @@ def _execute(plan: Plan, arguments: dict[str, Any], context: dict[str, Any]) -> 
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def _push(result: Any, plan: Plan, context: dict[str, Any]) -> None:
+def _push(result: Any, plan: Plan, instance: TaskInstance) -> None:
     if result is None or not plan.live_task.args.get("do_xcom_push", True):
         return
-    instance = context["task_instance"]
     if plan.live_task.args.get("multiple_outputs"):
         if not isinstance(result, Mapping) or not all(isinstance(key, str) for key in result):
             raise TypeError("with `multiple_outputs`, the result must be a dict whose keys are text")

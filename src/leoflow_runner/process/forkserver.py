@@ -5,14 +5,16 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import gc
+import importlib
 import os
+import select
 import selectors
 import signal
 import socket
 import struct
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NoReturn
 
 import psutil
@@ -29,11 +31,17 @@ _USUAL_GC_THRESHOLD = 700
 Work = Callable[[Message, Channel], Message]
 
 
-def serve(prepare: Work, work: Work) -> NoReturn:
-    """The process's first argument is its socket. The first job is done here, each later one in a fork."""
+def serve(prepare: Work, work: Work, meanwhile: Iterable[str] = ()) -> NoReturn:
+    """The process's first argument is its socket. The first job is done here, each later one in a fork.
+
+    `meanwhile` names modules to import for as long as the first job hasn't come.
+    """
     control = socket.socket(fileno=int(sys.argv[1]))
     control.set_inheritable(False)
     _adopt_orphans()
+    for module in meanwhile:
+        if not select.select([control], [], [], 0)[0]:
+            importlib.import_module(module)
     try:
         _Server(control, prepare, work).run()
     finally:
@@ -71,6 +79,7 @@ class _Server:
         self._control, self._work = control, work
         self._prepare: Work | None = prepare
         self._jobs: dict[int, int] = {}
+        self._spare: tuple[int, socket.socket] | None = None
         # What a job had started when it was asked to stop; Bash may leave these behind as it dies.
         self._started_by: dict[int, list[psutil.Process]] = {}
         self._woken, self._waker = socket.socketpair()
@@ -113,29 +122,46 @@ class _Server:
         gc.set_threshold(_USUAL_GC_THRESHOLD)
 
     def _spawn(self, key: int, descriptors: list[int]) -> None:
+        (pid, line), self._spare = self._spare or self._fork(), None
+        self._jobs[pid] = key
+        # If it has died, reaping it will say so.
+        with line, contextlib.suppress(OSError):
+            socket.send_fds(line, [SPAWN], descriptors)
+        for descriptor in descriptors:
+            os.close(descriptor)
+        self._spare = self._fork()
+
+    def _fork(self) -> tuple[int, socket.socket]:
+        """Ahead of its job, since a fork takes as long as a short task. Gives the line on which it waits."""
+        ours, theirs = socket.socketpair()
         if (pid := os.fork()) == 0:
             try:
                 signal.set_wakeup_fd(-1)
                 for number in (signal.SIGCHLD, signal.SIGTERM):
                     signal.signal(number, signal.SIG_DFL)
-                for inherited in (self._control, self._woken, self._waker):
+                for inherited in (self._control, self._woken, self._waker, ours):
                     inherited.close()
                 os.setpgid(0, 0)
-                _do(self._work, descriptors)
+                with theirs:
+                    descriptors = socket.recv_fds(theirs, len(SPAWN), 2)[1]
+                if descriptors:
+                    _do(self._work, descriptors)
                 os._exit(0)
             except BaseException:
                 traceback.print_exc()
             finally:
                 os._exit(1)
-        self._jobs[pid] = key
-        for descriptor in descriptors:
-            os.close(descriptor)
+        theirs.close()
+        return pid, ours
 
     def _reap(self) -> None:
         self._woken.recv(4096)
         with contextlib.suppress(ChildProcessError):
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 _kill(self._started_by.pop(ended[0], []))
+                if self._spare and ended[0] == self._spare[0]:
+                    self._spare[1].close()
+                    self._spare = None
                 if ended[0] in self._jobs:
                     self._control.sendall(
                         EXIT.pack(self._jobs.pop(ended[0]), os.waitstatus_to_exitcode(ended[1]))

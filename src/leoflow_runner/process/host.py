@@ -8,24 +8,27 @@ import json
 import os
 import signal
 import socket
-import subprocess
-import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
-from leoflow_artifact import bootstrap
-from leoflow_runner.errors import BadRequest
 from leoflow_runner.process.channel import Message, line_of
 from leoflow_runner.process.forkserver import EXIT, KILL, ORDER, SPAWN, TERMINATE
+from leoflow_runner.process.launch import Launch
 from leoflow_runner.process.loop import Loop
 
 # Between asking a task to stop, which calls its `on_kill`, and killing it.
 _GRACE_SECONDS = 2
 
 
+class Later:
+    """An answer that takes turns of the loop to find. The job waits until `give` is called."""
+
+    give: Callable[[Message], None]
+
+
 class Handlers(NamedTuple):
-    answer: Callable[[Message], Message | None]
+    answer: Callable[[Message], Message | Later | None]
     # Whole lines.
     output: Callable[[str], None]
     # Called once: with the job's last message, or with {"died": why}.
@@ -82,8 +85,10 @@ class Job:
             message = json.loads(line)
             if message["type"] == "Finished":
                 self._finish(message)
+            elif isinstance(reply := self._handlers.answer(message), Later):
+                reply.give = lambda late: None if self.done else self._send(late)
             else:
-                self._send(self._handlers.answer(message))
+                self._send(reply)
         return bool(data)
 
     def _read_output(self) -> None:
@@ -109,37 +114,26 @@ class Job:
         self._drain_output(limit=16)
         if rest := self._unread["output"]:
             self._handlers.output(rest.decode(errors="replace") + "\n")
+        self.drop()
+        self._handlers.finished(outcome)
+
+    def drop(self) -> None:
+        """Hear no more of it."""
+        self.done = True
         self._host.loop.forget(self._channel)
         self._host.loop.forget(self._output)
         self._channel.close()
         os.close(self._output)
         del self._host.jobs[self._key]
-        self._handlers.finished(outcome)
 
 
 class Host:
-    def __init__(self, loop: Loop, python: str, module: str, environment: Mapping[str, str]) -> None:
-        self.loop = loop
+    def __init__(self, loop: Loop, launch: Launch) -> None:
+        self.loop, self._launch, self._control = loop, launch, launch.control
         self.jobs: dict[int, Job] = {}
         self.alive = True
         self._keys = itertools.count()
         self._exits = bytearray()
-        self._own_output = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
-        self._control, theirs = socket.socketpair()
-        with theirs:
-            try:
-                # In a session of its own, it is there to clean up even if our whole group is killed.
-                self._process = subprocess.Popen(
-                    bootstrap.command(python, module, str(theirs.fileno())),
-                    pass_fds=[theirs.fileno()],
-                    stdin=subprocess.DEVNULL,
-                    stdout=self._own_output,
-                    stderr=self._own_output,
-                    env=environment,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise BadRequest(f"can't start {python}: {error.strerror}") from error
         loop.watch(self._control, self._read_exits)
 
     def start(self, request: Message, handlers: Handlers) -> Job:
@@ -154,17 +148,12 @@ class Host:
             socket.send_fds(self._control, [ORDER.pack(order, key)], descriptors or [])
 
     def close(self) -> None:
-        """It kills whatever is left of its jobs when its socket closes."""
         if self.alive:
             self.alive = False
             self.loop.forget(self._control)
-        self._control.close()
-        try:
-            self._process.wait(_GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
-        self._own_output.close()
+        self._launch.close(_GRACE_SECONDS)
+        for job in list(self.jobs.values()):
+            job.drop()
 
     def _read_exits(self) -> None:
         data = b""
@@ -183,7 +172,6 @@ class Host:
     def _ended(self) -> None:
         self.alive = False
         self.loop.forget(self._control)
-        self._own_output.seek(0)
-        last = self._own_output.read().decode(errors="replace").strip().rpartition("\n")[2]
+        last = self._launch.last_words()
         for job in list(self.jobs.values()):
             job.exited(f"the process that starts tasks ended: {last or 'it gave no reason'}")

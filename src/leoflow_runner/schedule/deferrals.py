@@ -6,9 +6,9 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
-from leoflow_runner.executors import GENERIC
+from leoflow_runner.launcher import GENERIC
 from leoflow_runner.process.channel import Message
-from leoflow_runner.process.host import Handlers, Job
+from leoflow_runner.process.host import Handlers, Job, Later
 from leoflow_runner.process.loop import Loop
 from leoflow_runner.records import DEFERRED, SCHEDULED, Instance
 from leoflow_runner.requests import Requests
@@ -42,15 +42,21 @@ class Deferrals:
             handlers = Handlers(self._answer, partial(self._dag_run.log, Instance("")), self._ended)
             self._job = self._dag_run.executors.hosts[GENERIC].start({"job": "triggers"}, handlers)
 
-    def _answer(self, message: Message) -> Message | None:
+    def forget(self) -> None:
+        """Leave the instances deferred, whatever their triggers do from now on."""
+        self._waiting, self._keys = {}, {}
+
+    def _answer(self, message: Message) -> Message | Later | None:
         if message["type"] == "GetOrders":
             orders, self._orders = self._orders, {}
             return {"orders": orders}
-        if message["type"] != "TriggerEnded":
+        if message["type"] not in ("TriggerEnded", "TriggerWrote"):
             return self._requests.answer(message)
         instance = self._waiting.get(message["key"])
-        if instance and "state" in message:
-            self._dag_run.conclude(instance, message)
+        if message["type"] == "TriggerWrote":
+            self._dag_run.log(instance or Instance(""), message["text"])
+        elif instance and "state" in message:
+            self._dag_run.conclude_for(instance, message)
         elif instance and "traceback" in message:
             self._fail(message["key"], "Trigger failure", [self._requests.with_cure(message["traceback"])])
         elif instance and instance.deferral:

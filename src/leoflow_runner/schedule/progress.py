@@ -175,6 +175,11 @@ class Progress:
             for owner, expansion in self.structure.expansions[task.task_id].items()
         ]
         count = math.prod(each or 0 for each in counts)
+        if None in counts and task.task_id == self._run.only_task:
+            names = ", ".join(f"`{one.task_id}`" for one in inputs)
+            placeholder.error = f"it is mapped over what {names} returned, which the last run doesn't have"
+            self.move(placeholder, FAILED)
+            return
         if state != SCHEDULED or not count:
             missing = UPSTREAM_FAILED if None in counts else SKIPPED
             self.move(placeholder, state if state in (SKIPPED, UPSTREAM_FAILED) else missing)

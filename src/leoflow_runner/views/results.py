@@ -91,6 +91,9 @@ def result_lines(state: State, run: Run, flags: str) -> Iterator[str]:
     instances = own_instances(state, run)
     for instance in (one for one in instances if one.state == FAILED):
         cause, *more = (instance.error or "no cause was recorded").split("\n")
+        if not instance.tries:
+            yield f"{instance.name} can't start: {cause}"
+            continue
         yield f"{instance.name} failed on try {instance.tries}: {cause}"
         yield from (f"  {line}" for line in more)
         yield from (f"  | {line}" for line in _last_words(state, run, instance))

@@ -6,6 +6,7 @@ import enum
 import functools
 import logging
 import os
+import subprocess
 import sys
 import time
 import uuid
@@ -135,6 +136,10 @@ with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
     bash("generic_whole_object", "echo '{{ task }}'")
     bash("bash_python_one_liner", "python3 -c 'import json, os; from math import pi; print(pi)'")
     bash("generic_airflow_command", "python -c 'import airflow'")
+    bash("generic_command_as_condition", "if timeout 60 env A=1 python -V; then echo found; fi")
+    bash("generic_command_at_the_end", "echo 'print(1)' | python")
+    bash("bash_only_mentions_airflow", "echo hello from airflow and python")
+    bash("bash_airflow_home", 'test -d "$AIRFLOW_HOME"')
     Own(task_id="generic_subclass", bash_command="echo own")
 
     @task
@@ -217,6 +222,11 @@ with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
     python("fails_for_good", raising(AirflowFailException("no use")), **ONCE_MORE)
     python("exits", lambda: sys.exit(0))
     python("times_out", lambda: time.sleep(600), **BRIEF, **ONCE_MORE)
+    python("key_is_no_text", lambda ti: ti.xcom_push(1, 2))
+    python("pulls_with_no_key", lambda ti: ti.xcom_pull("split", key=None))
+    python("replaces_a_context_key", lambda task_instance: task_instance, op_kwargs={"task_instance": "own"})
+    python("starts_a_program", lambda: subprocess.check_output(["echo", "a"], text=True))
+    python("generic_starts_python", lambda: subprocess.run(["python", "-V"]).returncode)
     python("generic_hook_in_a_helper", lambda: shared_code.reach_for_a_hook())
     python("generic_context_key", lambda **context: context["inlets"])
     python("generic_context_handed_on", lambda **context: "ds" in list(context))

@@ -2,36 +2,20 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Container
 from typing import Any
 
-from leoflow_runner.native import NeedsAirflow
+from leoflow_runner.native.commands import check_command
 from leoflow_runner.native.errors import airflow_error
 from leoflow_runner.native.operators import Operator
 
-_PROGRAMS_OF_THE_ENVIRONMENT = re.compile(
-    r"(?:^|[;&|(`]|\b(?:then|do|exec|time|xargs)\s)\s*(?:\w+=\S*\s+)*(airflow|python[\d.]*)\s", re.MULTILINE
-)
-_IMPORTS = re.compile(r"\b(?:from|import) +([\w.]+(?: *, *[\w.]+)*)(?: +import +\S+)?")
-
 
 def check(arguments: dict[str, Any]) -> None:
-    command = str(arguments["bash_command"])
-    for found in _PROGRAMS_OF_THE_ENVIRONMENT.finditer(command):
-        # Any Python does for a one-liner that imports nothing but the standard library.
-        imported = {
-            name.partition(".")[0]
-            for names in _IMPORTS.findall(command)
-            for name in re.findall(r"[\w.]+", names)
-        }
-        if not command.startswith("-c", found.end()) or not imported <= sys.stdlib_module_names:
-            raise NeedsAirflow(f"its command may need the `{found[1]}` of Airflow's environment")
+    check_command(str(arguments["bash_command"]))
 
 
 def execute(arguments: dict[str, Any], context: dict[str, Any]) -> str:

@@ -1,0 +1,87 @@
+"""Starts the host of each path, in the environment that its tasks get."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from leoflow_runner.process.launch import Launch
+from leoflow_runner.settings import Settings
+
+GENERIC, NATIVE = "generic", "native"
+
+
+class Launcher:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._home = tempfile.TemporaryDirectory(prefix="leoflow-run-", ignore_cleanup_errors=True)
+        self._early: tuple[object, Launch] | None = None
+
+    def head_start(self) -> None:
+        """Let the host that is likely to be needed load while the DAG compiles."""
+        settings = self.settings
+        native = settings.native_host and not settings.lineage
+        if python := sys.executable if native else settings.python:
+            wanted = (NATIVE if native else GENERIC, python, dict(settings.environment))
+            self._early = wanted, self.launch(*wanted)
+
+    def launch(self, path: str, python: str, environment: Mapping[str, str]) -> Launch:
+        if self._early and self._early[0] == (path, python, environment):
+            (_, launch), self._early = self._early, None
+            return launch
+        if path == GENERIC:
+            return Launch(python, "leoflow_runner.generic.main", self._for_airflow(environment, python))
+        variables = _for_tasks(environment, self.settings.python or python)
+        return Launch(python, self.settings.native_host or "", {"AIRFLOW_HOME": self._home.name, **variables})
+
+    def close(self) -> None:
+        if self._early:
+            self._early[1].close(grace_seconds=0)
+        self._home.cleanup()
+
+    def _for_airflow(self, given: Mapping[str, str], python: str) -> dict[str, str]:
+        lineage = self.settings.lineage
+        transport = {"AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps(_transport(lineage))} if lineage else {}
+        return {
+            # They include a plugin that prints into every task's log.
+            "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+            "AIRFLOW__LOGGING__COLORED_CONSOLE_LOG": "false",
+            "AIRFLOW__LOGGING__LOG_FORMAT": "[%(asctime)s] %(levelname)s - %(message)s",
+            # For --dry-run, which shows them whole.
+            "AIRFLOW__CORE__MAX_TEMPLATED_FIELD_LENGTH": str(2**24),
+            **_for_tasks(given, python),
+            **transport,
+            # Airflow writes there, and a home of the user's would bring its own configuration.
+            "AIRFLOW_HOME": given.get("AIRFLOW_HOME", self._home.name),
+        }
+
+
+def _for_tasks(given: Mapping[str, str], python: str) -> dict[str, str]:
+    return {
+        **given,
+        "PATH": os.pathsep.join([*filter(None, [os.path.dirname(python)]), given.get("PATH", os.defpath)]),
+        # The order of sets must be the one that the compiler saw.
+        "PYTHONHASHSEED": "0",
+        "PYTHONUNBUFFERED": "1",
+    }
+
+
+def _transport(destination: str) -> dict[str, Any]:
+    parts = urlsplit(destination)
+    if parts.scheme not in ("http", "https"):
+        return {"type": "file", "log_file_path": destination, "append": True}
+    endpoint = parts.path.lstrip("/") or "api/v1/lineage"
+    # No retries, so that a dead endpoint doesn't hold up every task.
+    no_retry = {"total": 0, "connect": 0, "read": 0}
+    return {
+        "type": "http",
+        "url": f"{parts.scheme}://{parts.netloc}",
+        "endpoint": endpoint,
+        "timeout": 5,
+        "retry": no_retry,
+    }

@@ -1,0 +1,47 @@
+"""A fork server's process."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+from collections.abc import Mapping
+
+from leoflow_artifact import bootstrap
+from leoflow_runner.errors import BadRequest
+
+
+class Launch:
+    def __init__(self, python: str, module: str, environment: Mapping[str, str]) -> None:
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
+        self.control, theirs = socket.socketpair()
+        with theirs:
+            try:
+                # In a session of its own, it is there to clean up even if our whole group is killed.
+                self._process = subprocess.Popen(
+                    bootstrap.command(python, module, str(theirs.fileno())),
+                    pass_fds=[theirs.fileno()],
+                    stdin=subprocess.DEVNULL,
+                    stdout=self._output,
+                    stderr=self._output,
+                    env=environment,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise BadRequest(f"can't start {python}: {error.strerror}") from error
+
+    def last_words(self) -> str:
+        self._output.seek(0)
+        return self._output.read().decode(errors="replace").strip().rpartition("\n")[2]
+
+    def close(self, grace_seconds: float) -> None:
+        """It kills whatever is left of its jobs when its socket closes."""
+        self.control.close()
+        try:
+            self._process.wait(grace_seconds)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+        self._output.close()

@@ -1,0 +1,93 @@
+"""Looking at runs and their tasks, and starting another."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterator
+
+from leoflow_artifact.document import from_document
+from leoflow_runner.process.channel import Message
+from leoflow_runner.process.host import Later
+from leoflow_runner.records import SUCCESS, Instance, Run, described, instant
+from leoflow_runner.requests.base import Asker, refused
+
+
+class RunRequests(Asker):
+    def GetPrevSuccessfulDagRun(self, message: Message) -> Message:
+        earlier = self._earlier(self._run.dag_id, self._run.logical_date)
+        found = next((described(run) for run in earlier if run.state == SUCCESS), {})
+        fields = ("data_interval_start", "data_interval_end", "start_date", "end_date")
+        return {"type": "PrevSuccessfulDagRunResult", **{name: found.get(name) for name in fields}}
+
+    def GetPreviousDagRun(self, message: Message) -> Message:
+        earlier = self._earlier(message["dag_id"], message["logical_date"])
+        found = next((described(run) for run in earlier if message.get("state") in (None, run.state)), None)
+        return {"type": "PreviousDagRunResult", "dag_run": found}
+
+    def _chosen_runs(self, message: Message) -> Iterator[Run]:
+        """Airflow has one run for a logical date; here it may have been run again, and the last counts."""
+        if message.get("run_ids") == [self._run.run_id] and message["dag_id"] == self._run.dag_id:
+            yield self._run
+            return
+        dates = {instant(date) for date in message.get("logical_dates") or ()}
+        seen: set[dt.datetime | None] = set()
+        for run in self._state.runs(message["dag_id"]):
+            date = instant(run.logical_date)
+            if run.run_id in (message.get("run_ids") or [run.run_id]) and (not dates or date in dates - seen):
+                seen.add(date)
+                yield run
+
+    def _chosen_instances(self, message: Message) -> Iterator[tuple[Run, Instance]]:
+        for run in self._chosen_runs(message):
+            wanted = set(message.get("task_ids") or ())
+            if group_id := message.get("task_group_id"):
+                dag = from_document(run.document)
+                wanted |= {
+                    task.task_id
+                    for task in dag.tasks
+                    if group_id in (group.group_id for group in dag.groups_of(task))
+                }
+            for instance in self._dag_run.progress.all() if run is self._run else self._state.instances(run):
+                if (instance.task_id in wanted or not (wanted or group_id)) and message.get("map_index") in (
+                    None,
+                    instance.map_index,
+                ):
+                    yield run, instance
+
+    def GetTICount(self, message: Message) -> Message:
+        states = [instance.state or "null" for _, instance in self._chosen_instances(message)]
+        return {
+            "type": "TICount",
+            "count": sum(state in (message.get("states") or [state]) for state in states),
+        }
+
+    def GetTaskStates(self, message: Message) -> Message:
+        states: dict[str, dict[str, str | None]] = {}
+        for run, instance in self._chosen_instances(message):
+            key = instance.task_id if instance.map_index < 0 else f"{instance.task_id}_{instance.map_index}"
+            states.setdefault(run.run_id, {})[key] = instance.state
+        return {"type": "TaskStatesResult", "task_states": states}
+
+    def GetDRCount(self, message: Message) -> Message:
+        states = [run.state for run in self._chosen_runs(message)]
+        return {
+            "type": "DRCount",
+            "count": sum(state in (message.get("states") or [state]) for state in states),
+        }
+
+    def GetDagRunState(self, message: Message) -> Message:
+        run = self._named_run(message)
+        return {"type": "DagRunStateResult", "state": run.state} if run else refused("there is no such run")
+
+    def GetDagRun(self, message: Message) -> Message:
+        run = self._named_run(message)
+        return {"type": "DagRunResult", **described(run)} if run else refused("there is no such run")
+
+    def GetDag(self, message: Message) -> Message:
+        unknown = dict.fromkeys(
+            ["bundle_name", "bundle_version", "relative_fileloc", "owners", "next_dagrun"]
+        )
+        return {"type": "DagResult", "dag_id": message["dag_id"], "is_paused": False, "tags": [], **unknown}
+
+    def TriggerDagRun(self, message: Message) -> Later:
+        return self._dag_run.trigger(self._dag_run, self._instance, message)

@@ -1,0 +1,68 @@
+"""Pushing and pulling XComs."""
+
+from __future__ import annotations
+
+from leoflow_runner.native.xcoms import is_readable
+from leoflow_runner.process.channel import Message
+from leoflow_runner.requests.base import Asker, error_reply, refused
+from leoflow_runner.schedule.expansion import MAX_MAP_LENGTH
+from leoflow_runner.state import XCom
+
+
+class XComRequests(Asker):
+    def _xcoms(self, message: Message, map_index: int | None = None) -> list[XCom]:
+        run = self._named_run(message)
+        runs = [run] if run else []
+        if message.get("include_prior_dates"):
+            runs += self._earlier(message["dag_id"], (run or self._run).logical_date)
+        found = [
+            xcom
+            for one in runs
+            for xcom in self._state.xcoms(one, message["task_id"], message["key"], map_index)
+        ]
+        if not found and self._dag_run.settings.dry_run:
+            return [
+                XCom(message["task_id"], message["key"], -1, f"<{message['key']} of {message['task_id']}>")
+            ]
+        return found
+
+    def SetXCom(self, message: Message) -> Message | None:
+        length, run = message.get("mapped_length"), self._named_run(message)
+        limit = int(self._dag_run.environment.get("AIRFLOW__CORE__MAX_MAP_LENGTH", MAX_MAP_LENGTH))
+        if length is not None and length > limit:
+            return refused(
+                f"the result has {length} items, and a task can be mapped over at most {limit}; "
+                "return fewer, or raise AIRFLOW__CORE__MAX_MAP_LENGTH"
+            )
+        if run is None:
+            return refused(f"there is no run {message['run_id']} of `{message['dag_id']}`")
+        self._dag_run.executors.foreign_xcoms |= not is_readable(message["value"])
+        self._state.set_xcom(
+            run, XCom(message["task_id"], message["key"], _index(message), message["value"], length)
+        )
+        return None
+
+    def DeleteXCom(self, message: Message) -> None:
+        if run := self._named_run(message):
+            self._state.delete_xcoms(run, message["task_id"], _index(message), message["key"])
+
+    def GetXCom(self, message: Message) -> Message:
+        found = self._xcoms(message, _index(message))
+        return {"type": "XComResult", "key": message["key"], "value": found[0].value if found else None}
+
+    def GetXComCount(self, message: Message) -> Message:
+        return {"type": "XComCountResponse", "len": len(self._xcoms(message))}
+
+    def GetXComSequenceItem(self, message: Message) -> Message:
+        found = self._xcoms(message)
+        if not -len(found) <= message["offset"] < len(found):
+            return error_reply("XCOM_NOT_FOUND", key=message["key"], offset=message["offset"])
+        return {"type": "XComSequenceIndexResult", "root": found[message["offset"]].value}
+
+    def GetXComSequenceSlice(self, message: Message) -> Message:
+        found = self._xcoms(message)[message.get("start") : message.get("stop") : message.get("step")]
+        return {"type": "XComSequenceSliceResult", "root": [xcom.value for xcom in found]}
+
+
+def _index(message: Message) -> int:
+    return -1 if message.get("map_index") is None else int(message["map_index"])

@@ -1,0 +1,88 @@
+"""Callbacks and lineage events that no task's own process sees to. They run in order, and take no slot."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from leoflow_runner.launcher import GENERIC
+from leoflow_runner.process.channel import Message
+from leoflow_runner.process.host import Handlers
+from leoflow_runner.records import FAILED, SUCCESS, Instance, described, stamp
+from leoflow_runner.requests import Requests
+
+if TYPE_CHECKING:
+    from leoflow_runner.schedule.dag_run import DagRun
+
+
+class Epilogues:
+    def __init__(self, dag_run: DagRun, notice: Callable[[str], None]) -> None:
+        self._dag_run, self._run, self._notice = dag_run, dag_run.run, notice
+        # Each job, with the instance whose log it writes to. The first is under way.
+        self._queue: deque[tuple[Message, Instance]] = deque()
+        self._abandoned: list[Message] = []
+        self._when_idle: Callable[[], None] = lambda: None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._queue)
+
+    def of_start(self) -> None:
+        self._add({"job": "began"}, Instance(""))
+
+    def of_try(self, instance: Instance, state: str, error: str) -> None:
+        dag_run = self._dag_run
+        # Only the source can give a task callbacks.
+        wanted = dag_run.settings.lineage or dag_run.dag.tasks_by_id[instance.task_id].from_source
+        if wanted and instance.path == GENERIC and not dag_run.settings.dry_run:
+            request = {"job": "epilogue", "state": state, "error": dag_run.masker.mask(error)}
+            # A copy, since the next try may have begun by then.
+            self._add(request | dag_run.identity(instance), replace(instance))
+
+    def note_abandoned(self, instance: Instance, why: str) -> None:
+        which = {name: getattr(instance, name) for name in ("task_id", "map_index", "tries")}
+        self._abandoned.append({**which, "time": stamp(time.time()), "error": why})
+
+    def of_run(self, then: Callable[[], None]) -> None:
+        run, settings, succeeded = self._run, self._dag_run.settings, self._run.state == SUCCESS
+        callback = f"on_{'success' if succeeded else 'failure'}_callback"
+        calls_back = callback in self._dag_run.dag.options and not run.only_task and not settings.dry_run
+        if calls_back or settings.lineage:
+            instances = self._dag_run.progress.all()
+            last = max(instances, key=lambda one: (one.state == FAILED, one.ended or 0), default=None)
+            request = {
+                "job": "ended",
+                "callback": calls_back and callback,
+                "reason": "timed_out" if run.error else "success" if succeeded else "task_failure",
+                "cut_short": self._abandoned,
+            }
+            self._add(request | (self._dag_run.identity(last) if last else {}), Instance(""))
+        self._when_idle = then
+        if not self._queue:
+            then()
+
+    def _add(self, request: Message, instance: Instance) -> None:
+        self._queue.append(({"run": described(self._run), **request}, instance))
+        if len(self._queue) == 1:
+            self._start()
+
+    def _start(self) -> None:
+        request, instance = self._queue[0]
+        answer, log = Requests(self._dag_run, instance).answer, partial(self._dag_run.log, instance)
+        self._dag_run.executors.hosts[GENERIC].start(request, Handlers(answer, log, self._finished))
+
+    def _finished(self, outcome: Message) -> None:
+        _, instance = self._queue.popleft()
+        if "died" in outcome:
+            whose = f"`{instance.name}`" if instance.task_id else "the run"
+            self._notice(f"The callbacks or lineage of {whose} were cut short; `leoflow logs` may say why.")
+        for line in outcome.get("notices", ()):
+            self._notice(self._dag_run.masker.mask(line))
+        if self._queue:
+            self._start()
+        else:
+            self._when_idle()
