@@ -12,6 +12,8 @@ from functools import cache
 from leoflow_compiler.version import __version__
 
 _PACKAGES = ("leoflow_artifact", "leoflow_shim", "leoflow_compiler")
+# Folders of ours whose code has no part in a result.
+_NO_BEARING = ("__pycache__", "build", "cli", "diff", "fix", "graph", "init", "report", "verify")
 _HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 
 
@@ -74,5 +76,5 @@ def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
         for entry in entries:
             if not entry.is_dir():
                 yield entry.name, (status := entry.stat()).st_mtime_ns, status.st_size
-            elif entry.name != "__pycache__":
+            elif entry.name not in _NO_BEARING:
                 yield from _stamps(entry.path)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-import pkgutil
+import os
 from functools import cache
 
 from leoflow_compiler.check import project_rules, rules
@@ -13,9 +13,10 @@ from leoflow_compiler.check.rule import Rule
 @cache
 def _modules() -> dict[str, str]:
     return {
-        module.name.replace("_", "-"): f"{package.__name__}.{module.name}"
+        name.replace("_", "-"): f"{package.__name__}.{name}"
         for package in (rules, project_rules)
-        for module in pkgutil.iter_modules(package.__path__)
+        for name, suffix in map(os.path.splitext, os.listdir(package.__path__[0]))
+        if suffix == ".py" and name[0].isalpha()
     }
 
 

@@ -7,6 +7,7 @@ file counts as having spoilt the process, and its result is only taken from a pr
 from __future__ import annotations
 
 import functools
+import itertools
 import operator
 import re
 import sys
@@ -68,13 +69,25 @@ class _Record:
             (owner if keys is None else _namespace(owner).values(), values)
             for owner, keys, values in self._entries
         ]
+        self._volatile: list[int] = []
+        self._gather_quiet()
+
+    def _gather_quiet(self) -> None:
+        """Those that have never changed are compared all at once."""
+        quiet = [view for index, view in enumerate(self._views) if index not in self._volatile]
+        self._now, then = [now for now, _ in quiet], [then for _, then in quiet]
+        self._sizes, self._items = list(map(len, then)), list(itertools.chain.from_iterable(then))
+
+    def _differs(self, index: int) -> bool:
+        now, then = self._views[index]
+        return len(now) != len(then) or not all(map(operator.is_, now, then))
 
     def changed(self) -> list[int]:
-        return [
-            index
-            for index, (now, then) in enumerate(self._views)
-            if len(now) != len(then) or not all(map(operator.is_, now, then))
-        ]
+        items = itertools.chain.from_iterable(self._now)
+        if list(map(len, self._now)) != self._sizes or not all(map(operator.is_, items, self._items)):
+            self._volatile = sorted({*self._volatile, *filter(self._differs, range(len(self._views)))})
+            self._gather_quiet()
+        return list(filter(self._differs, self._volatile))
 
     def restore(self) -> None:
         for owner, keys, values in (self._entries[index] for index in self.changed()):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import logging
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import Any, ClassVar, cast
 
 from leoflow_artifact import airflow2
@@ -132,6 +132,21 @@ def refuse_unknown(kind: type[BaseOperator], name: str) -> None:
     )
 
 
+def _constructors(operator_class: type) -> tuple[type, ...]:
+    """The classes whose constructors run. A catalog class's stands for those of its ancestors too."""
+    covered: set[str] = set()
+    found = []
+    for kind in operator_class.__mro__:
+        facts = vars(kind).get("_leo_facts")
+        if hasattr(vars(kind).get("__init__"), "_leo_names") and not (facts and facts.path in covered):
+            covered.update(facts.bases if facts else ())
+            found.append(kind)
+    return tuple(found)
+
+
+_catalogued_constructors = functools.cache(_constructors)
+
+
 class BaseOperator(AbstractOperator):
     _leo_facts: ClassVar[OperatorFacts | None] = None
     _leo_path: ClassVar[str] = "airflow.sdk.bases.operator.BaseOperator"
@@ -232,14 +247,9 @@ class BaseOperator(AbstractOperator):
         return {name for kind in cls._leo_constructors() for name in vars(kind)["__init__"]._leo_names}
 
     @classmethod
-    def _leo_constructors(cls) -> Iterator[type]:
-        """The classes whose constructors run. A catalog class's stands for those of its ancestors too."""
-        covered: set[str] = set()
-        for kind in cls.__mro__:
-            facts = vars(kind).get("_leo_facts")
-            if hasattr(vars(kind).get("__init__"), "_leo_names") and not (facts and facts.path in covered):
-                covered.update(facts.bases if facts else ())
-                yield kind
+    def _leo_constructors(cls) -> tuple[type, ...]:
+        # The author's own class may yet be given another constructor.
+        return (_catalogued_constructors if "_leo_facts" in vars(cls) else _constructors)(cls)
 
     @classmethod
     def _leo_name(cls) -> str:
