@@ -193,7 +193,8 @@ class Rewriter:
     def on_For(self, node: Any) -> Any:
         self._children(node, "ifs")
         node.iter = _guard("ordered", node.iter, node.iter)
-        return node
+        # Python 3.15 places a loop's failure at what it loops over, and messages mustn't vary by version.
+        return ast.copy_location(node, node.iter)
 
     def on_comprehension(self, node: ast.comprehension) -> Any:
         node.ifs = [self._test(test) for test in node.ifs]
