@@ -20,6 +20,8 @@ from typing import Any, TypeAlias
 Json: TypeAlias = Any
 
 MAX_DEPTH = 50
+# Converting an integer takes time by the square of its length.
+MAX_DIGITS = 100_000
 # Beyond this, readers that hold numbers as doubles would round.
 _LARGEST_EXACT_INTEGER = 2**53
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -54,6 +56,11 @@ def walk(value: Json) -> Iterator[Json]:
 def payloads(value: Json, tag: str) -> Iterator[Json]:
     """What each occurrence of the tag holds, at any depth."""
     return (found[tag] for found in walk(value) if tag_of(found) == tag)
+
+
+def is_unicode(text: str) -> bool:
+    """False for a lone surrogate, as in a file name that isn't UTF-8."""
+    return text.isascii() or not _SURROGATE.search(text)
 
 
 def qualified_name(qualname: str) -> str:
@@ -105,7 +112,7 @@ class Encoder:
         if type(value) is str:
             return self.text(value)
         if type(value) is int:
-            return value if abs(value) <= _LARGEST_EXACT_INTEGER else {"$int": str(decimal.Decimal(value))}
+            return value if abs(value) <= _LARGEST_EXACT_INTEGER else {"$int": _digits(value)}
         if type(value) is float:
             return value if math.isfinite(value) else {"$float": str(value)}
         if self._depth >= MAX_DEPTH:
@@ -117,7 +124,7 @@ class Encoder:
             self._depth -= 1
 
     def text(self, value: str) -> Json:
-        if not value.isascii() and _SURROGATE.search(value):
+        if not is_unicode(value):
             return {"$str": _base64(value.encode("utf-8", "surrogatepass"))}
         return value
 
@@ -146,6 +153,12 @@ class Encoder:
 
     def key(self, value: object) -> Json:
         return self.encode(value)
+
+
+def _digits(value: int) -> str:
+    if math.log10(abs(value)) >= MAX_DIGITS:
+        raise Unencodable(f"an integer has more than {MAX_DIGITS:,} digits")
+    return str(decimal.Decimal(value))
 
 
 def _base64(data: bytes) -> str:

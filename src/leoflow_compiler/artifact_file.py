@@ -7,8 +7,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from leoflow_artifact.document import ArtifactError, from_document, refuse_unknown, values_in
-from leoflow_artifact.values import decode, payloads
+from leoflow_artifact.document import ArtifactError, from_document, refuse_unknown, to_document, values_in
+from leoflow_artifact.model import Dag, Group, Schedule, Task
+from leoflow_artifact.values import decode, duration_seconds, payloads, tag_of
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.schema import validator
 
@@ -40,6 +41,22 @@ def _no_constant(text: str) -> None:
     raise ValueError(f"JSON has no {text}")
 
 
+def _misplaced_values(dag: Dag) -> Iterator[str]:
+    """The schema can't tell arguments by name from one tagged value, and checks neither as the other."""
+    owners: list[Task | Group] = [*dag.tasks, *dag.groups]
+    mappings = [owner.mapping for owner in owners if owner.mapping]
+    by_name = [dag.options, dag.schedule.args, *(group.options for group in dag.groups)]
+    by_name += [named for task in dag.tasks for named in (task.args, task.attributes)]
+    by_name += [mapping.over for mapping in mappings if mapping.kind == "expand"]
+    if any(type(named) is not dict or tag_of(named) for named in by_name):
+        yield "it holds a single value in place of arguments by name"
+    for mapping in mappings:
+        # A description is any one value.
+        alone = {**to_document(Dag("-", "-", Schedule("none"))), "description": mapping.over}
+        if not validator("dag").is_valid(alone):
+            yield "it maps over a malformed value"
+
+
 def _problems(document: dict[str, Any]) -> Iterator[str]:
     for error in validator("dag").iter_errors(document):
         newer = "; a newer leoflow may read it" if document["schema_version"] != "2.0" else ""
@@ -47,6 +64,7 @@ def _problems(document: dict[str, Any]) -> Iterator[str]:
     dag = from_document(document)
     if len(dag.tasks_by_id) < len(dag.tasks):
         yield "a task id is repeated"
+    yield from _misplaced_values(dag)
     values = list(values_in(dag))
     referred = {task_id for task in dag.tasks for task_id in task.depends_on}
     referred |= {
@@ -69,6 +87,7 @@ def _problems(document: dict[str, Any]) -> Iterator[str]:
             graphlib.TopologicalSorter[Any](graph).prepare()
         for value in values:
             decode(value, lambda tag, held: tag)
+            float(duration_seconds(value) or 0)
     except graphlib.CycleError:
         yield "its tasks or groups form a cycle"
     except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError) as error:

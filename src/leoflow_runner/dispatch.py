@@ -106,6 +106,8 @@ def plain_interval(schedule: Schedule, logical_date: str | None) -> list[str] | 
         return None
     from croniter import croniter
 
+    if not croniter.is_valid(schedule.expression):
+        return None
     ticks: Any = croniter(schedule.expression, end.replace(microsecond=0) + dt.timedelta(seconds=1))
     end, start = ticks.get_prev(dt.datetime), ticks.get_prev(dt.datetime)
     return [start.isoformat(), end.isoformat()]

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from leoflow_artifact.values import is_unicode
 from leoflow_runner.errors import BadRequest, Refusal
 from leoflow_runner.records import Instance, Run
 
@@ -58,14 +59,21 @@ class LogPart(NamedTuple):
 
 
 def _stored(record: object, columns: Iterable[str]) -> list[Any]:
-    return [
-        json.dumps(getattr(record, name)) if name in _AS_JSON else getattr(record, name) for name in columns
-    ]
+    return [(json.dumps if name in _AS_JSON else _to_column)(getattr(record, name)) for name in columns]
+
+
+def _to_column(value: Any) -> Any:
+    """SQLite's text is UTF-8, which a path needn't be."""
+    return value.encode(errors="surrogatepass") if isinstance(value, str) and not is_unicode(value) else value
+
+
+def _from_column(value: Any) -> Any:
+    return value.decode(errors="surrogatepass") if isinstance(value, bytes) else value
 
 
 def _loaded(row: Iterable[Any], columns: list[str]) -> dict[str, Any]:
     return {
-        name: json.loads(value) if name in _AS_JSON else value
+        name: json.loads(value) if name in _AS_JSON else _from_column(value)
         for name, value in zip(columns, row, strict=True)
     }
 
@@ -95,7 +103,7 @@ class State:
         if version > FORMAT_VERSION:
             raise Refusal(f"the state in {self._folder} has format {version}; a newer leoflow wrote it")
         if version == 0:
-            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute("PRAGMA journal_mode = WAL").fetchall()
             self._db.executescript(f"BEGIN; {_SCHEMA}; COMMIT")
         self._db.execute("PRAGMA synchronous = NORMAL")
 

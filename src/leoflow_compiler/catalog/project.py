@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def catalog_folder(config: Config) -> Path:
 def open_catalog(config: Config) -> Catalog:
     """The shipped catalog under the project's, if it has one. Raises UsageError if that can't be trusted."""
     folder = catalog_folder(config)
-    if not folder.exists():
+    if not os.path.exists(folder):
         if config.catalog is None:
             return _SHIPPED
         help = "write it with `leoflow catalog build`, or remove this key"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -12,9 +14,22 @@ from leoflow_compiler.pipeline.pool import early_worker
 _ALWAYS_COMPILING = ("compile", "check", "run")
 
 
+def _replace_closed_streams() -> None:
+    """Else the next file that is opened would take the place of one."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            os.set_inheritable(null := os.open(os.devnull, os.O_RDWR), True)
+            setattr(sys, name, os.fdopen(null, mode))
+
+
 def main() -> NoReturn:
     # A command makes many objects and little garbage, and collecting at exit frees nothing of use.
     gc.set_threshold(200_000)
+    _replace_closed_streams()
+    # Workers have a session of their own, so they end only if we live to end them. `nohup` is respected.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     with contextlib.ExitStack() as stack:
         stack.callback(gc.freeze)
         # Ahead of the imports below, since a worker takes longer to load than they do.

@@ -41,6 +41,9 @@ def exit_status_of(command: Callable[[], int | None]) -> int:
         say("Interrupted.")
         return INTERRUPTED
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and not _has_working_directory():
+            say("error: the working directory no longer exists; change to another")
+            return USAGE
         say(f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
         _drop_unwritten_output()
         return FAILED
@@ -63,6 +66,13 @@ def exit_status_of(command: Callable[[], int | None]) -> int:
 def say(line: str) -> None:
     """For progress and summaries, which stay out of the results on standard output."""
     print(harmless(line), file=sys.stderr)
+
+
+def _has_working_directory() -> bool:
+    try:
+        return bool(os.getcwd())
+    except FileNotFoundError:
+        return False
 
 
 def _drop_unwritten_output() -> None:

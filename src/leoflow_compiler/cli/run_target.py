@@ -39,7 +39,7 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
         document = read_artifact(target)
         if dag_id not in (None, document["dag_id"]):
             raise UsageError(f"{target} holds `{document['dag_id']}`, not `{dag_id}`")
-        return Target(document, config_at(project or _root_for(target, document["source"]), options))
+        return _runnable(document, config_at(project or _root_for(target, document["source"]), options))
     options = replace(options, target=DEFAULT_TARGET)
     compilation = compile_paths([target], options)
     ids = sorted({dag.dag_id for result in compilation.files for dag in result.dags})
@@ -61,7 +61,13 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
         raise UsageError(
             f"{target} has no DAG{f' `{dag_id}`' if dag_id else ''}; {did_you_mean(dag_id or '', ids, known)}"
         )
-    return Target(json.loads(chosen[0].text), compilation.configs[chosen[0].file])
+    return _runnable(json.loads(chosen[0].text), compilation.configs[chosen[0].file])
+
+
+def _runnable(document: dict[str, Any], config: Config) -> Target:
+    if (most := document.get("max_active_tasks", 1)) < 1:
+        raise Refusal(f"`{document['dag_id']}` has max_active_tasks={most}, so no task could ever start")
+    return Target(document, config)
 
 
 def config_at(root: str, options: Options) -> Config:

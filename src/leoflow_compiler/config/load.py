@@ -12,12 +12,14 @@ from leoflow_compiler.config.located_yaml import KeyPath, LocatedYaml
 from leoflow_compiler.config.model import Config, mistake, refusal
 from leoflow_compiler.config.resolved import lay_over
 from leoflow_compiler.config.validate import schema_mistakes
-from leoflow_compiler.diagnostics import Diagnostic
+from leoflow_compiler.diagnostics import Diagnostic, Span
 from leoflow_compiler.schema import load_schema
 
 
 def load_config(file: str, resolved: str | None = None) -> Config:
     """`file` is absolute, with the symbolic links in its folder resolved."""
+    if os.path.exists(file) and not os.path.isfile(file):
+        raise refusal(mistake(Span(file), "this is not a regular file", "put a YAML file in its place"))
     document = LocatedYaml(file, verbatim=_is_pin)
     if resolved is not None:
         keys = {spec.name for spec in fields(Config)} & load_schema("leoflow")["properties"].keys()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -17,6 +18,7 @@ KeyPath: TypeAlias = tuple[str | int, ...]
 # Aliases can make a short file endless or enormous.
 _MAX_DEPTH = 30
 _MAX_VALUES = 100_000
+_LARGEST_INTEGER = 2**63
 _TAG = "tag:yaml.org,2002:"
 _SYNTAX_HELP = "check the indentation, and quote text that holds `: ` or starts with a symbol"
 
@@ -48,6 +50,11 @@ class LocatedYaml:
             column = error.position - text.rfind("\n", 0, error.position)
             span = Span(self.file, line, column, line, column + 1)
             raise refusal(mistake(span, f"invalid YAML: {error.reason}", "remove this character")) from None
+        except (ValueError, OverflowError):
+            message = "invalid YAML: an escape or a directive holds a number that is too large"
+            raise refusal(
+                mistake(Span(self.file), message, "put text with a `\\` in single quotes")
+            ) from None
         except RecursionError:
             raise refusal(mistake(Span(self.file), "it is nested too deeply", "flatten it")) from None
         return node
@@ -79,11 +86,11 @@ class LocatedYaml:
         ):
             return self._text(node)
         if kind in ("int", "float", "bool"):
-            try:
-                return self._constructor.construct_object(node)
-            except (ValueError, LookupError):
-                pass
-        help = "write plain text, a number or a boolean, with no `!tag`"
+            with contextlib.suppress(ValueError, LookupError, OverflowError):
+                value = self._constructor.construct_object(node)
+                if kind != "int" or abs(value) < _LARGEST_INTEGER:
+                    return value
+        help = "write plain text, a number of ordinary size or a boolean, with no `!tag`"
         raise refusal(mistake(self._span(node), "this value can't be read", help))
 
     def _text(self, node: yaml.Node) -> str:
@@ -104,7 +111,8 @@ class LocatedYaml:
             span = self._span(key)
             if not isinstance(key, yaml.ScalarNode):
                 raise refusal(mistake(span, "a key must be plain text", _SYNTAX_HELP))
-            name = self._text(key)
+            if not (name := self._text(key)):
+                raise refusal(mistake(span, "a key is empty", "name it, or remove the entry"))
             if name in written:
                 repeated = mistake(span, f"the key `{name}` is repeated", "merge the two into one")
                 self.mistakes.append(replace(repeated, notes=(Note("first written here", written[name]),)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from leoflow_compiler.config.model import mistake, refusal
 from leoflow_compiler.diagnostics import Span
 
@@ -14,5 +16,6 @@ def read_text(file: str) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         problem = mistake(Span(file, line, 1, line, 1), "the file is not UTF-8", "save it as UTF-8")
     except OSError as error:
-        problem = mistake(Span(file), f"the file can't be read: {error.strerror}", "check its permissions")
+        help = "mend the link" if os.path.islink(file) else "check its path and permissions"
+        problem = mistake(Span(file), f"the file can't be read: {error.strerror}", help)
     raise refusal(problem)

@@ -33,7 +33,8 @@ def discover(paths: Iterable[str], projects: Projects) -> Discovery:
             given = os.path.abspath(path)
             folders = _walk(given, _globs_above(given, projects.root_of(given, given)), found)
         elif not os.path.isfile(path):
-            raise UsageError(f"there is no file or folder {path}")
+            special = f"{path} is neither a regular file nor a folder"
+            raise UsageError(special if os.path.exists(path) else f"there is no file or folder {path}")
         elif path.endswith(".py"):
             given, name = os.path.split(os.path.abspath(path))
             folders = iter([(given, [name])])

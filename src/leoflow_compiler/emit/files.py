@@ -7,11 +7,11 @@ import os
 
 
 def holds(path: str, text: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return file.read() == text.encode()
-    except (FileNotFoundError, NotADirectoryError):
+    # Opening a named pipe would wait for ever.
+    if not os.path.isfile(path):
         return False
+    with open(path, "rb") as file:
+        return file.read() == text.encode()
 
 
 def write_atomically(path: str, text: str) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import difflib
 import itertools
+import json
 import os
 from collections.abc import Iterator, Sequence
 
-from leoflow_artifact.document import from_document
+from leoflow_artifact.document import SCHEMA_VERSION, from_document
 from leoflow_compiler import git_index
 from leoflow_compiler.artifact_file import parse_artifact
 from leoflow_compiler.check.rules.orphaned_artifact import RULE as ORPHANED
@@ -26,7 +26,7 @@ _MOST_LINES = 40
 
 def stale(placement: Placement) -> Diagnostic:
     artifact, path, _ = placement
-    if not os.path.exists(path):
+    if not os.path.isfile(path):
         return STALE.at(artifact.span, f"{shown(path)} is missing", "compile again without --check")
     with open(path, "rb") as file:
         change = _change(file.read(), artifact.text, path)
@@ -39,13 +39,18 @@ def stale(placement: Placement) -> Diagnostic:
 
 def _change(old: bytes, new: str, path: str) -> Iterator[str]:
     """In the DAG's terms; line by line if it is no artifact of ours, or only its layout differs."""
-    with contextlib.suppress(UsageError):
-        dags = [from_document(parse_artifact(data, path)) for data in (old, new.encode())]
+    cause = []
+    try:
+        dags = [from_document(parse_artifact(data, shown(path))) for data in (old, new.encode())]
+    except UsageError as error:
+        # No reader takes the control plane's format, however sound the file is.
+        cause = [str(error)] if json.loads(new)["schema_version"] == SCHEMA_VERSION else []
+    else:
         diff = compare(Side({dags[0].dag_id: dags[0]}), Side({dags[1].dag_id: dags[1]}))
         if diff.changes:
             return (line for section in sections(diff) for line in section.lines)
     lines = difflib.unified_diff(old.decode(errors="replace").split("\n"), new.split("\n"), lineterm="", n=2)
-    return itertools.islice(lines, 2, None)
+    return itertools.chain(cause, itertools.islice(lines, 2, None))
 
 
 def orphaned(stored: Stored) -> Diagnostic:

@@ -19,4 +19,6 @@ TARGETS = {
 
 def emit(built: BuiltDag, context: Context) -> str:
     text: str = importlib.import_module(TARGETS[context.config.target]).emit(built, context)
+    # Raises for text that is not UTF-8, while the file to blame is known.
+    text.encode()
     return text

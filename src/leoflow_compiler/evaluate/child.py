@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # Time for the file's own process to say where it was, before it is killed.
 _GRACE_SECONDS = 2
+# The exit status of a process that has no memory left to reply with.
+_OUT_OF_MEMORY = 112
 _TIME_CURE = "move the slow work into a task, or raise `limits.seconds` in leoflow.yaml"
 
 
@@ -60,6 +62,8 @@ class Child:
             reply: Reply | str = pickle.load(self._replies)
         except (EOFError, pickle.UnpicklingError):
             status = self.stop()
+            if status == _OUT_OF_MEMORY:
+                return _failure(job, *failures.out_of_memory(job.memory_mb))._replace(reliable=is_first)
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             cure = "look for a call such as `os._exit` or `os.abort` at its top level"
             message = f"this file ended the process that was loading it ({how})"
@@ -88,6 +92,8 @@ def _serve(jobs: IO[bytes], replies: IO[bytes], memory_mb: int, pristine: Pristi
             job, reverse_sets = pickle.load(jobs)
             try:
                 reply = pickle.dumps(_load(job, reverse_sets, pristine))
+            except MemoryError:
+                os._exit(_OUT_OF_MEMORY)
             except BaseException as error:
                 reply = pickle.dumps(failures.described(error))
             replies.write(reply)

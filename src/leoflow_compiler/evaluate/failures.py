@@ -44,10 +44,14 @@ def finding_for(error: BaseException, memory_mb: int) -> Finding:
     return Finding(rule, "error", message, cure, place, notes, cause=message)
 
 
+def out_of_memory(memory_mb: int) -> tuple[str, str, str]:
+    cure = "move the work into a task, or raise `limits.memory_mb` in leoflow.yaml"
+    return "limit-exceeded", f"loading this file takes more than {memory_mb} MB of memory", cure
+
+
 def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
     if isinstance(error, MemoryError):
-        cure = "move the work into a task, or raise `limits.memory_mb` in leoflow.yaml"
-        return "limit-exceeded", f"loading this file takes more than {memory_mb} MB of memory", cure
+        return out_of_memory(memory_mb)
     if isinstance(error, RecursionError):
         return (
             "limit-exceeded",
@@ -59,8 +63,6 @@ def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
             'put this under `if __name__ == "__main__":`, or list a script under `exclude:` in leoflow.yaml'
         )
         return "load-error", "the file exits while it loads", cure
-    if isinstance(error, EOFError):
-        return "load-error", "the file reads standard input while it loads", "take the value from a param"
     if isinstance(error, SideEffect):
         return "runtime-shape", f"this {error.what}, which isn't done when compiling", "move it into a task"
     if isinstance(error, Opaque):
@@ -71,6 +73,9 @@ def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
         text = str(error)
     except Opaque:
         text = "(its text is known only at run time)"
+    except Exception:
+        # The project's own `__str__` failed.
+        text = ""
     for pattern, message, cure in _KNOWN:
         if re.search(pattern, text):
             return "invalid-wiring", message, cure

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from leoflow_artifact.values import Unencodable
+from leoflow_compiler.evaluate.project_modules import MAX_FILE_BYTES
 from leoflow_shim.runtime.files import disk, within
 from leoflow_shim.runtime.value import Runtime
 
@@ -28,6 +30,8 @@ class TemplateFolders:
             return None
         for folder in self._folders:
             if os.path.isfile(path := os.path.join(folder, *pieces)):
+                if os.path.getsize(path) > MAX_FILE_BYTES:
+                    raise Unencodable(f"the template {name} is larger than {MAX_FILE_BYTES >> 20} MB")
                 with open(path, encoding="utf-8-sig") as file:
                     return path, file.read()
         return None

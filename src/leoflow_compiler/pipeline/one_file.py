@@ -14,6 +14,7 @@ from leoflow_compiler.dependencies.declared import Declared, read_declarations
 from leoflow_compiler.dependencies.used import dependencies_of
 from leoflow_compiler.discover.job import build_job
 from leoflow_compiler.emit.targets import emit
+from leoflow_compiler.emit.unwritable import why_unwritable
 from leoflow_compiler.evaluate.evaluator import Evaluator
 from leoflow_compiler.evaluate.outcome import Evaluation
 from leoflow_compiler.pipeline import inputs
@@ -51,13 +52,20 @@ class FileCompiler:
         findings = (*declared.warnings, *evaluation.diagnostics, *check_file(evaluation, context))
         diagnostics = tuple(found for found in findings if is_reported(found, config))
         sound = () if has_errors(diagnostics) else evaluation.dags
+        try:
+            artifacts = tuple(
+                Artifact(built.dag.dag_id, file, built.span, emit(built, context)) for built in sound
+            )
+        except ValueError:
+            # Looked for only now, since it takes a pass over every value.
+            if not (causes := tuple(filter(None, map(why_unwritable, sound)))):
+                raise
+            artifacts, diagnostics = (), (*diagnostics, *causes)
         return FileResult(
             file=file,
             diagnostics=diagnostics,
             dags=tuple(summarize(built, context) for built in evaluation.dags),
-            artifacts=tuple(
-                Artifact(built.dag.dag_id, file, built.span, emit(built, context)) for built in sound
-            ),
+            artifacts=artifacts,
             modules=evaluation.modules,
             inputs=tuple(sorted({*evaluation.inputs, *shared_inputs, *inputs.of_place(file, config)})),
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import traceback
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import Span, UsageError
 from leoflow_compiler.evaluate.evaluator import Evaluator
+from leoflow_compiler.evaluate.no_input import no_input
 from leoflow_compiler.pipeline.one_file import FileCompiler
 from leoflow_compiler.pipeline.results import FileResult
 
@@ -22,8 +24,12 @@ def serve() -> None:
     compiler = FileCompiler(Evaluator())
     for line in requests:
         loaded = [_loaded(compiler, one["file"], Config(**one["config"])) for one in json.loads(line)]
-        replies.write(json.dumps([answer() for answer in loaded]).encode() + b"\n")
-        replies.flush()
+        try:
+            replies.write(json.dumps([answer() for answer in loaded]).encode() + b"\n")
+            replies.flush()
+        except BrokenPipeError:
+            # The command was killed, so nobody waits for this, or for a traceback.
+            os._exit(1)
 
 
 def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
@@ -33,6 +39,7 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     os.dup2(null, 0)
     os.dup2(null, 1)
     os.close(null)
+    sys.stdin = no_input()
     # A child that kept them open would hide this process's death from the pool.
     os.register_at_fork(after_in_child=requests.close)
     os.register_at_fork(after_in_child=replies.close)

@@ -45,9 +45,8 @@ def _excerpt(span: Span, mark: str, style: str) -> Iterator[Piece]:
     margin = " " * len(str(span.line))
     yield f"{margin}--> ", _FRAME
     yield f"{harmless(shown(span.file))}:{span.line}:{span.column}\n", ""
-    line = linecache.getline(span.file, span.line).rstrip()
-    # A bare Span(file) is about the whole file.
-    if not line or span == Span(span.file):
+    # A bare Span(file) is about the whole file, which may be too large to read, or a named pipe.
+    if span == Span(span.file) or not (line := linecache.getline(span.file, span.line).rstrip()):
         return
     before, marked, after = _split(line, span)
     yield f"{margin} |\n{span.line} | ", _FRAME
