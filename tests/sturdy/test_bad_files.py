@@ -23,7 +23,7 @@ QUICK = {
     "huge_template": ("with DAG('t'): BashOperator(task_id='t', bash_command='huge.sh')", "", "than 10 MB"),
     "huge_source": ("#" * 11_000_000, "", "than 10 MB"),
     "brackets": ("(" * 300 + ")" * 300, "", "too many nested"),
-    "long_sum": ("x = 1\nx" + "+x" * 20_000, "", DEEP),
+    "long_sum": ("x = 1\nx" + "+x" * 150_000, "", DEEP),
     "deep_value": ("x = []\nfor _ in range(99): x = [x]", "env={'a': x}", "50 levels"),
     "huge_integer": ("", "env={'a': 1 << 50_000_000}", "100,000 digits"),
     "huge_field": ("", "retries=10**5000", "thousands of digits"),

@@ -181,7 +181,8 @@ class Rewriter:
 
     def on_If(self, node: Any) -> Any:
         node.test = self._test(node.test)
-        return self._children(node, "test")
+        # As for a loop: newer Pythons place the failure at the condition.
+        return ast.copy_location(self._children(node, "test"), node.test)
 
     on_While = on_Assert = on_If
 
