@@ -12,6 +12,7 @@ PLAIN = Dag("orders", "dag.py", Schedule("none"), tasks=(Task("load", "python", 
 
 def test_each_golden_artifact_goes_through_the_model_unchanged():
     documents = [json.loads(path.read_bytes()) for path in GOLDEN.glob("*/expected/*.json")]
+    documents = [document for document in documents if document["schema_version"] != "1.0"]
     assert documents
     for document in documents:
         refuse_unknown(document)

@@ -93,7 +93,10 @@ def test_changed_source_is_refused_without_airflow(project, leoflow):
     ("change", "reason"),
     [
         ({"dag.py": PLAIN + "    import tenacity\n"}, "its file imports `tenacity`"),
-        ({"leoflow.yaml": "dependencies: [sqlalchemy]"}, "it may need sqlalchemy, which the project declares"),
+        (
+            {"leoflow.yaml": "dependencies: [sqlalchemy]"},
+            "it may need sqlalchemy, which the project declares",
+        ),
     ],
 )
 def test_the_log_says_why_a_task_went_generic(project, leoflow, run, change, reason):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _OPENING = re.compile(r"\{[{%#]")
 # Most templates hold nothing more than these, and so don't need Jinja to be imported.
 _PLAIN_USE = re.compile(rf"\{{\{{ *({'|'.join(sorted(CONTEXT_KEYS))})(?:\.[A-Za-z_]\w*)* *\}}\}}", re.ASCII)
+_SIMPLE_EXPRESSION = re.compile(r"""(\{\{(?:[^{}'"\\]|'[^{}'\\]*'|"[^{}"\\]*")*\}\})""")
 _AIRFLOW_FILTERS = frozenset({"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz"})
 _IMPLICIT_NAMES = frozenset({"loop", "caller", "varargs", "kwargs", "self", "super"})
 
@@ -50,12 +51,21 @@ def read_template(text: str) -> Reading:
 @lru_cache(maxsize=4096)
 def _read(text: str) -> Reading:
     if _OPENING.search(_PLAIN_USE.sub(" ", text)) or "{{{" in text:
-        return _parse(text)
+        return _parse(_without_prose(text))
     names: dict[str, int] = {}
     for use in _PLAIN_USE.finditer(text):
         if use[1] not in names:
             names[use[1]] = text.count("\n", 0, use.start()) + 1
     return Reading(names=names)
+
+
+def _without_prose(text: str) -> str:
+    """Only its expressions, on their lines, if it is certain which those are. Templates often share them."""
+    parts = _SIMPLE_EXPRESSION.split(text)
+    if any("{" in prose or "\r" in prose for prose in parts[::2]):
+        return text
+    parts[::2] = ["\n" * prose.count("\n") for prose in parts[::2]]
+    return "".join(parts)
 
 
 @cache
@@ -65,6 +75,7 @@ def _environment() -> jinja2.Environment:
     return jinja2.Environment(extensions=["jinja2.ext.do"])
 
 
+@lru_cache(maxsize=4096)
 def _parse(text: str) -> Reading:
     from jinja2 import TemplateSyntaxError, nodes
 

@@ -15,6 +15,13 @@ if TYPE_CHECKING:
 
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
+    # What would become of an argument that doesn't exist is beside the point.
+    unknown = {found.span for found in evaluation.diagnostics if found.rule == "unknown-argument"}
+    findings = _findings(evaluation, context)
+    return (found for found in findings if found.severity == "error" or found.span not in unknown)
+
+
+def _findings(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
     for rule in all_rules():
         if rule.check_file:
             yield from rule.check_file(evaluation, context)
