@@ -17,7 +17,7 @@ from leoflow_compiler.evaluate.project_modules import ProjectModules
 from leoflow_compiler.parse.rewrite import HOST_ATTRIBUTES
 from leoflow_shim import modules
 from leoflow_shim.names import is_ours
-from leoflow_shim.runtime.calls import attribute
+from leoflow_shim.runtime.attributes import attribute
 from leoflow_shim.runtime.foreign import Foreign
 from leoflow_shim.runtime.value import need
 from leoflow_shim.session import Place, session

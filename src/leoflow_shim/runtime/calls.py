@@ -6,21 +6,19 @@ import datetime as dt
 import enum
 import functools
 import io
-import os
 import pathlib
-import sys
 import types
-from collections.abc import Callable, Iterator, KeysView, ValuesView
+from collections.abc import Iterator, KeysView, ValuesView
 from typing import Any
 
-from leoflow_artifact.airflow2.table import TRIGGER_RULES
-from leoflow_shim.api.frames import caller_of
 from leoflow_shim.runtime import callbacks, library
 from leoflow_shim.runtime.assumptions import Source, note_unknown_outcome, settle_inside_try
-from leoflow_shim.runtime.environment import environ, expand_variables, side_effect
+from leoflow_shim.runtime.environment import side_effect
 from leoflow_shim.runtime.files import SideEffect
 from leoflow_shim.runtime.hidden import call_watched, without_address
 from leoflow_shim.runtime.ordering import ordered
+from leoflow_shim.runtime.ownership import FUNCTIONS, is_ours
+from leoflow_shim.runtime.replacements import REPLACEMENTS
 from leoflow_shim.runtime.text import call_text, name_of, text_of
 from leoflow_shim.runtime.value import (
     CONTAINERS,
@@ -39,7 +37,6 @@ from leoflow_shim.runtime.value import (
 from leoflow_shim.session import session
 
 _IMMUTABLE = (str, bytes, int, float, type, types.ModuleType, dt.date, dt.time, dt.timedelta, dt.tzinfo)
-_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.MethodDescriptorType)
 _SLOTS = (types.MethodWrapperType, types.WrapperDescriptorType)
 _STORAGE = ("__getattribute__", "__setattr__")
 
@@ -47,13 +44,13 @@ _STORAGE = ("__getattribute__", "__setattr__")
 def guarded(function: Any) -> Any:
     """What to call in the function's place. The project's own code and the shim are called as they are."""
     kind = type(function)
-    if kind is functools._lru_cache_wrapper and _is_ours(function):
+    if kind is functools._lru_cache_wrapper and is_ours(function):
         return functools.partial(callbacks.call_cached, function)
     if isinstance(function, enum.EnumType) and function.__module__ in session.module_names:
         return functools.partial(callbacks.call_enum, function)
     if kind is types.MethodType:
-        return function if _is_ours(function.__func__) else functools.partial(_call_library, function)
-    if isinstance(function, Runtime) or _is_ours(function) or not callable(function):
+        return function if is_ours(function.__func__) else functools.partial(_call_library, function)
+    if isinstance(function, Runtime) or is_ours(function) or not callable(function):
         return function
     if kind in _SLOTS and function.__objclass__ is object and function.__name__ in _STORAGE:
         # A guard would look at the object, and so call the override that called this.
@@ -65,22 +62,11 @@ def guarded(function: Any) -> Any:
     return functools.partial(_call_library, function)
 
 
-def _is_ours(function: Any) -> bool:
-    if type(function) is types.FunctionType and function.__builtins__ is session.builtins:  # type: ignore[attr-defined]
-        return True
-    module = getattr(function, "__module__", None) or ""
-    return (
-        module in session.module_names or module.startswith("leoflow_shim") or hasattr(function, "_leo_facts")
-    )
-
-
 def _call_library(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     package, name, receiver = library.identify(function)
     session.library_calls.add((package, name))
     dotted = f"{package}.{name}"
-    if receiver is None and (
-        replacement := _REPLACEMENTS.get(dotted) or session.import_functions.get(dotted)
-    ):
+    if receiver is None and (replacement := REPLACEMENTS.get(dotted) or session.import_functions.get(dotted)):
         return replacement(*args, **kwargs)
     if source := library.source_of(package, name, receiver, args):
         return _unknowable(function, source, args, kwargs)
@@ -144,9 +130,9 @@ def _turn_unknown(receiver: Any, call: Runtime) -> None:
 
 def _passed(value: Any, name: str, package: str) -> Any:
     """An argument on its way into a library, where no guard would see it again."""
-    if isinstance(value, _FUNCTIONS) and not _is_ours(getattr(value, "__func__", value)):
+    if isinstance(value, FUNCTIONS) and not is_ours(getattr(value, "__func__", value)):
         inner_package, inner_name, receiver = library.identify(value)
-        replaced = f"{inner_package}.{inner_name}" in _REPLACEMENTS
+        replaced = f"{inner_package}.{inner_name}" in REPLACEMENTS
         if replaced or name == "map" or library.source_of(inner_package, inner_name, receiver, ()):
             return guarded(value)
     if name in library.TAKE_ORDER or package == "itertools":
@@ -190,133 +176,3 @@ def _unknowable(function: Any, source: Source, args: tuple[Any, ...], kwargs: di
     result = unknown(text, source, args, kwargs)
     result._leo.handed = args if name == "shuffle" else ()
     return result
-
-
-def _isinstance(value: Any, kinds: Any) -> bool:
-    if isinstance(value, Runtime):
-        state = value._leo
-        if any(source.kind == "clock" for source in state.sources) and isinstance(state.shadow, dt.date):
-            value = state.shadow
-        elif not state.instance:
-            value = need(value, "`isinstance`")
-    return isinstance(value, kinds)
-
-
-def _needing(function: Callable[..., Any], *positions: int) -> Callable[..., Any]:
-    def call(*args: Any, **kwargs: Any) -> Any:
-        purpose = f"`{function.__name__}`"
-        given = [need(value, purpose) if at in positions else value for at, value in enumerate(args)]
-        return function(*given, **kwargs)
-
-    return call
-
-
-def _callable(value: Any) -> bool:
-    return hasattr(type(value), "_leo_callable") or callable(need(value, "`callable`"))
-
-
-def _getattr(owner: Any, name: Any, *default: Any) -> Any:
-    name = need(name, "an attribute's name")
-    if default and isinstance(owner, Runtime):
-        return derive_call("getattr", getattr, (owner, name, *default), {})
-    return attribute(owner, name) if not default or hasattr(owner, name) else default[0]
-
-
-def _setattr(owner: Any, name: Any, value: Any) -> None:
-    setattr(assigned_to(owner), need(name, "an attribute's name"), value)
-
-
-def _running(run: Any, mode: str) -> Callable[..., Any]:
-    def call(source: Any, /, globals: Any = None, locals: Any = None) -> Any:
-        if isinstance(source, Runtime) and mode == "eval":
-            return derive_call("eval", lambda text: run(text, {}), (source,), {})
-        caller = sys._getframe(2)
-        if globals is None:
-            globals, locals = caller.f_globals, caller.f_locals
-        globals.setdefault("__builtins__", session.builtins)
-        source = need(source, f"`{mode}`")
-        return run(
-            session.compile_text(source, mode) if isinstance(source, str | bytes) else source, globals, locals
-        )
-
-    return call
-
-
-def _str(*args: Any, **kwargs: Any) -> Any:
-    if holds_runtime(args):
-        return derive_call("str", str, args, kwargs)
-    try:
-        # The project's own `__str__` may give a run-time value, which `str` would refuse.
-        if len(args) == 1 and _is_ours(type(args[0]).__str__):
-            return args[0].__str__()
-        return without_address(str(*args, **kwargs), lambda: call_text("str", args, kwargs))
-    except Opaque as opaque:
-        return Runtime(State(call_text("str", args, kwargs), opaque.sources))
-
-
-def _logger(name: Any = None) -> Any:
-    import logging
-
-    return logging.getLogger(name if isinstance(name, str) else None)
-
-
-_REPLACEMENTS: dict[str, Callable[..., Any]] = {
-    "builtins.isinstance": _isinstance,
-    "builtins.callable": _callable,
-    "builtins.hasattr": _needing(hasattr, 0, 1),
-    "builtins.type": _needing(type, 0),
-    "builtins.getattr": _getattr,
-    "builtins.setattr": _setattr,
-    "builtins.str": _str,
-    "builtins.exec": _running(exec, "exec"),
-    "builtins.eval": _running(eval, "eval"),
-    "builtins.compile": lambda source, filename, mode, **_: session.compile_text(need(source), mode),
-    "logging.getLogger": _logger,
-    "os.getenv": environ.get,
-    "os.putenv": environ.__setitem__,
-    "os.chdir": lambda path: os.chdir(need(path, "the working directory")),
-    "os.path.expandvars": expand_variables,
-    "time.sleep": lambda seconds: None,
-}
-
-
-def attribute(owner: Any, name: str) -> Any:
-    """`owner.name`, where that may be a fact about the host, or a trigger rule of Airflow 2."""
-    from leoflow_shim.modules import is_real
-
-    if name.lower() in TRIGGER_RULES and getattr(owner, "__name__", "") == "TriggerRule":
-        return name.lower()
-    if name == "f_back" and isinstance(owner, types.FrameType):
-        return caller_of(owner)
-    if owner is os and name in ("environ", "environb"):
-        return environ
-    if owner is sys and name == "version_info":
-        return library.python_version()
-    if owner is sys and name == "platform":
-        # Where Airflow is deployed, whatever the machine that compiles.
-        return "linux"
-    if type(owner) is types.ModuleType and owner.__name__ not in session.module_names:
-        installed = name in library.INSTALLATION_ATTRIBUTES and sys.modules.get(owner.__name__) is owner
-        if name in library.HOST_ATTRIBUTES.get(owner.__name__, ()) or (installed and is_real(owner.__name__)):
-            return unknown(f"{owner.__name__}.{name}", Source("host", "the Python installation"))
-    if isinstance(owner, os.stat_result) and name in library.STAT_ATTRIBUTES:
-        return unknown(f"os.stat(...).{name}", Source("host", "a file's times or owner"))
-    if name == "age" and isinstance(owner, dt.date):
-        return unknown(f"{text_of(owner)}.age", Source("clock"))
-    return getattr(owner, name)
-
-
-def _may_be_shared(owner: Any) -> bool:
-    if isinstance(owner, _FUNCTIONS):
-        return getattr(owner, "__builtins__", None) is not session.builtins
-    return issubclass(type(owner), enum.Enum) or not _is_ours(type(owner))
-
-
-def assigned_to(owner: Any) -> Any:
-    """An attribute set on an imported module or class is there for the tasks too."""
-    if isinstance(owner, type | types.ModuleType):
-        module = owner.__module__ if isinstance(owner, type) else owner.__name__
-        session.changed_process |= module not in session.module_names
-    elif _may_be_shared(owner):
-        session.library_calls.add(("builtins", "setattr"))
-    return owner

@@ -1,0 +1,64 @@
+"""The guards around reading an attribute and assigning to one."""
+
+from __future__ import annotations
+
+import datetime as dt
+import enum
+import os
+import sys
+import types
+from typing import Any
+
+from leoflow_artifact.airflow2.table import TRIGGER_RULES
+from leoflow_shim.api.frames import caller_of
+from leoflow_shim.runtime import library
+from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.environment import environ
+from leoflow_shim.runtime.ownership import FUNCTIONS, is_ours
+from leoflow_shim.runtime.text import text_of
+from leoflow_shim.runtime.value import (
+    unknown,
+)
+from leoflow_shim.session import session
+
+
+def attribute(owner: Any, name: str) -> Any:
+    """`owner.name`, where that may be a fact about the host, or a trigger rule of Airflow 2."""
+    from leoflow_shim.modules import is_real
+
+    if name.lower() in TRIGGER_RULES and getattr(owner, "__name__", "") == "TriggerRule":
+        return name.lower()
+    if name == "f_back" and isinstance(owner, types.FrameType):
+        return caller_of(owner)
+    if owner is os and name in ("environ", "environb"):
+        return environ
+    if owner is sys and name == "version_info":
+        return library.python_version()
+    if owner is sys and name == "platform":
+        # Where Airflow is deployed, whatever the machine that compiles.
+        return "linux"
+    if type(owner) is types.ModuleType and owner.__name__ not in session.module_names:
+        installed = name in library.INSTALLATION_ATTRIBUTES and sys.modules.get(owner.__name__) is owner
+        if name in library.HOST_ATTRIBUTES.get(owner.__name__, ()) or (installed and is_real(owner.__name__)):
+            return unknown(f"{owner.__name__}.{name}", Source("host", "the Python installation"))
+    if isinstance(owner, os.stat_result) and name in library.STAT_ATTRIBUTES:
+        return unknown(f"os.stat(...).{name}", Source("host", "a file's times or owner"))
+    if name == "age" and isinstance(owner, dt.date):
+        return unknown(f"{text_of(owner)}.age", Source("clock"))
+    return getattr(owner, name)
+
+
+def _may_be_shared(owner: Any) -> bool:
+    if isinstance(owner, FUNCTIONS):
+        return getattr(owner, "__builtins__", None) is not session.builtins
+    return issubclass(type(owner), enum.Enum) or not is_ours(type(owner))
+
+
+def assigned_to(owner: Any) -> Any:
+    """An attribute set on an imported module or class is there for the tasks too."""
+    if isinstance(owner, type | types.ModuleType):
+        module = owner.__module__ if isinstance(owner, type) else owner.__name__
+        session.changed_process |= module not in session.module_names
+    elif _may_be_shared(owner):
+        session.library_calls.add(("builtins", "setattr"))
+    return owner

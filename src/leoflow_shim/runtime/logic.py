@@ -1,0 +1,109 @@
+"""The guards for `and`, `or`, `not`, `is`, `in` and conditional expressions."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from leoflow_shim.api.wiring import Wirable
+from leoflow_shim.runtime.assumptions import speculating
+from leoflow_shim.runtime.environment import environ
+from leoflow_shim.runtime.foreign import Foreign
+from leoflow_shim.runtime.text import text_of
+from leoflow_shim.runtime.value import (
+    Runtime,
+    borrowing,
+    current,
+    derive,
+    holds,
+)
+
+# The left operand or condition of each expression under way, by a number that the rewriter gave it.
+_pending: dict[int, Any] = {}
+
+
+def _choice(text: str, condition: Runtime, when_true: Any, when_false: Any) -> Any:
+    if holds((when_true, when_false), Wirable):
+        return when_true if condition else when_false
+    result = derive(text, lambda test: when_true if test else when_false, condition, deep=False)
+    result._leo.atomic = False
+    return borrowing(result, when_true, when_false)
+
+
+def _undecided(value: Any) -> bool:
+    if not isinstance(value, Runtime) or value._leo.nonempty:
+        return False
+    return not (isinstance(value, Foreign) and value._leo_truthy())
+
+
+def left_operand(key: int, value: Any, is_or: bool) -> Any:
+    """Stands in for a run-time value with whatever makes Python evaluate the right operand too."""
+    _pending[key] = value = current(value)
+    if not _undecided(value):
+        return value
+    speculating.add(key)
+    return not is_or
+
+
+def boolean(key: int, is_or: bool, result: Any) -> Any:
+    left = _pending.pop(key, None)
+    speculating.discard(key)
+    if not _undecided(left):
+        return result
+    text = f"{text_of(left, atom=True)} {'or' if is_or else 'and'} {text_of(result, atom=True)}"
+    return _choice(text, left, left, result) if is_or else _choice(text, left, result, left)
+
+
+def condition(key: int, value: Any) -> bool:
+    value = current(value)
+    _pending[key] = value if _undecided(value) else bool(value)
+    if _undecided(value):
+        speculating.add(key)
+    return _pending[key] is not False
+
+
+def otherwise(key: int) -> bool:
+    return _pending[key] is not True
+
+
+def conditional(key: int, when_true: Any, when_false: Any) -> Any:
+    test = _pending.pop(key)
+    speculating.discard(key)
+    if type(test) is bool:
+        return when_true if test else when_false
+    text = (
+        f"{text_of(when_true, atom=True)} if {text_of(test, atom=True)} else {text_of(when_false, atom=True)}"
+    )
+    result = _choice(text, test, when_true, when_false)
+    if (
+        isinstance(result, Runtime)
+        and not isinstance(when_true, Runtime)
+        and not isinstance(when_false, Runtime)
+    ):
+        result._leo.chosen = True
+    return result
+
+
+def negation(value: Any) -> Any:
+    value = current(value)
+    return (
+        derive(f"(not {text_of(value, atom=True)})", operator.not_, value) if _undecided(value) else not value
+    )
+
+
+def identity(left: Any, right: Any, expected: bool) -> Any:
+    operands = [value for value in (left, right) if isinstance(value, Runtime)]
+    if left is right or all(value._leo.instance or not _undecided(value) for value in operands):
+        return (left is right) is expected
+    text = f"({text_of(left, atom=True)} is {'' if expected else 'not '}{text_of(right, atom=True)})"
+    return derive(text, lambda a, b: (a is b) is expected, left, right, deep=False)
+
+
+def membership(item: Any, collection: Any, expected: bool) -> Any:
+    collection = current(collection)
+    if collection is environ:
+        return identity(environ.get(item), None, not expected)
+    if not isinstance(item, Runtime) and not isinstance(collection, Runtime):
+        return (item in collection) is expected
+    text = f"({text_of(item, atom=True)} {'' if expected else 'not '}in {text_of(collection, atom=True)})"
+    return derive(text, lambda a, b: (a in b) is expected, item, collection, deep=False)

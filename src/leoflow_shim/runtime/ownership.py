@@ -1,0 +1,19 @@
+"""Tells the project's code and the shim's, which are called as they are, from a library's."""
+
+from __future__ import annotations
+
+import types
+from typing import Any
+
+from leoflow_shim.session import session
+
+FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.MethodDescriptorType)
+
+
+def is_ours(function: Any) -> bool:
+    if type(function) is types.FunctionType and function.__builtins__ is session.builtins:  # type: ignore[attr-defined]
+        return True
+    module = getattr(function, "__module__", None) or ""
+    return (
+        module in session.module_names or module.startswith("leoflow_shim") or hasattr(function, "_leo_facts")
+    )
