@@ -14,7 +14,7 @@ from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.config.model import Options
-from leoflow_compiler.diagnostics import Span
+from leoflow_compiler.diagnostics import Diagnostic, Span
 from leoflow_compiler.discover.files import discover
 from leoflow_compiler.discover.projects import Projects
 from leoflow_compiler.emit.output import STANDARD_OUTPUT, deliver, place, select, takes_one_dag
@@ -67,14 +67,7 @@ def command(
 
     Each PATH is a DAG file or a folder; the default is the current folder.
     """
-    if output == "":
-        raise click.UsageError("-o needs a folder, a .json file or -")
-    if only_compare and output == STANDARD_OUTPUT:
-        raise click.UsageError("--check compares files, so it can't be used with -o -")
-    if only_compare and prune:
-        raise click.UsageError("--check changes nothing, so it can't be used with --prune")
-    if (prune or staged) and takes_one_dag(output):
-        raise click.UsageError(f"--{'prune' if prune else 'staged'} needs an output folder")
+    _refuse_conflicts(output, only_compare, prune, staged)
     reporter = Reporter(format, strict, sys.stderr if output == STANDARD_OUTPUT else sys.stdout)
     paths = paths or (".",)
     with reporter.showing_refusals():
@@ -96,25 +89,51 @@ def command(
     delivery = deliver(placements, only_compare)
     for path in delivery.written:
         say(f"Wrote {shown(path)}")
-    outcome = f"{len(delivery.unchanged)} up to date."
-    if not only_compare:
-        outcome = f"{len(delivery.written)} written, {outcome}"
     findings = delivery.diagnostics
     if only_compare or prune or staged:
         from leoflow_compiler.emit import golden
-        from leoflow_compiler.emit.orphans import find_orphans, remove
 
-        sought = (only_compare or prune) and not takes_one_dag(output)
-        orphans = find_orphans(compilation, paths, output, options) if sought else []
-        orphans = [orphan for orphan in orphans if dag_id in (None, orphan.dag_id)]
         findings += map(golden.stale, delivery.stale)
-        findings += map(golden.orphaned, orphans if only_compare else ())
-        for orphan in orphans if prune else ():
-            remove(orphan)
-            say(f"Removed {shown(orphan.path)}")
+        if (only_compare or prune) and not takes_one_dag(output):
+            findings += _settle_orphans(compilation, paths, output, options, dag_id, prune)
         if staged and not only_compare:
             findings += golden.unstaged(placements)
-    return reporter.finish(compilation, findings, outcome)
+    written = "" if only_compare else f"{len(delivery.written)} written, "
+    return reporter.finish(compilation, findings, f"{written}{len(delivery.unchanged)} up to date.")
+
+
+def _refuse_conflicts(output: str | None, only_compare: bool, prune: bool, staged: bool) -> None:
+    if output == "":
+        raise click.UsageError("-o needs a folder, a .json file or -")
+    if only_compare and output == STANDARD_OUTPUT:
+        raise click.UsageError("--check compares files, so it can't be used with -o -")
+    if only_compare and prune:
+        raise click.UsageError("--check changes nothing, so it can't be used with --prune")
+    if (prune or staged) and takes_one_dag(output):
+        raise click.UsageError(f"--{'prune' if prune else 'staged'} needs an output folder")
+
+
+def _settle_orphans(
+    compilation: Compilation,
+    paths: tuple[str, ...],
+    output: str | None,
+    options: Options,
+    dag_id: str | None,
+    prune: bool,
+) -> list[Diagnostic]:
+    """Remove them if `prune`, else report them."""
+    from leoflow_compiler.emit import golden
+    from leoflow_compiler.emit.orphans import find_orphans, remove
+
+    orphans = [
+        one for one in find_orphans(compilation, paths, output, options) if dag_id in (None, one.dag_id)
+    ]
+    if not prune:
+        return [golden.orphaned(orphan) for orphan in orphans]
+    for orphan in orphans:
+        remove(orphan)
+        say(f"Removed {shown(orphan.path)}")
+    return []
 
 
 def _tracked_files(paths: tuple[str, ...], options: Options) -> list[str]:

@@ -17,6 +17,7 @@ from leoflow_compiler.fix.leftovers import in_old_text
 from leoflow_compiler.fix.run import Rewrite, fix_paths
 from leoflow_compiler.paths import shown
 from leoflow_compiler.pipeline.results import has_errors
+from leoflow_compiler.report.summary import counted
 from leoflow_compiler.report.terminal import harmless
 
 
@@ -48,7 +49,7 @@ def command(paths: tuple[str, ...], diff: bool, check: bool, options: Options) -
     _list(left, {} if writes else {rewrite.path: rewrite for rewrite in rewrites}, to_stderr=diff)
     if leaves_airflow_2:
         say("The result needs Airflow 3, although leoflow.yaml says `airflow_version: 2`.")
-    count = f"{len(rewrites)} file{'' if len(rewrites) == 1 else 's'}"
+    count = counted(len(rewrites), "file")
     say(f"{'Rewrote' if writes else 'Would rewrite'} {count}; {len(left)} left to do by hand.")
     return FAILED if has_errors(left) or (check and rewrites) else FINE
 
