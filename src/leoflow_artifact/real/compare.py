@@ -6,57 +6,18 @@ import datetime as dt
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from leoflow_artifact.model import Dag, Expansion, Param, Schedule, Task
-from leoflow_artifact.real.recorder import Given, given_to
+from leoflow_artifact.model import Dag, Expansion, Param, Task
+from leoflow_artifact.real.compare_arguments import ABSENT, RealArguments
+from leoflow_artifact.real.compare_schedule import compare_schedule, zone_name
 from leoflow_artifact.real.values import Matcher, encode_real, is_a
-from leoflow_artifact.values import Json, decode, duration_seconds, seconds_of, tag_of, timezone_name
+from leoflow_artifact.values import Json, seconds_of, tag_of
 
-_PRESETS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
-_PRESETS |= {"@quarterly": "0 0 1 */3 *", "@yearly": "0 0 1 1 *"}
-_TIMETABLES = {
-    "NullTimetable": "none",
-    "OnceTimetable": "once",
-    "ContinuousTimetable": "continuous",
-    "CronTriggerTimetable": "cron",
-    "CronDataIntervalTimetable": "cron",
-    "MultipleCronTriggerTimetable": "multi_cron",
-    "DeltaTriggerTimetable": "delta",
-    "DeltaDataIntervalTimetable": "delta",
-    "EventsTimetable": "events",
-    "AssetTriggeredTimetable": "assets",
-    "AssetOrTimeSchedule": "assets_or_time",
-}
 _OPTIONS = (
     *("doc_md", "dagrun_timeout", "fail_fast", "max_consecutive_failed_dag_runs", "deadline", "owner_links"),
     *("on_success_callback", "on_failure_callback", "template_searchpath", "user_defined_macros"),
     *("user_defined_filters", "jinja_environment_kwargs", "render_template_as_native_obj"),
     "is_paused_upon_creation",
 )
-_LISTS = (
-    "inlets",
-    "outlets",
-    *(f"on_{when}_callback" for when in ("execute", "failure", "success", "retry", "skipped")),
-)
-_NOT_ARGS = {
-    "task_id",
-    "dag",
-    "task_group",
-    "params",
-    "default_args",
-    "trigger_rule",
-    "retries",
-    "retry_delay",
-}
-_NOT_ARGS |= {
-    "execution_timeout",
-    "pool",
-    "pool_slots",
-    "mode",
-    "is_setup",
-    "is_teardown",
-    "on_failure_fail_dagrun",
-}
-_ABSENT = {"$object": {"class": "nothing"}}
 
 
 class Difference(NamedTuple):
@@ -77,15 +38,6 @@ def _instant(value: dt.datetime | None) -> str | None:
     return value and dt.datetime.fromtimestamp(value.timestamp(), dt.UTC).isoformat()  # type: ignore[return-value]
 
 
-def _zone(zone: Any) -> str:
-    return zone if isinstance(zone, str) else timezone_name(zone)
-
-
-def _first(owner: Any, *names: str) -> Any:
-    """The SDK's timetables and the scheduler's name the same things differently."""
-    return next((getattr(owner, name) for name in names if hasattr(owner, name)), None)
-
-
 class _Comparison:
     def __init__(self, root: str) -> None:
         self._matcher = Matcher(root)
@@ -99,11 +51,11 @@ class _Comparison:
             self.found.append(Difference(self._task_id, field, ours, acceptable[0]))
 
     def dag(self, dag: Dag, real: Any) -> None:
-        self._schedule("schedule", dag.schedule, real.timetable)
+        compare_schedule(self._expect, "schedule", dag.schedule, real.timetable)
         self._expect("start_date", dag.start_date, _instant(real.start_date))
         self._expect("end_date", dag.end_date, _instant(real.end_date))
         if tag_of(dag.start_date) is None:
-            self._expect("timezone", dag.timezone, _zone(real.timezone))
+            self._expect("timezone", dag.timezone, zone_name(real.timezone))
         self._expect("catchup", dag.catchup, bool(real.catchup))
         for name in ("description", "max_active_runs", "max_active_tasks"):
             self._expect(name, getattr(dag, name), getattr(real, name))
@@ -128,40 +80,6 @@ class _Comparison:
                 self._task(dag, dag.tasks_by_id[self._task_id], real_tasks[self._task_id])
             else:
                 self._expect("exists", self._task_id in dag.tasks_by_id, self._task_id in real_tasks)
-
-    def _schedule(self, field: str, ours: Schedule, real: Any) -> None:
-        kind = type(real)
-        built_in = kind.__module__.startswith(("airflow.sdk.", "airflow.timetables."))
-        theirs = _TIMETABLES.get(kind.__name__, "custom") if built_in else "custom"
-        self._expect(f"{field}.kind", ours.kind, theirs)
-        if ours.kind != theirs or theirs == "custom":
-            return
-        self._expect(f"{field}.data_intervals", ours.data_intervals, "DataInterval" in kind.__name__)
-        parts = _first(real, "timetables", "_timetables") or [real]
-        if ours.kind in ("cron", "multi_cron"):
-            written = [_PRESETS.get(text, text) for text in ours.expressions or [ours.expression or ""]]
-            self._expect(
-                f"{field}.expression", written, [_first(part, "expression", "_expression") for part in parts]
-            )
-            self._expect(f"{field}.timezone", ours.timezone, _zone(_first(parts[0], "timezone", "_timezone")))
-        if ours.kind == "delta":
-            self._expect(f"{field}.delta", ours.delta, encode_real(_first(real, "delta", "_delta")))
-        for name in ("interval", "run_immediately", "restrict_to_events"):
-            self._expect(
-                f"{field}.{name}",
-                ours.args.get(name),
-                encode_real(_first(parts[0], name, f"_{name}") or None),
-            )
-        if ours.kind == "events":
-            self._expect(
-                f"{field}.event_dates",
-                ours.args.get("event_dates", []),
-                encode_real(sorted(real.event_dates)),
-            )
-        if ours.assets:
-            self._expect(f"{field}.assets", ours.assets, encode_real(real.asset_condition))
-        if ours.time:
-            self._schedule(f"{field}.time", ours.time, real.timetable)
 
     def _params(self, ours: Mapping[str, Param], real: Any) -> None:
         theirs = dict(real.items())
@@ -247,43 +165,12 @@ class _Comparison:
             self._expect("operator_class", task.operator_class, f"{kind.__module__}.{kind.__qualname__}")
 
     def _arguments(self, task: Task, real: Any, mapped: bool) -> None:
-        defaults = {**real.dag.default_args, **(real.task_group.default_args if real.task_group else {})}
-        given = given_to(real)
-        held = dict(real.partial_kwargs if mapped else real._BaseOperator__init_kwargs)
-        if mapped:
-            held |= {
-                name: getattr(real, name)
-                for name in ("python_callable", "multiple_outputs")
-                if task.decorator
-            }
-            held |= {name: getattr(real, name) for name in ("start_date", "end_date")}
-        defaults |= given.arguments.get("default_args") or {}
-        for name, ours in task.args.items():
-            if name in _LISTS:
-                listed = ours.get("$tuple", [ours]) if isinstance(ours, dict) else ours or []
-                theirs = encode_real(list(_listed(getattr(real, name))))
-                self._expect(f"args.{name}", ours if tag_of(ours) == "$runtime" else listed, theirs)
-            elif name in ("start_date", "end_date") and mapped:
-                continue
-            else:
-                found = [*_values_of(name, real, held, given.arguments, defaults)]
-                if task.decorator and name == "op_args":
-                    found = [list(value) for value in found]
-                acceptable = [
-                    *map(encode_real, found),
-                    *[given.before[name] for _ in given.before.keys() & {name}],
-                ]
-                if duration_seconds(ours) is not None:
-                    acceptable += [
-                        ours for theirs in acceptable if duration_seconds(theirs) == duration_seconds(ours)
-                    ]
-                if name in ("start_date", "end_date") and tag_of(ours) != "$runtime":
-                    acceptable += [ours for value in found if _same_instant(ours, value)]
-                self._expect(f"args.{name}", ours, *acceptable or [_ABSENT])
+        arguments = RealArguments(task, real, mapped)
+        arguments.compare(self._expect)
         for name, ours in task.attributes.items():
             self._expect(f"attributes.{name}", ours, encode_real(getattr(real, name, None)))
-        for name in sorted(_set_by_author(mapped, held, given) - task.args.keys()):
-            self.found.append(Difference(task.task_id, f"args.{name}", _ABSENT, encode_real(held.get(name))))
+        for name, theirs in arguments.left_out().items():
+            self.found.append(Difference(task.task_id, f"args.{name}", ABSENT, theirs))
         if not task.from_source:
             rendered = task.args.keys() & set(real.template_fields)
             self._expect(
@@ -295,56 +182,3 @@ def _labels(real: Any) -> Iterator[tuple[tuple[str, str], Any]]:
     return (
         ((first, second), info) for first, edges in real.edge_info.items() for second, info in edges.items()
     )
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value] if value else []
-
-
-def _same_instant(ours: Json, value: Any) -> bool:
-    return (
-        isinstance(value, dt.datetime)
-        and tag_of(ours) in ("$datetime", "$pendulum")
-        and decode(ours) == value
-    )
-
-
-def _values_of(
-    name: str, real: Any, held: dict[str, Any], given: dict[str, Any], defaults: dict[str, Any]
-) -> Iterator[Any]:
-    """Where an argument's value may be: a constructor can rework one that it took from `default_args`."""
-    if name in held:
-        yield held[name]
-    if encode_real(given.get(name)) in (None, [], {}):
-        if name in defaults:
-            yield defaults[name]
-        if hasattr(real, name):
-            yield getattr(real, name)
-
-
-def _set_by_author(mapped: bool, held: dict[str, Any], given: Given) -> set[str]:
-    if mapped:
-        from airflow.sdk.bases.operator import OPERATOR_DEFAULTS
-
-        names = {name for name, value in held.items() if name not in OPERATOR_DEFAULTS} - {
-            "start_date",
-            "end_date",
-        }
-    else:
-        names = given.arguments.keys() | (given.defaults.keys() & held.keys())
-    # The decorators and `partial` pass these even when the author didn't.
-    implied = {
-        "op_args",
-        "op_kwargs",
-        "multiple_outputs",
-        "max_retry_delay",
-        "inlets",
-        "queue",
-        "executor",
-        "definition_name",
-    }
-    return {
-        name
-        for name in names - _NOT_ARGS
-        if name not in implied or (name != "definition_name" and held.get(name))
-    }

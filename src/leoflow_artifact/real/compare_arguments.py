@@ -1,0 +1,102 @@
+"""Compares a task's arguments with what real Airflow's operator was given."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterator
+from typing import Any
+
+from leoflow_artifact.model import Task
+from leoflow_artifact.real.expectation import Expect
+from leoflow_artifact.real.recorder import given_to
+from leoflow_artifact.real.values import encode_real
+from leoflow_artifact.values import Json, decode, duration_seconds, tag_of
+
+_LISTS = (
+    "inlets",
+    "outlets",
+    *(f"on_{when}_callback" for when in ("execute", "failure", "success", "retry", "skipped")),
+)
+_NOT_ARGS = frozenset(
+    {"task_id", "dag", "task_group", "params", "default_args", "trigger_rule", "retries", "retry_delay"}
+    | {"execution_timeout", "pool", "pool_slots", "mode", "is_setup", "is_teardown", "on_failure_fail_dagrun"}
+)
+# The decorators and `partial` pass these even when the author didn't.
+_IMPLIED = ("op_args", "op_kwargs", "multiple_outputs", "max_retry_delay", "inlets", "queue", "executor")
+_DATES = ("start_date", "end_date")
+ABSENT = {"$object": {"class": "nothing"}}
+
+
+class RealArguments:
+    def __init__(self, task: Task, real: Any, mapped: bool) -> None:
+        self._task, self._real, self._mapped = task, real, mapped
+        self._given = given_to(real)
+        self._held = dict(real.partial_kwargs if mapped else real._BaseOperator__init_kwargs)
+        if mapped:
+            decorated = ("python_callable", "multiple_outputs") if task.decorator else ()
+            self._held |= {name: getattr(real, name) for name in (*decorated, *_DATES)}
+        self._defaults = {
+            **real.dag.default_args,
+            **(real.task_group.default_args if real.task_group else {}),
+        }
+        self._defaults |= self._given.arguments.get("default_args") or {}
+
+    def compare(self, expect: Expect) -> None:
+        for name, ours in self._task.args.items():
+            if name in _LISTS:
+                listed = ours.get("$tuple", [ours]) if isinstance(ours, dict) else ours or []
+                theirs = encode_real(list(_listed(getattr(self._real, name))))
+                expect(f"args.{name}", ours if tag_of(ours) == "$runtime" else listed, theirs)
+            elif not (name in _DATES and self._mapped):
+                expect(f"args.{name}", ours, *self._acceptable(name, ours) or [ABSENT])
+
+    def left_out(self) -> dict[str, Json]:
+        """What the author gave and the artifact lacks."""
+        names = sorted(self._set_by_author() - self._task.args.keys())
+        return {name: encode_real(self._held.get(name)) for name in names}
+
+    def _acceptable(self, name: str, ours: Json) -> list[Json]:
+        found = [*self._values_of(name)]
+        if self._task.decorator and name == "op_args":
+            found = [list(value) for value in found]
+        acceptable = [*map(encode_real, found)]
+        if name in self._given.before:
+            acceptable.append(self._given.before[name])
+        if (seconds := duration_seconds(ours)) is not None:
+            acceptable += [ours for theirs in acceptable if duration_seconds(theirs) == seconds]
+        if name in _DATES and tag_of(ours) != "$runtime":
+            acceptable += [ours for value in found if _same_instant(ours, value)]
+        return acceptable
+
+    def _values_of(self, name: str) -> Iterator[Any]:
+        """Where an argument's value may be: a constructor can rework one that it took from `default_args`."""
+        if name in self._held:
+            yield self._held[name]
+        if encode_real(self._given.arguments.get(name)) in (None, [], {}):
+            if name in self._defaults:
+                yield self._defaults[name]
+            if hasattr(self._real, name):
+                yield getattr(self._real, name)
+
+    def _set_by_author(self) -> set[str]:
+        held, given = self._held, self._given
+        if self._mapped:
+            from airflow.sdk.bases.operator import OPERATOR_DEFAULTS
+
+            names = held.keys() - {*OPERATOR_DEFAULTS, *_DATES}
+        else:
+            names = given.arguments.keys() | (given.defaults.keys() & held.keys())
+        names -= {*_NOT_ARGS, "definition_name"}
+        return {name for name in names if name not in _IMPLIED or held.get(name)}
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value] if value else []
+
+
+def _same_instant(ours: Json, value: Any) -> bool:
+    return (
+        isinstance(value, dt.datetime)
+        and tag_of(ours) in ("$datetime", "$pendulum")
+        and decode(ours) == value
+    )
