@@ -6,14 +6,14 @@ import datetime as dt
 import json
 from typing import Any
 
-from leoflow_artifact.model import DEFERRABLE, DYNAMIC_MAPPING, Dag, Expansion, Group, Label, Schedule
+from leoflow_artifact.model import DEFERRABLE, DYNAMIC_MAPPING, Dag, Expansion, Group, Label, Schedule, Task
 from leoflow_artifact.values import Json, Unencodable, timezone_name, timezone_named
 from leoflow_compiler.evaluate.capture_intent import early_wirings, moving_start_dates, unused_defaults
 from leoflow_compiler.evaluate.capture_task import TaskCapture, capture_params, needs_source
 from leoflow_compiler.evaluate.capture_values import ValueCapture
 from leoflow_compiler.evaluate.graph_checks import check_graph
 from leoflow_compiler.evaluate.locator import Locator
-from leoflow_compiler.evaluate.outcome import BuiltDag, Job
+from leoflow_compiler.evaluate.outcome import BuiltDag, Job, TaskOrigin
 from leoflow_compiler.evaluate.project_paths import ProjectPaths
 from leoflow_compiler.evaluate.templates import TemplateFolders
 from leoflow_shim.api.dag import DAG, OPTIONS
@@ -45,18 +45,7 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
     ]
     all_from_source = session.changed_process or needs_source(shared) or "user_defined_macros" in options
     groups = {key: _group(group, values) for key, group in sorted(dag.task_group_dict.items())}
-    mapped_from_source = {
-        key for key, group in groups.items() if group.mapping and needs_source(group.mapping.over)
-    }
-    tasks, origins = [], {}
-    for task_id, task in sorted(dag.task_dict.items()):
-        with session.pointing_at(task._leo_place):
-            capture = TaskCapture(task, values)
-            in_such_group = any(
-                group.group_id in mapped_from_source for group in task.iter_mapped_task_groups()
-            )
-            tasks.append(capture.model(dag.params, all_from_source or in_such_group))
-            origins[task_id] = capture.origin(locator, templates.complete)
+    tasks, origins = _tasks(dag, groups, all_from_source, values, templates, locator)
     mapped = any(task.mapping for task in tasks) or any(group.mapping for group in groups.values())
     used = {DEFERRABLE: any(task.defers for task in tasks), DYNAMIC_MAPPING: mapped}
     with session.pointing_at(place):
@@ -97,6 +86,29 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
         unused_defaults=unused_defaults(dag, locator),
         moving_start_dates=tuple(dict.fromkeys(moving_start_dates(dag, locator))),
     )
+
+
+def _tasks(
+    dag: DAG,
+    groups: dict[str, Group],
+    all_from_source: bool,
+    values: ValueCapture,
+    templates: TemplateFolders,
+    locator: Locator,
+) -> tuple[list[Task], dict[str, TaskOrigin]]:
+    mapped_from_source = {
+        key for key, group in groups.items() if group.mapping and needs_source(group.mapping.over)
+    }
+    tasks, origins = [], {}
+    for task_id, task in sorted(dag.task_dict.items()):
+        with session.pointing_at(task._leo_place):
+            capture = TaskCapture(task, values)
+            in_such_group = any(
+                group.group_id in mapped_from_source for group in task.iter_mapped_task_groups()
+            )
+            tasks.append(capture.model(dag.params, all_from_source or in_such_group))
+            origins[task_id] = capture.origin(locator, templates.complete)
+    return tasks, origins
 
 
 def _changed(owner: Any, defaults: dict[str, Any], values: ValueCapture) -> dict[str, Json]:

@@ -9,6 +9,12 @@ from typing import Any
 
 from leoflow_artifact.model import Expansion, Param, Task, TaskType
 from leoflow_artifact.values import SOURCE_TAGS, Json, payloads, seconds_of, tag_of, walk
+from leoflow_compiler.evaluate.capture_arguments import (
+    given_arguments,
+    is_own_class,
+    is_renderable,
+    templated_arguments,
+)
 from leoflow_compiler.evaluate.capture_values import ValueCapture
 from leoflow_compiler.evaluate.capture_waiting import capture_waiting
 from leoflow_compiler.evaluate.function_origin import function_origin
@@ -62,10 +68,10 @@ class TaskCapture:
             task.operator_class if isinstance(task, MappedOperator) else type(task)
         )
         self._facts = self._kind._leo_facts
-        self._own_class = "_leo_path" not in vars(self._kind)
+        self._own_class = is_own_class(self._kind)
         self._sensor = issubclass(self._kind, BaseSensorOperator)
-        self._given = self._arguments()
-        self._templated = self._templated_arguments()
+        self._given = given_arguments(task, self._kind)
+        self._templated = templated_arguments(task, self._kind, self._given)
         extensions = need(task.template_ext, "`template_ext`", deep=True) or ()
         self._extensions = (extensions,) if isinstance(extensions, str) else tuple(extensions)
 
@@ -149,18 +155,21 @@ class TaskCapture:
         return any(
             "{" in value if type(value) is str else type(value) not in (list, dict, tuple) or len(value) > 0
             for value in held
-            if _is_renderable(value) and id(value) not in given
+            if is_renderable(value) and id(value) not in given
         )
 
     def _refuse_computed_fields(self) -> None:
-        facts = self._facts
-        for field in set(facts.computes) & {*base.TASK_FIELDS, "mode"} if facts else ():
-            inputs = facts.attributes[field].parameters if facts and field in facts.attributes else (field,)
+        if not (facts := self._facts):
+            return
+        for field in set(facts.computes) & {*base.TASK_FIELDS, "mode"}:
+            inputs = facts.attributes[field].parameters if field in facts.attributes else (field,)
             for name in (name for name in inputs if self._record.passed.get(name) is not None):
                 session.error(
                     "unsupported-value",
                     f"{self._kind.__name__} reworks `{name}` into `{field}` as only its own code knows",
-                    did_you_mean(name, self._kind._leo_accepted() - {name}, f"leave `{name}` out, or give None"),
+                    did_you_mean(
+                        name, self._kind._leo_accepted() - {name}, f"leave `{name}` out, or give None"
+                    ),
                     argument=name,
                 )
 
@@ -168,59 +177,6 @@ class TaskCapture:
         for kind in self._kind.__mro__:
             if "_leo_path" in vars(kind) or kind.__module__ in session.module_names:
                 yield vars(kind).get("_leo_path") or name_of(kind)
-
-    def _arguments(self) -> dict[str, Any]:
-        """What the author gave, and what was put later into a list or dict that the constructor made."""
-        given, held = dict(self._record.given), vars(self._task)
-        for name in base.LISTS:
-            if held[name] is not None and not _same_items(held[name], base.as_collection(given.get(name))):
-                given[name] = held[name]
-        if held["executor_config"] is not given.get("executor_config") and held["executor_config"] not in (
-            None,
-            {},
-        ):
-            given["executor_config"] = held["executor_config"]
-        for name, how in self._facts.attributes.items() if self._facts and not self._own_class else ():
-            parameter = (
-                self._facts.parameters.get(how.parameters[0]) if self._facts and how.parameters else None
-            )
-            if not (how.verbatim and parameter and type(held.get(name)) in (list, dict) and held[name]):
-                continue
-            if held[name] is not given.get(how.parameters[0]) and held[name] not in (
-                parameter.default,
-                how.fallback,
-            ):
-                given[how.parameters[0]] = held[name]
-        own = self._facts.parameters if self._facts else {}
-        fields = [name for name in (*base.TASK_FIELDS, *["mode"] * self._sensor) if name not in own]
-        for name in (*fields, *base.PLACEMENT):
-            given.pop(name, None)
-        if self._record.decorator:
-            given["op_args"] = list(given.get("op_args", ()))
-            return {
-                k: v for k, v in given.items() if k not in ("op_args", "op_kwargs", "inlets") or _is_filled(v)
-            }
-        return given
-
-    def _templated_arguments(self) -> set[str]:
-        record, fields = self._record, self._task.template_fields
-        names = {*self._given, *record.assigned}
-        if record.expansion and record.expansion.kind == "expand" and not record.decorator:
-            names |= record.expansion.over.keys()
-        attributes = self._facts.attributes if self._facts else {}
-        rendered = {
-            source
-            for name in fields
-            for source in (attributes[name].parameters if name in attributes else [name])
-        }
-        if self._own_class:
-            held = [getattr(self._task, name, None) for name in fields]
-            rendered |= {
-                name
-                for name, value in self._given.items()
-                if _is_renderable(value) and any(value is one for one in held)
-            }
-        return names & (rendered | set(fields))
 
     def _encoded(self, name: str, value: object) -> Json:
         place = self._record.assigned_at.get(name, self._task._leo_place)
@@ -320,16 +276,3 @@ class TaskCapture:
             if ids := tuple(xcom["task_id"] for xcom in payloads(value, "$xcom")):
                 found[name] = tuple(dict.fromkeys(found.get(name, ()) + ids))
         return dict(sorted(found.items()))
-
-
-def _same_items(held: Any, given: list[Any]) -> bool:
-    held = base.as_collection(held)
-    return len(held) == len(given) and all(one is other for one, other in zip(held, given, strict=True))
-
-
-def _is_filled(value: object) -> bool:
-    return isinstance(value, Runtime) or bool(value)
-
-
-def _is_renderable(value: object) -> bool:
-    return value is not None and not isinstance(value, int | float)
