@@ -22,6 +22,11 @@ strict_option = click.option("--strict", is_flag=True, help="Fail on warnings to
 format_option = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to report problems."
 )
+target_option = click.option(
+    "--target",
+    type=click.Choice(list(TARGETS)),
+    help=f"The artifact's format.  [default: `target` of leoflow.yaml, else {DEFAULT_TARGET}]",
+)
 state_option = click.option(
     "--state",
     metavar="DIR",
@@ -70,12 +75,7 @@ _COMPILE_OPTIONS = (
         type=click.Path(exists=True, dir_okay=False),
         help="Use this in place of the nearest leoflow.yaml; its folder is the project root.",
     ),
-    click.option(
-        "--target",
-        type=click.Choice(list(TARGETS)),
-        help=f"The artifact's format.  [default: `target` of leoflow.yaml, else {DEFAULT_TARGET}]",
-    ),
-    click.option("--no-cache", is_flag=True, help="Use no result of an earlier run."),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of results."),
 )
 
 

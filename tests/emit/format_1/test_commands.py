@@ -91,6 +91,14 @@ def test_check_follows_the_target_and_the_other_commands_do_not(project, leoflow
     assert [dag.dag_id for dag in load(root).dags] == ["orders"]
 
 
+@pytest.mark.parametrize("command", ["graph .", "diff . .", "run .", "fix", "verify --python python"])
+def test_a_command_that_would_not_follow_the_option_refuses_it(project, leoflow, command):
+    project({"dag.py": source()})
+    finished = leoflow(*command.split(), "--target", "leoflow-1.0")
+    assert finished.status == 2
+    assert "No such option" in finished.stderr
+
+
 def test_a_document_of_this_format_is_not_for_run_or_diff(project, leoflow):
     project({"dag.py": source(), "leoflow.yaml": TARGET + "dag_id: orders"})
     assert leoflow("compile").status == 0
