@@ -9,13 +9,7 @@ import click
 
 from leoflow_compiler.check.baseline import update_baselines, with_baselines
 from leoflow_compiler.cli.boundary import say
-from leoflow_compiler.cli.options import (
-    compile_options,
-    format_option,
-    paths_argument,
-    strict_option,
-    target_option,
-)
+from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.config.model import Options
 from leoflow_compiler.discover.projects import Projects
@@ -35,7 +29,6 @@ from leoflow_compiler.pipeline.run import compile_paths
 @click.option("--update-baseline", is_flag=True, help="Accept the present findings, in the `baseline:` file.")
 @strict_option
 @format_option
-@target_option
 @compile_options
 def command(
     paths: tuple[str, ...],

@@ -11,13 +11,7 @@ import click
 from leoflow_compiler.check.baseline import with_baselines
 from leoflow_compiler.check.rules.no_dag import RULE as NO_DAG
 from leoflow_compiler.cli.boundary import say
-from leoflow_compiler.cli.options import (
-    compile_options,
-    format_option,
-    paths_argument,
-    strict_option,
-    target_option,
-)
+from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.config.model import Options
 from leoflow_compiler.diagnostics import Diagnostic, Span
@@ -57,7 +51,6 @@ from leoflow_compiler.pipeline.run import compile_paths
 @click.option("--dag-version", help="Record a version for the DAGs, such as a commit.")
 @strict_option
 @format_option
-@target_option
 @compile_options
 def command(
     paths: tuple[str, ...],

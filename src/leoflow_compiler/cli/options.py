@@ -10,22 +10,19 @@ from typing import Any, TypeAlias
 
 import click
 
+from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.config.model import DEFAULT_TARGET, Options
 from leoflow_compiler.emit.targets import TARGETS
 from leoflow_compiler.report.formats import FORMATS
 from leoflow_compiler.schema import load_schema
 
 Handler: TypeAlias = Callable[..., int]
+_ON_THE_WHOLE_MODEL = ("diff", "fix", "graph", "run", "verify")
 
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(exists=True))
 strict_option = click.option("--strict", is_flag=True, help="Fail on warnings too.")
 format_option = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to report problems."
-)
-target_option = click.option(
-    "--target",
-    type=click.Choice(list(TARGETS)),
-    help=f"The artifact's format.  [default: `target` of leoflow.yaml, else {DEFAULT_TARGET}]",
 )
 state_option = click.option(
     "--state",
@@ -75,6 +72,11 @@ _COMPILE_OPTIONS = (
         type=click.Path(exists=True, dir_okay=False),
         help="Use this in place of the nearest leoflow.yaml; its folder is the project root.",
     ),
+    click.option(
+        "--target",
+        type=click.Choice(list(TARGETS)),
+        help=f"The artifact's format.  [default: `target` of leoflow.yaml, else {DEFAULT_TARGET}]",
+    ),
     click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of results."),
 )
 
@@ -87,6 +89,11 @@ def compile_options(handler: Handler) -> Handler:
         options = Options(
             **{spec.name: given.pop(spec.name) for spec in fields(Options) if spec.name in given}
         )
+        name = click.get_current_context().command.name
+        if options.target not in (None, DEFAULT_TARGET) and name in _ON_THE_WHOLE_MODEL:
+            say(
+                f"`leoflow {name}` works on {DEFAULT_TARGET} whatever the target; `leoflow check` follows it."
+            )
         return handler(options=options, **given)
 
     command: Handler = gather

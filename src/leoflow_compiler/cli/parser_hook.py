@@ -10,7 +10,7 @@ import click
 
 from leoflow_compiler.check.rules.no_dag import RULE as NO_DAG
 from leoflow_compiler.cli.boundary import say
-from leoflow_compiler.cli.options import compile_options, format_option, strict_option, target_option
+from leoflow_compiler.cli.options import compile_options, format_option, strict_option
 from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, RESOLVED_CONFIG_VARIABLE, Options
 from leoflow_compiler.diagnostics import Span, UsageError
@@ -27,7 +27,6 @@ from leoflow_compiler.pipeline.run import compile_paths
 @click.option("--dag-version", help="A version for the DAG.  [default: dev]")
 @strict_option
 @format_option
-@target_option
 @compile_options
 def command(source: str, output: str, strict: bool, format: str, options: Options) -> int:
     """Compile one DAG to format 1.0, as the parser of the Leoflow control plane."""

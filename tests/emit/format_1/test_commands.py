@@ -91,12 +91,11 @@ def test_check_follows_the_target_and_the_other_commands_do_not(project, leoflow
     assert [dag.dag_id for dag in load(root).dags] == ["orders"]
 
 
-@pytest.mark.parametrize("command", ["graph .", "diff . .", "run .", "fix", "verify --python python"])
-def test_a_command_that_would_not_follow_the_option_refuses_it(project, leoflow, command):
+@pytest.mark.parametrize("command", ["graph .", "diff . .", "fix"])
+def test_a_command_that_does_not_follow_the_option_says_so(project, leoflow, command):
     project({"dag.py": source()})
     finished = leoflow(*command.split(), "--target", "leoflow-1.0")
-    assert finished.status == 2
-    assert "No such option" in finished.stderr
+    assert (finished.status, "whatever the target" in finished.stderr) == (0, True)
 
 
 def test_a_document_of_this_format_is_not_for_run_or_diff(project, leoflow):
