@@ -78,7 +78,7 @@ def _installed(python: str, wanted: set[str], shipped: Catalog) -> Iterator[Dist
     folders = _search_path(python)
     seen = set(AIRFLOW_ITSELF)
     for each in importlib_metadata.distributions(path=[str(folder) for folder in folders]):
-        name = canonicalize_name((each.metadata or {}).get("Name") or "")
+        name = canonicalize_name((each.metadata.get("Name") or "") if each.metadata else "")
         if not name or name in seen:
             continue
         seen.add(name)
