@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from leoflow_compiler.plurals import counted
+
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
 

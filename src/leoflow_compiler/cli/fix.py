@@ -17,7 +17,7 @@ from leoflow_compiler.fix.leftovers import in_old_text
 from leoflow_compiler.fix.run import Rewrite, fix_paths
 from leoflow_compiler.paths import shown
 from leoflow_compiler.pipeline.results import has_errors
-from leoflow_compiler.report.summary import counted
+from leoflow_compiler.plurals import counted
 from leoflow_compiler.report.terminal import harmless
 
 

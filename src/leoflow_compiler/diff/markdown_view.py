@@ -10,8 +10,8 @@ from typing import TextIO
 from leoflow_compiler.diff.changed_part import changed_part
 from leoflow_compiler.diff.changes import Change, Diff
 from leoflow_compiler.diff.outline import Section, caveats, sections, verdict
-from leoflow_compiler.diff.wording import counted
 from leoflow_compiler.graph import mermaid_view
+from leoflow_compiler.plurals import counted
 
 # GitHub takes 65,536 characters. Bytes are counted, which are never fewer, and room is left for a wrapper.
 _BUDGET = 64_000

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from leoflow_artifact.values import Json
 from leoflow_compiler.diff.changes import Change, Diff
-from leoflow_compiler.diff.wording import counted, line_diff, lines_of, listed, shared_ends
+from leoflow_compiler.diff.wording import line_diff, lines_of, listed, shared_ends
+from leoflow_compiler.plurals import counted
 from leoflow_compiler.report.terminal import harmless
 
 # The same edit to more different texts than this is shown on the first alone.

@@ -12,6 +12,7 @@ from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.diff.changes import ABSENT, Change
 from leoflow_compiler.diff.readable import duration, readable, readable_schedule
 from leoflow_compiler.diff.translate import last_part
+from leoflow_compiler.plurals import counted
 from leoflow_compiler.report.terminal import harmless
 
 _MOST_NAMES = 5
@@ -42,10 +43,6 @@ def listed(names: Sequence[str]) -> str:
     if len(names) <= _MOST_NAMES + 1:
         return ", ".join(names)
     return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES} more"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def line_diff(old: str, new: str) -> list[str]:

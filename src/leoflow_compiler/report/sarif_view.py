@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, TextIO
 from urllib.parse import quote
 
+from leoflow_compiler.check.explain import opening
 from leoflow_compiler.check.registry import rule_named
 from leoflow_compiler.diagnostics import Diagnostic, Span
 from leoflow_compiler.paths import in_repository
@@ -29,11 +30,10 @@ def write(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
 def _rule(rule_id: str) -> dict[str, Any]:
     rule = rule_named(rule_id)
     explanation = inspect.cleandoc(rule.explanation)
-    opening = " ".join(explanation.partition("\n\n")[0].split())
     return {
         "id": rule.id,
-        "shortDescription": {"text": opening.partition(". ")[0]},
-        "fullDescription": {"text": opening},
+        "shortDescription": {"text": opening(rule)},
+        "fullDescription": {"text": " ".join(explanation.partition("\n\n")[0].split())},
         "help": {"text": explanation, "markdown": explanation},
         "defaultConfiguration": {"level": rule.severity},
     }

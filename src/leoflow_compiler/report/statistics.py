@@ -9,8 +9,8 @@ from typing import Any, TextIO
 from leoflow_compiler.diagnostics import Diagnostic
 from leoflow_compiler.paths import shown
 from leoflow_compiler.pipeline.results import Compilation, in_order
+from leoflow_compiler.plurals import counted
 from leoflow_compiler.report import json_view
-from leoflow_compiler.report.summary import counted
 from leoflow_compiler.report.terminal import harmless
 
 

@@ -6,10 +6,7 @@ from collections.abc import Sequence
 
 from leoflow_compiler.diagnostics import Diagnostic
 from leoflow_compiler.pipeline.results import Compilation
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+from leoflow_compiler.plurals import counted
 
 
 def summary(compilation: Compilation, diagnostics: Sequence[Diagnostic], outcome: str = "") -> str:

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from leoflow_compiler.check.durations import DAY, counted, spoken
+from leoflow_compiler.check.durations import DAY, spoken
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Context, DagSummary, Project, Rule, Snippet
 from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import Diagnostic, Span
+from leoflow_compiler.plurals import counted
 
 if TYPE_CHECKING:
     from leoflow_compiler.check.held_slots import Holder, Poking
