@@ -17,7 +17,3 @@ def spoken(seconds: float) -> str:
 
 def every(seconds: float) -> str:
     return f"every {spoken(seconds).removeprefix('1 ')}"
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:.12g} {noun}{'' if count == 1 else 's'}"

@@ -11,7 +11,7 @@ FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, ty
 
 
 def is_ours(function: Any) -> bool:
-    if type(function) is types.FunctionType and function.__builtins__ is session.builtins:
+    if type(function) is types.FunctionType and getattr(function, "__builtins__", None) is session.builtins:
         return True
     module = getattr(function, "__module__", None) or ""
     return (
