@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -14,7 +15,10 @@ POLICY = """
 
 
 def run_pytest(root):
-    return subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=root, capture_output=True, text=True)
+    # The options given to this suite mean nothing to a user's.
+    environment = {**os.environ, "PYTEST_ADDOPTS": "-q"}
+    command = [sys.executable, "-m", "pytest"]
+    return subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
 
 
 def test_load_gives_dags_and_diagnostics(project):
