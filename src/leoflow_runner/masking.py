@@ -7,28 +7,20 @@ import json
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
-_SENSITIVE = re.compile(
-    r"access_?(key|token)|api[_-]?key|auth(?!or(?!iz))|bearer|credential|dsn|keyfile|passphrase|passw(or)?d|private_key"
-    r"|secret|service_account|token|webhook_url",
-    re.IGNORECASE,
-)
-# Masking these would blot out half of a log and hide nothing.
-_SHORTEST = 4
-_HARMLESS = frozenset({"airflow", "true", "false", "none", "null"})
+from leoflow_artifact.sensitive import MASK, spellings, suggests_secret
 
 
 def without_named_secrets(value: Any, hidden: bool = False) -> Any:
     """JSON, with the text under each key that suggests a secret left out."""
     if isinstance(value, dict):
         return {
-            key: without_named_secrets(item, hidden or bool(_SENSITIVE.search(key)))
-            for key, item in value.items()
+            key: without_named_secrets(item, hidden or suggests_secret(key)) for key, item in value.items()
         }
     if isinstance(value, list):
         return [without_named_secrets(item, hidden) for item in value]
-    return "***" if hidden and isinstance(value, str) else value
+    return MASK if hidden and isinstance(value, str) else value
 
 
 class Masker:
@@ -43,7 +35,7 @@ class Masker:
 
     def add(self, value: Any, name: str | None = None) -> None:
         """A value with no name is a secret; one with a name is if the name says so, at any depth."""
-        sensitive = name is None or bool(_SENSITIVE.search(name))
+        sensitive = name is None or suggests_secret(name)
         if isinstance(value, dict):
             for key, item in value.items():
                 self.add(item, name if name and sensitive else str(key))
@@ -69,15 +61,7 @@ class Masker:
             self.add(dict(parse_qsl(parts.query)), "extra")
 
     def _add_text(self, secret: str) -> None:
-        # Output is masked line by line, and may show the secret escaped.
-        forms = {
-            secret,
-            *secret.splitlines(),
-            quote(secret, safe=""),
-            json.dumps(secret)[1:-1],
-            repr(secret)[1:-1],
-        }
-        new = {form for form in forms if len(form.strip()) >= _SHORTEST and form.lower() not in _HARMLESS}
+        new = spellings(secret)
         if new - self._secrets:
             self._secrets |= new
             self._pattern = re.compile("|".join(map(re.escape, sorted(self._secrets, key=len, reverse=True))))
@@ -88,4 +72,4 @@ class Masker:
             return {key: self.mask(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.mask(item) for item in value]
-        return self._pattern.sub("***", value) if self._pattern and isinstance(value, str) else value
+        return self._pattern.sub(MASK, value) if self._pattern and isinstance(value, str) else value

@@ -15,6 +15,7 @@ from leoflow_compiler.diagnostics import Diagnostic, Span, UsageError
 from leoflow_compiler.emit.files import write_atomically
 from leoflow_compiler.paths import is_within
 from leoflow_compiler.pipeline.results import Compilation, in_order
+from leoflow_compiler.redaction.placeholders import HIDDEN, could_be
 
 FORMAT_VERSION = 1
 # These say nothing about the project.
@@ -32,7 +33,7 @@ def with_baselines(compilation: Compilation) -> Compilation:
     for config, findings in _by_project(compilation, ()):
         left = _read(config) if config.baseline else Counter()
         for found in findings if left else ():
-            if left[entry := _entry(found, config)] > 0:
+            if entry := _accepting(_entry(found, config), left):
                 left[entry] -= 1
                 accepted.add(found)
     return replace(compilation, accepted=frozenset(accepted))
@@ -76,6 +77,19 @@ def _by_project(
 def _entry(found: Diagnostic, config: Config) -> Entry:
     message = found.message.replace(config.root, "<project>")
     return Entry(os.path.relpath(found.file, config.root), found.rule, message)
+
+
+def _accepting(entry: Entry, left: Counter[Entry]) -> Entry | None:
+    if left[entry] > 0:
+        return entry
+    if not HIDDEN.search(entry.message):
+        return None
+    # What is hidden may be listed in full, or by a line that has moved since.
+    for listed, count in left.items():
+        is_alike = count > 0 and (listed.file, listed.rule) == (entry.file, entry.rule)
+        if is_alike and could_be(entry.message, listed.message):
+            return listed
+    return None
 
 
 def _file(config: Config) -> str:

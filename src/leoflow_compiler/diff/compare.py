@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from leoflow_artifact.document import to_json
@@ -11,6 +11,7 @@ from leoflow_artifact.values import Json
 from leoflow_compiler.diff.changes import Change, Diff, Problem, told_once
 from leoflow_compiler.diff.one_dag import Comparison
 from leoflow_compiler.diff.renames import renamed_dags
+from leoflow_compiler.diff.secrets import masked_change, secrets_of
 from leoflow_compiler.diff.sides import Side
 
 
@@ -40,8 +41,9 @@ def compare(old: Side, new: Side, notes: Sequence[str] = ()) -> Diff:
         if found:
             changes += found
             pairs[dag_id] = before, after
+    known = _secrets(old, new, pairs)
     return Diff(
-        told_once(changes),
+        [masked_change(change, known) for change in told_once(changes)],
         pairs,
         code_compared=old.origins is not None and new.origins is not None,
         not_compared=sorted(hidden),
@@ -60,6 +62,16 @@ def narrowed(wide: Side, file: Side, whole_source: bool) -> list[str]:
         return []
     left_out, wide.dags = len(wide.dags) - len(kept), kept
     return [f"One side is a single file, so the other side's other DAGs ({left_out}) were left out."]
+
+
+def _secrets(old: Side, new: Side, pairs: Mapping[str, tuple[Dag | None, Dag | None]]) -> set[str]:
+    dags = [dag for pair in pairs.values() for dag in pair if dag]
+    modules: set[str] = set()
+    for side in (old, new):
+        for dag_id, (_, loaded) in (side.origins or {}).items():
+            if dag_id in pairs or dag_id not in new.dags:
+                modules.update(loaded)
+    return secrets_of(dags, modules)
 
 
 def _only_in(side: Side, other: Side) -> dict[str, Dag]:

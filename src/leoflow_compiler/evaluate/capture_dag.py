@@ -9,6 +9,7 @@ from typing import Any
 from leoflow_artifact.model import DEFERRABLE, DYNAMIC_MAPPING, Dag, Expansion, Group, Label, Schedule, Task
 from leoflow_artifact.values import Json, Unencodable, timezone_name, timezone_named
 from leoflow_compiler.evaluate.capture_intent import early_wirings, moving_start_dates, unused_defaults
+from leoflow_compiler.evaluate.capture_secrets import file_secrets
 from leoflow_compiler.evaluate.capture_task import TaskCapture, capture_params, needs_source
 from leoflow_compiler.evaluate.capture_values import ValueCapture
 from leoflow_compiler.evaluate.graph_checks import check_graph
@@ -35,7 +36,7 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
     check_graph(dag)
     place = dag._leo_place
     templates = TemplateFolders(job.file, dag.template_searchpath)
-    values = ValueCapture(paths, templates)
+    values = ValueCapture(paths, templates, file_secrets(locator))
     options = _changed(dag, OPTIONS, values)
     if options.get("dag_display_name") == dag.dag_id:
         del options["dag_display_name"]
@@ -164,7 +165,9 @@ def _timezone(dag: DAG) -> str:
 def _schedule(timetable: Any, values: ValueCapture) -> Schedule:
     held, place = vars(timetable), session.here()
     if timetable.kind == "custom":
-        return Schedule("custom", timetable=values.runtime(timetable.given))
+        return Schedule(
+            "custom", timetable=values.without_secrets("schedule", values.runtime(timetable.given))
+        )
     return Schedule(
         timetable.kind,
         expression=held.get("expression"),

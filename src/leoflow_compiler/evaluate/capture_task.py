@@ -50,14 +50,14 @@ def needs_source(value: Json) -> bool:
 
 
 def capture_params(params: Any, values: ValueCapture, place: Place) -> dict[str, Param]:
-    return {
-        name: Param(
-            () if param.value is NOTSET else (values.argument("params", param.value, place),),
-            values.argument("params", param.description, place),
-            values.argument("params", param.schema, place) or None,
-        )
-        for name, param in params.items()
-    }
+    captured = {}
+    for name, param in params.items():
+        default: tuple[()] | tuple[Json] = ()
+        if param.value is not NOTSET:
+            default = (values.without_secrets(name, values.argument("params", param.value, place)),)
+        description = values.argument("params", param.description, place)
+        captured[name] = Param(default, description, values.argument("params", param.schema, place) or None)
+    return captured
 
 
 class TaskCapture:
@@ -79,6 +79,9 @@ class TaskCapture:
         task, record = self._task, self._record
         self._refuse_computed_fields()
         args = {name: self._encoded(name, value) for name, value in sorted(self._given.items())}
+        if type(args.get("op_args")) is list:
+            for index, name in enumerate(self._positional()):
+                args["op_args"][index] = self._values.without_secrets(name, args["op_args"][index])
         attributes = {name: self._encoded(name, value) for name, value in sorted(record.assigned.items())}
         own_params = {
             name: one for name, one in task.params.items() if dag_params.declared.get(name) is not one

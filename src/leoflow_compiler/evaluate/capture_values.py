@@ -11,6 +11,7 @@ from typing import Any
 from leoflow_artifact.values import Encoder, Json, Unencodable, qualified_name
 from leoflow_compiler.evaluate.project_paths import ProjectPaths
 from leoflow_compiler.evaluate.templates import TemplateFolders
+from leoflow_compiler.redaction.arguments import FileSecrets
 from leoflow_shim.api import assets, xcom
 from leoflow_shim.api.params import NOTSET, DagParam
 from leoflow_shim.api.task import TriggerRule
@@ -25,15 +26,16 @@ _PLAIN_BASES: tuple[Any, ...] = (dict, list, tuple, set, frozenset, str, int, fl
 
 
 class ValueCapture(Encoder):
-    def __init__(self, paths: ProjectPaths, templates: TemplateFolders) -> None:
+    def __init__(self, paths: ProjectPaths, templates: TemplateFolders, secrets: FileSecrets | None) -> None:
         super().__init__()
         self._paths, self._templates = paths, templates
+        self._secrets = secrets
         self._extensions: tuple[str, ...] = ()
         self._open_objects: set[int] = set()
 
     def argument(self, name: str, value: object, place: Place, template_ext: tuple[str, ...] = ()) -> Json:
         try:
-            return self._with_extensions(template_ext, value)
+            return self.without_secrets(name, self._with_extensions(template_ext, value))
         except (Unencodable, UnicodeDecodeError) as error:
             cure = (
                 "save the template as UTF-8"
@@ -44,6 +46,11 @@ class ValueCapture(Encoder):
                 "unsupported-value", f"`{name}` can't be written: {error}", cure, place, argument=name
             )
             return None
+
+    def without_secrets(self, name: str, encoded: Json) -> Json:
+        if self._secrets is None:
+            return encoded
+        return self._secrets.without(name, encoded)
 
     def _with_extensions(self, extensions: tuple[str, ...], value: object) -> Json:
         outer, self._extensions = self._extensions, extensions

@@ -6,6 +6,7 @@ import os
 import re
 import traceback
 
+from leoflow_compiler.evaluate.capture_secrets import saw_secrets
 from leoflow_shim.runtime.files import SideEffect, disk
 from leoflow_shim.runtime.value import Opaque
 from leoflow_shim.session import Finding, Place, place_in, session
@@ -117,4 +118,12 @@ def is_ours(error: BaseException) -> bool:
 def described(error: BaseException) -> str:
     # A traceback quotes our own source, which the guard would refuse to read.
     disk.guarding = False
-    return "".join(traceback.format_exception(error))
+    return trace_of(error, with_text=not saw_secrets())
+
+
+def trace_of(error: BaseException, *, with_text: bool) -> str:
+    """The frames show only source, but an exception's text may quote any value."""
+    if with_text:
+        return "".join(traceback.format_exception(error))
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    return f"Traceback (most recent call last):\n{frames}{type(error).__name__}\n"

@@ -16,6 +16,7 @@ from leoflow_artifact.module_names import portable_module_name
 from leoflow_compiler.diagnostics import Span
 from leoflow_compiler.evaluate import failures
 from leoflow_compiler.evaluate.capture_dag import capture_dag
+from leoflow_compiler.evaluate.capture_secrets import revealed_pins
 from leoflow_compiler.evaluate.importer import Importer
 from leoflow_compiler.evaluate.locator import Locator
 from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation, Job
@@ -78,6 +79,7 @@ def load(job: Job, reverse_sets: bool) -> Loaded:
         diagnostics=tuple(dict.fromkeys(map(locator.diagnostic, _worth_telling(session.findings)))),
         uses=uses,
         modules=tuple(project.sources),
+        revealed=revealed_pins(),
         inputs=tuple(sorted(disk.touched | disk.library_files)),
     )
     unordered = tuple(map(locator.span, set_order.places))

@@ -198,5 +198,7 @@ class Evaluation:
     modules: tuple[str, ...] = ()
     # Every path that was read, listed or looked for, with which of these: "read", "list" or "stat".
     inputs: tuple[tuple[str, str], ...] = ()
+    # The names of the pins from files whose values the code got to see.
+    revealed: tuple[str, ...] = ()
     # Loops over sets, when going round them in another order gives other DAGs.
     order_dependent: tuple[Span, ...] = ()

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.rule import Project
@@ -17,6 +18,9 @@ from leoflow_compiler.discover.exclude import is_excluded
 from leoflow_compiler.discover.files import Discovery, likely_dag_files
 from leoflow_compiler.discover.projects import Projects
 from leoflow_compiler.pipeline.results import FileResult
+
+if TYPE_CHECKING:
+    from leoflow_compiler.redaction.messages import Redactor
 
 Compile = Callable[[Mapping[str, Config]], Mapping[str, FileResult]]
 
@@ -39,12 +43,25 @@ def findings_across_dags(
     for named in by_root.values():
         config = configs[next(iter(named))]
         seen: set[tuple[str, str, Span, str | None]] = set()
-        for dag, finding in check_project(_project(named, config, projects, compile_files, thorough)):
+        project, loaded = _project(named, config, projects, compile_files, thorough)
+        # A summary holds only what an artifact does, unless its file has errors.
+        exposed = [result for result in loaded if not result.cacheable]
+        redactors = _redactors(exposed, config) if exposed else []
+        for dag, finding in check_project(project):
             place = (dag.file, finding.rule, finding.span, finding.cause)
             if dag.file in named and place not in seen and is_reported(finding, config):
                 seen.add(place)
+                for redactor in redactors:
+                    finding = redactor.diagnostic(finding)
                 findings[dag.file].append(finding)
     return findings
+
+
+def _redactors(results: Sequence[FileResult], config: Config) -> list[Redactor]:
+    # Imported late, since most runs have no use for it.
+    from leoflow_compiler.pipeline.redact import redactor_for
+
+    return [redactor_for(result, config) for result in results]
 
 
 def _project(
@@ -53,7 +70,7 @@ def _project(
     projects: Projects,
     compile_files: Compile,
     thorough: bool,
-) -> Project:
+) -> tuple[Project, list[FileResult]]:
     dags = [dag for result in named.values() for dag in result.dags]
     rest = _Rest(config, projects, named)
     whole = rest.is_bounded and needs_project(dags, config, thorough)
@@ -72,7 +89,7 @@ def _project(
         return whole and not uncertain and not config.dag_id and not rest.may_hide(dag_id)
 
     unnamed = [dag for file in sorted(others) for dag in others[file].dags]
-    return Project(config, dags, unnamed, uncertain, surely_lacks, thorough)
+    return Project(config, dags, unnamed, uncertain, surely_lacks, thorough), list(results.values())
 
 
 def _is_uncertain(result: FileResult) -> bool:

@@ -19,6 +19,7 @@ from leoflow_compiler.evaluate.evaluator import Evaluator
 from leoflow_compiler.evaluate.outcome import Evaluation
 from leoflow_compiler.pipeline import inputs
 from leoflow_compiler.pipeline.overrides import with_task_settings
+from leoflow_compiler.pipeline.redact import redacted
 from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
 
 
@@ -61,7 +62,7 @@ class FileCompiler:
             if not (causes := tuple(filter(None, map(why_unwritable, sound)))):
                 raise
             artifacts, diagnostics = (), (*diagnostics, *causes)
-        return FileResult(
+        result = FileResult(
             file=file,
             diagnostics=diagnostics,
             dags=tuple(summarize(built, context) for built in evaluation.dags),
@@ -69,6 +70,7 @@ class FileCompiler:
             modules=evaluation.modules,
             inputs=tuple(sorted({*evaluation.inputs, *shared_inputs, *inputs.of_place(file, config)})),
         )
+        return redacted(result, evaluation, config)
 
 
 def _completed(evaluation: Evaluation, context: Context) -> Evaluation:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from leoflow_compiler.check.rule import DagSummary
@@ -20,6 +20,16 @@ class Artifact(NamedTuple):
     text: str
 
 
+class Exposure(NamedTuple):
+    """What a DAG file has seen that may be secret."""
+
+    # The names of pins from files that its shape needed, and the paths of the data files that it read.
+    pins: Sequence[str] = ()
+    files: Sequence[str] = ()
+    # What it made of them that is public by design, such as ids.
+    public: Sequence[str] = ()
+
+
 @dataclass(frozen=True)
 class FileResult:
     file: str
@@ -32,6 +42,9 @@ class FileResult:
     modules: tuple[str, ...] = ()
     # Every path that the result depends on, after how: "read", "list", "stat" or "resolve".
     inputs: tuple[tuple[str, str], ...] = ()
+    exposure: Exposure = field(default_factory=Exposure)
+    # False if `dags` or `inputs` may hold a secret.
+    cacheable: bool = True
 
     @property
     def failed(self) -> bool:
@@ -57,6 +70,8 @@ class FileResult:
             ),
             modules=tuple(held["modules"]),
             inputs=tuple((access, path) for access, path in held["inputs"]),
+            exposure=Exposure(*map(tuple, held["exposure"])),
+            cacheable=held["cacheable"],
         )
 
 

@@ -66,7 +66,8 @@ def _compile(
     for index, reply in pool.map([{"file": file, "config": vars(configs[file])} for file in files]):
         result = results[files[index]] = result_from(files[index], reply)
         # A process that ended early couldn't tell what it had read.
-        if result.modules and not any(found.rule in _OF_THE_MOMENT for found in result.diagnostics):
+        is_lasting = result.modules and not any(found.rule in _OF_THE_MOMENT for found in result.diagnostics)
+        if is_lasting and result.cacheable:
             cache.put(keys[result.file], reply, result.inputs)
         if on_progress:
             on_progress(len(results), len(configs))

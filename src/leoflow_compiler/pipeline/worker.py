@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import sys
-import traceback
 from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
@@ -14,8 +13,10 @@ from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import Span, UsageError
 from leoflow_compiler.evaluate.evaluator import Evaluator
+from leoflow_compiler.evaluate.failures import trace_of
 from leoflow_compiler.evaluate.no_input import no_input
 from leoflow_compiler.pipeline.one_file import FileCompiler
+from leoflow_compiler.pipeline.redact import may_hold_secrets
 from leoflow_compiler.pipeline.results import FileResult
 
 
@@ -57,14 +58,14 @@ def _loaded(compiler: FileCompiler, file: str, config: Config) -> Callable[[], d
         try:
             return compiler.finish(evaluation, file, config).to_json()
         except Exception as error:
-            return _failure(file, error)
+            return _failure(file, error, with_text=not may_hold_secrets(evaluation))
 
     return answer
 
 
-def _failure(file: str, error: Exception) -> dict[str, Any]:
+def _failure(file: str, error: Exception, with_text: bool = True) -> dict[str, Any]:
     if isinstance(error, UsageError):
         return {"refusal": str(error), "diagnostics": [vars(found) for found in error.diagnostics]}
-    trace = "".join(traceback.format_exception(error)).rstrip()
+    trace = trace_of(error, with_text=with_text).rstrip()
     help = f"this is a bug in leoflow; please report it, with this:\n{trace}"
     return FileResult(file, (INTERNAL_ERROR.at(Span(file), "leoflow failed on this file", help),)).to_json()

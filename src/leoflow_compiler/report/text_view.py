@@ -42,11 +42,14 @@ def _labelled(label: str, label_style: str, text: str, text_style: str = "") -> 
 
 
 def _excerpt(span: Span, mark: str, style: str) -> Iterator[Piece]:
+    # Imported late, since a run with no findings has no use for it.
+    from leoflow_compiler.redaction.excerpts import masked_line
+
     margin = " " * len(str(span.line))
     yield f"{margin}--> ", _FRAME
     yield f"{harmless(shown(span.file))}:{span.line}:{span.column}\n", ""
     # A bare Span(file) is about the whole file, which may be too large to read, or a named pipe.
-    if span == Span(span.file) or not (line := linecache.getline(span.file, span.line).rstrip()):
+    if span == Span(span.file) or not (line := masked_line(span.file, span.line)):
         return
     before, marked, after = _split(line, span)
     yield f"{margin} |\n{span.line} | ", _FRAME

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import IO, Any, Literal, cast
 
 from leoflow_artifact import bootstrap
@@ -18,6 +18,7 @@ from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.discover.job import build_job
 from leoflow_compiler.pipeline.results import FileResult
+from leoflow_compiler.verify.redact import RefereeRedactor
 
 # "refused": leoflow gave a located error. "unloadable": Airflow gave one, so there is nothing to compare.
 Outcome = Literal["equal", "different", "refused", "unloadable", "no-dag"]
@@ -37,10 +38,21 @@ class Referee:
         self.airflow_version: str = self._receive()["airflow"]
 
     def judge(self, result: FileResult, config: Config) -> Verdict:
+        verdict = self._judge(result, config)
+        if verdict.airflow_error is None and not verdict.differences:
+            return verdict
+        redactor = RefereeRedactor(result, config)
+        error = verdict.airflow_error and redactor.error(verdict.airflow_error)
+        differences = {key: list(map(redactor.difference, each)) for key, each in verdict.differences.items()}
+        return replace(verdict, airflow_error=error, differences=differences)
+
+    def _judge(self, result: FileResult, config: Config) -> Verdict:
         artifacts = [json.loads(artifact.text) for artifact in result.artifacts]
         reply = self._ask(result.file, config, artifacts)
         if "crash" in reply:
-            raise RuntimeError(f"comparing {result.file}:\n{reply['crash']}")
+            raise RuntimeError(
+                f"comparing {result.file}:\n{RefereeRedactor(result, config).error(reply['crash'])}"
+            )
         if "error" in reply:
             return Verdict(result.file, "unloadable", reply["error"])
         if result.failed:

@@ -1,0 +1,34 @@
+"""What the file that is being loaded has seen that may be secret."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from leoflow_compiler.evaluate.locator import Locator
+from leoflow_compiler.redaction.arguments import FileSecrets
+from leoflow_compiler.redaction.files import data_paths, read_data_files
+from leoflow_shim.runtime.files import disk
+from leoflow_shim.session import session
+
+
+def revealed_pins() -> tuple[str, ...]:
+    """The names of the secrets that the DAG's shape needed. They are those recorded by digest."""
+    names: set[str] = set()
+    for recorded in session.assumes.values():
+        names.update(name for name, record in recorded.items() if isinstance(record, dict))
+    return tuple(sorted(names))
+
+
+def saw_secrets() -> bool:
+    has_file_pins = any(from_file for pins in session.pins.values() for _, from_file in pins.values())
+    return has_file_pins or bool(data_paths(disk.touched, session.files))
+
+
+@lru_cache(maxsize=1)
+def file_secrets(locator: Locator) -> FileSecrets | None:
+    """None if no data file was read. It is settled before any template is, as those are inlined by design."""
+    paths = data_paths(disk.touched, session.files)
+    if not paths:
+        return None
+    source = "\n".join(file.text for file in locator.sources.values())
+    return FileSecrets(read_data_files(paths, session.root), source)

@@ -1,0 +1,1 @@
+"""Keeps secrets out of artifacts, messages and diffs."""

@@ -1,0 +1,59 @@
+"""Takes secrets out of what real Airflow answers. There, the file sees every pin as it is."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from leoflow_artifact.real.compare import Difference
+from leoflow_artifact.sensitive import MASK
+from leoflow_artifact.values import Json, tag_of
+from leoflow_compiler.config.model import Config
+from leoflow_compiler.pipeline.redact import redactor_for
+from leoflow_compiler.pipeline.results import FileResult
+from leoflow_compiler.redaction.encoded import NamedWalk
+from leoflow_compiler.redaction.patterns import may_be_secret, names_secret
+
+_FRAME = re.compile(r' +File ".*", line \d+')
+_RAISE = re.compile(r" {4}(raise|assert)\b")
+
+
+class RefereeRedactor:
+    def __init__(self, result: FileResult, config: Config) -> None:
+        redactor = redactor_for(result, config)
+        self._source = "\n".join(redactor.sources.values())
+        read = [
+            name
+            for name in redactor.pins
+            if name.removeprefix("AIRFLOW_VAR_").lower() in self._source.lower()
+        ]
+        self._redactor = replace(redactor, revealed=list(dict.fromkeys([*redactor.revealed, *read])))
+
+    def error(self, trace: str) -> str:
+        lines = []
+        # The project's own exception holds nothing but its source's words and its values.
+        is_own = False
+        for line in trace.split("\n"):
+            if _FRAME.match(line):
+                is_own = False
+                lines.append(line)
+                continue
+            if _RAISE.match(line):
+                is_own = line.strip() in self._source
+            lines.append(self._redactor.text(line, everywhere=is_own))
+        return "\n".join(lines)
+
+    def difference(self, difference: Difference) -> Difference:
+        task_id, field, ours, theirs = difference
+        walk = NamedWalk(names_secret, self._leaf)
+        sensitive = names_secret(field)
+        return Difference(task_id, field, walk.value(ours, sensitive), walk.value(theirs, sensitive))
+
+    def _leaf(self, value: Json, sensitive: bool) -> Json:
+        if tag := tag_of(value):
+            return {tag: NamedWalk(names_secret, self._leaf).value(value[tag], sensitive)}
+        if not isinstance(value, str):
+            return value
+        if sensitive and may_be_secret(value):
+            return MASK
+        return self._redactor.text(value, everywhere=True)
