@@ -37,6 +37,7 @@ def test_check_names_the_orphans_and_removes_nothing(compiled, leoflow):
 
 
 def test_prune_removes_only_the_orphans(compiled, leoflow):
+    (compiled / "dags/broken.py").write_text(dag_source("broken"))
     leoflow("compile", "--prune")
     assert stored(compiled) == {"kept", "new_name", "broken", "ignored", "notes"}
     assert (compiled / "golden/gone/README").exists()
@@ -44,9 +45,28 @@ def test_prune_removes_only_the_orphans(compiled, leoflow):
 
 
 def test_a_named_file_answers_only_for_its_own_artifacts(compiled, leoflow):
+    (compiled / "dags/broken.py").unlink()
     before = stored(compiled)
     leoflow("compile", "dags/renamed.py", "--prune")
     assert stored(compiled) == before - {"renamed"} | {"new_name"}
+
+
+@pytest.mark.parametrize(("new_name", "path"), [("dags/sales.py", "."), ("other/orders.py", "dags")])
+def test_prune_keeps_everything_while_a_file_has_errors(project, leoflow, new_name, path):
+    root = project({"leoflow.yaml": "output: golden", "dags/orders.py": dag_source("orders")})
+    leoflow("compile")
+    (root / "dags/orders.py").unlink()
+    project({new_name: dag_source("orders") + "def ("})
+    finished = leoflow("compile", path, "--prune")
+    assert stored(root) == {"orders"}
+    assert f"Kept 1 artifact that --prune would remove, since {new_name}" in finished.stderr
+
+
+def test_prune_keeps_a_dag_that_moved_out_of_the_named_folder(project, leoflow):
+    root = project({"leoflow.yaml": "output: golden", "dags/orders.py": dag_source("orders")})
+    leoflow("compile")
+    (root / "dags/orders.py").rename(root / "orders.py")
+    assert (leoflow("compile", "dags", "--prune").status, stored(root)) == (0, {"orders"})
 
 
 def test_the_last_dag_of_a_project_is_pruned_too(project, leoflow):

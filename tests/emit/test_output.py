@@ -7,6 +7,9 @@ from leoflow_compiler.config.model import Config
 from leoflow_compiler.diagnostics import Span
 from leoflow_compiler.emit.output import deliver, place
 from leoflow_compiler.pipeline.results import Artifact
+from sources import dag_source
+
+OLD = '{\n  "schema_version": "2.0",\n  "dag_id": "a",\n  "tasks": []\n}\n'
 
 
 def artifact(dag_id, file="a.py"):
@@ -69,8 +72,59 @@ def test_a_failed_write_names_its_cause_and_leaves_the_old_file(project, monkeyp
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    root = project({"out/a/dag.json": "old"})
+    root = project({"out/a/dag.json": OLD})
     monkeypatch.setattr(os, "replace", full)
     assert "No space left on device" in write(root, artifact("a")).diagnostics[0].message
     assert files_in(root) == ["out/a/dag.json"]
-    assert (root / "out/a/dag.json").read_text() == "old"
+    assert (root / "out/a/dag.json").read_text() == OLD
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        OLD,
+        OLD.replace("2.0", "1.0"),
+        OLD.replace("\n", "\r\n"),
+        OLD[:-8],
+        f"<<<<<<< HEAD\n{OLD}=======\n{OLD}>>>>>>> main\n",
+        OLD.replace('  "tasks"', '<<<<<<< HEAD\n=======\n  "tags": [],\n>>>>>>> main\n  "tasks"'),
+        "",
+    ],
+)
+def test_an_artifact_is_replaced_even_if_it_is_damaged(project, text):
+    root = project({"out/a/dag.json": text})
+    assert write(root, artifact("a")).written == [str(root / "out/a/dag.json")]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b'{"name": "app"}',
+        b'{"schema_version": "2.0", "dag_id": "a"}',
+        b"[1]",
+        b"\xff\0",
+        b"# " + OLD.encode(),
+    ],
+)
+def test_any_other_file_is_left_alone(project, data):
+    root = project({"out/a/dag.json": data})
+    (found,) = write(root, artifact("a")).diagnostics
+    assert (found.rule, found.line) == ("unwritable-artifact", 4)
+    assert "isn't a leoflow artifact" in found.message
+    assert (root / "out/a/dag.json").read_bytes() == data
+
+
+@pytest.mark.parametrize(
+    "arguments", [["a.py"], ["a.py", "--target", "leoflow-1.0"], ["--source", "a.py"]], ids=" ".join
+)
+def test_a_named_output_is_replaced_only_if_it_is_an_artifact(project, leoflow, arguments):
+    source = dag_source("a", "bash_command='true'").replace("Empty", "Bash").replace("empty", "bash")
+    root = project({"a.py": source, "package.json": '{"name": "app"}'})
+    command = ["compile", *arguments, "--image", "app:1", "-o"]
+    assert leoflow(*command, "package.json").status == 1
+    assert (root / "package.json").read_text() == '{"name": "app"}'
+    leoflow(*command, "a.json")
+    whole = (root / "a.json").read_text()
+    (root / "a.json").write_text(whole[:80])
+    assert leoflow(*command, "a.json").status == 0
+    assert (root / "a.json").read_text() == whole

@@ -31,8 +31,8 @@ def test_links_and_pipes_are_passed_over_unless_named(root, leoflow):
     (root / "build/d").mkdir(parents=True)
     for name in ("x.py", "build/d/dag.json"):
         os.mkfifo(root / name)
-    assert leoflow("compile").status == 0
-    assert (root / "build/d/dag.json").is_file()
+    assert leoflow("compile", "--format", "json").rules == ["unwritable-artifact"]
+    assert (root / "build/d/dag.json").is_fifo()
     assert "x.py is neither a regular file" in leoflow("compile", "x.py").stderr
 
 

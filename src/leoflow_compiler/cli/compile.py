@@ -21,6 +21,7 @@ from leoflow_compiler.emit.output import STANDARD_OUTPUT, deliver, place, select
 from leoflow_compiler.paths import shown
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.plurals import counted
 
 
 @click.command("compile")
@@ -40,7 +41,9 @@ from leoflow_compiler.pipeline.run import compile_paths
     help="Write nothing; fail if an artifact is stale, missing or orphaned.",
 )
 @click.option(
-    "--prune", is_flag=True, help="Remove artifacts whose source is gone or no longer defines them."
+    "--prune",
+    is_flag=True,
+    help="Remove artifacts whose source is gone or no longer defines them, unless a DAG file has errors.",
 )
 @click.option(
     "--staged",
@@ -123,16 +126,28 @@ def _settle_orphans(
 ) -> list[Diagnostic]:
     """Remove them if `prune`, else report them."""
     from leoflow_compiler.emit import golden
-    from leoflow_compiler.emit.orphans import find_orphans, remove
+    from leoflow_compiler.emit.orphans import find_orphans, remove, whole_projects
 
     orphans = [
         one for one in find_orphans(compilation, paths, output, options) if dag_id in (None, one.dag_id)
     ]
     if not prune:
         return [golden.orphaned(orphan) for orphan in orphans]
+    if not orphans:
+        return []
+    # What a file with errors defines is unknown, and it may be any of these under a new name.
+    whole = whole_projects(compilation, paths, options)
+    unknown = [result.file for result in whole.files if result.failed] + list(whole.unreadable_folders)
+    if unknown:
+        count = counted(len(orphans), "artifact")
+        say(f"Kept {count} that --prune would remove, since {shown(unknown[0])} doesn't compile.")
+        return []
+    unnamed = [result for result in whole.files if result.file not in compilation.configs]
+    moved = {dag.dag_id for result in unnamed for dag in result.dags}
     for orphan in orphans:
-        remove(orphan)
-        say(f"Removed {shown(orphan.path)}")
+        if orphan.dag_id not in moved:
+            remove(orphan)
+            say(f"Removed {shown(orphan.path)}")
     return []
 
 

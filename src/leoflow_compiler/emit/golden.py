@@ -56,7 +56,9 @@ def _change(old: bytes, new: str, path: str) -> Iterator[str]:
 def orphaned(stored: Stored) -> Diagnostic:
     source = stored.source or "its source"
     message = f"{shown(stored.path)} is an orphan: {source} is gone, or no longer defines `{stored.dag_id}`"
-    return ORPHANED.at(Span(stored.path), message, "compile with --prune to remove it")
+    return ORPHANED.at(
+        Span(stored.path), message, "compile with --prune to remove it, once no DAG file has errors"
+    )
 
 
 def unstaged(placements: Sequence[Placement]) -> Iterator[Diagnostic]:

@@ -7,10 +7,11 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from leoflow_compiler.config.model import CONFIG_NAME, CONTROL_PLANE_TARGET, Config, Options
-from leoflow_compiler.discover.files import may_hold_dags, passes_safe_mode
+from leoflow_compiler.discover.files import discover, may_hold_dags, passes_safe_mode
 from leoflow_compiler.discover.projects import Projects
 from leoflow_compiler.emit.output import ARTIFACT_NAME, folder_for
 from leoflow_compiler.paths import folders_up_from, is_within
@@ -61,6 +62,23 @@ def find_orphans(
             ):
                 orphans.append(stored)
     return orphans
+
+
+def whole_projects(compilation: Compilation, paths: Sequence[str], options: Options) -> Compilation:
+    """A DAG may have moved to any file of its project, also to one that wasn't named."""
+    projects = Projects(options)
+    given = [projects.config_of(path, path) for path in paths if os.path.isdir(path)]
+    roots = {config.root for config in [*compilation.configs.values(), *given]}
+    found = discover(sorted(roots), projects)
+    others = [
+        file
+        for file, config in found.files.items()
+        if config.root in roots and file not in compilation.configs
+    ]
+    if not others:
+        return compilation
+    rest = compile_paths(others, options, across_dags=False)
+    return replace(compilation, files=(*compilation.files, *rest.files))
 
 
 def remove(stored: Stored) -> None:

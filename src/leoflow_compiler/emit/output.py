@@ -11,6 +11,7 @@ from leoflow_compiler.check.rules.unwritable_artifact import RULE as UNWRITABLE
 from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, Config
 from leoflow_compiler.diagnostics import Diagnostic, Note, UsageError
 from leoflow_compiler.emit.files import holds, write_atomically
+from leoflow_compiler.emit.ownership import may_replace
 from leoflow_compiler.paths import is_within, shown
 from leoflow_compiler.pipeline.results import Artifact, Compilation
 from leoflow_compiler.suggest import did_you_mean
@@ -94,6 +95,8 @@ def deliver(placements: list[Placement], only_compare: bool) -> Delivery:
         try:
             if holds(path, artifact.text):
                 delivery.unchanged.append(path)
+            elif not may_replace(path):
+                delivery.diagnostics.append(_occupied(placement))
             elif only_compare:
                 delivery.stale.append(placement)
             else:
@@ -104,6 +107,12 @@ def deliver(placements: list[Placement], only_compare: bool) -> Delivery:
             help = "clear the obstacle, or choose another place with -o"
             delivery.diagnostics.append(UNWRITABLE.at(artifact.span, message, help, cause=error.strerror))
     return delivery
+
+
+def _occupied(placement: Placement) -> Diagnostic:
+    message = f"{shown(placement.path)} isn't a leoflow artifact, so it won't be overwritten"
+    help = "move or delete it, or choose another place with -o"
+    return UNWRITABLE.at(placement.artifact.span, message, help)
 
 
 def _obstacle(placement: Placement, rivals: list[Artifact]) -> Diagnostic | None:

@@ -5,6 +5,6 @@ RULE = Rule(
     severity="error",
     explanation="""
         `compile --check` found a dag.json whose source file is gone, or no longer defines that DAG.
-        `compile --prune` removes such artifacts, and no others.
+        `compile --prune` removes such artifacts, and no others. It removes none while a DAG file has errors.
     """,
 )
