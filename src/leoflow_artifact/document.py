@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, cast
 
+from leoflow_artifact.controls import escaped_in_json
 from leoflow_artifact.model import FEATURES, Dag, Expansion, Group, Label, Param, Schedule, Task
 from leoflow_artifact.values import TAGS, Json, tag_of, walk
 
@@ -50,7 +51,7 @@ def to_document(dag: Dag) -> dict[str, Json]:
 
 
 def render(document: Mapping[str, Json]) -> str:
-    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    return escaped_in_json(json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)) + "\n"
 
 
 def from_document(document: Mapping[str, Json]) -> Dag:

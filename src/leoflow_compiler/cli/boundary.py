@@ -10,6 +10,7 @@ from collections.abc import Callable
 import click
 
 from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.report.streams import guarded_streams
 from leoflow_compiler.report.terminal import harmless
 from leoflow_runner.errors import BadRequest, Refusal
 
@@ -24,6 +25,11 @@ def exit_status_of(command: Callable[[], int | None]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Messages quote source, which the locale's encoding may not cover.
         sys.stdout.reconfigure(errors="backslashreplace")
+    with guarded_streams():
+        return _run(command)
+
+
+def _run(command: Callable[[], int | None]) -> int:
     try:
         status = command() or FINE
         sys.stdout.flush()

@@ -30,7 +30,8 @@ def command(paths: tuple[str, ...], diff: bool, check: bool, options: Options) -
     """Rewrite Airflow 2 spellings as those of Airflow 3, and list what is left to do by hand.
 
     Each PATH is a DAG file or a folder; the default is the current folder. The project's modules that these
-    load are rewritten too. A change is made only if every artifact stays the same.
+    load are rewritten too. A change is made only if it is right on every path, and every artifact stays
+    the same.
     """
     with Reporter("text", False, sys.stderr).showing_refusals():
         rewrites, left, leaves_airflow_2 = fix_paths(paths or ["."], options)
@@ -40,7 +41,7 @@ def command(paths: tuple[str, ...], diff: bool, check: bool, options: Options) -
         return FAILED
     for rewrite in rewrites:
         if diff:
-            sys.stdout.buffer.writelines(files.unified_diff(rewrite))
+            _show_diff(rewrite)
             continue
         if writes:
             files.write(rewrite)
@@ -52,6 +53,13 @@ def command(paths: tuple[str, ...], diff: bool, check: bool, options: Options) -
     count = counted(len(rewrites), "file")
     say(f"{'Rewrote' if writes else 'Would rewrite'} {count}; {len(left)} left to do by hand.")
     return FAILED if has_errors(left) or (check and rewrites) else FINE
+
+
+def _show_diff(rewrite: Rewrite) -> None:
+    patch = files.unified_diff(rewrite)
+    sys.stdout.buffer.write(patch.text)
+    if not patch.applies:
+        say(f"The diff of {shown(rewrite.path)} spells out control characters, so `patch` can't apply it.")
 
 
 def _list(left: list[Diagnostic], unwritten: dict[str, Rewrite], to_stderr: bool) -> None:

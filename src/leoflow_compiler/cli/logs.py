@@ -54,7 +54,8 @@ def command(
     for (task_id, index, number), group in itertools.groupby(
         sorted(parts, key=lambda part: order[part[:3]]), lambda part: part[:3]
     ):
-        click.echo(f"--- {Instance(task_id, index).name}, try {number}" if task_id else f"--- {run.dag_id}")
+        title = f"{Instance(task_id, index).name}, try {number}" if task_id else run.dag_id
+        click.echo(harmless(f"--- {title}"))
         for line in "".join(part.text for part in group).splitlines():
             click.echo(harmless(line))
     return FINE

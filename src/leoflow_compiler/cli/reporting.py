@@ -14,6 +14,7 @@ from leoflow_compiler.diagnostics import Diagnostic, UsageError
 from leoflow_compiler.paths import shown
 from leoflow_compiler.pipeline.results import Compilation, has_errors, in_order
 from leoflow_compiler.report.formats import write_report
+from leoflow_compiler.report.streams import unguarded
 from leoflow_compiler.report.summary import summary
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.1, 3
@@ -63,13 +64,14 @@ class _Progress:
 
     def __call__(self, done: int, total: int) -> None:
         line, waited = f"Compiling: {done} of {total} files", time.monotonic() - self._last_shown
-        on_terminal = sys.stderr.isatty()
+        stream = unguarded(sys.stderr)
+        on_terminal = stream.isatty()
         if done == total:
-            sys.stderr.write(f"\r{' ' * len(line)}\r" if on_terminal else "")
+            stream.write(f"\r{' ' * len(line)}\r" if on_terminal else "")
         elif waited >= (_TERMINAL_SECONDS if on_terminal else _LOG_SECONDS):
             self._last_shown += waited
-            sys.stderr.write(f"\r{line}" if on_terminal else f"{line}\n")
-        sys.stderr.flush()
+            stream.write(f"\r{line}" if on_terminal else f"{line}\n")
+        stream.flush()
 
 
 show_progress = _Progress()

@@ -21,6 +21,7 @@ from leoflow_compiler.cli.run_target import Target, config_at, load_target, proj
 from leoflow_compiler.config.env_file import read_env_file
 from leoflow_compiler.config.model import Options
 from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.report.streams import unguarded
 from leoflow_compiler.report.terminal import harmless
 from leoflow_compiler.suggest import did_you_mean
 from leoflow_runner.launcher import Launcher
@@ -118,7 +119,11 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
             run = _run_to_resume(state, loaded, given)
         config = loaded.config if loaded else config_at(run.root, options)
         live = sys.stderr.isatty() and not given["dry_run"]
-        view = progress.LiveTable(say, harmless) if live else progress.Lines(say, quiet=given["dry_run"])
+        view = (
+            progress.LiveTable(say, harmless, unguarded(sys.stderr))
+            if live
+            else progress.Lines(say, quiet=given["dry_run"])
+        )
         project = project_of(config, options, what if what and what.endswith(".json") else None)
         scheduler = Scheduler(state, launcher, project, view)
         try:

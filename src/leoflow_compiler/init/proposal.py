@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import tempfile
@@ -12,6 +13,7 @@ from typing import Any
 
 import yaml
 
+from leoflow_artifact.controls import has_controls
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.config.model import CONFIG_NAME, Options
 from leoflow_compiler.dependencies.connectors import short_name
@@ -23,6 +25,7 @@ from leoflow_compiler.init.survey import Survey
 from leoflow_compiler.paths import folders_up_from, is_within
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.report.terminal import harmless
 
 # A file stops at its first obstacle, so each round may uncover another.
 _MOST_ROUNDS = 8
@@ -40,10 +43,13 @@ class Proposal:
     compilation: Compilation = field(default_factory=lambda: Compilation((), {}))
 
     def text(self) -> str:
-        parts = [f"# {self.reasons[key]}\n{_as_yaml({key: value})}" for key, value in self.settings.items()]
+        parts = [
+            f"# {harmless(self.reasons[key])}\n{_as_yaml({key: value})}"
+            for key, value in self.settings.items()
+        ]
         for reason, setting in self.open_points:
             lines = _as_yaml(setting).splitlines() if setting else []
-            parts.append("".join(f"# {line}\n" for line in [reason, *lines]))
+            parts.append("".join(f"# {harmless(line)}\n" for line in [reason, *lines]))
         return "\n".join(parts)
 
     def set(self, key: str, value: Any, reason: str) -> None:
@@ -64,7 +70,11 @@ class Proposal:
 
 def _as_yaml(value: dict[str, Any]) -> str:
     nested = any(isinstance(item, list | dict) for item in value.values())
-    return yaml.safe_dump(value, default_flow_style=None if nested else False, allow_unicode=True, width=100)
+    # YAML would write some control characters raw along with the rest of Unicode.
+    is_plain = not has_controls(json.dumps(value, ensure_ascii=False, default=str))
+    return yaml.safe_dump(
+        value, default_flow_style=None if nested else False, allow_unicode=is_plain, width=100
+    )
 
 
 def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:

@@ -7,21 +7,20 @@ import unicodedata
 from collections.abc import Iterable
 from typing import TextIO, TypeAlias
 
+from leoflow_artifact.controls import spelt_out
+from leoflow_compiler.report.streams import unguarded
+
 # Text, and its style in rich's words.
 Piece: TypeAlias = tuple[str, str]
-
-# Controls, invisible marks such as those that reverse text, lone surrogates, and line separators.
-_UNSAFE_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 
 
 def harmless(text: str) -> str:
     """One line, in which whatever a terminal would act on is spelt out."""
     if text.isprintable():
         return text
-    return "".join(
-        ascii(character)[1:-1] if unicodedata.category(character) in _UNSAFE_CATEGORIES else character
-        for character in text.replace("\t", "    ")
-    )
+    line = spelt_out(text).replace("\t", "    ").replace("\n", "\\n")
+    # A file's name may hold lone surrogates.
+    return line.encode(errors="backslashreplace").decode()
 
 
 def width(text: str) -> int:
@@ -40,4 +39,5 @@ def write_pieces(pieces: Iterable[Piece], stream: TextIO) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    Console(file=stream).print(Text.assemble(*pieces), end="", soft_wrap=True)
+    styled = Text.assemble(*((spelt_out(text), style) for text, style in pieces))
+    Console(file=unguarded(stream)).print(styled, end="", soft_wrap=True)

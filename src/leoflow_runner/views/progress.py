@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TextIO
 
 from leoflow_runner.records import (
     DEFERRED,
@@ -65,14 +65,14 @@ class Lines:
 
 
 class LiveTable(Lines):
-    def __init__(self, say: Callable[[str], None], harmless: Callable[[str], str]) -> None:
+    def __init__(self, say: Callable[[str], None], harmless: Callable[[str], str], terminal: TextIO) -> None:
         from rich.console import Console
         from rich.live import Live
 
         super().__init__(say)
         self._harmless = harmless
         self._rows: dict[str, Instance] = {}
-        self._console = Console(stderr=True)
+        self._console = Console(file=terminal)
         self._live = Live(
             console=self._console, get_renderable=self._table, refresh_per_second=4, redirect_stdout=False
         )
@@ -113,5 +113,5 @@ class LiveTable(Lines):
                     style=_COLOURS.get(one.state or "", "yellow" if one.state else "dim"),
                 )
                 detail = Text(self._harmless(_detail(one)), no_wrap=True, overflow="ellipsis")
-                table.add_row(Text(name), state, str(one.reschedules or ""), detail)
+                table.add_row(Text(self._harmless(name)), state, str(one.reschedules or ""), detail)
         return table
