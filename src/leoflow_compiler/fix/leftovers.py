@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import difflib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from leoflow_compiler.diagnostics import Diagnostic
+from leoflow_compiler.diagnostics import Diagnostic, Span
+from leoflow_compiler.fix.changes import Left
+from leoflow_compiler.fix.plan import Plan
 from leoflow_compiler.fix.trial import artifacts_of
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_shim.legacy import FIX_HINT
@@ -34,13 +36,35 @@ def is_old_spelling(found: Diagnostic) -> bool:
     return found.rule.startswith("airflow2-")
 
 
-def explained(found: Diagnostic, reasons: Mapping[str, str]) -> Diagnostic:
+def explained(found: Diagnostic, plan: Plan) -> Diagnostic:
     """A warning that outlived the rewrite says why, in place of recommending `leoflow fix`."""
     if FIX_HINT not in found.help:
         return found
+    reasons = _reasons_at(found, plan)
     reason = next((why for name, why in reasons.items() if f"`{name}`" in found.message), None)
     reason = reason or "it is passed in a dict or a variable, or its rewrite would change the artifact"
     return replace(found, help=found.help.replace(FIX_HINT, f"not rewritten, as {reason}"))
+
+
+def unwarned(path: str, plan: Plan, warnings: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
+    """What a plan leaves in code that evaluation didn't reach."""
+    for left in plan.left:
+        if not any(f"`{left.name}`" in one.message and _is_about(one, left, plan) for one in warnings):
+            line, column = plan.source.place(left.node)
+            span = Span(path, line, column, line, column)
+            yield Diagnostic(
+                "not-rewritten", "warning", left.problem, f"not rewritten, as {left.reason}", span
+            )
+
+
+def _reasons_at(found: Diagnostic, plan: Plan) -> dict[str, str]:
+    here = {left.name: left.reason for left in plan.left if _is_about(found, left, plan)}
+    return plan.reasons | here
+
+
+def _is_about(found: Diagnostic, left: Left, plan: Plan) -> bool:
+    """A warning about an import may point at the statement, or at a use."""
+    return "." in left.name or found.line == plan.source.place(left.node)[0]
 
 
 def changed_defaults(as_2: FileResult, as_3: FileResult) -> Iterator[Diagnostic]:

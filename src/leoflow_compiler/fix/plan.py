@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Container
 from typing import NamedTuple
 
@@ -11,12 +10,14 @@ import libcst as cst
 from leoflow_artifact.airflow2 import table
 from leoflow_artifact.airflow2.table import Move
 from leoflow_compiler.fix import arguments, layout
-from leoflow_compiler.fix.changes import Change, Manual, Splice
+from leoflow_compiler.fix.calls import Call, calls_in
+from leoflow_compiler.fix.changes import Change, Left, Manual, Splice
+from leoflow_compiler.fix.fallbacks import is_fallback
+from leoflow_compiler.fix.family import Family
+from leoflow_compiler.fix.keywords import old_keywords, refused_keywords
 from leoflow_compiler.fix.source import Binding, Imported, Source, module_of
 from leoflow_compiler.fix.successors import Successors
-
-_IMPORT_ERRORS = re.compile(r"\b(ImportError|ModuleNotFoundError|Exception|BaseException)\b")
-_VERSION_TEST = re.compile(r"airflow_v|airflow.*version|\b__version__", re.IGNORECASE)
+from leoflow_compiler.fix.trigger_rules import TriggerRules
 
 
 class _Use(NamedTuple):
@@ -33,34 +34,45 @@ class Plan:
     def __init__(
         self,
         source: Source,
+        family: Family,
         successors: Successors,
         exported: Collection[str],
         warned: Container[tuple[int, int]],
     ) -> None:
         self.source = source
+        self.family = family
         self._successors = successors
         self._exported = exported
         # What each new name was given to.
         self._claimed: dict[str, str] = {}
         # Why an old name stays, by that name.
         self.reasons: dict[str, str] = {}
-        changes = [*map(self._for_binding, source.bindings), *map(self._for_star, source.all(cst.ImportStar))]
+        self.left: list[Left] = []
         callees: dict[cst.BaseExpression, str] = {
             self._extended(use.node): use.dotted + self._suffix(use.node)
             for binding in source.bindings
             for use in self._uses(binding)
             if not binding.shared
         }
-        for call in source.all(cst.Call):
-            renames = successors.old_arguments(callees[call.func]) if call.func in callees else {}
-            changes += arguments.renamed_keywords(source, call, renames, warned)
-        self.changes = [change for change in (*changes, *arguments.trigger_rules(source)) if change]
+        self._calls = {call.node: call for call in calls_in(source, family, callees)}
+        found: list[Change | Left] = []
+        found += self._for_bindings()
+        found += map(self._for_star, source.all(cst.ImportStar))
+        airflows = set()
+        for call in self._calls.values():
+            found += old_keywords(call, successors, warned)
+            found += refused_keywords(call, successors)
+            if call.callee and successors.old_arguments(call.callee):
+                airflows.add(call.node)
+        found += TriggerRules(source, airflows, exported).found()
+        self.left += [one for one in found if isinstance(one, Left)]
+        self.changes = [one for one in found if isinstance(one, Change) and one]
 
     def _for_binding(self, binding: Binding) -> Change:
         is_module = self._successors.is_module(binding.meaning)
         move = None if is_module else self._successors.of(binding.meaning)
         try:
-            if (move or is_module) and any(map(self._is_fallback, binding.aliases)):
+            if (move or is_module) and any(is_fallback(self.source, one) for one in binding.aliases):
                 raise Manual("it is one of several imports that the file chooses between")
             if (move or is_module) and binding.shared:
                 raise Manual(f"something else is also called `{binding.local}`")
@@ -68,9 +80,31 @@ class Plan:
                 return self._for_module(binding)
             return self._for_name(binding, move) if move else Change()
         except Manual as reason:
-            names = (binding.meaning, *(use.dotted for use in self._uses(binding)))
-            self.reasons |= dict.fromkeys(names, str(reason))
+            self._leave(binding, str(reason))
             return Change()
+
+    def _for_bindings(self) -> list[Change]:
+        """A copy of some text would miss an edit inside it, so both of those changes are left."""
+        changes = [self._for_binding(binding) for binding in self.source.bindings]
+        nested = set()
+        for outer in changes:
+            for start, end in map(self.source.span, outer.copied):
+                for inner in changes:
+                    if any(start <= splice.start < end for splice in inner.splices):
+                        nested |= {outer, inner}
+        for binding, change in zip(self.source.bindings, changes, strict=True):
+            if change in nested:
+                self._leave(binding, "one old name stands in the arguments of another")
+        return [change for change in changes if change not in nested]
+
+    def _leave(self, binding: Binding, reason: str) -> None:
+        names = (binding.meaning, *(use.dotted for use in self._uses(binding)))
+        self.reasons |= dict.fromkeys(names, reason)
+        old = [use.dotted for use in self._uses(binding) if use.move]
+        if self._successors.of(binding.meaning) or self._successors.is_old_module(binding.meaning):
+            old.append(binding.meaning)
+        for name in dict.fromkeys(old):
+            self.left.append(Left(binding.aliases[0], name, f"`{name}` is an Airflow 2 name", reason))
 
     def _for_name(self, binding: Binding, move: Move) -> Change:
         change, uses = Change(), self._uses(binding)
@@ -143,7 +177,7 @@ class Plan:
         statement = self.source.parents[star]
         assert isinstance(statement, cst.ImportFrom)
         module = module_of(statement) or ""
-        if not self._successors.is_old_module(module) or self._is_fallback(star):
+        if not self._successors.is_old_module(module) or is_fallback(self.source, star):
             return Change()
         names = sorted({*self.source.unbound, *self._exported})
         moves = {name: move for name in names if (move := self._successors.of(f"{module}.{name}"))}
@@ -160,7 +194,10 @@ class Plan:
             return
         call = self._call_of(self._extended(use.node) if self._suffix(use.node) == ".partial" else use.node)
         if call:
-            arguments.move_arguments(self.source, change, call, use.move)
+            if refused := self._successors.refused_arguments(use.dotted, call.keywords):
+                raise Manual(f"its successor has no argument `{refused[0]}`")
+            is_operator = self._successors.is_operator(use.dotted)
+            arguments.move_arguments(call, change, use.move, is_operator=is_operator)
         elif not any(isinstance(node, cst.Annotation) for node in self.source.ancestors(use.node)):
             raise Manual("its successor takes other arguments, and it is subclassed or passed around here")
 
@@ -174,9 +211,8 @@ class Plan:
             return []
         if use.move.to == table.DAYS_AGO and (call := self._call_of(use.node)):
             local = self._free_name("pendulum")
-            change.splices.append(
-                Splice(*self.source.span(call), arguments.days_ago(self.source, call, local))
-            )
+            change.splices.append(Splice(*self.source.span(call.node), arguments.days_ago(call, local)))
+            change.copied += [argument.value for argument in call.node.args]
             return [Imported.of("pendulum", local)]
         raise Manual("it is passed around as a value")
 
@@ -200,9 +236,9 @@ class Plan:
         parent = self.source.parents[node]
         return f".{parent.attr.value}" if isinstance(parent, cst.Attribute) else ""
 
-    def _call_of(self, node: cst.CSTNode) -> cst.Call | None:
+    def _call_of(self, node: cst.CSTNode) -> Call | None:
         parent = self.source.parents[node]
-        return parent if isinstance(parent, cst.Call) and parent.func is node else None
+        return self._calls[parent] if isinstance(parent, cst.Call) and parent.func is node else None
 
     def _may_rename(self, binding: Binding) -> bool:
         chosen = any(alias.asname for alias in binding.aliases)
@@ -221,20 +257,6 @@ class Plan:
         while not self._claim(name, dotted):
             name += "_"
         return name
-
-    def _is_fallback(self, node: cst.CSTNode) -> bool:
-        """Whether the file picks this import by what is installed."""
-        for above in self.source.ancestors(node):
-            if isinstance(above, cst.FunctionDef):
-                break
-            if isinstance(above, cst.If) and _VERSION_TEST.search(self.source.code(above.test)):
-                return True
-            for handler in above.handlers if isinstance(above, cst.Try) else ():
-                caught = self.source.code(handler.type) if handler.type else "BaseException"
-                retries = any(handler in self.source.ancestors(alias) for alias in self.source.imports)
-                if (match := _IMPORT_ERRORS.search(caught)) and (retries or "Error" in match[0]):
-                    return True
-        return False
 
 
 def _alters_arguments(move: Move) -> bool:

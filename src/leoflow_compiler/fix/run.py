@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.config.model import Config, Options
 from leoflow_compiler.diagnostics import Diagnostic, Span
 from leoflow_compiler.discover.files import discover
 from leoflow_compiler.discover.projects import Projects
-from leoflow_compiler.fix import exports, leftovers
+from leoflow_compiler.fix import leftovers
+from leoflow_compiler.fix.breaks import breaks
 from leoflow_compiler.fix.layout import render
 from leoflow_compiler.fix.plan import Plan
-from leoflow_compiler.fix.source import Source, Unreadable
-from leoflow_compiler.fix.successors import Successors
+from leoflow_compiler.fix.planner import Planner, read_sources
 from leoflow_compiler.fix.trial import Trials
 from leoflow_compiler.pipeline.pool import Pool
 from leoflow_compiler.pipeline.results import FileResult, in_order
@@ -51,8 +49,10 @@ def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
         users = [file for file, loaded in sound.items() if file in named or loaded & targets]
         on_2 = [file for file in users if configs[file].airflow_version == 2]
         survey = {file: trials.before[file] for file in users} | trials.compile(on_2, {}, airflow_version=3)
-        originals = _read({path for file in configs for path in trials.loaded_by(file)})
-        plans = dict(_plans(targets, originals, survey))
+        loads = {os.path.realpath(file): trials.loaded_by(file) for file in configs}
+        originals = read_sources({config.root for config in configs.values()}, loads)
+        before = Planner(originals, loads, survey.values())
+        plans = before.plans(targets)
         texts = {path: render(plans[path].source, kept) for path, kept in trials.harmless(plans).items()}
         touched = [file for file in users if sound[file] & texts.keys()]
         after = survey | trials.compile(touched, texts, airflow_version=3)
@@ -63,9 +63,10 @@ def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
         ]
         as_2 = trials.compile(old_style, texts, airflow_version=2)
     left = [found for file in old_style for found in leftovers.changed_defaults(as_2[file], after[file])]
-    for found in (found for result in after.values() for found in _old_spellings(result)):
-        if (path := os.path.realpath(found.file)) in plans:
-            left.append(leftovers.explained(found, plans[path].reasons))
+    # What is left is found in the new text, where the user will look for it.
+    remaining = plans | Planner(originals | texts, loads, after.values()).plans(texts)
+    left += _left_in_targets(remaining, before, after.values())
+    left += _left_in_unloaded(before, targets, set().union(*loads.values()))
     for file in named:
         if os.path.realpath(file) not in targets:
             left += [found for found in trials.before[file].diagnostics if found.severity == "error"]
@@ -81,31 +82,33 @@ def _with_neighbours(named: Mapping[str, Config], projects: Projects) -> dict[st
     return {file: config for file, config in found.items() if config.root in roots} | dict(named)
 
 
-def _read(paths: set[str]) -> dict[str, bytes]:
-    return {path: Path(path).read_bytes() for path in paths if os.access(path, os.R_OK)}
-
-
 def _old_spellings(result: FileResult) -> list[Diagnostic]:
     return list(filter(leftovers.is_old_spelling, result.diagnostics))
 
 
-def _plans(
-    targets: set[str], originals: Mapping[str, bytes], survey: Mapping[str, FileResult]
-) -> Iterator[tuple[str, Plan]]:
-    successors = Successors(Catalog())
-    taken = exports.taken_names(originals.values())
-    warned = defaultdict(set)
-    for found in (found for result in survey.values() for found in _old_spellings(result)):
-        if "has no argument" in found.message:
-            warned[os.path.realpath(found.file)].add((found.line, found.column))
-    for path in sorted(targets):
-        try:
-            source = Source(originals[path])
-        except Unreadable:
-            continue
-        # `from . import name` doesn't say which package it takes from.
-        exported = taken[exports.module_name(path)] | (taken[""] if path.endswith("__init__.py") else set())
-        yield path, Plan(source, successors, exported, warned[path])
+def _left_in_targets(
+    plans: Mapping[str, Plan], before: Planner, results: Iterable[FileResult]
+) -> Iterator[Diagnostic]:
+    warnings = defaultdict(list)
+    for result in results:
+        for found in _old_spellings(result):
+            warnings[os.path.realpath(found.file)].append(found)
+    for path, plan in plans.items():
+        for found in warnings[path]:
+            yield leftovers.explained(found, plan)
+        yield from leftovers.unwarned(path, plan, warnings[path])
+        yield from breaks(plan.family, before.moves_around(path))
+
+
+def _left_in_unloaded(planner: Planner, targets: set[str], loaded: set[str]) -> Iterator[Diagnostic]:
+    """Modules that only a task's body imports, or a branch that wasn't taken."""
+    unloaded = planner.families.imported_by(targets) - loaded
+    for path, plan in planner.plans(unloaded).items():
+        if plan.changes:
+            message = "this module has Airflow 2 spellings, and no DAG file loads it as it compiles"
+            yield Diagnostic("not-rewritten", "warning", message, "rewrite it by hand", Span(path))
+        yield from leftovers.unwarned(path, plan, [])
+        yield from breaks(plan.family, planner.moves_around(path))
 
 
 def _unreadable(path: str) -> Diagnostic:

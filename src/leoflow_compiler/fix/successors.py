@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from leoflow_artifact import airflow2
 from leoflow_artifact.airflow2 import table
 from leoflow_artifact.airflow2.table import Move
 from leoflow_compiler.catalog import Catalog
+from leoflow_shim.api.base_arguments import BASE_DEFAULTS, SENSOR_DEFAULTS
 from leoflow_shim.facts import Symbol
 
 _SDK = "airflow.sdk"
+_PLACING_ARGUMENTS = ("task_id", "dag", "task_group", "default_args", "params")
+_COMMON_ARGUMENTS = {*BASE_DEFAULTS, *SENSOR_DEFAULTS, *table.IGNORED_ARGUMENTS, *_PLACING_ARGUMENTS}
 
 
 class Successors:
@@ -62,6 +65,25 @@ class Successors:
             renames = airflow2.renames_for([facts.path, *facts.bases])
             return {old: new for old, new in renames.items() if old not in facts.parameters}
         return {}
+
+    def is_known(self, callee: str) -> bool:
+        return self._definition(callee.removesuffix(".partial")) is not None
+
+    def is_operator(self, dotted: str) -> bool:
+        symbol = self._definition(dotted)
+        return symbol is not None and symbol.kind == "operator"
+
+    def refused_arguments(self, callee: str, given: Iterable[str]) -> list[str]:
+        """Those that an old operator's successor doesn't take, under any name."""
+        move = self.of(callee.removesuffix(".partial"))
+        symbol = self._catalog.resolve(move.to) if move else None
+        facts = self._catalog.operator(symbol.path) if symbol and symbol.kind == "operator" else None
+        if move is None or facts is None or facts.open_ended:
+            return []
+        taken = {*facts.parameters, *_COMMON_ARGUMENTS, *self.old_arguments(callee), *move.renamed}
+        for names in move.gathered.values():
+            taken.update(names)
+        return [name for name in given if name not in taken]
 
     def _definition(self, dotted: str) -> Symbol | None:
         move = self.of(dotted)
