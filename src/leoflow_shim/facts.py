@@ -80,8 +80,8 @@ class Lookup(Protocol):
     def package_of(self, dotted: str) -> str | None:
         """The provider or operator package that holds a path; None for Airflow itself and for strangers."""
 
-    def is_required(self, distribution: str) -> bool:
-        """Whether a package in the catalog depends on it."""
+    def is_required(self, module: str) -> bool:
+        """Whether a package in the catalog depends on the one that has this top-level module."""
 
     def has_module(self, dotted: str) -> bool:
         """Whether `import dotted` works."""

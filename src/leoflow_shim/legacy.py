@@ -8,7 +8,7 @@ from typing import Any
 
 from leoflow_artifact import airflow2
 from leoflow_artifact.airflow2 import table
-from leoflow_shim.runtime.calls import guarded
+from leoflow_shim.runtime.hooks import hooks
 from leoflow_shim.session import Place, session
 
 FIX_HINT = "`leoflow fix` rewrites it"
@@ -119,7 +119,7 @@ def days_ago(n: Any, hour: Any = 0, minute: Any = 0, second: Any = 0, microsecon
     """Built as `fix` spells it, so that both give one artifact."""
     import pendulum
 
-    day = guarded(pendulum.today)("UTC").add(days=-n)
+    day = hooks.guarded(pendulum.today)("UTC").add(days=-n)
     time = {"hour": hour, "minute": minute, "second": second, "microsecond": microsecond}
     given = {unit: count for unit, count in time.items() if count}
     return day.set(**given) if given else day

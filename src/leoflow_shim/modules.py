@@ -159,7 +159,8 @@ def _stand_in(symbol: Symbol) -> Any:
         import pkgutil
 
         return pkgutil.resolve_name(symbol.path)
-    return Foreign(symbol.path, values=symbol.value if isinstance(symbol.value, dict) else None)
+    values = symbol.value if isinstance(symbol.value, dict) else None
+    return Foreign(symbol.path, definition=symbol.kind in ("class", "function"), values=values)
 
 
 @cache

@@ -26,6 +26,21 @@ class Place(NamedTuple):
     end_column: int = 0
 
 
+class Line(NamedTuple):
+    file: str
+    number: int
+
+
+class Handler(NamedTuple):
+    """An `except` clause that lets loading go on, or a `suppress`."""
+
+    # The lines that it covers, and its own.
+    first: int
+    last: int
+    line: int
+    takes_import_error: bool
+
+
 class Finding(NamedTuple):
     rule: str
     severity: Literal["error", "warning"]
@@ -49,10 +64,14 @@ class LoadedFile:
     # Line ranges in which an exception would be caught, and those in which an ImportError would.
     caught: Sequence[tuple[int, int]] = ()
     import_caught: Sequence[tuple[int, int]] = ()
+    handlers: Sequence[Handler] = ()
+    text: str = ""
 
 
 @dataclass
 class Session:
+    """All that is known of the DAG file being loaded: its settings, its modules and its findings so far."""
+
     catalog: Lookup = field(init=False)
     file: str = ""
     root: str = ""
@@ -70,9 +89,12 @@ class Session:
     assumes: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The file changed its process (the environment, an imported module), which tasks would see.
     changed_process: bool = False
-    # The library functions that it called, by package and name; `setattr` also stands for an assignment
-    # to an object that isn't the file's own.
-    library_calls: set[tuple[str, str]] = field(default_factory=set)
+    # By absolute path: the text of each file that was read and may hold secrets.
+    secret_files: dict[str, str] = field(default_factory=dict)
+    # The source of the project's module that an import of this dotted name would load, if there is one.
+    module_text: Callable[[str], str] = field(default=lambda dotted: "")
+    # Its top level is running.
+    loading: bool = False
     # It looked at the call stack, which tells it its own path as `__file__` does.
     saw_own_path: bool = False
     # Classes behind the `@task` variants in use.
@@ -116,6 +138,16 @@ class Session:
             for frame, loaded in frames
             for first, last in (loaded.import_caught if imports else loaded.caught)
         )
+
+    def handlers(self, *, import_error: bool = False) -> tuple[Line, ...]:
+        """Those that an exception raised now could end in, innermost first."""
+        found = []
+        for frame, loaded in self._frames():
+            for handler in loaded.handlers:
+                covers = handler.first <= frame.f_lineno <= handler.last
+                if covers and (handler.takes_import_error or not import_error):
+                    found.append(Line(frame.f_code.co_filename, handler.line))
+        return tuple(found)
 
     def _frames(self) -> Iterator[tuple[FrameType, LoadedFile]]:
         frame: FrameType | None = sys._getframe(1)

@@ -11,7 +11,7 @@ VALUES = {
     INTERCEPTING.format("super().__getattribute__(name)"): 1,
     INTERCEPTING.format("object.__getattribute__(self, name)"): 1,
     "class C:\n  def __setattr__(self, k, x): super().__setattr__(k, x)\nc = C(); c.a = P; v = c.a": P,
-    "class Row(acme.declarative_base()): table = 'rows'\nv = Row.table": "rows",
+    "class Row(acme.declarative_base()):\n  @staticmethod\n  def table(): return 'rows'\nv = Row.table()": "rows",
     "class A: n = 1\nclass B: n = 2\nclass C(A if P == 'prod' else B): pass\nv = C.n": 1,
 }
 # The rule, and words of the message or help.

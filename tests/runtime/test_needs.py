@@ -41,7 +41,7 @@ REFUSED = {
     "v = [*Path('OUTSIDE').iterdir()]": ("runtime-shape", "outside the project"),
     "v = hasattr(acme, 'x')": ("runtime-shape", "`acme`"),
     "v = {'x': []}; acme.fill(v['x'])\nif v['x']: pass": ("runtime-shape", "acme.fill"),
-    "import zipfile; v = zipfile.Path(os.environ['U'])": ("runtime-shape", "needs `os.environ['U']`"),
+    "import zipfile; v = [*zipfile.Path(os.environ['U']).iterdir()]": ("runtime-shape", "`U` has no pin"),
     "v = acme.a() >> acme.b()": ("opaque-structure", "wired like a task"),
     "v = acme.build(dag_id='a')": ("opaque-structure", "`dag_id=`"),
     "v = acme.build(globals())": ("opaque-structure", "`globals()`"),

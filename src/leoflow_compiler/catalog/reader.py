@@ -19,6 +19,7 @@ from leoflow_compiler.catalog.packages import (
     provider_named_by,
 )
 from leoflow_compiler.catalog.storage import FORMAT, INDEX, PackageFile, Record, operator_key
+from leoflow_compiler.dependencies.import_names import import_names
 from leoflow_shim.facts import OperatorFacts, Symbol
 
 SHIPPED = Path(__file__).parent / "data"
@@ -72,8 +73,13 @@ class Catalog:
             return provider_named_by(dotted, self._namespaces)
         return None if owner in AIRFLOW_ITSELF else owner
 
-    def is_required(self, distribution: str) -> bool:
-        return any(distribution in package.requires for package in self.packages.values())
+    def is_required(self, module: str) -> bool:
+        return module in self._required_modules
+
+    @cached_property
+    def _required_modules(self) -> set[str]:
+        distributions = {name for package in self.packages.values() for name in package.requires}
+        return {module for name in distributions for module in import_names(name)}
 
     def covers(self, dotted: str) -> bool:
         return dotted in self._namespaces or self._owner(dotted) is not None

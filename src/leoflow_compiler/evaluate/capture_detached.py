@@ -14,7 +14,7 @@ from leoflow_shim.api.base_arguments import as_collection
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.mapping import MappedOperator
 from leoflow_shim.api.taskflow import TaskDecorator
-from leoflow_shim.runtime.foreign import Decorated
+from leoflow_shim.runtime.decorated import Decorated
 from leoflow_shim.runtime.value import Runtime
 from leoflow_shim.session import DAG_MODULE_PREFIX, session
 

@@ -16,7 +16,7 @@ from leoflow_shim.api import assets, xcom
 from leoflow_shim.api.params import NOTSET, DagParam
 from leoflow_shim.api.task import TriggerRule
 from leoflow_shim.api.taskflow import Condition, TaskDecorator
-from leoflow_shim.runtime.foreign import Decorated
+from leoflow_shim.runtime.decorated import Decorated
 from leoflow_shim.runtime.text import module_of, name_of, text_of
 from leoflow_shim.runtime.value import Runtime, current
 from leoflow_shim.session import Place, session

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import graphlib
 import itertools
+from typing import Any
 
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.session import session
@@ -12,6 +13,7 @@ from leoflow_shim.session import session
 def check_graph(dag: DAG) -> None:
     _check_cycles(dag)
     for task in dag.tasks:
+        _check_doubtful_edges(task)
         if task.on_failure_fail_dagrun and not task.is_teardown:
             message = f"`{task.task_id}` has `on_failure_fail_dagrun`, which only a teardown may"
             session.error("invalid-argument", message, "remove it, or call `as_teardown`", task._leo_place)
@@ -25,6 +27,17 @@ def check_graph(dag: DAG) -> None:
                     work._leo_place,
                     argument="trigger_rule",
                 )
+
+
+def _check_doubtful_edges(task: Any) -> None:
+    for task_id in sorted({other.task_id for other in task._leo.maybe_upstream} - task.upstream_task_ids):
+        session.error(
+            "opaque-structure",
+            f"the result of `{task_id}` reaches `{task.task_id}` through a call that isn't made when "
+            "compiling, so whether that makes an edge isn't known",
+            f"pass the result as it is, or also draw the edge from `{task_id}` with `>>`",
+            task._leo_place,
+        )
 
 
 def _check_cycles(dag: DAG) -> None:

@@ -17,9 +17,11 @@ from leoflow_compiler.evaluate.project_modules import ProjectModules
 from leoflow_compiler.parse.rewrite import HOST_ATTRIBUTES
 from leoflow_shim import modules
 from leoflow_shim.names import is_ours
+from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.attributes import attribute
 from leoflow_shim.runtime.foreign import Foreign
-from leoflow_shim.runtime.value import need
+from leoflow_shim.runtime.outcomes import may_raise
+from leoflow_shim.runtime.value import need, unknown
 from leoflow_shim.session import Place, session
 
 
@@ -57,6 +59,8 @@ class Importer:
                 self._check_declared(name, is_provider=True, optional=True)
         except ModuleNotFoundError:
             return None
+        if "." in name and not (modules.is_real(name) or is_ours(name) or self._project.holds(name, ())):
+            return unknown(f"importlib.util.find_spec({name!r})", Source("import", name.partition(".")[0]))
         missing = is_ours(name) and not session.catalog.has_module(name)
         return None if missing else importlib.machinery.ModuleSpec(name, None)
 
@@ -75,6 +79,9 @@ class Importer:
             self._check_declared(name, is_provider=bool(provider))
         if is_ours(name):
             return modules.import_module(name, names)
+        if "." in name:
+            # Only the package itself is declared.
+            may_raise(name, import_error=True)
         return self._foreign_module(name)
 
     def _foreign_module(self, name: str) -> Foreign:
@@ -119,9 +126,10 @@ class Importer:
             return self._project.load(f"{name}.{key}")
         if not isinstance(module, Foreign):
             return modules.import_name(name, key)
-        if key.islower() and session.would_catch(imports=True):
-            # It will be tested to learn whether the import worked.
-            return Foreign(f"{name}.{key}", module=True)
+        may_raise(f"{name}.{key}", import_error=True)
+        if not key.isupper() and session.would_catch(imports=True):
+            # It will be tested to learn whether the import worked, and both outcomes are tried.
+            return Foreign(f"{name}.{key}", module=key.islower(), definition=True)
         return getattr(module, key)
 
     def _check_declared(self, name: str, *, is_provider: bool, optional: bool = False) -> None:

@@ -1,20 +1,17 @@
-"""Evaluates one DAG file in this process. See `reuse` for whether that can take another afterwards."""
+"""Evaluates one DAG file in this process, which can take no other afterwards."""
 
 from __future__ import annotations
 
 import builtins
-import importlib.machinery
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from leoflow_artifact.module_names import portable_module_name
 from leoflow_compiler.diagnostics import Span
-from leoflow_compiler.evaluate import failures
+from leoflow_compiler.evaluate import failures, other_loaders
 from leoflow_compiler.evaluate.capture_dag import capture_dag
 from leoflow_compiler.evaluate.capture_secrets import revealed_pins
 from leoflow_compiler.evaluate.importer import Importer
@@ -22,38 +19,63 @@ from leoflow_compiler.evaluate.locator import Locator
 from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation, Job
 from leoflow_compiler.evaluate.project_modules import ProjectModules
 from leoflow_compiler.evaluate.project_paths import ProjectPaths
+from leoflow_compiler.evaluate.secret_files import is_secret_file
 from leoflow_compiler.evaluate.uses import uses_in
 from leoflow_compiler.parse.rewrite import guard_name
-from leoflow_compiler.parse.source import compile_guarded
 from leoflow_shim import modules
 from leoflow_shim.api import frames, introspection
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.runtime.files import disk, install_guards, within
-from leoflow_shim.runtime.guards import GUARDS
-from leoflow_shim.runtime.ordering import set_order
-from leoflow_shim.session import Finding, Stop, session
+from leoflow_shim.runtime.guards import GUARDS, install_hooks
+from leoflow_shim.runtime.ordering import Arrangement, order
+from leoflow_shim.runtime.outcomes import Supposed, outcomes
+from leoflow_shim.runtime.unmade import check_unused_results
+from leoflow_shim.session import Finding, Line, Stop, session
 
 # What follows from an import that was already reported, and would only bury it.
 _AFTERMATH = ("opaque-structure", "runtime-shape", "load-error", "assumed-edge")
-_REAL_EXEC_MODULE = importlib.machinery.SourceFileLoader.exec_module
+
+
+class Variation(NamedTuple):
+    """One of the ways in which what can't be known may turn out."""
+
+    arrangement: Arrangement = "as it is"
+    # Lines that raise, each with the handler that catches it.
+    raising: Mapping[Line, Line] = {}
+
+
+class DoubtfulLine(NamedTuple):
+    """It is inside a `try`, and holds a call that wasn't made."""
+
+    line: Line
+    name: str
+    span: Span
+    handlers: tuple[Line, ...]
 
 
 class Loaded(NamedTuple):
     evaluation: Evaluation
-    # Loops over sets.
-    unordered: tuple[Span, ...] = ()
+    # Where an order was used, what it was the order of, and the most items that any had.
+    unordered: tuple[tuple[Span, str], ...] = ()
+    longest_order: int = 0
+    doubts: tuple[DoubtfulLine, ...] = ()
+    # The supposed exception left the file, as that of any other call could.
+    gave_up: bool = False
     # Libraries and Airflow names that it imported, to be made ready before the next file.
     libraries: tuple[str, ...] = ()
     airflow_names: tuple[str, ...] = ()
 
 
-def load(job: Job, reverse_sets: bool) -> Loaded:
+def load(job: Job, variation: Variation) -> Loaded:
     project, importer = _loaders(job)
     _prepare(job, project, importer)
-    set_order.reverse = reverse_sets
+    order.arrangement, outcomes.raising = variation
     locator = Locator(project.sources)
-    found = _run(job, project)
+    try:
+        found = _run(job, project)
+    except Supposed:
+        return Loaded(Evaluation(inputs=tuple(sorted(disk.touched))), gave_up=True)
     try:
         dags = _capture(found, job, locator)
     except Stop:
@@ -82,8 +104,17 @@ def load(job: Job, reverse_sets: bool) -> Loaded:
         revealed=revealed_pins(),
         inputs=tuple(sorted(disk.touched | disk.library_files)),
     )
-    unordered = tuple(map(locator.span, set_order.places))
-    return Loaded(evaluation, unordered, tuple(importer.libraries), tuple(modules.found))
+    return Loaded(
+        evaluation,
+        unordered=tuple((locator.span(place), what) for place, what in order.places.items()),
+        longest_order=order.longest,
+        doubts=tuple(
+            DoubtfulLine(line, doubt.name, locator.span(doubt.place), doubt.handlers)
+            for line, doubt in outcomes.doubts.items()
+        ),
+        libraries=tuple(importer.libraries),
+        airflow_names=tuple(modules.found),
+    )
 
 
 def _loaders(job: Job) -> tuple[ProjectModules, Importer]:
@@ -99,9 +130,7 @@ def _loaders(job: Job) -> tuple[ProjectModules, Importer]:
 def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     session.file, session.root = job.file, job.root
     session.pins = {"python": {"version": ("3.11", False)}, **job.pins}
-    session.compile_text = lambda text, mode: compile_guarded(
-        text.lstrip() if mode == "eval" else text, "<string>", mode
-    )[0]
+    session.module_text = project.text_of_module
     session.airflow_version, session.other_versions = job.airflow_version, job.other_versions
     session.declared_modules = job.declared_modules
     session.import_functions = {
@@ -115,20 +144,12 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     session.builtins |= vars(builtins) | {guard_name(name): guard for name, guard in GUARDS.items()}
     disk.folders = [job.root, os.path.dirname(job.file), *job.import_roots, *job.packages.values()]
     disk.folders, disk.moved = [*disk.folders, *job.paths.values()], job.paths
+    disk.is_secret = lambda path: is_secret_file(path, job)
     os.chdir(job.root)
     sys.dont_write_bytecode = True
     warnings.simplefilter("ignore")
-
-    def exec_module(loader: Any, module: ModuleType) -> None:
-        """For a file that the project loads by its path, with importlib."""
-        path = disk.in_checkout(os.path.abspath(loader.path))
-        if sys._getframe(1).f_globals["__name__"].startswith("leoflow_shim") and within(path, disk.folders):
-            module.__name__ = portable_module_name(module.__name__, path, job.root)
-            project.execute(module, path)
-        else:
-            _REAL_EXEC_MODULE(loader, module)
-
-    importlib.machinery.SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
+    other_loaders.install(job, project, importer)
+    install_hooks()
     install_guards()
     disk.guarding = True
     session.builtins |= {"__import__": importer, "open": builtins.open}
@@ -136,10 +157,13 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
 
 def _run(job: Job, project: ProjectModules) -> list[DAG]:
     """The DAGs that Airflow would find; after a failure, those that were finished or begun."""
+    session.loading = True
     try:
         held = [value for value in vars(project.run_dag_file()).values() if isinstance(value, DAG)]
     except Stop:
         held = []
+    except Supposed:
+        raise
     except BaseException as error:
         if isinstance(error, OSError) and failures.is_ours(error):
             session.error("load-error", f"the file can't be read: {error.strerror}", "check its permissions")
@@ -148,6 +172,7 @@ def _run(job: Job, project: ProjectModules) -> list[DAG]:
         else:
             session.findings.append(failures.finding_for(error, job.memory_mb))
         held = []
+    session.loading = False
     return list({**scope.registered, **{id(dag): dag for dag in held}}.values())
 
 
@@ -169,6 +194,8 @@ def _capture(found: list[DAG], job: Job, locator: Locator) -> list[BuiltDag]:
                 argument="dag_id",
                 notes=((f"`{dag.dag_id}` is first used here", first._leo_place),),
             )
+    if all(finding.severity != "error" for finding in session.findings):
+        check_unused_results()
     assumes = {kind: dict(sorted(names.items())) for kind, names in sorted(session.assumes.items())}
     return [
         replace(built, dag=replace(built.dag, assumes=assumes)) for _, (_, built) in sorted(by_id.items())

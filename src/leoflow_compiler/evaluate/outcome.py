@@ -39,6 +39,8 @@ class Job:
     other_versions: Mapping[str, str] = field(default_factory=dict)
     timeout_seconds: float = 30
     memory_mb: int = 2048
+    # The files of pins, and the files and folders that git ignores.
+    secret_paths: tuple[str, ...] = ()
     # Source to run in place of what a file holds, by path.
     overlay: Mapping[str, bytes] = field(default_factory=dict)
     # Whether to fill in each task's `detached`.
@@ -200,5 +202,5 @@ class Evaluation:
     inputs: tuple[tuple[str, str], ...] = ()
     # The names of the pins from files whose values the code got to see.
     revealed: tuple[str, ...] = ()
-    # Loops over sets, when going round them in another order gives other DAGs.
-    order_dependent: tuple[Span, ...] = ()
+    # Where an order is used, and what it is the order of, when another one gives other DAGs.
+    order_dependent: tuple[tuple[Span, str], ...] = ()

@@ -10,10 +10,13 @@ from types import ModuleType
 from typing import Any
 
 from leoflow_compiler.evaluate.outcome import Job
-from leoflow_compiler.parse.source import SourceFile
+from leoflow_compiler.parse.source import SourceFile, loaded_file
+from leoflow_shim.runtime.assumptions import WORKING_DIRECTORY
 from leoflow_shim.runtime.files import disk, within
-from leoflow_shim.runtime.value import Runtime, need
-from leoflow_shim.session import DAG_MODULE_PREFIX, LoadedFile, Place, did_you_mean, session
+from leoflow_shim.runtime.readings import collecting
+from leoflow_shim.runtime.revealed import hide_names
+from leoflow_shim.runtime.value import Runtime, need, sources_of
+from leoflow_shim.session import DAG_MODULE_PREFIX, Place, did_you_mean, session
 
 MAX_FILE_BYTES = 10 * 2**20
 
@@ -47,7 +50,7 @@ class ProjectModules:
             return top not in self._job.declared_modules
         if any(any(self._find(key, folders)) for key in wanted):
             return True
-        return not self._may_be_installed(top) and any(n.endswith(".py") for n in os.listdir(folders[0]))
+        return not self._may_be_installed(top) and any(n.endswith(".py") for n in disk.names_in(folders[0]))
 
     def _may_be_installed(self, top: str) -> bool:
         return top in self._job.declared_modules or session.catalog.is_required(top)
@@ -82,12 +85,30 @@ class ProjectModules:
         if os.path.getsize(file) > MAX_FILE_BYTES:
             message = f"this file is larger than {MAX_FILE_BYTES >> 20} MB"
             session.stop("limit-exceeded", message, "move its data to a file that it reads", Place(file))
-        with open(file, "rb") as stream:
-            source = self.sources[file] = SourceFile.parse(file, self._job.overlay.get(file, stream.read()))
-        session.files[file] = LoadedFile(True, source.facts.caught, source.facts.import_caught)
+        with collecting() as secret, open(file, "rb") as stream:
+            data = self._job.overlay.get(file, stream.read())
+        source = self.sources[file] = SourceFile.parse(file, data)
+        session.files[file] = loaded_file(source.facts, source.text)
         session.module_names.add(module.__name__)
         vars(module)["__builtins__"] = session.builtins
+        before = dict(vars(module))
         exec(source.code, vars(module))
+        if secret and file != self._job.file:
+            hide_names(vars(module), before, module.__name__, frozenset(secret))
+
+    def file_of(self, dotted: str) -> str | None:
+        file, folders = None, self._roots()
+        for part in dotted.split("."):
+            file, folders = self._find(part, folders)
+        return file
+
+    def text_of_module(self, dotted: str) -> str:
+        """The source of the project's module with this name, or of the one that holds it."""
+        file = self.file_of(dotted) or self.file_of(dotted.rpartition(".")[0])
+        if file is None:
+            return ""
+        with collecting(), open(file, errors="replace") as stream:
+            return stream.read()
 
     def extend_path(self, path: list[str], name: str) -> list[str]:
         """`pkgutil.extend_path`: the package's folders under every root."""
@@ -102,7 +123,7 @@ class ProjectModules:
             entry.removesuffix(".py")
             for root in self._roots()
             if os.path.isdir(root)
-            for entry in os.listdir(root)
+            for entry in disk.names_in(root)
         ]
         cure = f"{otherwise}, or its folder to `import_roots:`"
         guess = did_you_mean(name, own, "")
@@ -114,8 +135,17 @@ class ProjectModules:
         usable = [
             entry for entry in added if not isinstance(entry, Runtime) or isinstance(entry._leo.shadow, str)
         ]
-        folders = [disk.in_checkout(os.path.abspath(need(entry, "`sys.path`"))) for entry in usable]
+        folders = [self._searched_folder(entry) for entry in usable]
         return [folder for folder in folders if within(folder, disk.folders)] + list(self._job.import_roots)
+
+    def _searched_folder(self, entry: Any) -> str:
+        """Where a folder is searched anyway, nothing depends on how the entry was worked out."""
+        with disk.unguarded():
+            plain = entry._leo.shadow if isinstance(entry, Runtime) else entry
+            folder = disk.in_checkout(os.path.abspath(plain))
+        if folder in self._job.import_roots and sources_of(entry) <= {WORKING_DIRECTORY}:
+            return folder
+        return disk.in_checkout(disk.absolute(os.fspath(need(entry, "`sys.path`")), "`sys.path`"))
 
     @staticmethod
     def _find(name: str, roots: Sequence[str]) -> tuple[str | None, list[str]]:

@@ -16,8 +16,12 @@ class TemplateFolders:
         self._folders = [os.path.dirname(dag_file)]
         # Past a folder that can't be searched, a file that is found may not be the one Airflow finds.
         self.complete = not isinstance(searchpath, Runtime)
+        # Those that were given relative to the working directory.
+        self._relative: set[str] = set()
         for entry in (searchpath or ()) if self.complete else ():
             folder = "" if isinstance(entry, Runtime) else disk.in_checkout(os.path.abspath(entry))
+            if folder and not os.path.isabs(entry):
+                self._relative.add(folder)
             if not within(folder, disk.folders):
                 self.complete = False
                 break
@@ -30,6 +34,8 @@ class TemplateFolders:
             return None
         for folder in self._folders:
             if os.path.isfile(path := os.path.join(folder, *pieces)):
+                if folder in self._relative and folder != self._folders[0]:
+                    disk.absolute(name, "`template_searchpath`")
                 if os.path.getsize(path) > MAX_FILE_BYTES:
                     raise Unencodable(f"the template {name} is larger than {MAX_FILE_BYTES >> 20} MB")
                 with open(path, encoding="utf-8-sig") as file:

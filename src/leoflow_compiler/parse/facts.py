@@ -6,6 +6,8 @@ import ast
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from leoflow_shim.session import Handler
+
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 _ANY_ERROR = frozenset({"Exception", "BaseException"})
 
@@ -41,6 +43,7 @@ class Facts:
     import_caught: list[tuple[int, int]] = field(default_factory=list)
     # Those among them whose handler takes any exception.
     catch_all: list[tuple[int, int]] = field(default_factory=list)
+    handlers: list[Handler] = field(default_factory=list)
     # The keywords of each call and the names of each import, by where the whole ends.
     parts: dict[tuple[int | None, int | None], dict[str, ast.AST]] = field(default_factory=dict)
     # Each entry of a dict display or `dict(...)` call, from key to value, by its key.
@@ -52,19 +55,21 @@ class Facts:
     def note_try(self, node: ast.Try | ast.TryStar) -> None:
         swallowing = [handler for handler in node.handlers if not _ends_loading(handler.body[-1])]
         self._note_handled(node.body, [handler.type for handler in swallowing])
+        for handler in swallowing:
+            self._note_handler(node.body, handler.lineno, [handler.type])
 
     def note_with(self, node: ast.With) -> None:
         for item in node.items:
             if isinstance(call := item.context_expr, ast.Call) and last_name(call.func) == "suppress":
                 self._note_handled(node.body, list(call.args))
+                self._note_handler(node.body, call.lineno, list(call.args))
+
+    def _note_handler(self, body: list[ast.stmt], line: int, handled: list[ast.expr | None]) -> None:
+        takes_import_error = bool(_class_names(handled) & (_IMPORT_ERRORS | _ANY_ERROR))
+        self.handlers.append(Handler(*_lines_of(body), line, takes_import_error))
 
     def _note_handled(self, body: list[ast.stmt], handled: list[ast.expr | None]) -> None:
-        names = {
-            "BaseException" if kind is None else last_name(kind)
-            for entry in handled
-            for kind in (entry.elts if isinstance(entry, ast.Tuple) else [entry])
-        }
-        lines = (body[0].lineno, body[-1].end_lineno or body[-1].lineno)
+        names, lines = _class_names(handled), _lines_of(body)
         if names & _ANY_ERROR:
             self.catch_all.append(lines)
         if names - _IMPORT_ERRORS:
@@ -92,6 +97,18 @@ class Facts:
         for key, value in zip(node.keys, node.values, strict=True):
             if isinstance(key, ast.Constant) and isinstance(key.value, str):
                 self.entries.setdefault(key.value, []).append((key, value))
+
+
+def _class_names(handled: list[ast.expr | None]) -> set[str]:
+    names = set()
+    for entry in handled:
+        for kind in entry.elts if isinstance(entry, ast.Tuple) else [entry]:
+            names.add("BaseException" if kind is None else last_name(kind))
+    return names
+
+
+def _lines_of(body: list[ast.stmt]) -> tuple[int, int]:
+    return body[0].lineno, body[-1].end_lineno or body[-1].lineno
 
 
 def _ends_loading(last: ast.stmt) -> bool:

@@ -73,6 +73,16 @@ def _is_harmless(node: ast.AST) -> bool:
     return True
 
 
+def _captured_names(pattern: ast.pattern) -> list[str]:
+    names = (getattr(part, "name", None) or getattr(part, "rest", None) for part in ast.walk(pattern))
+    return sorted(set(filter(None, names)))
+
+
+def _recapture(model: Any, key: int, name: str) -> Any:
+    value = _guard("captured", model, key, name, _at(model, ast.Name(name, _LOAD)))
+    return _at(model, ast.NamedExpr(_at(model, ast.Name(name, ast.Store())), value))
+
+
 class Rewriter:
     def __init__(self) -> None:
         self.facts = Facts()
@@ -133,6 +143,7 @@ class Rewriter:
             for member in node.body:
                 if isinstance(member, ast.Assign):
                     member.value = _guard("enum_value", member.value, member.value)
+            node.decorator_list.append(_at(node, ast.Name(guard_name("enum_members"), _LOAD)))
         node.decorator_list = [_guard("decorator", item, item) for item in node.decorator_list]
         return node
 
@@ -166,12 +177,18 @@ class Rewriter:
 
     def on_With(self, node: ast.With) -> Any:
         self.facts.note_with(node)
-        return self._children(node)
+        for item in node.items:
+            if isinstance(call := item.context_expr, ast.Call) and last_name(call.func) == "suppress":
+                item.context_expr = _guard("suppressing", call, self.visit(call), call.lineno)
+            else:
+                item.context_expr = _current(self.visit(call))
+            item.optional_vars = item.optional_vars and self.visit(item.optional_vars)
+        return self._children(node, "items")
 
     def on_ExceptHandler(self, node: ast.ExceptHandler) -> Any:
         self._children(node)
         handled = node.type or _at(node, ast.Name("BaseException", _LOAD))
-        node.type = _guard("exception_classes", handled, handled)
+        node.type = _guard("exception_classes", handled, handled, node.lineno)
         return node
 
     def on_Raise(self, node: ast.Raise) -> Any:
@@ -188,7 +205,24 @@ class Rewriter:
 
     def on_Match(self, node: ast.Match) -> Any:
         self._children(node)
-        node.subject = _guard("subject", node.subject, node.subject)
+        key = next(_keys)
+        node.subject = _guard("subject", node.subject, key, node.subject)
+        for case in node.cases:
+            if names := _captured_names(case.pattern):
+                # A tuple is true, so this only assigns each name anew, before the case's own guard.
+                assigning = _tuple(case.pattern, *(_recapture(case.pattern, key, name) for name in names))
+                both = ast.BoolOp(ast.And(), [assigning, case.guard]) if case.guard else assigning
+                case.guard = _at(case.pattern, both)
+        return node
+
+    def on_Set(self, node: ast.Set) -> Any:
+        self._children(node)
+        if all(isinstance(item, ast.Constant) for item in node.elts):
+            return node
+        return _guard("set_display", node, *node.elts)
+
+    def on_YieldFrom(self, node: ast.YieldFrom) -> Any:
+        node.value = _guard("ordered", node.value, self.visit(node.value))
         return node
 
     def on_For(self, node: Any) -> Any:
@@ -220,7 +254,9 @@ class Rewriter:
         target, *others = node.targets
         if not isinstance(target, ast.Tuple | ast.List) or others or isinstance(node.value, ast.Tuple):
             return node
-        if not any(isinstance(item, ast.Starred) for item in target.elts):
+        if any(isinstance(item, ast.Starred) for item in target.elts):
+            node.value = _guard("ordered", node.value, node.value)
+        else:
             node.value = _guard("unpacked", node.value, node.value, len(target.elts))
         return node
 
@@ -228,14 +264,19 @@ class Rewriter:
         self._children(node)
         guard = {ast.Mod: "modulo", ast.Add: "add_in_place", ast.BitOr: "or_in_place"}.get(type(node.op))
         if not guard or not isinstance(node.target, ast.Name):
+            node.value = _guard("added", node.value, node.value) if guard == "add_in_place" else node.value
             return node
         before = _at(node.target, ast.Name(node.target.id, _LOAD))
         return _at(node, ast.Assign([node.target], _guard(guard, node, before, node.value)))
 
-    def on_Attribute(self, node: ast.Attribute) -> Any:
+    def on_Attribute(self, node: ast.Attribute, *, is_called: bool = False) -> Any:
         node.value = self.visit(node.value)
         if isinstance(node.ctx, ast.Load):
-            return _guard("attribute", node, node.value, node.attr) if node.attr in _WATCHED else node
+            if node.attr in _WATCHED:
+                return _guard("attribute", node, node.value, node.attr)
+            # The guard of a call looks at its receiver.
+            node.value = node.value if is_called else _current(node.value)
+            return node
         if last_name(node.value) != "self":
             node.value = _guard("assigned_to", node.value, node.value)
         return node
@@ -250,8 +291,11 @@ class Rewriter:
     def on_Call(self, node: ast.Call) -> Any:
         self.facts.note_call(node)
         self._note(node)
-        self._children(node)
-        node.func = _guard("call", node.func, node.func)
+        callee = node.func
+        is_method = isinstance(callee, ast.Attribute)
+        callee = self.on_Attribute(callee, is_called=True) if is_method else self.visit(callee)  # type: ignore[arg-type]
+        self._children(node, "func")
+        node.func = _guard("call", callee, callee)
         for keyword in node.keywords:
             if keyword.arg is None:
                 keyword.value = _guard("keywords", keyword.value, keyword.value)

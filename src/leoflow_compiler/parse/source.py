@@ -12,13 +12,17 @@ from typing import Any
 from leoflow_compiler.diagnostics import Span
 from leoflow_compiler.parse.facts import Facts
 from leoflow_compiler.parse.rewrite import Rewriter
-from leoflow_shim.session import Place
+from leoflow_shim.session import LoadedFile, Place
 
 
 def compile_guarded(text: str | bytes, path: str, mode: str = "exec") -> tuple[CodeType, Facts]:
     rewriter = Rewriter()
     tree = rewriter.visit(ast.parse(text, path, mode))
     return compile(tree, path, mode, dont_inherit=True), rewriter.facts
+
+
+def loaded_file(facts: Facts, text: str, *, in_project: bool = True) -> LoadedFile:
+    return LoadedFile(in_project, facts.caught, facts.import_caught, facts.handlers, text)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, partial
 
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.catalog.project import open_catalog, other_versions
@@ -10,8 +12,10 @@ from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.rule import Context
 from leoflow_compiler.check.run import check_file, summarize
 from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, Config
+from leoflow_compiler.config.pins import pin_files
 from leoflow_compiler.dependencies.declared import Declared, read_declarations
 from leoflow_compiler.dependencies.used import dependencies_of
+from leoflow_compiler.discover import git_ignore
 from leoflow_compiler.discover.job import build_job
 from leoflow_compiler.emit.targets import emit
 from leoflow_compiler.emit.unwritable import why_unwritable
@@ -26,7 +30,8 @@ from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
 class FileCompiler:
     """Keeps what the files of one run share."""
 
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: Evaluator, git_environment: Mapping[str, str]) -> None:
+        self._ignored = cache(partial(git_ignore.ignored_paths, environment=git_environment))
         self._evaluator = evaluator
         self._projects: dict[str, tuple[Catalog, Declared, list[tuple[str, str]]]] = {}
 
@@ -42,6 +47,7 @@ class FileCompiler:
             real_imports=declared.real_imports,
             search_path=tuple(config.search_path),
             other_versions=other_versions(declared.requirements, catalog),
+            secret_paths=(*pin_files(config).values(), *self._ignored(config.root)),
             detached=config.target == CONTROL_PLANE_TARGET,
         )
         return self._evaluator.evaluate(job)
@@ -70,7 +76,10 @@ class FileCompiler:
             modules=evaluation.modules,
             inputs=tuple(sorted({*evaluation.inputs, *shared_inputs, *inputs.of_place(file, config)})),
         )
-        return redacted(result, evaluation, config)
+        result = redacted(result, evaluation, config)
+        return replace(
+            result, inputs=(*result.inputs, *git_ignore.inputs_for(evaluation.inputs, config.root))
+        )
 
 
 def _completed(evaluation: Evaluation, context: Context) -> Evaluation:

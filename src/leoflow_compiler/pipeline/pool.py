@@ -26,10 +26,13 @@ gc.set_threshold(50_000)
 if sys.argv[1] not in sys.path:
     sys.path.insert(0, sys.argv[1])
 from leoflow_compiler.pipeline.worker import serve
-serve()
+serve(sys.argv[2])
 """
 _INSTALLED_IN = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-WORKER_COMMAND = (sys.executable, "-P", "-X", "utf8", "-c", _START, _INSTALLED_IN)
+# What git needs to find itself and the user's own ignore rules.
+_FOR_GIT = ("PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
+_GIT_ENVIRONMENT = json.dumps({name: os.environ[name] for name in _FOR_GIT if name in os.environ})
+WORKER_COMMAND = (sys.executable, "-P", "-X", "utf8", "-c", _START, _INSTALLED_IN, _GIT_ENVIRONMENT)
 
 
 class Died(NamedTuple):

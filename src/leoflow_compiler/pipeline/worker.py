@@ -20,9 +20,9 @@ from leoflow_compiler.pipeline.redact import may_hold_secrets
 from leoflow_compiler.pipeline.results import FileResult
 
 
-def serve() -> None:
+def serve(git_environment: str) -> None:
     requests, replies = _take_pipes()
-    compiler = FileCompiler(Evaluator())
+    compiler = FileCompiler(Evaluator(), json.loads(git_environment))
     for line in requests:
         loaded = [_loaded(compiler, one["file"], Config(**one["config"])) for one in json.loads(line)]
         try:

@@ -6,7 +6,7 @@ import datetime as dt
 from typing import Any
 
 from leoflow_shim.runtime.assumptions import Source
-from leoflow_shim.runtime.calls import guarded
+from leoflow_shim.runtime.hooks import hooks
 from leoflow_shim.runtime.text import call_text
 from leoflow_shim.runtime.value import Runtime, derive_call, holds_runtime, unknown
 from leoflow_shim.session import session
@@ -40,7 +40,7 @@ def as_pendulum(value: Any) -> Any:
 def parse(string: Any, timezone: Any = None, *, strict: bool = False) -> Any:
     import pendulum
 
-    return guarded(pendulum.parse)(string, tz=timezone or "UTC", strict=strict)
+    return hooks.guarded(pendulum.parse)(string, tz=timezone or "UTC", strict=strict)
 
 
 def utcnow() -> Runtime:
@@ -48,7 +48,7 @@ def utcnow() -> Runtime:
 
 
 def datetime(*args: Any, **kwargs: Any) -> Any:
-    return guarded(dt.datetime)(*args, **{"tzinfo": dt.UTC, **kwargs})
+    return hooks.guarded(dt.datetime)(*args, **{"tzinfo": dt.UTC, **kwargs})
 
 
 def convert_to_utc(value: Any) -> Any:

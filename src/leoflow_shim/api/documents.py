@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from leoflow_shim.runtime.calls import guarded
+from leoflow_shim.runtime.hooks import hooks
 
 
 def documentation(doc_md: Any) -> Any:
@@ -12,7 +12,7 @@ def documentation(doc_md: Any) -> Any:
     if not isinstance(doc_md, str) or not doc_md.endswith(".md"):
         return doc_md
     try:
-        with guarded(open)(doc_md, encoding="utf-8-sig") as file:
+        with hooks.guarded(open)(doc_md, encoding="utf-8-sig") as file:
             return file.read()
     except OSError:
         return doc_md

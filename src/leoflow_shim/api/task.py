@@ -11,7 +11,7 @@ from leoflow_shim import legacy
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.wiring import Node, Wirable, as_list
-from leoflow_shim.api.xcom import Expansion, PlainXComArg, references_in
+from leoflow_shim.api.xcom import Expansion, PlainXComArg, doubtful_references_in, references_in
 from leoflow_shim.runtime.value import opened
 from leoflow_shim.session import Place, session
 
@@ -53,6 +53,8 @@ class Record:
     decorator: str | None = None
     decorated_at: Place | None = None
     expansion: Expansion | None = None
+    # Tasks whose results may be in its arguments, having gone into code that wasn't run.
+    maybe_upstream: list[Any] = field(default_factory=list)
     # Something was done to the task that only its source can do again.
     needs_source: bool = False
     built: bool = False
@@ -154,6 +156,7 @@ class AbstractOperator(Node):
     def _follow_results_in(self, value: object) -> None:
         for reference in references_in(value):
             self.set_upstream(reference.operator)
+        self._leo.maybe_upstream += [reference.operator for reference in doubtful_references_in(value)]
 
     def _assume_templated(self, argument: str, value: object) -> None:
         if any(True for _ in references_in(value)):

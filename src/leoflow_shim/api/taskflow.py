@@ -20,7 +20,7 @@ from leoflow_shim.api.mapping import MappedOperator, OperatorPartial
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.api.task import TriggerRule, merged_defaults
 from leoflow_shim.api.xcom import Expansion, PlainXComArg, XComArg
-from leoflow_shim.runtime.foreign import Decorated
+from leoflow_shim.runtime.decorated import Decorated
 from leoflow_shim.runtime.value import Runtime, need
 from leoflow_shim.session import did_you_mean, session
 

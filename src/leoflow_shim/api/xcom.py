@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 from leoflow_shim.api.params import NOTSET
 from leoflow_shim.api.wiring import Node, Wirable
 from leoflow_shim.runtime.text import call_text
-from leoflow_shim.runtime.value import Runtime, plain_text
+from leoflow_shim.runtime.value import Runtime, current, plain_text
 from leoflow_shim.session import Place, session
 
 if TYPE_CHECKING:
@@ -224,6 +224,18 @@ class MappedArgument:
             f"`{self.key}` is turned into text here, but a mapped group gets it only when it runs",
             "pass it to a task by itself",
         )
+
+
+def doubtful_references_in(value: Any, depth: int = 50) -> Iterator[PlainXComArg]:
+    """The results that went into code that wasn't run, and may be in what that gave."""
+    value = current(value)
+    if isinstance(value, Runtime):
+        for result in value._leo.inside:
+            yield from result.references()
+        value = value._leo.carried
+    if depth and isinstance(value, dict | list | tuple | set):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from doubtful_references_in(item, depth - 1)
 
 
 def references_in(value: Any, depth: int = 50) -> Iterator[PlainXComArg]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, NoReturn
 
 from leoflow_artifact.assumes import recorded, variable_for
+from leoflow_shim.runtime.outcomes import may_raise
 from leoflow_shim.session import explained, session
 
 _NOUNS = {
@@ -15,6 +17,8 @@ _NOUNS = {
     "config": "the Airflow setting {}",
     "connections": "the connection {}",
     "python": "{}",
+    "files": "the file {}",
+    "folder": "the {}",
     "clock": "the clock",
     "random": "randomness",
     "host": "{}",
@@ -35,16 +39,34 @@ _CURES = {
 
 class Source(NamedTuple):
     kind: Literal[
-        "env", "variables", "config", "connections", "python", "clock", "random", "host", "effect", "import"
+        "env",
+        "variables",
+        "config",
+        "connections",
+        "python",
+        "files",
+        "folder",
+        "clock",
+        "random",
+        "host",
+        "effect",
+        "import",
     ]
     name: str = ""
 
     @property
     def assumable(self) -> bool:
-        return self.kind in (*_PINNABLE, "connections", "python")
+        return self.kind in (*_PINNABLE, "connections", "python", "files", "folder")
+
+    @property
+    def is_secret(self) -> bool:
+        return bool(self.pin and self.pin[1])
 
     @property
     def pin(self) -> tuple[str, bool] | None:
+        if self.kind == "files":
+            text = session.secret_files.get(os.path.normpath(os.path.join(session.root, self.name)))
+            return None if text is None else (text, True)
         own = session.pins.get(self.kind, {}).get(self.name)
         if own is None and self.kind in ("variables", "config"):
             # As Airflow takes these from its environment too.
@@ -52,11 +74,12 @@ class Source(NamedTuple):
         return own
 
     def __str__(self) -> str:
-        quoted = self.kind not in ("host", "effect", "python")
+        quoted = self.kind not in ("host", "effect", "python", "folder")
         return _NOUNS[self.kind].format(f"`{self.name}`" if quoted else self.name)
 
 
 MACHINE = Source("host", "the machine that loads the file")
+WORKING_DIRECTORY = Source("folder", "working directory")
 
 
 def _pin_line(sources: Iterable[Source]) -> str:
@@ -71,17 +94,32 @@ def _pin_line(sources: Iterable[Source]) -> str:
 
 def assume(sources: frozenset[Source], purpose: str) -> None:
     for source in sorted(sources):
+        if source == WORKING_DIRECTORY:
+            _assume_working_directory(purpose)
+            continue
         known = session.assumes.setdefault(source.kind, {})
         if source.name in known:
             continue
         known[source.name] = recorded(*source.pin) if source.pin else None
-        if not source.pin:
+        if not source.pin and source.kind != "files":
             session.warn(
                 "assumed-unset",
                 f"{purpose} depends on {source}; it was compiled as if that were not set",
                 _pin_line([source]) if source.kind in _PINNABLE else _CURES[source.kind],
                 cause=str(source),
             )
+
+
+def _assume_working_directory(purpose: str) -> None:
+    if "host" in session.assumes:
+        return
+    session.assumes["host"] = {"working_directory": "."}
+    session.warn(
+        "assumed-working-directory",
+        f"{purpose} depends on the working directory; it was compiled as if that were the project's root",
+        "start the path from the file's own folder, as in `Path(__file__).parent / ...`",
+        cause=str(WORKING_DIRECTORY),
+    )
 
 
 def refuse(text: str, sources: frozenset[Source], failure: Exception | None, purpose: str) -> NoReturn:
@@ -101,10 +139,13 @@ def refuse(text: str, sources: frozenset[Source], failure: Exception | None, pur
         reason = f"that comes from {names}"
     else:
         names, cure = " and ".join(map(str, sorted(sources))), "correct the pin in leoflow.yaml"
+        if not any(source.kind in _PINNABLE for source in sources):
+            cure = "correct the file, or the path that leads to it"
         # The exception's text may quote the value.
         secret = any(source.pin and source.pin[1] for source in sources)
         raised = type(failure).__name__ + ("" if secret else f": {failure}")
-        reason = f"with the pin of {names} that raises {raised}"
+        pinned = "the pin of " if any(source.kind in _PINNABLE for source in sources) else ""
+        reason = f"with {pinned}{names} that raises {raised}"
     session.stop("runtime-shape", f"{purpose} needs `{text}` when compiling, and {reason}", cure, cause=names)
 
 
@@ -120,18 +161,12 @@ def warn_of_effect(text: str, what: str) -> None:
 speculating: set[int] = set()
 
 
-def note_unknown_outcome(sources: frozenset[Source]) -> None:
-    """A call that can't be made is taken not to raise. If a `try` awaits that, the runner must check it."""
-    if any(source.kind in ("host", "effect", "import") for source in sources) and session.would_catch():
-        session.changed_process = True
-
-
 def settle_inside_try(text: str, sources: frozenset[Source], failure: Exception | None) -> None:
     """Inside a `try`, whether a read raises decides which way the file goes, so that is needed now."""
     if speculating or not session.would_catch():
         return
     if not all(source.assumable for source in sources):
-        note_unknown_outcome(sources)
+        may_raise(text)
         return
     assume(sources, "the path through a `try`")
     if failure:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime as dt
-import enum
 import os
 import sys
 import types
@@ -14,11 +13,8 @@ from leoflow_shim.api.frames import caller_of
 from leoflow_shim.runtime import library
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.environment import environ
-from leoflow_shim.runtime.ownership import FUNCTIONS, is_ours
 from leoflow_shim.runtime.text import text_of
-from leoflow_shim.runtime.value import (
-    unknown,
-)
+from leoflow_shim.runtime.value import current, unknown
 from leoflow_shim.session import session
 
 
@@ -26,6 +22,7 @@ def attribute(owner: Any, name: str) -> Any:
     """`owner.name`, where that may be a fact about the host, or a trigger rule of Airflow 2."""
     from leoflow_shim.modules import is_real
 
+    owner = current(owner)
     if name.lower() in TRIGGER_RULES and getattr(owner, "__name__", "") == "TriggerRule":
         return name.lower()
     if name == "f_back" and isinstance(owner, types.FrameType):
@@ -48,17 +45,9 @@ def attribute(owner: Any, name: str) -> Any:
     return getattr(owner, name)
 
 
-def _may_be_shared(owner: Any) -> bool:
-    if isinstance(owner, FUNCTIONS):
-        return getattr(owner, "__builtins__", None) is not session.builtins
-    return issubclass(type(owner), enum.Enum) or not is_ours(type(owner))
-
-
 def assigned_to(owner: Any) -> Any:
     """An attribute set on an imported module or class is there for the tasks too."""
     if isinstance(owner, type | types.ModuleType):
         module = owner.__module__ if isinstance(owner, type) else owner.__name__
         session.changed_process |= module not in session.module_names
-    elif _may_be_shared(owner):
-        session.library_calls.add(("builtins", "setattr"))
     return owner

@@ -8,9 +8,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from leoflow_artifact.assumes import variable_for
 from leoflow_shim.api.exceptions import airflow_exception
-from leoflow_shim.runtime.assumptions import Source, note_unknown_outcome, settle_inside_try, warn_of_effect
+from leoflow_shim.runtime.assumptions import Source, settle_inside_try, warn_of_effect
 from leoflow_shim.runtime.files import disk
+from leoflow_shim.runtime.outcomes import may_raise
 from leoflow_shim.runtime.text import call_text, text_of
 from leoflow_shim.runtime.value import (
     UNKNOWN,
@@ -26,6 +28,9 @@ from leoflow_shim.runtime.value import (
 from leoflow_shim.session import session
 
 _ABSENT: Any = object()
+_ENV_FILE = Source("host", "a .env file")
+# Functions that copy a file's variables into the environment: of python-dotenv, environs and others.
+_LOADERS = frozenset({"load_dotenv", "read_env", "read_dotenv", "read_envfile", "load_env", "load_envfile"})
 
 
 def _is_spilt(source: Source, parts: frozenset[Source]) -> bool:
@@ -43,7 +48,14 @@ def _read(
         return Runtime(named)
     source = Source(kind, str(named.shadow))
     sources = named.sources if _is_spilt(source, named.sources) else named.sources | {source}
-    pinned = Runtime(State(text, sources, source.pin[0] if source.pin else None))
+    pinned: Any = Runtime(State(text, sources, source.pin[0] if source.pin else None))
+    variable = variable_for(kind, source.name)
+    if variable in environ.written:
+        written = environ.written[variable]
+        pinned = derive(text, lambda value: None if value is _ABSENT else value, written, quiet=True)
+        pinned._leo.sources |= named.sources
+    elif Environ.overridden_by:
+        pinned = unknown(text, Environ.overridden_by, pinned)
     result = derive(text, value_of, source.name, pinned)
     if can_raise:
         settle_inside_try(text, result._leo.sources, None)
@@ -57,6 +69,25 @@ class Environ(Runtime):
     written: dict[str, Any] = {}  # noqa: RUF012 (one instance)
     # After `load_dotenv`, "unset" is no longer a fair guess.
     loaded_from_file = False
+    # What may have replaced any variable, even a pinned one.
+    overridden_by: Source | None = None
+
+    def note_call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """Of a function that isn't run."""
+        if any(value is self for value in (*args, *kwargs.values())):
+            self.forget_all(Source("host", "the whole environment"))
+        if name not in _LOADERS:
+            return
+        session.changed_process = Environ.loaded_from_file = True
+        overriding = [*args[3:4], kwargs.get("override", False), kwargs.get("overwrite", False)]
+        if any(option is not False for option in overriding):
+            self.forget_all(_ENV_FILE)
+        for variable in [variable for variable, value in self.written.items() if value is _ABSENT]:
+            self.written[variable] = unknown(f"os.environ.get({variable!r})", _ENV_FILE)
+
+    def forget_all(self, source: Source) -> None:
+        session.changed_process, Environ.overridden_by = True, source
+        self.written.clear()
 
     def _lookup(self, text: str, name: Any, default: Any) -> Any:
         if isinstance(name, str) and name in self.written:
@@ -67,7 +98,7 @@ class Environ(Runtime):
 
         def value_of(name: str, pinned: str | None) -> Any:
             if pinned is None and Environ.loaded_from_file:
-                raise Opaque(frozenset({Source("host", "a .env file")}))
+                raise Opaque(frozenset({_ENV_FILE}))
             if pinned is None and default is _ABSENT:
                 raise KeyError(name)
             return default if pinned is None else pinned
@@ -101,6 +132,11 @@ class Environ(Runtime):
         return value
 
     def update(self, other: Any = (), /, **more: object) -> None:
+        if isinstance(other, Runtime) and (
+            beyond := [one for one in other._leo.sources if not one.assumable]
+        ):
+            self.forget_all(min(beyond))
+            other = ()
         for key, value in dict(opened(other, "the names of environment variables"), **more).items():
             self[key] = value
 
@@ -142,7 +178,7 @@ def _variable(key: object, default: object, as_json: object, missing: type[Excep
 def side_effect(text: str, what: str, *operands: object) -> Runtime:
     warn_of_effect(text, what)
     result = unknown(text, Source("effect", f"a call that {what}"), *operands)
-    note_unknown_outcome(result._leo.sources)
+    may_raise(text)
     return result
 
 

@@ -1,4 +1,4 @@
-"""The file system as a DAG file sees it: the project only, in sorted order, read-only, and on record.
+"""The file system as a DAG file sees it: the project only, read-only, and on record.
 
 This guards against accidents. It is no sandbox for hostile code.
 """
@@ -17,7 +17,9 @@ from functools import cache
 from types import FrameType
 from typing import Any, Literal
 
-from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime import readings
+from leoflow_shim.runtime.assumptions import WORKING_DIRECTORY, Source, assume
+from leoflow_shim.runtime.ordering import arranged
 from leoflow_shim.runtime.value import Opaque
 from leoflow_shim.session import session
 
@@ -69,8 +71,13 @@ def importing_library() -> bool:
     return False
 
 
+_real_getcwd, _real_listdir = os.getcwd, os.listdir
+
+
 @dataclass
 class Disk:
+    """Decides which paths may be looked at, and records each for the cache."""
+
     folders: Sequence[str] = ()
     # A deployment's absolute paths, and where each lies in the checkout.
     moved: Mapping[str, str] = field(default_factory=dict)
@@ -80,6 +87,10 @@ class Disk:
     installed: Sequence[str] = ()
     library_files: set[tuple[Access, str]] = field(default_factory=set)
     guarding: bool = False
+    # Whether a file of the project may hold secrets.
+    is_secret: Callable[[str], bool] = field(default=lambda path: False)
+    # The file has set its working directory, which is then no longer Airflow's choice.
+    _chose_folder: bool = False
     _library_folders: Sequence[str] = _LIBRARY_FOLDERS
 
     @contextmanager
@@ -91,6 +102,63 @@ class Disk:
         finally:
             self._library_folders = outer
 
+    @contextmanager
+    def unguarded(self) -> Iterator[None]:
+        outer, self.guarding = self.guarding, False
+        try:
+            yield
+        finally:
+            self.guarding = outer
+
+    def absolute(self, path: str, purpose: str = "this path") -> str:
+        if not os.path.isabs(path):
+            self._use_working_directory(purpose)
+            path = os.path.join(_real_getcwd(), path)
+        return os.path.normpath(path)
+
+    def _use_working_directory(self, purpose: str) -> None:
+        if self._chose_folder or not self.guarding or importing_library():
+            return
+        if readings.under_way and readings.under_way[-1].for_shadow:
+            readings.note(WORKING_DIRECTORY)
+        else:
+            assume(frozenset({WORKING_DIRECTORY}), purpose)
+
+    def working_directory(self) -> str:
+        if self.guarding and not self._chose_folder and not importing_library():
+            readings.note(WORKING_DIRECTORY)
+        return _real_getcwd()
+
+    def change_folder(self, path: Any) -> None:
+        os.chdir(self.admit(path, "stat"))
+        self._chose_folder = session.changed_process = True
+
+    def names_in(self, folder: str) -> list[str]:
+        """For the compiler's own use, where the order has no bearing."""
+        return sorted(_real_listdir(self.admit(folder, "list")))
+
+    def holds_project_code(self, path: str) -> bool:
+        """An environment may lie inside the project's folder."""
+        return within(path, self.folders) and not within(path, (*_LIBRARY_FOLDERS, *self.installed))
+
+    def secret_source(self, path: str) -> Source | None:
+        if not self.holds_project_code(path):
+            return None
+        if path not in session.secret_files:
+            with self.unguarded():
+                if not (os.path.isfile(path) and self.is_secret(path)):
+                    return None
+                with open(path, errors="replace") as file:
+                    session.secret_files[path] = file.read()
+        return Source("files", os.path.relpath(path, session.root))
+
+    def _note_reading(self, path: str) -> None:
+        """What a library call read stays a run-time value. Outside one, nothing could keep it so."""
+        if source := self.secret_source(path):
+            if not readings.under_way and session.loading:
+                raise Opaque(frozenset({Source("host", f"`{source.name}`, which may hold secrets")}))
+            readings.note(source)
+
     def in_checkout(self, path: str) -> str:
         for deployed in sorted(self.moved, key=len, reverse=True):
             if within(path, [deployed]) and not within(path, self.folders):
@@ -101,10 +169,12 @@ class Disk:
         """The path to use in place of the one asked for."""
         if isinstance(target, int) or not self.guarding:
             return target
-        asked = os.path.abspath(os.fsdecode(target))
+        asked = self.absolute(os.fsdecode(target))
         path = self.in_checkout(asked)
         if within(path, self.folders):
             self.touched.add((access, path))
+            if access == "read":
+                self._note_reading(path)
         elif within(path, self.installed):
             self.library_files.add((access, path))
         elif within(path, self._library_folders) or importing_library():
@@ -126,6 +196,10 @@ class _Entry:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._entry, name)
+
+    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
+        disk.admit(self.path, "stat")
+        return self._entry.stat(follow_symlinks=follow_symlinks)
 
     def __fspath__(self) -> Any:
         return self.path
@@ -155,8 +229,18 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
         return
     if event in _EFFECTS and not importing_library():
         raise SideEffect(_EFFECTS[event])
-    if event == "open" and args[2] & _WRITE_FLAGS and not isinstance(args[0], int) and args[0] != os.devnull:
-        raise SideEffect(WRITES)
+    if event == "open" and not isinstance(args[0], int) and args[0] != os.devnull:
+        if args[2] & _WRITE_FLAGS:
+            raise SideEffect(WRITES)
+        # Whatever function opens it, as `linecache` and `zipimport` do with their own.
+        disk.admit(args[0], "read")
+
+
+def _in_some_order(entries: list[Any], folder: Any) -> list[Any]:
+    is_projects = disk.guarding and not isinstance(folder, int) and not importing_library()
+    if is_projects and disk.holds_project_code(disk.absolute(os.fsdecode(folder))):
+        return arranged(entries, "a folder")
+    return entries
 
 
 @cache
@@ -165,17 +249,23 @@ def install_guards() -> None:
 
     They do nothing but sort listings until `disk.guarding` is set.
     """
-    real_open, real_listdir, real_scandir = io.open, os.listdir, os.scandir
+    real_open, real_scandir = io.open, os.scandir
 
     def guarded_open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
         return real_open(file if set(mode) & set("wax+") else disk.admit(file, "read"), mode, *args, **kwargs)
 
     def listdir(path: Any = ".") -> list[Any]:
-        return sorted(real_listdir(disk.admit(path, "list")))
+        folder = disk.admit("." if path is None else path, "list")
+        return _in_some_order(sorted(_real_listdir(folder)), folder)
 
     def scandir(path: Any = ".") -> _Listing:
-        with real_scandir(disk.admit(path, "list")) as entries:
-            return _Listing([_Entry(entry, path) for entry in sorted(entries, key=lambda entry: entry.name)])
+        folder = disk.admit(path, "list")
+        with real_scandir(folder) as entries:
+            by_name = sorted(entries, key=lambda entry: entry.name)
+        return _Listing([_Entry(entry, path) for entry in _in_some_order(by_name, folder)])
+
+    def getcwd() -> str:
+        return disk.working_directory()
 
     def probing(real: Callable[..., Any]) -> Callable[..., Any]:
         def probe(path: Any, *args: Any, **kwargs: Any) -> Any:
@@ -183,8 +273,8 @@ def install_guards() -> None:
 
         return probe
 
-    replacements = {"listdir": listdir, "scandir": scandir}
-    replacements |= {name: probing(getattr(os, name)) for name in ("stat", "lstat", "access")}
+    replacements: dict[str, Any] = {"listdir": listdir, "scandir": scandir, "getcwd": getcwd}
+    replacements |= {name: probing(getattr(os, name)) for name in ("stat", "lstat", "access", "readlink")}
     for owner, name, replacement in [
         (io, "open", guarded_open),
         *((os, *pair) for pair in replacements.items()),

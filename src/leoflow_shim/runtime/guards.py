@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, MutableSequence
 from typing import Any
 
 from leoflow_shim.api.wiring import Wirable
 from leoflow_shim.runtime import calls
 from leoflow_shim.runtime.assumptions import Source, settle_inside_try
 from leoflow_shim.runtime.attributes import assigned_to, attribute
-from leoflow_shim.runtime.foreign import Decorated, check_discarded
+from leoflow_shim.runtime.foreign import base_class, decorate
 from leoflow_shim.runtime.hidden import without_address
-from leoflow_shim.runtime.library import LOG_METHODS
+from leoflow_shim.runtime.hooks import hooks
 from leoflow_shim.runtime.logic import (
     boolean,
     condition,
@@ -24,8 +25,11 @@ from leoflow_shim.runtime.logic import (
     negation,
     otherwise,
 )
-from leoflow_shim.runtime.ordering import ordered
+from leoflow_shim.runtime.ordering import ordered, with_sets_arranged
+from leoflow_shim.runtime.outcomes import Supposed
+from leoflow_shim.runtime.revealed import captured, enum_members, enum_value, subject
 from leoflow_shim.runtime.text import text_of
+from leoflow_shim.runtime.unmade import check_discarded, enter_block, leave_block
 from leoflow_shim.runtime.value import (
     Opaque,
     Runtime,
@@ -36,12 +40,11 @@ from leoflow_shim.runtime.value import (
     holds,
     holds_runtime,
     is_knowable,
-    need,
     opened,
     tainted,
     unknown,
 )
-from leoflow_shim.session import session
+from leoflow_shim.session import Line, session
 
 _CONVERSIONS: dict[int, Callable[[Any], Any]] = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
@@ -71,7 +74,7 @@ def fstring(*parts: Any) -> Any:
     """Each part is literal text, or a value with its conversion and format."""
     if not holds_runtime(parts):
         try:
-            return without_address(_format(parts), lambda: _fstring_text(parts))
+            return without_address(_format(with_sets_arranged(parts)), lambda: _fstring_text(parts))
         except Opaque as opaque:
             return Runtime(State(_fstring_text(parts), opaque.sources))
         except TypeError:
@@ -81,7 +84,7 @@ def fstring(*parts: Any) -> Any:
             )
             if not holds_runtime(parts):
                 raise
-    result = derive(_fstring_text(parts), _format, parts)
+    result = derive(_fstring_text(parts), _format, parts, quiet=True)
     # If working it out fails under the pins, whoever tests it must hear of that.
     result._leo.nonempty = not result._leo.failure and any(type(part) is str and part for part in parts)
     return result
@@ -95,7 +98,7 @@ def modulo(left: Any, right: Any) -> Any:
         return f"{text_of(left)} % {text_of(right)}"
 
     try:
-        return without_address(left % right, text)
+        return without_address(left % with_sets_arranged(right), text)
     except Opaque as opaque:
         return Runtime(State(text(), opaque.sources, atomic=False))
 
@@ -116,8 +119,13 @@ def add_in_place(left: Any, right: Any) -> Any:
     if isinstance(left, Runtime) and isinstance(left._leo.shadow, list) and not left._leo.chosen:
         left.extend(right)
         return left
-    left += right
+    left += ordered(right) if isinstance(left, MutableSequence) else current(right)
     return left
+
+
+def added(right: Any) -> Any:
+    """What `+=` adds to an attribute or an item. Only a list takes a set so, and then in its order."""
+    return ordered(right)
 
 
 def or_in_place(left: Any, right: Any) -> Any:
@@ -148,7 +156,14 @@ def dictionary(*entries: tuple[Any, ...]) -> Any:
     shown = [
         ": ".join(map(text_of, entry)) if len(entry) == 2 else f"**{text_of(entry[0])}" for entry in entries
     ]
-    return derive(f"{{{', '.join(shown)}}}", build, *heads, deep=False)
+    return derive(f"{{{', '.join(shown)}}}", build, *heads, deep=False, quiet=True)
+
+
+def set_display(*items: Any) -> Any:
+    """A set can't be built of values that can't be hashed yet."""
+    if not holds_runtime(items) or is_knowable(items):
+        return set(items)
+    return derive(f"{{{', '.join(sorted(map(text_of, items)))}}}", set, items, quiet=True)
 
 
 def unpacked(value: Any, count: int) -> Any:
@@ -167,39 +182,49 @@ def unpacked(value: Any, count: int) -> Any:
 
 def discarded(result: Any) -> None:
     """A call that wasn't made, and whose result isn't used, was there for what it does."""
-    if not isinstance(result, Runtime) or result._leo.attribute in LOG_METHODS:
-        return
-    check_discarded(result)
-    for value in result._leo.handed:
-        _taint(value, result._leo)
+    if isinstance(result, Runtime):
+        check_discarded(result)
 
 
-def _taint(collection: Any, call: State) -> None:
-    if not isinstance(collection, list | dict | set) or id(collection) in tainted:
-        return
-    after = Runtime(State(f"{text_of(collection)} after {call.text}", call.sources, atomic=False))
-    after._leo.carried = (collection.copy(),)
-    tainted[id(collection)] = (collection, after)
-    if isinstance(collection, set):
-        return
-    items: Any = collection
-    for key in list(collection) if isinstance(collection, dict) else range(len(collection)):
-        _taint(items[key], call)
-        # Libraries read items with no guard, so those must turn unknown too.
-        items[key] = derive(f"({after._leo.text})[{text_of(key)}]", lambda whole: whole, after)
+def decorator(function: Any) -> Any:
+    if not isinstance(function, Runtime) or function._leo.chosen:
+        return function
+    return lambda definition: decorate(function, definition)
 
 
-def decorator(decorate: Any) -> Any:
-    if not isinstance(decorate, Runtime) or decorate._leo.chosen:
-        return decorate
-    return lambda definition: Decorated.of(decorate, definition)
-
-
-def exception_classes(handled: Any) -> Any:
-    """A class from a package that we don't import can't have been raised."""
+def exception_classes(handled: Any, line: int) -> Any:
+    """A class from a package that we don't import can't have been raised, unless that is being supposed."""
+    error = sys.exception()
+    if isinstance(error, Supposed):
+        if error.handler != (sys._getframe(1).f_code.co_filename, line):
+            return ()
+        source = Source("effect", f"an exception of `{error.name}`")
+        tainted[id(error)] = (error, unknown(f"<an exception of {error.name}>", source))
+        return Supposed
     if isinstance(handled, tuple):
         return tuple(kind for kind in handled if not isinstance(kind, Runtime))
     return () if isinstance(handled, Runtime) else handled
+
+
+class _Suppressing:
+    """`contextlib.suppress`, which is a handler like any other."""
+
+    def __init__(self, real: Any, handler: Line) -> None:
+        self._real, self._handler = real, handler
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool:
+        if isinstance(error, Supposed):
+            return error.handler == self._handler
+        return isinstance(error, exception_classes(self._real._exceptions, self._handler.number))
+
+
+def suppressing(manager: Any, line: int) -> Any:
+    if type(manager) is not contextlib.suppress:
+        return manager
+    return _Suppressing(manager, Line(sys._getframe(1).f_code.co_filename, line))
 
 
 def raised(error: Any) -> Any:
@@ -212,6 +237,11 @@ def module_name(name: str) -> Any:
     return unknown("__name__", Source("host", "the DAG file's absolute path")) if in_dag_file else name
 
 
+def install_hooks() -> None:
+    hooks.guarded, hooks.after_call, hooks.base_class = calls.guarded, calls.after_call, base_class
+    hooks.entered, hooks.left = enter_block, leave_block
+
+
 GUARDS: dict[str, Callable[..., Any]] = {
     "call": calls.guarded,
     "attribute": attribute,
@@ -221,14 +251,13 @@ GUARDS: dict[str, Callable[..., Any]] = {
     "add_in_place": add_in_place,
     "represented": represented,
     "or_in_place": or_in_place,
-    "enum_value": lambda value: need(value, "an enum's value"),
     "keywords": lambda mapping: opened(mapping, "the names of arguments"),
-    "subject": lambda value: need(value, "`match`", deep=True),
     **{
         guard.__name__: guard
         for guard in (
             *(fstring, modulo, left_operand, boolean, condition, otherwise, conditional, negation, identity),
             *(membership, dictionary, unpacked, discarded, decorator, exception_classes, raised, module_name),
+            *(added, set_display, suppressing, subject, captured, enum_value, enum_members),
         )
     },
 }

@@ -16,7 +16,6 @@ from leoflow_shim.runtime.files import disk, importing_library
 from leoflow_shim.runtime.value import Opaque, Runtime, State
 
 _WATCHED_PACKAGES = frozenset({"pendulum", "dateutil", "jinja2", "email"})
-_FILE_PACKAGES = frozenset({"os", "os.path", "io", "pathlib", "glob"})
 _PARSERS = frozenset({"parse", "from_format"})
 # Far apart in each field, and both in long months of leap years, so that any day fits.
 _PROBES = (dt.datetime(2000, 1, 1), dt.datetime(2004, 3, 2))
@@ -25,7 +24,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
 
 def call_watched(package: str, name: str, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     """Make the call, or raise Opaque if its result would depend on when or where it is made."""
-    if package in _FILE_PACKAGES:
+    if package in library.FILE_PACKAGES:
         with disk.asked_by_project():
             # These are lazy: the fault would surface later, in another place under each Python.
             if name in ("glob", "rglob", "iterdir", "walk") and package != "glob":

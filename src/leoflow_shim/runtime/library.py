@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import io
 import os
 import pathlib
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 
 from leoflow_shim.runtime.assumptions import MACHINE, Source
 from leoflow_shim.runtime.files import CONNECTS, STARTS, WRITES
-from leoflow_shim.runtime.value import PATH_WRITES, Runtime, unknown
+from leoflow_shim.runtime.value import MUTATORS, PATH_WRITES, Runtime, unknown
 from leoflow_shim.session import session
 
 PACKAGES = {
@@ -20,6 +21,7 @@ PACKAGES = {
     "genericpath": "os.path",
     "urllib.request": "urllib.request",
 }
+FILE_PACKAGES = frozenset({"os", "os.path", "io", "pathlib", "glob"})
 NEED_THE_FRAME = frozenset({globals, locals, vars, dir})
 
 # Their functions change nothing, so a call with a run-time value in it needn't be made.
@@ -46,7 +48,20 @@ PURE_BUILTINS = frozenset(
         "sum",
         "sorted",
     }
-    | {"pow", "divmod", "chr", "ord", "hex", "oct", "bin", "set", "frozenset", "join", "format_map"}
+    | {
+        "pow",
+        "divmod",
+        "chr",
+        "ord",
+        "hex",
+        "oct",
+        "bin",
+        "set",
+        "frozenset",
+        "join",
+        "format_map",
+        "complex",
+    }
 )
 # Pure too, but run-time values among the items don't stop them.
 COLLECTORS = frozenset({"list", "tuple", "dict", "len"})
@@ -67,16 +82,15 @@ STRUCTURAL_PACKAGES = frozenset(
 )
 COMPARING = frozenset({"sorted", "min", "max", "set", "frozenset"})
 CONSUMERS = frozenset({"join", "sorted", "sum", "min", "max"})
-TAKE_ORDER = frozenset(
-    {"list", "tuple", "enumerate", "zip", "map", "filter", "iter", "join", "extend", "fromkeys"}
-)
+# Built-ins whose result is the same in any order, unless they are given a `key`.
+ORDER_BLIND = frozenset({"len", "set", "frozenset", "sorted", "min", "max", "any", "all", "bool"})
+# These give text, and so see the order of a set at any depth.
+SHOWING = frozenset({"repr", "ascii", "format", "format_map", "print"})
+MUTATING_METHODS = MUTATORS | {"write", "writelines", "writerow", "writerows", "put", "appendleft", "popleft"}
 # Whether these raise depends on the text that they are given, which is what a `try` around them is for.
 CONVERTERS = frozenset(
     {"int", "float", "Decimal", "loads", "safe_load", "literal_eval", "strptime", "fromisoformat", "parse"}
 )
-# Objects of these packages only gather data, so one that is fed something unknowable turns unknown.
-GATHERING_PACKAGES = frozenset({"configparser", "hashlib", "hmac", "io"})
-GATHERING_METHODS = frozenset({"read", "read_file", "read_string", "read_dict", "set", "update", "write"})
 HOST_ATTRIBUTES = {
     "sys": {"executable", "argv", "prefix", "base_prefix", "version", "hexversion"},
     "time": {"tzname", "timezone", "altzone", "daylight"},
@@ -103,7 +117,7 @@ _RANDOM = {
     "builtins": {"id", "hash"},
 }
 _HOST = {
-    "os": {name for name in dir(os) if name.startswith("get")}
+    "os": {name for name in dir(os) if name.startswith("get") and name != "getcwd"}
     | {"cpu_count", "process_cpu_count", "uname", "sched_getaffinity", "sysconf", "statvfs", "times"},
     "uuid": {"getnode"},
     "thread": {"get_ident", "get_native_id"},
@@ -111,16 +125,17 @@ _HOST = {
     "zoneinfo": {"available_timezones"},
     "dateutil": {"tzlocal"},
     "os.path": {"getmtime", "getctime", "getatime"},
-    "pathlib": {"home", "cwd", "owner"},
+    "pathlib": {"home", "owner"},
     "socket": {"gethostname", "getfqdn"},
     "shutil": {"which", "disk_usage"},
     "tempfile": {"gettempdir", "gettempprefix", "mktemp"},
-    "multiprocessing": {"cpu_count"},
+    "multiprocessing": {"cpu_count", "current_process", "parent_process", "get_start_method"},
     "pendulum": {"local_timezone", "get_local_timezone"},
     "importlib": {"version", "distribution", "distributions", "entry_points"},
 }
 _HOST_PACKAGES = frozenset({"platform", "getpass", "pwd", "grp", "sysconfig", "site", "resource"})
 _EFFECT_PACKAGES = {"subprocess": STARTS, "urllib.request": CONNECTS, "tempfile": WRITES, "shutil": WRITES}
+_EFFECT_PACKAGES["multiprocessing"] = STARTS
 _EFFECT_PACKAGES |= dict.fromkeys(["smtplib", "ftplib", "imaplib"], CONNECTS)
 # The audit hook would stop most of these, but not warn of one that is given a run-time value.
 _EFFECTS = {
@@ -128,6 +143,7 @@ _EFFECTS = {
     | dict.fromkeys(["mkdir", "makedirs", "mkfifo", "mknod", "remove", "unlink", "rmdir"], WRITES)
     | dict.fromkeys(["rename", "replace", "chmod", "symlink"], WRITES),
     "pathlib": dict.fromkeys(PATH_WRITES, WRITES),
+    "concurrent": {"ProcessPoolExecutor": STARTS},
 }
 LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
 
@@ -166,6 +182,24 @@ def source_of(package: str, name: str, receiver: Any, args: tuple[Any, ...]) -> 
     if package in _EFFECT_PACKAGES:
         return Source("effect", _EFFECT_PACKAGES[package])
     return None
+
+
+def reads_local_zone(package: str, name: str, receiver: Any, args: Any, kwargs: dict[str, Any]) -> bool:
+    if package == "time":
+        return name in ("localtime", "mktime", "ctime")
+    if isinstance(receiver, type) and issubclass(receiver, dt.date):
+        return name == "fromtimestamp" and _all_none(*args[1:], kwargs.get("tz"))
+    if not isinstance(receiver, dt.datetime):
+        return False
+    if name == "astimezone":
+        return receiver.tzinfo is None or _all_none(*args, kwargs.get("tz"))
+    if name == "strftime":
+        return any(type(layout) is str and "%s" in layout for layout in args)
+    return name == "timestamp" and receiver.tzinfo is None
+
+
+def _all_none(*values: object) -> bool:
+    return all(value is None for value in values)
 
 
 def _names_home(name: str, receiver: Any, args: tuple[Any, ...]) -> bool:

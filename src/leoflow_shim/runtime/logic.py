@@ -6,9 +6,9 @@ import operator
 from typing import Any
 
 from leoflow_shim.api.wiring import Wirable
+from leoflow_shim.api.xcom import doubtful_references_in
 from leoflow_shim.runtime.assumptions import speculating
 from leoflow_shim.runtime.environment import environ
-from leoflow_shim.runtime.foreign import Foreign
 from leoflow_shim.runtime.text import text_of
 from leoflow_shim.runtime.value import (
     Runtime,
@@ -16,6 +16,7 @@ from leoflow_shim.runtime.value import (
     current,
     derive,
     holds,
+    same_definition,
 )
 
 # The left operand or condition of each expression under way, by a number that the rewriter gave it.
@@ -25,15 +26,14 @@ _pending: dict[int, Any] = {}
 def _choice(text: str, condition: Runtime, when_true: Any, when_false: Any) -> Any:
     if holds((when_true, when_false), Wirable):
         return when_true if condition else when_false
-    result = derive(text, lambda test: when_true if test else when_false, condition, deep=False)
+    result = derive(text, lambda test: when_true if test else when_false, condition, deep=False, quiet=True)
     result._leo.atomic = False
+    result._leo.inside += tuple(doubtful_references_in((when_true, when_false)))
     return borrowing(result, when_true, when_false)
 
 
 def _undecided(value: Any) -> bool:
-    if not isinstance(value, Runtime) or value._leo.nonempty:
-        return False
-    return not (isinstance(value, Foreign) and value._leo_truthy())
+    return isinstance(value, Runtime) and not (value._leo.nonempty or value._leo.definition)
 
 
 def left_operand(key: int, value: Any, is_or: bool) -> Any:
@@ -91,19 +91,34 @@ def negation(value: Any) -> Any:
     )
 
 
+def _is_same(left: Any, right: Any) -> bool | None:
+    """None if it can't be known."""
+    if left is right:
+        return True
+    if not isinstance(left, Runtime):
+        left, right = right, left
+    if not isinstance(left, Runtime):
+        return False
+    if (same := same_definition(left, right)) is not None:
+        return same
+    # Text with a literal part, and a new instance, are none of the objects that the file already had.
+    is_new = left._leo.instance or left._leo.nonempty
+    return False if is_new and not isinstance(right, Runtime) else None
+
+
 def identity(left: Any, right: Any, expected: bool) -> Any:
-    operands = [value for value in (left, right) if isinstance(value, Runtime)]
-    if left is right or all(value._leo.instance or not _undecided(value) for value in operands):
-        return (left is right) is expected
+    if (same := _is_same(left, right)) is not None:
+        return same is expected
     text = f"({text_of(left, atom=True)} is {'' if expected else 'not '}{text_of(right, atom=True)})"
     return derive(text, lambda a, b: (a is b) is expected, left, right, deep=False)
 
 
 def membership(item: Any, collection: Any, expected: bool) -> Any:
-    collection = current(collection)
+    item, collection = current(item), current(collection)
     if collection is environ:
         return identity(environ.get(item), None, not expected)
-    if not isinstance(item, Runtime) and not isinstance(collection, Runtime):
+    is_known = not isinstance(item, Runtime) or item._leo.definition
+    if is_known and not isinstance(collection, Runtime):
         return (item in collection) is expected
     text = f"({text_of(item, atom=True)} {'' if expected else 'not '}in {text_of(collection, atom=True)})"
     return derive(text, lambda a, b: (a in b) is expected, item, collection, deep=False)

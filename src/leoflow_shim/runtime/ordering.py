@@ -1,30 +1,82 @@
-"""Loops over sets, whose order changes from one Python process to the next."""
+"""Sets and folder listings, whose order changes from one process or disk to the next.
+
+The compiler loads the file again with them in other orders, to learn whether that matters.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from leoflow_shim.runtime.value import current
 from leoflow_shim.session import Place, session
 
+Item = TypeVar("Item")
+# Reversing keeps the middle item in its place, and rotating keeps most pairs in their order.
+Arrangement = Literal["as it is", "reversed", "rotated"]
+_DEEPEST = 20
+
 
 @dataclass
-class SetOrder:
-    """The compiler evaluates a file again with the order reversed, to learn whether it matters."""
+class Order:
+    arrangement: Arrangement = "as it is"
+    # Where an order was used, and whether it was that of "a set" or of "a folder".
+    places: dict[Place, str] = field(default_factory=dict)
+    longest: int = 0
 
-    reverse: bool = False
-    places: list[Place] = field(default_factory=list)
+
+order = Order()
 
 
-set_order = SetOrder()
+def _rearranged(items: list[Item]) -> list[Item]:
+    if order.arrangement == "reversed":
+        return items[::-1]
+    if order.arrangement == "rotated":
+        return items[1:] + items[:1]
+    return items
+
+
+def arranged(items: list[Item], what: str) -> list[Item]:
+    if len(items) > 1:
+        order.places.setdefault(session.here(), what)
+        order.longest = max(order.longest, len(items))
+    return _rearranged(items)
+
+
+def is_unordered(value: object) -> bool:
+    """Numbers hash alike in every process."""
+    if not issubclass(type(value), set | frozenset) or isinstance(value, _Rearranged):
+        return False
+    items: Any = value
+    return len(items) > 1 and not all(type(item) in (int, float, bool) for item in items)
 
 
 def ordered(iterable: Any) -> Any:
-    if type(iterable) not in (set, frozenset):
-        return current(iterable)
-    if len(iterable) < 2 or all(type(item) in (int, float, bool) for item in iterable):
-        return iterable
-    if (place := session.here()) not in set_order.places:
-        set_order.places.append(place)
-    return list(iterable)[:: -1 if set_order.reverse else 1]
+    """What a loop goes over."""
+    iterable = current(iterable)
+    return arranged(list(iterable), "a set") if is_unordered(iterable) else iterable
+
+
+class _Rearranged(set[Any]):
+    """A copy of a set that gives its items, and its text, in another order."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(_rearranged(list(super().__iter__())))
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(map(repr, self))}}}"
+
+
+def with_sets_arranged(value: Any, depth: int = 0) -> Any:
+    """For code that may see the order of the sets in a value, at any depth, and changes none of them."""
+    if is_unordered(value):
+        arranged(list(value), "a set")
+        return value if order.arrangement == "as it is" else _Rearranged(value)
+    if depth > _DEEPEST or type(value) not in (list, tuple, dict):
+        return value
+    before: Iterable[Any] = value.values() if type(value) is dict else value
+    after = [with_sets_arranged(item, depth + 1) for item in before]
+    if all(old is new for old, new in zip(before, after, strict=True)):
+        return value
+    return dict(zip(value, after, strict=True)) if type(value) is dict else type(value)(after)

@@ -57,6 +57,7 @@ def text_of(value: Any, *, atom: bool = False, depth: int = 0) -> str:
 
     value = current(value)
     if isinstance(value, Runtime):
+        value._leo.used = True
         return value._leo.text if value._leo.atomic or not atom else f"({value._leo.text})"
     if depth > _DEEPEST:
         return "..."

@@ -7,19 +7,44 @@ it, and then records what was assumed.
 from __future__ import annotations
 
 import copy
+import datetime as dt
+import decimal
+import enum
+import fractions
 import operator
+import pathlib
+import re
 import sys
+import types
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from leoflow_shim.runtime.assumptions import Source, assume, refuse, settle_inside_try, warn_of_effect
+from leoflow_shim.runtime.assumptions import (
+    Source,
+    assume,
+    refuse,
+    settle_inside_try,
+    speculating,
+    warn_of_effect,
+)
+from leoflow_shim.runtime.hooks import hooks
+from leoflow_shim.runtime.outcomes import may_raise
+from leoflow_shim.runtime.readings import collecting
 from leoflow_shim.runtime.text import call_text, shorten, text_of
 from leoflow_shim.session import session
 
 UNKNOWN: Any = object()
 CONTAINERS = (list, tuple, set, frozenset, dict)
-_MUTATORS = frozenset(
+IMMUTABLE = (
+    *(str, bytes, int, float, complex, range, slice, type, types.NoneType, types.EllipsisType, enum.Enum),
+    *(dt.date, dt.time, dt.timedelta, dt.tzinfo, pathlib.PurePath, re.Pattern, re.Match, uuid.UUID),
+    *(decimal.Decimal, fractions.Fraction, types.ModuleType, types.CodeType, types.FrameType),
+    *(types.MethodDescriptorType, types.WrapperDescriptorType, types.MemberDescriptorType),
+    *(types.GetSetDescriptorType, types.GenericAlias, types.UnionType),
+)
+MUTATORS = frozenset(
     {"append", "extend", "insert", "remove", "pop", "popitem", "clear", "sort", "reverse", "update"}
     | {"setdefault", "add", "discard", "__setitem__", "__delitem__", "__setattr__"}
 )
@@ -41,6 +66,10 @@ class State:
     chosen: bool = False
     # An instance of a class that we don't import: of unknown content, but not None.
     instance: bool = False
+    # The project's own class that it is an instance or a member of, when that class's base is unknown.
+    of_class: Any = None
+    # A module, a class or a function, and so true, and equal only to itself.
+    definition: bool = False
     # Text with a literal part, so true whatever the rest is.
     nonempty: bool = False
     # The value that this is a part of, and the attribute's name if it is one.
@@ -48,8 +77,10 @@ class State:
     attribute: str | None = None
     # Collections that are still inside it, and may hold other tasks' results.
     carried: tuple[object, ...] = ()
-    # The arguments of the call that gave it, when that call wasn't made.
-    handed: tuple[object, ...] = ()
+    # Tasks' results that went into code that wasn't run, and may have come out in it.
+    inside: tuple[Any, ...] = ()
+    # Something has been made from it.
+    used: bool = False
     changed: bool = False
     # The file's own collections that it may turn out to be, such as a default.
     borrowed: tuple[object, ...] = ()
@@ -92,11 +123,12 @@ class Runtime:
         state = self._leo
         if state.chosen:
             return need(self)(*args, **kwargs)
-        if state.parent and state.attribute in _MUTATORS:
+        if state.parent and state.attribute in MUTATORS:
             return _mutate(state.parent, state.attribute, *args, **kwargs)
         if state.attribute in PATH_WRITES and all(source.kind != "import" for source in state.sources):
             warn_of_effect(call_text(state.text, args, kwargs), "writes to a file")
-        return derive_call(text_of(self, atom=True), self, args, kwargs)
+        changes = _is_unseen_code(state) or _is_method_of_changeable(state)
+        return derive_call(text_of(self, atom=True), self, args, kwargs, changes=changes)
 
     def __setitem__(self, key: object, value: object) -> None:
         _mutate(self._leo, "__setitem__", key, value)
@@ -108,15 +140,15 @@ class Runtime:
         _mutate(self._leo, "__setattr__", name, value)
 
     def __mro_entries__(self, bases: object) -> tuple[type]:
-        from leoflow_shim.runtime.foreign import base_class
-
-        return (base_class(self),)
+        return (hooks.base_class(self),)
 
     def __enter__(self) -> Any:
-        return derive(self._leo.text, lambda manager: manager.__enter__(), self)
+        entered = derive(self._leo.text, lambda manager: manager.__enter__(), self)
+        hooks.entered(self)
+        return entered
 
     def __exit__(self, *raised: object) -> None:
-        return None
+        hooks.left(self)
 
     def __copy__(self) -> Runtime:
         return _copied(self, copy.copy)
@@ -125,7 +157,7 @@ class Runtime:
         return _copied(self, copy.deepcopy)
 
     def __bool__(self) -> bool:
-        return self._leo.nonempty or bool(need(self, "a condition"))
+        return self._leo.nonempty or self._leo.definition or bool(need(self, "a condition"))
 
     def __len__(self) -> int:
         return len(need(self, "a length"))
@@ -149,12 +181,18 @@ class Runtime:
         return iter([*self][::-1])
 
     def __hash__(self) -> int:
+        if self._leo.definition:
+            return hash(self._leo.text)
         return id(self) if _introspected() else hash(need(self, "a dict or set look-up"))
 
     def __eq__(self, other: object) -> Any:
+        if (same := same_definition(self, other)) is not None:
+            return same
         return self is other if _introspected() else binary("==", operator.eq, self, other)
 
     def __ne__(self, other: object) -> Any:
+        if (same := same_definition(self, other)) is not None:
+            return not same
         return self is not other if _introspected() else binary("!=", operator.ne, self, other)
 
     def __repr__(self) -> str:
@@ -177,6 +215,27 @@ class Runtime:
         refuse_as_structure(self)
 
     __lshift__ = __rrshift__ = __rlshift__ = __rshift__
+
+
+def same_definition(one: Runtime, other: object) -> bool | None:
+    """None unless the first is a definition, and the other is one too or is known."""
+    if not one._leo.definition:
+        return None
+    if not isinstance(other, Runtime):
+        return False
+    return one._leo.text == other._leo.text if other._leo.definition else None
+
+
+def _is_unseen_code(callee: State) -> bool:
+    return any(source.kind in ("import", "effect") for source in callee.sources)
+
+
+def _is_method_of_changeable(callee: State) -> bool:
+    """Such as a buffer or a parser. Collections are changed only by their well-known methods."""
+    owner = callee.parent.shadow if callee.parent and callee.attribute else UNKNOWN
+    if owner is UNKNOWN:
+        return bool(callee.parent and callee.parent.changed)
+    return not isinstance(owner, IMMUTABLE + CONTAINERS)
 
 
 def _introspected() -> bool:
@@ -236,12 +295,13 @@ def _add_operators() -> None:
 
 _add_operators()
 
-# Lists and dicts that a call we didn't make may have changed, by identity. The entry keeps each alive.
+# By identity: objects that have become run-time values, since a call changed them or may have. The entry
+# keeps each alive.
 tainted: dict[int, tuple[object, Runtime]] = {}
 
 
 def current(value: Any) -> Any:
-    """The value, or the run-time value that a tainted collection has become."""
+    """The value, or the run-time value that it has become."""
     return tainted[id(value)][1] if tainted and id(value) in tainted else value
 
 
@@ -266,6 +326,7 @@ class _Shadowing:
         self.sources: frozenset[Source] = frozenset()
         self.known = True
         self.failure: Exception | None = None
+        self.inside: tuple[Any, ...] = ()
 
     def of(self, value: Any, deep: bool) -> Any:
         value = current(value)
@@ -274,7 +335,10 @@ class _Shadowing:
             self.sources |= state.sources
             self.failure = self.failure or state.failure
             self.known = self.known and state.shadow is not UNKNOWN
-            value = state.shadow
+            self.inside += state.inside
+            # An object that became a run-time value may be its own shadow.
+            later = current(state.shadow)
+            value = state.shadow if isinstance(later, Runtime) and later._leo is state else later
         if isinstance(value, slice):
             return slice(*(self.of(bound, deep) for bound in (value.start, value.stop, value.step)))
         if not deep or not holds(value, Runtime):
@@ -287,30 +351,42 @@ class _Shadowing:
     def state(self, text: str, compute: Callable[[], object]) -> State:
         shadow = UNKNOWN
         if self.known:
-            try:
-                shadow = self.of(compute(), deep=False)
-            except Opaque as opaque:
-                self.sources |= opaque.sources
-            except Exception as error:
-                self.failure = error
-        return State(text, self.sources, shadow if self.known else UNKNOWN, self.failure)
+            with collecting(for_shadow=True) as read:
+                try:
+                    shadow = self.of(compute(), deep=False)
+                except Opaque as opaque:
+                    self.sources |= opaque.sources
+                except Exception as error:
+                    self.failure = error
+            self.sources |= read
+        inside = tuple({id(result): result for result in self.inside}.values())
+        return State(text, self.sources, shadow if self.known else UNKNOWN, self.failure, inside=inside)
 
 
-def derive(text: str, function: Callable[..., object], *operands: object, deep: bool = True) -> Runtime:
-    """The result of a pure function of operands among which are run-time values."""
+def derive(
+    text: str, function: Callable[..., object], *operands: object, deep: bool = True, quiet: bool = False
+) -> Runtime:
+    """The result of a function of operands among which are run-time values.
+
+    If `quiet`, it stands for nothing that the file does, and so can't raise.
+    """
     shadowing = _Shadowing()
     shadows = [shadowing.of(operand, deep) for operand in operands]
     inherited = shadowing.failure
     state = shadowing.state(text, lambda: function(*shadows))
     if state.failure is not inherited and state.failure:
         settle_inside_try(state.text, state.sources, state.failure)
+    elif state.shadow is UNKNOWN and not (state.failure or quiet or speculating):
+        may_raise(state.text)
     return Runtime(state)
 
 
-def derive_call(name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Runtime:
+def derive_call(
+    name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], *, changes: bool = False
+) -> Runtime:
+    """With `changes`, the call may change its arguments, and the object that it is a method of."""
     result = derive(call_text(name, args, kwargs), lambda f, a, k: f(*a, **k), function, args, kwargs)
-    if result._leo.shadow is UNKNOWN:
-        result._leo.handed = (*args, *kwargs.values())
+    hooks.after_call(result._leo, function, (*args, *kwargs.values()), changes)
     return result
 
 
@@ -318,7 +394,7 @@ def unknown(text: str, source: Source, *operands: object, shadow: object = UNKNO
     """A value from a source of its own, which may have been given other run-time values."""
     shadowing = _Shadowing()
     shadowing.of(operands, deep=True)
-    return Runtime(State(text, shadowing.sources | {source}, shadow))
+    return Runtime(State(text, shadowing.sources | {source}, shadow, inside=shadowing.inside))
 
 
 def _part(whole: State, text: str, item: object) -> Runtime:
@@ -356,10 +432,14 @@ def _mutate(state: State, method: str, /, *args: Any, **kwargs: Any) -> Any:
     outcome = shadowing.state(
         f"{text_of(receiver, atom=True)}.{change}", lambda: getattr(target, method)(*given[0], **given[1])
     )
+    if _is_unseen_code(state):
+        hooks.after_call(outcome, None, (*args, *kwargs.values()), True)
     for affected in _with_parents(state):
         affected.text, affected.atomic = shorten(f"{affected.text} after {change}"), False
         affected.sources |= outcome.sources
-        affected.carried += (args, kwargs)
+        if not _is_unseen_code(state):
+            affected.carried += (args, kwargs)
+        affected.inside += outcome.inside
         affected.changed = True
         if outcome.shadow is UNKNOWN:
             affected.shadow, affected.failure = UNKNOWN, outcome.failure
@@ -371,6 +451,12 @@ def is_knowable(value: Any) -> bool:
     shadowing = _Shadowing()
     shadowing.of(value, deep=True)
     return shadowing.known and all(source.assumable for source in shadowing.sources)
+
+
+def sources_of(value: Any) -> frozenset[Source]:
+    shadowing = _Shadowing()
+    shadowing.of(value, deep=True)
+    return shadowing.sources
 
 
 def need(value: Any, purpose: str = "the DAG's shape", *, deep: bool = False) -> Any:

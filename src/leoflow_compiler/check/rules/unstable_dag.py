@@ -6,18 +6,25 @@ from leoflow_compiler.check.rule import Context, Rule
 from leoflow_compiler.diagnostics import Diagnostic, Note
 from leoflow_compiler.evaluate.outcome import Evaluation
 
+_ORDERS = {
+    "a set": ("process", "wrap the set in `sorted(...)`, or use a list"),
+    "a folder": ("disk", "wrap the listing in `sorted(...)`"),
+    "threads": ("load", "go over the futures in the order in which they were submitted"),
+}
+
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
     for span in dict.fromkeys(span for built in evaluation.dags for span in built.moving_start_dates):
         help = "use a fixed date, such as `datetime(2025, 1, 1)`; with `catchup=False`, it may lie far back"
         yield RULE.at(span, "the start date moves with the clock", help)
     if evaluation.order_dependent:
-        first, *others = dict.fromkeys(evaluation.order_dependent)
+        (first, what), *others = evaluation.order_dependent
+        between, help = _ORDERS[what]
         yield RULE.at(
             first,
-            "the DAG depends on the order of a set, which differs from one process to the next",
-            "wrap the set in `sorted(...)`, or use a list",
-            notes=[Note("or on the order of this one", span) for span in others],
+            f"the DAG depends on the order of {what}, which differs from one {between} to the next",
+            help,
+            notes=[Note("or on the order of this one", span) for span, _ in others],
         )
 
 
@@ -45,8 +52,8 @@ RULE = Rule(
 
         - A start date from the clock, such as `datetime.now()` or `days_ago(1)`, keeps moving, so a run that
           was due may never start. Use a fixed date.
-        - A set's order differs between processes. If edges or arguments follow from it, the scheduler and a
-          worker can disagree. Use `sorted(...)`.
+        - A set's order differs between processes, and that of a folder's listing between disks. If ids, edges
+          or arguments follow from it, the scheduler and a worker can disagree. Use `sorted(...)`.
     """,
     valid=[
         _DATED.replace("datetime.now()", "datetime(2025, 1, 1)"),

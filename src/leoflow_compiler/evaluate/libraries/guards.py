@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,12 +12,12 @@ from typing import Any
 from leoflow_compiler.evaluate.libraries import findings, probes, yaml_variables
 from leoflow_compiler.parse.rewrite import guard_name
 from leoflow_shim.runtime import calls, library
+from leoflow_shim.runtime.files import disk, within
 from leoflow_shim.runtime.guards import GUARDS, exception_classes
-from leoflow_shim.runtime.value import is_knowable, need
+from leoflow_shim.runtime.value import Runtime, is_knowable, need, sources_of
 
 # The top-level names of the libraries that the listed ones brought in.
 needed_packages: set[str] = set()
-_FILE_PACKAGES = frozenset({"os", "os.path", "io", "pathlib", "glob"})
 _importing: list[None] = []
 
 
@@ -44,21 +45,36 @@ def _call(function: Any) -> Any:
         return findings.note_logged
     if package in needed_packages:
         # Its settings pass through as they are, so a date from the clock among them stays a run-time value.
-        return _needing(function)
-    return _needing(guarded) if package in _FILE_PACKAGES and name not in ("getenv", "putenv") else guarded
+        return functools.partial(_call_needed, function, guarded)
+    reads_files = package in library.FILE_PACKAGES and name not in ("getenv", "putenv")
+    return _needing(guarded) if reads_files else guarded
+
+
+def _call_needed(function: Any, guarded: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if _is_secret((args, kwargs)):
+        return guarded(*args, **kwargs)
+    return _needing(function)(*args, **kwargs)
+
+
+def _is_secret(value: Any) -> bool:
+    """A pin from a file is revealed only if it is a path in the project."""
+    if not any(source.is_secret for source in sources_of(value)):
+        return False
+    shadow = value._leo.shadow if isinstance(value, Runtime) else None
+    return not (isinstance(shadow, str | os.PathLike) and within(os.fspath(shadow), disk.folders))
 
 
 def _needing(function: Callable[..., Any]) -> Callable[..., Any]:
     """What a generator reads decides the DAG's shape, so the place that it reads must be concrete."""
 
     def known(value: Any) -> Any:
-        return need(value, "a generator's input") if is_knowable(value) else value
+        return need(value, "a generator's input") if is_knowable(value) and not _is_secret(value) else value
 
     return lambda *args, **kwargs: function(*map(known, args), **{k: known(v) for k, v in kwargs.items()})
 
 
-def _exception_classes(handled: Any) -> Any:
-    kinds = exception_classes(handled)
+def _exception_classes(handled: Any, line: int) -> Any:
+    kinds = exception_classes(handled, line)
     error = sys.exception()
     broad = {Exception, BaseException} & set(kinds if isinstance(kinds, tuple) else [kinds])
     if broad and error is not None and isinstance(error, kinds) and not _importing:

@@ -21,6 +21,6 @@ def library_source(file: str) -> SourceFile:
         or any(first <= found.statement.lineno <= last for found in facts.imports)
     ]
     session.files[file] = LoadedFile(
-        False, [one for one in facts.caught if one not in facts.catch_all], probes
+        False, [one for one in facts.caught if one not in facts.catch_all], probes, text=source.text
     )
     return source

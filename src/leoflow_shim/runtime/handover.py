@@ -1,0 +1,112 @@
+"""What becomes of the values that go into a call whose result is a run-time value.
+
+Code that isn't run may change whatever it is handed, and call the project's functions.
+"""
+
+from __future__ import annotations
+
+import io
+import types
+from collections.abc import Iterator
+from typing import Any
+
+from leoflow_shim.api.context import scope
+from leoflow_shim.runtime.reach import READ_ONLY, Reach
+from leoflow_shim.runtime.text import shorten, text_of
+from leoflow_shim.runtime.value import UNKNOWN, Runtime, State, derive, tainted
+from leoflow_shim.session import session
+
+# By package: the project's code that it was handed, and that would make a task if it ran inside a DAG.
+_kept_task_makers: dict[str, str] = {}
+
+
+def hand_over(call: State, given: tuple[Any, ...], *, changes: bool, trusting: bool = False) -> None:
+    """Without `changes`, the callee leaves its arguments as they are, though it reads and writes streams."""
+    reach = Reach(given, 0 if changes else READ_ONLY, trusting=trusting)
+    if not _is_airflows(call):
+        refuse_uncalled(call, reach)
+    if call.shadow is UNKNOWN and changes:
+        call.inside += tuple(reach.results)
+    streams = [value for value in map(_shadow_of, given) if isinstance(value, io.IOBase | Iterator)]
+    if streams and not changes:
+        reach.changeable += Reach(streams, 0).changeable
+    # The texts come first, since each would otherwise hold those of the values inside it.
+    texts = [text_of(value) for value in reach.changeable]
+    for value, text in zip(reach.changeable, texts, strict=True):
+        _taint(value, text, call)
+    for holder, name in reach.rebound:
+        after = Runtime(State(f"{name} after {call.text}", call.sources, atomic=False, inside=call.inside))
+        if isinstance(holder, types.CellType):
+            holder.cell_contents = after
+        else:
+            holder[name] = after
+
+
+def _shadow_of(value: Any) -> Any:
+    return value._leo.shadow if isinstance(value, Runtime) else value
+
+
+def _packages(call: State) -> list[str]:
+    return sorted(source.name for source in call.sources if source.kind == "import")
+
+
+def _is_airflows(call: State) -> bool:
+    """Its notifiers, callbacks and hooks keep a function for later, when no file is loading."""
+    return call.text.startswith("airflow.") or (call.of_class is not None and call.of_class._leo_airflows)
+
+
+def refuse_uncalled(call: State, reach: Reach) -> None:
+    builder = reach.changes_graph
+    if reach.results and reach.wires:
+        builder = reach.wires
+    for package in _packages(call):
+        if reach.makes_task:
+            _kept_task_makers.setdefault(package, reach.makes_task)
+        if scope.dags:
+            builder = builder or _kept_task_makers.get(package)
+    if scope.dags:
+        builder = builder or reach.makes_task
+    if builder is None:
+        return
+    help = "call it from a plain loop, over values that are known when compiling"
+    cause = None
+    if packages := _packages(call):
+        help += f", or list `{packages[0]}` under `real_imports:` in leoflow.yaml"
+        cause = f"the package `{packages[0]}`"
+    session.stop(
+        "opaque-structure",
+        f"`{builder}` can build or change a DAG, and is left to a call that isn't made when compiling",
+        help,
+        cause=cause,
+    )
+
+
+def _taint(value: Any, text: str, call: State) -> None:
+    """If the call was made on shadows, the value is its own shadow from here on."""
+    if id(value) in tainted:
+        after = tainted[id(value)][1]
+        if not call.text.startswith(f"({after._leo.text})."):
+            change = call.text.replace(after._leo.text, "it")
+        else:
+            change = call.text.removeprefix(f"({after._leo.text}).")
+        after._leo.text = shorten(f"{after._leo.text} after {change}")
+    else:
+        text = f"{text} after {call.text.removeprefix(f'{text}.')}"
+        after = Runtime(State(text, frozenset(), value, atomic=False))
+        tainted[id(value)] = (value, after)
+    state = after._leo
+    was_known = state.shadow is not UNKNOWN
+    state.sources |= call.sources
+    state.inside += call.inside
+    state.changed = True
+    if call.shadow is UNKNOWN and was_known:
+        state.shadow, state.failure = UNKNOWN, call.failure
+        _hide_items(value, after)
+
+
+def _hide_items(collection: Any, whole: Runtime) -> None:
+    """Libraries read items with no guard, so those must turn unknown too."""
+    if type(collection) not in (list, dict):
+        return
+    for key in list(collection) if type(collection) is dict else range(len(collection)):
+        collection[key] = derive(f"({whole._leo.text})[{text_of(key)}]", lambda all: all, whole, quiet=True)

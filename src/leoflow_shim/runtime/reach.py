@@ -1,0 +1,256 @@
+"""All that code can get at from the values that it is handed."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import gc
+import io
+import logging
+import re
+import types
+from collections.abc import Iterable, Iterator, MappingView
+from typing import Any
+
+from leoflow_shim.api import asset_decorator, group_decorator, taskflow, wiring
+from leoflow_shim.api import dag as dag_api
+from leoflow_shim.api.group import TaskGroup
+from leoflow_shim.api.mapping import OperatorPartial
+from leoflow_shim.api.xcom import XComArg
+from leoflow_shim.names import OPERATOR_NAME
+from leoflow_shim.runtime import library
+from leoflow_shim.runtime.decorated import Decorated
+from leoflow_shim.runtime.function_uses import Uses, uses_of
+from leoflow_shim.runtime.text import name_of
+from leoflow_shim.runtime.value import IMMUTABLE, UNKNOWN, Runtime, tainted
+from leoflow_shim.session import session
+
+# A depth at which nothing is changed.
+READ_ONLY = 1000
+_DAG_MAKERS = (dag_api.DAG, dag_api.dag, asset_decorator.asset)
+_TASK_MAKERS = (taskflow.task, group_decorator.task_group, TaskGroup)
+_TASK_FACTORIES = (taskflow.TaskDecorator, group_decorator.GroupFactory, OperatorPartial)
+_WIRING = (wiring.chain, wiring.chain_linear, wiring.cross_downstream)
+_BUILDING_TEXT = re.compile(r"\b(DAG|TaskGroup)\(|(Operator|Sensor)\(|@(dag|task|asset)\b")
+
+
+class Reach:
+    """Walks collections, objects, and the project's functions with the names that they use.
+
+    Each value is visited with a depth: how many steps further in things may be changed. At 0 or less,
+    the value itself may be.
+    """
+
+    def __init__(self, values: Iterable[object], depth: int, *, trusting: bool = False) -> None:
+        """If `trusting`, a function is taken to change only what it writes to, not what it passes on."""
+        self.changeable: list[Any] = []
+        # Pairs of a namespace or a cell, and the name that a function assigns in it.
+        self.rebound: list[tuple[dict[str, Any] | types.CellType, str]] = []
+        self.results: list[XComArg] = []
+        # Names of the project's code that would make a DAG or change one, and that would make a task.
+        self.changes_graph: str | None = None
+        self.makes_task: str | None = None
+        self.wires: str | None = None
+        self._trusting = trusting
+        self._seen: dict[int, tuple[object, int]] = {}
+        # The project's function through which the current value was reached.
+        self._via: str | None = None
+        self._pending: list[tuple[Any, int, str | None]] = [(value, depth, None) for value in values]
+        while self._pending:
+            value, depth, self._via = self._pending.pop()
+            if id(value) not in self._seen or depth < self._seen[id(value)][1]:
+                self._seen[id(value)] = value, depth
+                self._visit(value, depth)
+
+    def _add(self, values: Iterable[object], depth: int, via: str | None = None) -> None:
+        depth = READ_ONLY if depth > READ_ONLY // 2 else max(depth, 0)
+        for value in values:
+            if type(value) not in (str, int, float, bool, types.NoneType):
+                self._pending.append((value, depth, via or self._via))
+
+    def _visit(self, value: Any, depth: int) -> None:
+        kind = type(value)
+        if issubclass(kind, Runtime):
+            self._visit_unknown(value, depth)
+        elif issubclass(kind, wiring.Wirable | dag_api.DAG):
+            self._visit_part_of_graph(value, depth)
+        elif _is_one_of(value, _DAG_MAKERS) or _is_subclass(value, dag_api.DAG):
+            self.changes_graph = self._via or "DAG"
+        elif _is_one_of(value, _TASK_MAKERS) or _is_subclass(value, wiring.Node):
+            self.makes_task = self._via or getattr(value, "__name__", "task")
+        elif issubclass(kind, _TASK_FACTORIES):
+            self.makes_task = self._via or getattr(value, "__name__", "partial")
+        elif _is_one_of(value, _WIRING):
+            self.wires = self._via or value.__name__
+        elif kind is types.FunctionType:
+            self._visit_function(value)
+        elif kind in (types.MethodType, types.BuiltinMethodType):
+            self._visit_method(value)
+        elif issubclass(kind, type):
+            self._visit_class(value, depth)
+        elif kind is types.ModuleType and value.__name__ in session.module_names:
+            self._add((item for name, item in vars(value).items() if not name.startswith("__")), READ_ONLY)
+        elif kind is types.GeneratorType:
+            self._visit_generator(value, depth)
+        elif not issubclass(kind, IMMUTABLE) and not issubclass(kind, logging.Logger):
+            self._visit_object(value, depth)
+
+    def _visit_unknown(self, value: Runtime, depth: int) -> None:
+        state = value._leo
+        self.results += state.inside
+        self._add([*state.carried, *state.borrowed], depth)
+        if state.shadow is not UNKNOWN:
+            self._add([state.shadow], depth)
+        if isinstance(value, Decorated):
+            self._add([value.__wrapped__], depth)
+        elif state.of_class:
+            self._add([state.of_class], READ_ONLY)
+        elif self._via and hasattr(type(value), "_leo_values") and OPERATOR_NAME.search(state.text):
+            self.makes_task = self._via
+
+    def _visit_part_of_graph(self, value: Any, depth: int) -> None:
+        if isinstance(value, XComArg):
+            self.results.append(value)
+            if self._via is None:
+                return
+        if depth <= 0:
+            self.changes_graph = self._via or repr(value)
+
+    def _visit_method(self, method: Any) -> None:
+        function, owner = getattr(method, "__func__", None), method.__self__
+        if getattr(function, "__builtins__", None) is session.builtins:
+            self._visit_function(function, owner)
+        elif not isinstance(owner, types.ModuleType):
+            only_reads = isinstance(owner, dict | list) and method.__name__ not in library.MUTATING_METHODS
+            self._add([owner], READ_ONLY if only_reads else 0)
+
+    def _visit_class(self, kind: type, depth: int) -> None:
+        for owner in kind.__mro__:
+            if type.__getattribute__(owner, "__module__") in session.module_names:
+                self._add(type.__getattribute__(owner, "__dict__").values(), max(depth - 1, 0))
+
+    def _visit_object(self, value: Any, depth: int) -> None:
+        kind = type(value)
+        if kind.__module__.startswith("leoflow_shim") and not issubclass(kind, list | dict | Iterator):
+            return
+        if kind.__module__ in session.module_names:
+            self._add([kind], READ_ONLY)
+        if issubclass(kind, MappingView | types.MappingProxyType | Iterator) and not isinstance(
+            value, io.IOBase
+        ):
+            # It gives the items of what lies behind it, and leaves that as it is.
+            self._add(gc.get_referents(value), max(depth, 1))
+        elif issubclass(kind, property | staticmethod | classmethod | functools.cached_property):
+            self._add(gc.get_referents(value), READ_ONLY)
+        else:
+            self._add(_parts_of(value), depth - 1)
+        if depth <= 0 and not _is_frozen(value):
+            self.changeable.append(value)
+
+    def _visit_generator(self, generator: Any, depth: int) -> None:
+        if depth <= 0:
+            self.changeable.append(generator)
+        frame = generator.gi_frame
+        if frame is None or frame.f_builtins is not session.builtins:
+            return
+        uses = uses_of(frame.f_code, frame.f_code.co_filename)
+        names = frame.f_globals | dict(frame.f_locals)
+        # `.0` is what a generator expression goes over.
+        self._add([names.get(".0")], 1, "a generator")
+        self._visit_names(uses, names, frame.f_globals, "a generator")
+
+    def _visit_function(self, function: Any, owner: object = None) -> None:
+        code = function.__code__
+        cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+        enclosed = {}
+        for name, cell in cells.items():
+            with contextlib.suppress(ValueError):
+                enclosed[name] = cell.cell_contents
+        if function.__builtins__ is not session.builtins:
+            # A library's wrapper, or the function that `@dag` gives.
+            if hasattr(function, "__wrapped__"):
+                self._add([function.__wrapped__], READ_ONLY)
+            if code.co_filename == dag_api.__file__:
+                self.changes_graph = self._via or name_of(function)
+            return
+        uses = uses_of(code, code.co_filename)
+        own = {*code.co_varnames, *code.co_cellvars}
+        names = {name: function.__globals__.get(name) for name in uses.names - own} | enclosed
+        parameters = code.co_varnames[: code.co_argcount]
+        names |= dict(zip(parameters[::-1], (function.__defaults__ or ())[::-1], strict=False))
+        names |= function.__kwdefaults__ or {}
+        if owner is not None and parameters:
+            names[parameters[0]] = owner
+        for name in uses.rebound:
+            self.rebound.append((cells.get(name, function.__globals__), name))
+        self._visit_names(uses, names, function.__globals__, self._via or name_of(function))
+
+    def _visit_names(self, uses: Uses, names: dict[str, Any], module: dict[str, Any], via: str) -> None:
+        if uses.wires:
+            self.wires = via
+        if not uses.names.isdisjoint(["globals", "eval", "exec"]):
+            self._add((item for name, item in module.items() if not name.startswith("__")), READ_ONLY, via)
+        for name in uses.names & names.keys():
+            depth = uses.written.get(name, READ_ONLY)
+            if not self._trusting:
+                depth = min(depth, uses.passed.get(name, READ_ONLY))
+            self._visit_name(names[name], depth, uses, via)
+        for dotted in uses.imports:
+            self._visit_import(dotted, uses, via)
+
+    def _visit_name(self, value: Any, depth: int, uses: Uses, via: str, hops: int = 0) -> None:
+        if hasattr(type(value), "_leo_values") or isinstance(value, types.ModuleType):
+            if any(map(OPERATOR_NAME.search, uses.attributes)):
+                self.makes_task = via
+            if not uses.attributes.isdisjoint(["DAG"]):
+                self.changes_graph = via
+        if issubclass(type(value), types.ModuleType):
+            # Of a module, only the members that the function names.
+            if value.__name__ in session.module_names and hops < 5:
+                for attribute in uses.attributes & vars(value).keys():
+                    self._visit_name(vars(value)[attribute], depth - 1, uses, via, hops + 1)
+        elif issubclass(type(value), type):
+            # Calling a class, or passing it on, leaves the class as it is.
+            self._add([value], depth or READ_ONLY, via)
+        elif id(value) in tainted:
+            self._add([tainted[id(value)][1], value], depth, via)
+        else:
+            self._add([value], depth, via)
+
+    def _visit_import(self, dotted: str, uses: Uses, via: str) -> None:
+        name = dotted.rpartition(".")[2]
+        if dotted.startswith("airflow.") and name in ("DAG", "dag"):
+            self.changes_graph = via
+        elif OPERATOR_NAME.search(name) or (dotted.startswith("airflow.") and name in ("task", "task_group")):
+            self.makes_task = via
+        elif _BUILDING_TEXT.search(text := session.module_text(dotted)):
+            self.makes_task = via
+            if "DAG(" in text or "@dag" in text:
+                self.changes_graph = via
+
+
+def _is_one_of(value: object, candidates: Iterable[object]) -> bool:
+    return any(value is candidate for candidate in candidates)
+
+
+def _is_subclass(value: Any, parent: type) -> bool:
+    return issubclass(type(value), type) and issubclass(value, parent)
+
+
+def _is_frozen(value: object) -> bool:
+    if issubclass(type(value), tuple | frozenset | functools.partial | functools._lru_cache_wrapper):
+        return True
+    if issubclass(type(value), property | staticmethod | classmethod | MappingView | types.MappingProxyType):
+        return True
+    options = vars(type(value)).get("__dataclass_params__")
+    return bool(options and options.frozen) or type(value).__module__ == "typing"
+
+
+def _parts_of(value: Any) -> list[object]:
+    """Its items and attributes. Its `__dict__` is no part by itself: the attributes are read from it."""
+    try:
+        attributes = object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        attributes = None
+    parts = [part for part in gc.get_referents(value) if part is not attributes and part is not type(value)]
+    return parts + list(attributes.values()) if type(attributes) is dict else parts

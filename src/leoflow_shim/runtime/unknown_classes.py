@@ -1,0 +1,95 @@
+"""The project's classes whose base, or decorator, isn't imported when compiling."""
+
+from __future__ import annotations
+
+import functools
+import types
+from collections.abc import Iterator
+from typing import Any
+
+from leoflow_shim.api.catalog_operator import uncatalogued_class
+from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.decorated import Decorated
+from leoflow_shim.runtime.handover import hand_over
+from leoflow_shim.runtime.text import call_text, name_of
+from leoflow_shim.runtime.unmade import unmade_call
+from leoflow_shim.runtime.value import Runtime, State
+from leoflow_shim.session import session
+
+_CODE = (types.FunctionType, staticmethod, classmethod, property, functools.cached_property, Decorated)
+
+
+class UnknownBase(type):
+    """The real base may rework the class's members, as an enum or an ORM does, so only its code is known."""
+
+    _leo_path: str
+    _leo_source: Source
+    # Airflow's own bases, such as BaseNotifier, leave the members as they are written.
+    _leo_airflows: bool
+
+    def __getattribute__(cls, name: str) -> Any:
+        if name.startswith(("__", "_leo")) or name == "mro":
+            return super().__getattribute__(name)
+        member = _member(cls, name)
+        if isinstance(member, _CODE) or (cls._leo_airflows and member is not _MISSING):
+            return super().__getattribute__(name)
+        written = {} if member is _MISSING else {name: member}
+        owner = call_text(name_of(cls), (), written) if written else name_of(cls)
+        return Runtime(State(f"{owner}.{name}", frozenset({cls._leo_source}), attribute=name, of_class=cls))
+
+    def _leo_unknown(cls) -> Runtime:
+        return Runtime(State(name_of(cls), frozenset({cls._leo_source}), attribute="", of_class=cls))
+
+    def __iter__(cls) -> Iterator[Any]:
+        return iter(cls._leo_unknown())
+
+    def __contains__(cls, item: object) -> bool:
+        return item in cls._leo_unknown()
+
+    def __getitem__(cls, key: object) -> Any:
+        part = cls._leo_unknown()[key]
+        # As for a generic class, it may serve as a base.
+        part._leo.attribute = cls.__name__
+        return part
+
+    def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
+        if "task_id" in kwargs and not session.catalog.covers(cls._leo_path):
+            operator: Any = uncatalogued_class(name_of(cls))
+            return operator(*args, **kwargs)
+        made = unmade_call(name_of(cls), frozenset({cls._leo_source}), args, kwargs, of_class=cls)
+        made._leo.instance = True
+        return Instance(made._leo)
+
+
+_MISSING = object()
+
+
+def _member(kind: type, name: str) -> Any:
+    for owner in kind.__mro__:
+        if name in vars(owner):
+            return vars(owner)[name]
+    return _MISSING
+
+
+class Instance(Runtime):
+    """An object of such a class. Its methods and properties are the project's code, and aren't run."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        result = super().__getattr__(name)
+        member = _member(self._leo.of_class, name)
+        if isinstance(member, _CODE):
+            hand_over(State(result._leo.text, result._leo.sources), (member,), changes=False)
+        return result
+
+
+@functools.cache
+def unknown_base(path: str, source: Source) -> type:
+    members = {
+        "_leo_path": path,
+        "_leo_source": source,
+        "_leo_airflows": path.startswith("airflow."),
+        "__init_subclass__": classmethod(lambda cls, **options: None),
+    }
+    return UnknownBase(path.rpartition(".")[2], (), members)
