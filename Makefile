@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test golden lint bench
+.PHONY: demo test fuzz golden lint bench
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -10,6 +10,9 @@ demo: .venv/.installed
 
 test: .venv/.installed-dev .venv-airflow/.installed
 	$(BIN)/pytest -n auto
+
+fuzz: .venv/.installed-dev .venv-airflow/.installed
+	PYTHONPATH=tests $(BIN)/python -m generated
 
 golden: .venv/.installed-dev
 	$(BIN)/pytest tests/test_golden.py --update-golden

@@ -1,0 +1,15 @@
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import DAG
+from pydantic import BaseModel
+
+
+class Pipeline(BaseModel):
+    name: str
+
+    def to_dag(self):
+        with DAG(self.name) as d:
+            EmptyOperator(task_id="x")
+        return d
+
+
+orders = Pipeline(name="foreign_dagonly_orders").to_dag()

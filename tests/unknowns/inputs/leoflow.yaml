@@ -1,0 +1,1 @@
+dependencies: [boto3, botocore, django, more-itertools, numpy, pandas, pydantic, python-dotenv, requests, sqlalchemy]
