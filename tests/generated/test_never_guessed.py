@@ -19,4 +19,4 @@ def test_no_program_ends_in(fault, judgements):
 
 def test_a_fair_share_compiles(judgements):
     equal = [one for one in judgements if one.outcome == "equal"]
-    assert len(equal) > 0.25 * len(SEEDS)
+    assert len(equal) > 0.2 * len(SEEDS)

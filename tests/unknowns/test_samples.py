@@ -95,7 +95,8 @@ def test_a_changed_data_file_makes_the_artifact_stale(dag_file, data_file, proje
     project({"leoflow.yaml": "{}", **files})
     assert leoflow("compile").status == 0
 
-    project({data_file: files[data_file].replace("staging", "prod")})
+    # Of the same length, so that only the content shows the change.
+    project({data_file: files[data_file].replace("staging", "preprod")})
     checked = leoflow("compile", "--check", "--format", "json")
 
     assert checked.status == 1
