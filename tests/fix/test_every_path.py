@@ -200,6 +200,15 @@ CASES = {
                 globals()["DummyOperator"](task_id="a")
         """,
     ),
+    "looked up after a star": (
+        "code looks names up",
+        """
+        from airflow.operators.dummy import *
+        with DAG(ID):
+            if PROD:
+                globals()["Dummy" + "Operator"](task_id="a")
+        """,
+    ),
     "old name inside copied text": (
         "in the arguments of another",
         """

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from leoflow_compiler.fix.tree import Tree
 
 # In place of the names, where code looks one up by a text that it computes.
-_ANY = "*"
+ANY_NAME = "*"
 _LOOK_UPS = ("globals", "locals", "eval", "exec")
 
 
@@ -30,7 +30,7 @@ def taken_names(trees: Iterable[Tree]) -> dict[str, set[str]]:
         for call in tree.all(ast.Call):
             is_look_up = tree.real_name(call.func) in ("getattr", "vars")
             if is_look_up and call.args and (module := _module(call.args[0], aliases)):
-                taken[module].add(_ANY)
+                taken[module].add(ANY_NAME)
     return taken
 
 
@@ -40,9 +40,9 @@ def exported_by(tree: Tree, taken: Mapping[str, set[str]]) -> set[str]:
     # `from . import name` doesn't say which package it takes from.
     if tree.path.endswith("__init__.py"):
         names.update(taken.get("", ()))
-    if _ANY in names or _looks_up_own_names(tree):
-        names.update(tree.binders)
-    return names - {_ANY}
+    if ANY_NAME in names or _looks_up_own_names(tree):
+        names.update(tree.binders, [ANY_NAME])
+    return names
 
 
 def _looks_up_own_names(tree: Tree) -> bool:

@@ -12,6 +12,7 @@ from leoflow_artifact.airflow2.table import Move
 from leoflow_compiler.fix import arguments, layout
 from leoflow_compiler.fix.calls import Call, calls_in
 from leoflow_compiler.fix.changes import Change, Left, Manual, Splice
+from leoflow_compiler.fix.exports import ANY_NAME
 from leoflow_compiler.fix.fallbacks import is_fallback
 from leoflow_compiler.fix.family import Family
 from leoflow_compiler.fix.keywords import old_keywords, refused_keywords
@@ -40,7 +41,6 @@ class Plan:
         warned: Container[tuple[int, int]],
     ) -> None:
         self.source = source
-        self.family = family
         self._successors = successors
         self._exported = exported
         # What each new name was given to.
@@ -178,6 +178,11 @@ class Plan:
         assert isinstance(statement, cst.ImportFrom)
         module = module_of(statement) or ""
         if not self._successors.is_old_module(module) or is_fallback(self.source, star):
+            return Change()
+        if ANY_NAME in self._exported:
+            reason = "it is imported with `*`, and code looks names up as it runs"
+            self.reasons[module] = reason
+            self.left.append(Left(statement, module, f"`{module}` is an Airflow 2 name", reason))
             return Change()
         names = sorted({*self.source.unbound, *self._exported})
         moves = {name: move for name in names if (move := self._successors.of(f"{module}.{name}"))}

@@ -64,8 +64,12 @@ def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
         as_2 = trials.compile(old_style, texts, airflow_version=2)
     left = [found for file in old_style for found in leftovers.changed_defaults(as_2[file], after[file])]
     # What is left is found in the new text, where the user will look for it.
-    remaining = plans | Planner(originals | texts, loads, after.values()).plans(texts)
-    left += _left_in_targets(remaining, before, after.values())
+    rewritten = Planner(originals | texts, loads, after.values())
+    # Planning is slow, and a plan that leaves nothing has no places to renew.
+    remaining = plans | rewritten.plans(path for path in texts if plans[path].left)
+    left += _left_in_targets(remaining, after.values())
+    for path in plans:
+        left += breaks(rewritten.families.of(path), before.moves_around(path))
     left += _left_in_unloaded(before, targets, set().union(*loads.values()))
     for file in named:
         if os.path.realpath(file) not in targets:
@@ -86,9 +90,7 @@ def _old_spellings(result: FileResult) -> list[Diagnostic]:
     return list(filter(leftovers.is_old_spelling, result.diagnostics))
 
 
-def _left_in_targets(
-    plans: Mapping[str, Plan], before: Planner, results: Iterable[FileResult]
-) -> Iterator[Diagnostic]:
+def _left_in_targets(plans: Mapping[str, Plan], results: Iterable[FileResult]) -> Iterator[Diagnostic]:
     warnings = defaultdict(list)
     for result in results:
         for found in _old_spellings(result):
@@ -97,7 +99,6 @@ def _left_in_targets(
         for found in warnings[path]:
             yield leftovers.explained(found, plan)
         yield from leftovers.unwarned(path, plan, warnings[path])
-        yield from breaks(plan.family, before.moves_around(path))
 
 
 def _left_in_unloaded(planner: Planner, targets: set[str], loaded: set[str]) -> Iterator[Diagnostic]:
@@ -108,7 +109,7 @@ def _left_in_unloaded(planner: Planner, targets: set[str], loaded: set[str]) -> 
             message = "this module has Airflow 2 spellings, and no DAG file loads it as it compiles"
             yield Diagnostic("not-rewritten", "warning", message, "rewrite it by hand", Span(path))
         yield from leftovers.unwarned(path, plan, [])
-        yield from breaks(plan.family, planner.moves_around(path))
+        yield from breaks(planner.families.of(path), planner.moves_around(path))
 
 
 def _unreadable(path: str) -> Diagnostic:
