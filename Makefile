@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test fuzz golden lint bench
+.PHONY: demo test fuzz fuzz-secrets golden lint bench
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -20,6 +20,9 @@ golden: .venv/.installed-dev
 
 bench: .venv/.installed-dev .venv-airflow/.installed
 	$(BIN)/python benchmarks/run.py
+
+fuzz-secrets: .venv/.installed-dev
+	LEOFLOW_FUZZ_PROJECTS=50 LEOFLOW_FUZZ_SEED=$${SEED:-1} $(BIN)/pytest tests/redaction/test_markers.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

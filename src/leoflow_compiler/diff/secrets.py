@@ -12,15 +12,15 @@ from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.diff.changes import ABSENT, Change, exact
 from leoflow_compiler.redaction.encoded import NamedWalk
 from leoflow_compiler.redaction.files import read_leniently
-from leoflow_compiler.redaction.literals import literal_secrets
+from leoflow_compiler.redaction.literals import distinctive_secrets
 from leoflow_compiler.redaction.patterns import (
     IN_CODE,
     IN_VALUE,
     find_known,
     find_secrets,
+    masked,
     may_be_secret,
     names_secret,
-    replaced,
 )
 
 _CHANGED = f"{MASK} (changed)"
@@ -56,7 +56,7 @@ class _Masking:
 
     def _text(self, text: str, is_code: bool) -> str:
         matches = [*find_secrets(text, IN_CODE if is_code else IN_VALUE), *find_known(text, self._known)]
-        return replaced(text, [(match.start, match.end, self._mask(match.value)) for match in matches])
+        return masked(text, matches, self._mask)
 
     def _mask(self, secret: str) -> str:
         self.met.add(secret)
@@ -68,8 +68,9 @@ def secrets_of(dags: Iterable[Dag], modules: Iterable[str]) -> set[str]:
     masking = _Masking(())
     for dag in dags:
         masking.value(to_json(dag), False)
-    written = {secret.value for module in modules for secret in literal_secrets(read_leniently(module))}
-    return masking.met | written
+    for module in modules:
+        masking.met |= distinctive_secrets(read_leniently(module))
+    return masking.met
 
 
 def masked_change(change: Change, known: set[str]) -> Change:

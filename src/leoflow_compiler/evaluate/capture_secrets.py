@@ -14,7 +14,8 @@ from leoflow_shim.session import session
 def revealed_pins() -> tuple[str, ...]:
     """The names of the secrets that the DAG's shape needed. They are those recorded by digest."""
     names: set[str] = set()
-    for recorded in session.assumes.values():
+    for kind in ("env", "variables", "config"):
+        recorded = session.assumes.get(kind, {})
         names.update(name for name, record in recorded.items() if isinstance(record, dict))
     return tuple(sorted(names))
 

@@ -25,6 +25,7 @@ from leoflow_compiler.init.survey import Survey
 from leoflow_compiler.paths import folders_up_from, is_within
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.redaction.placeholders import HIDDEN
 from leoflow_compiler.report.terminal import harmless
 
 # A file stops at its first obstacle, so each round may uncover another.
@@ -166,7 +167,8 @@ def _causes(compilation: Compilation) -> dict[str, set[str]]:
 
 
 def _named(pattern: str, causes: dict[str, set[str]]) -> set[str]:
-    return {name for texts in causes.values() for text in texts for name in re.findall(pattern, text)}
+    names = {name for texts in causes.values() for text in texts for name in re.findall(pattern, text)}
+    return {name for name in names if not HIDDEN.search(name)}
 
 
 def _declare(proposal: Proposal, causes: dict[str, set[str]]) -> None:

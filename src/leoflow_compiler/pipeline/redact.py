@@ -11,29 +11,30 @@ from typing import TYPE_CHECKING
 
 from leoflow_artifact.values import payloads
 from leoflow_compiler.config.model import Config
-from leoflow_compiler.config.pins import pins_of
+from leoflow_compiler.config.pins import pin_files, pins_of
 from leoflow_compiler.pipeline.results import Exposure, FileResult
 from leoflow_compiler.redaction.files import data_paths, read_data_files, read_leniently
-from leoflow_compiler.redaction.messages import Redactor
+from leoflow_compiler.redaction.messages import Reach, Redactor
 
 if TYPE_CHECKING:
     from leoflow_compiler.evaluate.outcome import Evaluation
 
 _VALID_ID = re.compile(r"[\w.-]+")
+_QUOTED_NAME = re.compile(r"""(?<=['"])[\w.-]+(?=['"])""")
 
 
 def redacted(result: FileResult, evaluation: Evaluation, config: Config) -> FileResult:
     exposure = _exposure(evaluation, result.failed, config)
     result = replace(result, exposure=exposure)
-    if not (result.diagnostics or exposure.pins or exposure.files):
+    if not (result.diagnostics or exposure.files or pin_files(config)):
         return result
     redactor = redactor_for(result, config)
     # The cache also holds the paths that were looked for, and what other files' rules need to know.
     kept = [os.path.relpath(path, config.root) for _, path in evaluation.inputs if not os.path.exists(path)]
     if result.failed:
         kept += [json.dumps([dag.dag_id, dag.facts]) for dag in result.dags]
-    is_exposed = bool(exposure.pins or exposure.files)
-    holds_secret = is_exposed and any(redactor.text(text, everywhere=True) != text for text in kept)
+    text = "\n".join(kept)
+    holds_secret = bool(redactor.pins or redactor.files) and redactor.text(text, Reach.ALL) != text
     diagnostics = tuple(map(redactor.diagnostic, result.diagnostics))
     return replace(result, diagnostics=diagnostics, cacheable=not holds_secret)
 
@@ -44,15 +45,19 @@ def may_hold_secrets(evaluation: Evaluation) -> bool:
 
 def redactor_for(result: FileResult, config: Config) -> Redactor:
     pins = {}
-    for named in pins_of(config).values():
-        pins.update({name: pin.text for name, pin in named.items() if pin.from_file})
+    for of_kind in pins_of(config).values():
+        pins.update({name: pin.text for name, pin in of_kind.items() if pin.from_file})
     public = [*result.exposure.public, *result.modules, config.root, json.dumps(config.compile)]
     public += [path for _, path in result.inputs if os.path.exists(path)]
+    sources = {path: read_leniently(path) for path in (result.file, *result.modules)}
+    # A pin that the shape didn't need may still have been reworked, as into a path that was tried.
+    quoted = set(_QUOTED_NAME.findall("\n".join(sources.values()).upper())) if pins else set()
+    named = [name for name in pins if name.upper().removeprefix("AIRFLOW_VAR_") in quoted]
     return Redactor(
         pins=pins,
-        revealed=result.exposure.pins,
+        revealed=result.exposure.pins or named,
         files=read_data_files(result.exposure.files, config.root),
-        sources={path: read_leniently(path) for path in (result.file, *result.modules)},
+        sources=sources,
         public_texts=public,
     )
 
@@ -67,10 +72,12 @@ def _exposure(evaluation: Evaluation, failed: bool, config: Config) -> Exposure:
         if path in files:
             files.remove(path)
             public.append(template["text"])
-    # Ids are public by design, but one from a pin only once its DAG is valid.
-    if not (failed and evaluation.revealed):
-        for built in evaluation.dags:
+    # Ids and the names under `assumes` are public by design, but one from a pin only once its DAG is valid.
+    for built in evaluation.dags:
+        if not (failed and (evaluation.revealed or built.dag.assumes.get("files"))):
             ids = [built.dag.dag_id, *built.dag.tasks_by_id, *built.dag.groups_by_id]
+            for names in built.dag.assumes.values():
+                ids += names
             public += filter(_VALID_ID.fullmatch, ids)
     if not (files or evaluation.revealed):
         return Exposure()

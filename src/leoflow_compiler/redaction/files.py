@@ -23,6 +23,7 @@ _OPERATOR = re.compile(r"""^[ \t-]*(?:operator|decorator): +['"]?\w+(\.\w+)+['"]
 class DataFile:
     """A file that isn't Python, whose text may be secret."""
 
+    path: str
     # From the project's root.
     name: str
     text: str
@@ -75,4 +76,4 @@ def data_paths(inputs: Iterable[tuple[str, str]], modules: Collection[str]) -> l
 
 
 def read_data_files(paths: Iterable[str], root: str) -> list[DataFile]:
-    return [DataFile(os.path.relpath(path, root), read_leniently(path)) for path in paths]
+    return [DataFile(path, os.path.relpath(path, root), read_leniently(path)) for path in paths]

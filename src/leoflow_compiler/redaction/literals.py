@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,9 +14,11 @@ from leoflow_compiler.parse.facts import last_name
 from leoflow_compiler.redaction.patterns import IN_VALUE, find_secrets, may_be_secret, names_secret
 
 # Most files have none of these, and needn't be parsed again.
-_HINT = re.compile("|".join(name.replace("_", ".?") for name in AIRFLOW_NAMES) + r"|://[^\s/]*@")
+_NAMES = "|".join(name.replace("_", ".?") for name in AIRFLOW_NAMES)
+_HINT = re.compile(rf"{_NAMES}|://[^\s/]*@|auth ?=|curl ")
 # Their second argument is the value of the name in the first.
 _SETTERS = ("getenv", "get", "setdefault", "set", "putenv", "add_header", "param")
+_LONGEST_WORD = 12
 _DEFAULTS = ("default", "default_var", "fallback", "value")
 
 
@@ -38,10 +40,11 @@ def literal_secrets(source: str) -> tuple[LiteralSecret, ...]:
         return ()
     found: dict[ast.Constant, list[LiteralSecret]] = {}
     docstrings = set()
+    functions = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr):
             docstrings.add(node.value)
-        for name, value in _named_values(node):
+        for name, value in (*_named_values(node), *_positional_arguments(node, functions)):
             if names_secret(name):
                 for constant, text in _constants(value):
                     found[constant] = [LiteralSecret(text, name, constant)]
@@ -49,6 +52,17 @@ def literal_secrets(source: str) -> tuple[LiteralSecret, ...]:
             matches = find_secrets(_text(node), IN_VALUE)
             found[node] = [LiteralSecret(match.value, match.name, node) for match in matches]
     return tuple(secret for secrets in found.values() for secret in secrets)
+
+
+def distinctive_secrets(source: str) -> set[str]:
+    """Those that can be masked wherever they stand. With the password `postgres`, that word is no secret."""
+    values = [secret.value for secret in literal_secrets(source)]
+    found = set()
+    for value in values:
+        is_word = value.isalpha() and value.islower() and len(value) < _LONGEST_WORD
+        if not (is_word and source.count(value) > values.count(value)):
+            found.add(value)
+    return found
 
 
 def _text(node: ast.AST | None) -> str:
@@ -95,6 +109,16 @@ def _named_values(node: ast.AST) -> Iterator[tuple[str, ast.AST | None]]:
             yield parameter.arg, default
         for parameter, keyword_default in zip(node.kwonlyargs, node.kw_defaults, strict=True):
             yield parameter.arg, keyword_default
+
+
+def _positional_arguments(
+    node: ast.AST, functions: Mapping[str, ast.FunctionDef]
+) -> Iterator[tuple[str, ast.AST | None]]:
+    """Those of a call of one of the file's own functions, by their parameters."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in functions:
+        parameters = functions[node.func.id].args
+        for parameter, value in zip([*parameters.posonlyargs, *parameters.args], node.args, strict=False):
+            yield parameter.arg, value
 
 
 def _target_name(target: ast.expr) -> str:

@@ -6,6 +6,7 @@ has seen a secret, a quoted word stays only if it is known to be public.
 
 from __future__ import annotations
 
+import enum
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,15 +15,28 @@ from functools import cached_property
 from leoflow_artifact.sensitive import SHORTEST_SECRET
 from leoflow_compiler.diagnostics import Diagnostic, Note, Span
 from leoflow_compiler.redaction.files import DataFile
-from leoflow_compiler.redaction.literals import literal_secrets
+from leoflow_compiler.redaction.literals import distinctive_secrets
 from leoflow_compiler.redaction.patterns import IN_CODE, STRING, find_known, find_secrets, masked, replaced
 from leoflow_compiler.redaction.placeholders import HIDDEN, placeholder
 from leoflow_compiler.redaction.words import own_words, words_of
 
 _PIECE = re.compile(rf"{HIDDEN.pattern}|(?P<string>{STRING})|`|(?:(?!<hidden: )[^\s`'\"()\[\]{{}},])+")
 # Their messages quote names from the catalog, which neither the project nor leoflow's code need hold.
-_CATALOG_RULES = ("airflow2-", "undeclared-", "missing-argument", "unsupported-feature")
+_CATALOG_RULES = ("airflow2-", "missing-argument", "unsupported-feature")
 _SHORTEST_WORD = 3
+_PROSE = re.compile(r"[A-Za-z][a-z-]*")
+_EXCEPTION = re.compile(r"^[A-Z]\w+(?=: )")
+
+
+class Reach(enum.IntEnum):
+    """Where a word is hidden just for being unknown. Each includes those before it."""
+
+    STRINGS = 1
+    # In backticks.
+    NAMES = 2
+    # Whatever doesn't look like a word of prose.
+    VALUES = 3
+    ALL = 4
 
 
 @dataclass
@@ -40,21 +54,29 @@ class Redactor:
     public_texts: Sequence[str]
 
     def diagnostic(self, found: Diagnostic) -> Diagnostic:
-        names = not found.rule.startswith(_CATALOG_RULES)
-        everywhere = self._is_raise(found.span) and found.rule == "load-error"
-        message = self.text(found.message, names=names, everywhere=everywhere)
-        cause = found.cause and self.text(found.cause, names=names, everywhere=everywhere)
-        notes = tuple(Note(self.text(note.message, names=names), note.span) for note in found.notes)
+        if found.rule == "undeclared-provider":
+            # It names only a package, which `init` must be able to read back.
+            return found
+        reach = self._reach(found)
+        message = self.text(found.message, reach)
+        cause = found.cause and self.text(found.cause, reach)
+        notes = tuple(self._located(self.text(note.message, reach), note.span) for note in found.notes)
+        message, span = self._located(message, found.span)
         # A traceback quotes only leoflow's own code.
-        help = found.help if found.rule == "internal-error" else self.text(found.help, names=False)
-        return replace(found, message=message, help=help, notes=notes, cause=cause)
+        help = found.help if found.rule == "internal-error" else self.text(found.help, Reach.STRINGS)
+        return replace(found, message=message, help=help, span=span, notes=notes, cause=cause)
 
-    def text(self, text: str, *, names: bool = True, everywhere: bool = False) -> str:
-        """Unknown words are hidden in quotes, with `names` in backticks too, or else `everywhere`."""
+    def _located(self, message: str, span: Span) -> Note:
+        """A report would quote the line of a data file, so it gets only the number."""
+        if span != Span(span.file) and any(file.path == span.file for file in self._settings):
+            return Note(f"{message} (line {span.line})", Span(span.file))
+        return Note(message, span)
+
+    def text(self, text: str, reach: Reach) -> str:
         text = masked(text, find_known(text, self._written_secrets))
         if self.pins or self._settings:
             text = replaced(text, self._whole_pins(text))
-            text = replaced(text, self._hidden_pieces(text, names, everywhere))
+            text = replaced(text, self._hidden_pieces(text, reach))
         return masked(text, find_secrets(text, IN_CODE))
 
     def _whole_pins(self, text: str) -> Iterator[tuple[int, int, str]]:
@@ -64,9 +86,10 @@ class Redactor:
                 if not is_prose and pin.lower() not in self._public:
                     yield match.start, match.end, placeholder(name)
 
-    def _hidden_pieces(self, text: str, names: bool, everywhere: bool) -> Iterator[tuple[int, int, str]]:
+    def _hidden_pieces(self, text: str, reach: Reach) -> Iterator[tuple[int, int, str]]:
         in_backticks = False
-        for piece in _PIECE.finditer(text):
+        exception = _EXCEPTION.match(text)
+        for piece in _PIECE.finditer(text, exception.end() if exception else 0):
             start, end = piece.span()
             origin = None
             if piece[0] == "`":
@@ -75,9 +98,11 @@ class Redactor:
                 start, end = start + 1, end - 1
                 origin = self._origin(text[start:end], quoted=True, strict=True)
             else:
-                is_name = in_backticks and names
+                is_name = in_backticks and reach >= Reach.NAMES
                 end = start + len(piece[0].rstrip(".:;?"))
-                origin = self._origin(text[start:end], quoted=is_name, strict=is_name or everywhere)
+                is_value = reach >= Reach.VALUES and not _PROSE.fullmatch(text[start:end])
+                strict = is_name or is_value or reach == Reach.ALL
+                origin = self._origin(text[start:end], quoted=is_name, strict=strict)
             if origin:
                 yield start, end, placeholder(origin)
 
@@ -112,8 +137,16 @@ class Redactor:
                 return f"{file.name}:{line}"
         return None
 
+    def _reach(self, found: Diagnostic) -> Reach:
+        if found.rule.startswith(_CATALOG_RULES):
+            return Reach.STRINGS
+        if found.rule == "load-error":
+            # The project's own exception, or one with a single word, has no library's prose in it.
+            is_bare = self._is_raise(found.span) or found.message.count(" ") == 1
+            return Reach.ALL if is_bare else Reach.VALUES
+        return Reach.VALUES if found.rule.startswith("invalid-") else Reach.NAMES
+
     def _is_raise(self, span: Span) -> bool:
-        """The project's own exception holds nothing but its source's words and its values."""
         lines = self.sources.get(span.file, "").split("\n")
         return bool(re.search(r"\b(raise|assert)\b", "".join(lines[span.line - 1 : span.line])))
 
@@ -123,7 +156,9 @@ class Redactor:
 
     @cached_property
     def _written_secrets(self) -> set[str]:
-        secrets = {secret.value for source in self.sources.values() for secret in literal_secrets(source)}
+        secrets: set[str] = set()
+        for source in self.sources.values():
+            secrets |= distinctive_secrets(source)
         for file in self.files:
             if file.defines_tasks:
                 secrets |= file.named_secrets

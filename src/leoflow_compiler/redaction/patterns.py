@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from leoflow_artifact.sensitive import AIRFLOW_NAMES, MASK, SHORTEST_SECRET, normal_name, spellings
@@ -17,7 +17,7 @@ _NAMES = "|".join(name.replace("_", "_?") for name in AIRFLOW_NAMES if name not 
 # Anything else after the word makes it a reference or a setting: `secret_name`, `token_url`, `max_tokens`.
 _SECRET_NAME = re.compile(rf"(?:{_NAMES})(?:_?(?:key|value|b64|base64|prod|dev|test|\d+))*_?$")
 _CURSOR_NAME = re.compile(
-    r"(?:page|next|continuation|request|client|idempotency|start|starting|sync|pad|eos|bos|pull)_?(token|secret)$"
+    r"(?:page|next|continuation|request|client|idempotency|start|starting|sync|pad|eos|bos)_?token$|pull_?secret$"
 )
 _PLACEHOLDER = re.compile(
     r"\{\{|\{%|\$[{(]|^\$\w+$|\{[\w.\[\]'\"]*\}|%\(\w+\)s|^%s$|^<.*>$|^[*xX.]+$|^\*\*\*|^(?i:true|false|none|null)$"
@@ -30,6 +30,7 @@ _QUOTED = re.compile(
 )
 _BARE = re.compile(rf"""{_NAME}=(?P<value>[^\s&;'"=$][^\s&;'"]*)""")
 _OPTION = re.compile(r"""(?<![\w-])--(?P<name>[\w-]+) +['"]?(?P<value>[^\s'"$<>|&;\\-][^\s'"]*)""")
+_CURL_LOGIN = re.compile(r"""\bcurl\b[^\n]*? (?:-u|--user) +['"]?[^\s:]+:(?P<value>[^\s'"]+)""")
 _BEARER = re.compile(r"\b(?:Bearer|Authorization: (?:Basic|Token)) (?P<value>(?![a-z]+\b)[\w.~+/=-]{8,})")
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(?P<value>[\w\s+/=\\]{20,})")
 _SETTING = re.compile(
@@ -38,7 +39,7 @@ _SETTING = re.compile(
 )
 
 # In code, `password=pw` names a variable. In a value, such as a command, it gives the password.
-IN_CODE = (_URL_PASSWORD, _QUOTED, _BEARER, _PRIVATE_KEY)
+IN_CODE = (_URL_PASSWORD, _QUOTED, _CURL_LOGIN, _BEARER, _PRIVATE_KEY)
 IN_VALUE = (*IN_CODE, _BARE, _OPTION)
 IN_SETTINGS = (*IN_VALUE, _SETTING)
 
@@ -81,8 +82,8 @@ def find_known(text: str, secrets: Iterable[str]) -> Iterator[Match]:
         for form in spellings(secret):
             if form not in text:
                 continue
-            # An ordinary word also occurs in names, such as `postgres_default`.
-            edge = r"\w" if form.isalpha() and form.islower() and len(form) < 12 else r"[^\s\S]"
+            # An ordinary word also occurs in names, such as `postgres_default` and `providers.postgres`.
+            edge = r"[\w.-]" if form.isalpha() and form.islower() and len(form) < 12 else r"[^\s\S]"
             for found in re.finditer(rf"(?<!{edge}){re.escape(form)}(?!{edge})", text):
                 yield Match(*found.span(), secret, None)
 
@@ -98,5 +99,12 @@ def replaced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
     return "".join(pieces) + text[position:]
 
 
-def masked(text: str, matches: Iterable[Match]) -> str:
-    return replaced(text, [(match.start, match.end, MASK) for match in matches])
+def masked(text: str, matches: Iterable[Match], mask: Callable[[str], str] = lambda _: MASK) -> str:
+    """`mask` gives what stands for a stretch of the text."""
+    stretches: list[tuple[int, int]] = []
+    for start, end in sorted((match.start, match.end) for match in matches):
+        if stretches and start < stretches[-1][1]:
+            start, previous_end = stretches.pop()
+            end = max(end, previous_end)
+        stretches.append((start, end))
+    return replaced(text, [(start, end, mask(text[start:end])) for start, end in stretches])

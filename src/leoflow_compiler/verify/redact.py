@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from leoflow_artifact.real.compare import Difference
 from leoflow_artifact.sensitive import MASK
@@ -12,6 +11,7 @@ from leoflow_compiler.config.model import Config
 from leoflow_compiler.pipeline.redact import redactor_for
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.redaction.encoded import NamedWalk
+from leoflow_compiler.redaction.messages import Reach
 from leoflow_compiler.redaction.patterns import may_be_secret, names_secret
 
 _FRAME = re.compile(r' +File ".*", line \d+')
@@ -20,14 +20,8 @@ _RAISE = re.compile(r" {4}(raise|assert)\b")
 
 class RefereeRedactor:
     def __init__(self, result: FileResult, config: Config) -> None:
-        redactor = redactor_for(result, config)
-        self._source = "\n".join(redactor.sources.values())
-        read = [
-            name
-            for name in redactor.pins
-            if name.removeprefix("AIRFLOW_VAR_").lower() in self._source.lower()
-        ]
-        self._redactor = replace(redactor, revealed=list(dict.fromkeys([*redactor.revealed, *read])))
+        self._redactor = redactor_for(result, config)
+        self._source = "\n".join(self._redactor.sources.values())
 
     def error(self, trace: str) -> str:
         lines = []
@@ -40,7 +34,7 @@ class RefereeRedactor:
                 continue
             if _RAISE.match(line):
                 is_own = line.strip() in self._source
-            lines.append(self._redactor.text(line, everywhere=is_own))
+            lines.append(self._redactor.text(line, Reach.ALL if is_own else Reach.NAMES))
         return "\n".join(lines)
 
     def difference(self, difference: Difference) -> Difference:
@@ -56,4 +50,4 @@ class RefereeRedactor:
             return value
         if sensitive and may_be_secret(value):
             return MASK
-        return self._redactor.text(value, everywhere=True)
+        return self._redactor.text(value, Reach.ALL)

@@ -13,7 +13,9 @@ from leoflow_compiler.redaction.literals import LiteralSecret, literal_secrets
 
 _HELP = "keep it in a connection or a Variable, and change it, since the repository's history has it"
 # A path, a resource's name, prose, or a blank to fill in.
-_NO_SECRET = re.compile(r"^(/|\./|~/|arn:|projects/)|^\S+( [a-z]+){2,}|^(?i:your[ _-]|bearer\s*$|basic\s*$)")
+_NO_SECRET = re.compile(r"^(/|\./|~|arn:|projects/)|^\S+( [a-z]+){2,}|^(?i:your[ _-]|bearer\s*$|basic\s*$)")
+# Ways to log in, which gcsfs takes as its `token`.
+_LOGIN_METHODS = ("anon", "browser", "cache", "cloud", "google_default")
 
 
 def check(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
@@ -30,7 +32,7 @@ def check(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
 
 def _is_reference(secret: LiteralSecret) -> bool:
     value = secret.value
-    if len(value) < SHORTEST_SECRET or _NO_SECRET.search(value):
+    if len(value) < SHORTEST_SECRET or value in _LOGIN_METHODS or _NO_SECRET.search(value):
         return True
     is_variable_name = bool(re.fullmatch(r"[A-Z]+(_[A-Z]+)+", value)) and is_sensitive(value)
     return is_variable_name or normal_name(value) == normal_name(secret.name or "")
