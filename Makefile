@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test fuzz fuzz-secrets golden lint bench
+.PHONY: demo test fuzz fuzz-secrets golden lint bench late-changes
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -17,6 +17,9 @@ fuzz: .venv/.installed-dev .venv-airflow/.installed
 golden: .venv/.installed-dev
 	$(BIN)/pytest tests/test_golden.py --update-golden
 	$(BIN)/python scripts/generate_rules_page.py
+
+late-changes: .venv/.installed-dev .venv-airflow/.installed
+	LEOFLOW_TEST_CLASSES=all $(BIN)/pytest -s tests/catalog/test_late_changes.py
 
 bench: .venv/.installed-dev .venv-airflow/.installed
 	$(BIN)/python benchmarks/run.py

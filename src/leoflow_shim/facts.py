@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 SymbolKind = Literal["module", "operator", "class", "enum", "exception", "function", "constant", "value"]
+# What a constructor keeps of a list, dict or set: the object itself, the object unless it is empty (as in
+# `headers or {}`), a shallow copy, or a deep one. "modified": it may change the author's object.
+Keeping = Literal["same", "nonempty", "copy", "deepcopy", "modified"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Parameter:
     default: object = None
     # The default's source text, when it isn't a literal; `default` then means nothing.
     computed: str | None = None
+    # The default is Airflow's setting `[operators] default_deferrable`, and `default` is that setting's.
+    from_setting: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,16 +64,24 @@ class OperatorFacts:
     # Such arguments that it works out in a way that reading its source can't follow.
     computes: tuple[str, ...] = ()
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    # By parameter. One that isn't listed is reworked in a way that reading the source can't follow.
+    keeps: Mapping[str, Keeping] = field(default_factory=dict)
     template_fields: tuple[str, ...] = ()
     template_ext: tuple[str, ...] = ()
     # Properties that are other names for `output`, and so make edges.
     results: tuple[str, ...] = ()
+    # Properties that do something else with the task's result, and so may make edges.
+    possible_results: tuple[str, ...] = ()
     sensor: bool = False
     poke_only: bool = False
     # "branch" follows some of its children; "skip" may skip all of them.
     skips: Literal["branch", "skip"] | None = None
     # "switch": when its `deferrable` argument is true.
     defers: Literal["switch", "always"] | None = None
+    # Where other boolean arguments decide: each combination of them with which it may defer.
+    defers_with: tuple[Mapping[str, bool], ...] = ()
+    # False in a project's catalog that was built before `keeps`, `from_setting` and `defers_with` existed.
+    complete: bool = True
 
 
 class Lookup(Protocol):

@@ -148,4 +148,5 @@ def main():
         json.dump({"classes": described, "unimportable": unimportable}, output, default=repr)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -54,7 +54,7 @@ def test_parameters_follow_kwargs_up(constructed):
         "a": Parameter(required=True),
         "b": Parameter(default=10),
         "c": Parameter(computed="other.c()"),
-        "deferrable": Parameter(default=False),
+        "deferrable": Parameter(default=False, from_setting=True),
         "d": Parameter(default=1),
         "sql": Parameter(required=True),
         "conn_id": Parameter(default="db"),
@@ -120,6 +120,29 @@ def test_keywords_that_cannot_be_followed_leave_it_open(constructed, base, lines
 )
 def test_where_arguments_land(constructed, lines, attribute):
     assert constructed("a=None, b=None, **kwargs", UP, *lines).attributes["x"] == attribute
+
+
+@pytest.mark.parametrize(
+    ("lines", "keeping"),
+    [
+        (["self.x = a"], "same"),
+        (["self.x = {} if a is None else a"], "same"),
+        (["self.x = a or {}"], "nonempty"),
+        (["if not a:", "    a = None", "self.x = a"], "nonempty"),
+        (["self.x = dict(a or {})"], "copy"),
+        (["self.x = list(a) if a else []"], "copy"),
+        (["self.x = {**a}"], "copy"),
+        (["self.x = a.copy()"], "copy"),
+        (["self.x = copy.deepcopy(a)"], "deepcopy"),
+        (["self.x = a", "self.x['key'] = 1"], "modified"),
+        (["self.x = dict(a)", "self.x['key'] = 1"], None),
+        (["self.x = a", "self.count = len(a)"], None),
+        (["self.x = a if b else list(a)"], None),
+        (["other.use(a)"], None),
+    ],
+)
+def test_what_is_kept_of_an_argument(constructed, lines, keeping):
+    assert constructed("a=None, b=None, **kwargs", UP, *lines).keeps.get("a") == keeping
 
 
 def test_arguments_are_followed_through_methods_and_properties(facts_of):

@@ -67,6 +67,8 @@ class _Comparison:
                 lone = [encode_real(theirs[0])] if name == "deadline" and theirs else []
                 listed = [encode_real(list(theirs))] if isinstance(theirs, tuple) else []
                 self._expect(name, dag.options.get(name), encode_real(theirs), *lone, *listed)
+        if isinstance(roles := dag.options.get("access_control"), dict) and tag_of(roles) is None:
+            self._access_control(roles, real.access_control or {})
         self._expect(
             "dag_display_name", dag.options.get("dag_display_name", dag.dag_id), real.dag_display_name
         )
@@ -80,6 +82,17 @@ class _Comparison:
                 self._task(dag, dag.tasks_by_id[self._task_id], real_tasks[self._task_id])
             else:
                 self._expect("exists", self._task_id in dag.tasks_by_id, self._task_id in real_tasks)
+
+    def _access_control(self, ours: dict[str, Json], theirs: dict[str, Any]) -> None:
+        self._expect("access_control", list(ours), list(theirs))
+        for role in ours.keys() & theirs.keys():
+            permissions = ours[role]
+            # Airflow files a plain list or set of actions under `DAGs`.
+            if isinstance(permissions, list) and all(isinstance(one, str) for one in permissions):
+                permissions = encode_real(set(permissions))
+            if tag_of(permissions) == "$set":
+                permissions = {"DAGs": permissions}
+            self._expect(f"access_control.{role}", permissions, encode_real(theirs[role]))
 
     def _params(self, ours: Mapping[str, Param], real: Any) -> None:
         theirs = dict(real.items())

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import datetime as dt
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
 from leoflow_artifact.model import Task
 from leoflow_artifact.real.expectation import Expect
 from leoflow_artifact.real.recorder import given_to
+from leoflow_artifact.real.snapshots import collections_held_by
 from leoflow_artifact.real.values import encode_real
 from leoflow_artifact.values import Json, decode, duration_seconds, tag_of
 
@@ -56,17 +58,34 @@ class RealArguments:
         return {name: encode_real(self._held.get(name)) for name in names}
 
     def _acceptable(self, name: str, ours: Json) -> list[Json]:
-        found = [*self._values_of(name)]
+        kept = self._kept_after_change(name)
+        found = kept or [*self._values_of(name)]
         if self._task.decorator and name == "op_args":
             found = [list(value) for value in found]
         acceptable = [*map(encode_real, found)]
-        if name in self._given.before:
+        if name in self._given.before and not kept:
             acceptable.append(self._given.before[name])
         if (seconds := duration_seconds(ours)) is not None:
             acceptable += [ours for theirs in acceptable if duration_seconds(theirs) == seconds]
         if name in _DATES and tag_of(ours) != "$runtime":
             acceptable += [ours for value in found if _same_instant(ours, value)]
         return acceptable
+
+    def _kept_after_change(self, name: str) -> list[Any]:
+        """If the file changed the argument or its attribute after the call, the one value that is right."""
+        argument, attribute = self._given.after.get(name), self._given.attributes.get(name)
+        if argument is None:
+            return []
+        as_given = encode_real(argument.restored())
+        if attribute is not None:
+            stored, now = encode_real(attribute.restored()), vars(self._real).get(name)
+            if stored != encode_real(now) and (stored == as_given or not (stored or as_given)):
+                return [now]
+            if now is not attribute.value:
+                return []
+        if as_given == encode_real(argument.value):
+            return []
+        return [argument.restored(collections_held_by(self._real))]
 
     def _values_of(self, name: str) -> Iterator[Any]:
         """Where an argument's value may be: a constructor can rework one that it took from `default_args`."""
@@ -77,6 +96,8 @@ class RealArguments:
                 yield self._defaults[name]
             if hasattr(self._real, name):
                 yield getattr(self._real, name)
+            elif self._mapped:
+                yield from _declared_default(self._real.operator_class, name)
 
     def _set_by_author(self) -> set[str]:
         held, given = self._held, self._given
@@ -88,6 +109,18 @@ class RealArguments:
             names = given.arguments.keys() | (given.defaults.keys() & held.keys())
         names -= {*_NOT_ARGS, "definition_name"}
         return {name for name in names if name not in _IMPLIED or held.get(name)}
+
+
+def _declared_default(kind: type, name: str) -> Iterator[Any]:
+    """What an instance of a mapped task will get, where Airflow's configuration gives the default."""
+    from airflow.sdk.configuration import conf
+
+    if name == "timeout":
+        yield conf.getfloat("sensors", "default_timeout")
+    for ancestor in kind.__mro__[:-1]:
+        if parameter := inspect.signature(vars(ancestor).get("__init__", lambda: None)).parameters.get(name):
+            yield parameter.default
+            return
 
 
 def _listed(value: Any) -> Any:

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from leoflow_artifact.real.snapshots import Snapshot
 from leoflow_artifact.real.values import encode_real
 from leoflow_artifact.values import Json
 
@@ -16,13 +17,16 @@ class Given(NamedTuple):
     before: dict[str, Json]
     # What its constructors took from `default_args`.
     defaults: dict[str, Any]
+    # The arguments when the constructor returned, and the attributes of the same names.
+    after: dict[str, Snapshot]
+    attributes: dict[str, Snapshot]
 
 
 _given: dict[int, tuple[object, Given]] = {}
 
 
 def given_to(task: object) -> Given:
-    return _given[id(task)][1] if id(task) in _given else Given({}, {}, {})
+    return _given[id(task)][1] if id(task) in _given else Given({}, {}, {}, {}, {})
 
 
 def record_arguments(translate: Callable[[Any, dict[str, Any]], dict[str, Any]] | None = None) -> None:
@@ -48,7 +52,10 @@ def record_arguments(translate: Callable[[Any, dict[str, Any]], dict[str, Any]] 
         taken.clear()
         task = type.__call__(cls, *args, **kwargs)
         changed = {name: was for name, was in before.items() if was != encode_real(kwargs[name])}
-        _given[id(task)] = (task, Given(kwargs, changed, dict(taken)))
+        arguments = taken | kwargs
+        after = {name: Snapshot(value) for name, value in arguments.items()}
+        attributes = {name: Snapshot(value) for name, value in vars(task).items() if name in arguments}
+        _given[id(task)] = (task, Given(kwargs, changed, dict(taken), after, attributes))
         return task
 
     def signature(cls: Any) -> inspect.Signature:

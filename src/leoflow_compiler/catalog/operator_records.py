@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from leoflow_compiler.catalog.literals import decode, encode
 from leoflow_compiler.catalog.storage import Record
-from leoflow_shim.facts import Attribute, OperatorFacts, Parameter
+from leoflow_shim.facts import Attribute, Keeping, OperatorFacts, Parameter
 
 BASE_OPERATOR = "airflow.sdk.bases.operator.BaseOperator"
 BASE_SENSOR = "airflow.sdk.bases.sensor.BaseSensorOperator"
 
-_SEQUENCES = ("computes", "template_fields", "template_ext", "results")
+_SEQUENCES = ("computes", "template_fields", "template_ext", "results", "possible_results", "defers_with")
 _SCALARS = ("open_ended", "sensor", "poke_only", "skips", "defers")
 
 
@@ -26,15 +27,22 @@ def to_record(facts: OperatorFacts) -> Record:
             for name, attribute in sorted(facts.attributes.items())
             if name not in usual
         },
+        "from_setting": [name for name, parameter in facts.parameters.items() if parameter.from_setting],
         "presets": {name: encode(value) for name, value in facts.presets.items()},
         "forced": {name: encode(value) for name, value in facts.forced.items()},
         **{key: getattr(facts, key) for key in (*_SEQUENCES, *_SCALARS)},
     }
-    return {key: value for key, value in record.items() if value}
+    stored = {key: value for key, value in record.items() if value}
+    # Written even when empty, which tells this record from one of an older catalog.
+    keeps = {name: facts.keeps.get(name) for name in facts.parameters}
+    stored["keeps"] = {name: how for name, how in keeps.items() if how != "same"}
+    return stored
 
 
 def from_record(path: str, bases: tuple[str, ...], record: Record) -> OperatorFacts:
     parameters = {name: _parameter(entry) for name, entry in record.get("parameters", {}).items()}
+    for name in record.get("from_setting", ()):
+        parameters[name] = replace(parameters[name], from_setting=True)
     not_stored = record.get("not_stored", ())
     attributes = {name: Attribute((name,)) for name in parameters if name not in not_stored}
     for name, (sources, verbatim, fallback) in record.get("attributes", {}).items():
@@ -48,8 +56,17 @@ def from_record(path: str, bases: tuple[str, ...], record: Record) -> OperatorFa
         presets={name: decode(value) for name, value in record.get("presets", {}).items()},
         forced={name: decode(value) for name, value in record.get("forced", {}).items()},
         attributes=attributes,
+        keeps=_keeps(record),
+        complete="keeps" in record,
         **rest,
     )
+
+
+def _keeps(record: Record) -> dict[str, Keeping]:
+    if "keeps" not in record:
+        return {}
+    keeps = dict.fromkeys(record.get("parameters", ()), "same") | record["keeps"]
+    return {name: how for name, how in keeps.items() if how}
 
 
 def _parameter_entry(parameter: Parameter) -> object:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api.keeping import is_collection, parts_of
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.facts import OperatorFacts
-from leoflow_shim.runtime.value import Runtime
+from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.value import Runtime, unknown
 
 
 def is_own_class(kind: type[BaseOperator]) -> bool:
@@ -20,6 +22,9 @@ def given_arguments(task: Any, kind: type[BaseOperator]) -> dict[str, Any]:
     _add_base_collections(given, vars(task))
     if facts and not is_own_class(kind):
         _add_stored_collections(given, vars(task), facts)
+    for name in _changed_unknowably(task, kind):
+        text = f"dag.get_task({task.task_id!r}).{name}"
+        given[name] = unknown(text, Source("import", kind._leo_path))
     own = facts.parameters if facts else {}
     fields = (*base.TASK_FIELDS, "mode") if issubclass(kind, BaseSensorOperator) else base.TASK_FIELDS
     for name in (*(field for field in fields if field not in own), *base.PLACEMENT):
@@ -28,6 +33,29 @@ def given_arguments(task: Any, kind: type[BaseOperator]) -> dict[str, Any]:
         return given
     given["op_args"] = list(given.get("op_args", ()))
     return {k: v for k, v in given.items() if k not in ("op_args", "op_kwargs", "inlets") or _is_filled(v)}
+
+
+def _changed_unknowably(task: Any, kind: type[BaseOperator]) -> set[str]:
+    """The arguments that changed after the call, where only the constructor knows whether that shows."""
+    record, facts = task._leo, kind._leo_facts
+    changed = {name for name, snapshot in record.snapshots.items() if snapshot.changed()}
+    if changed and is_own_class(kind):
+        # The author's constructor did run, so it can be seen whether the task holds the very object.
+        held = {id(part) for part in parts_of(list(vars(task).values()))}
+        passed_on = {id(value) for name, value in record.passed.items() if not _is_held(facts, name)}
+        changed = {name for name in changed if id(record.given[name]) not in held - passed_on}
+    for name, how in facts.attributes.items() if facts else ():
+        value = vars(task).get(name)
+        if isinstance(value, Runtime) and value._leo.changed:
+            changed.update(one for one in how.parameters if is_collection(record.given.get(one)))
+    if record.decorator:
+        # The call made these two itself, and the operator holds what is in them.
+        changed -= {"op_args", "op_kwargs"}
+    return changed
+
+
+def _is_held(facts: OperatorFacts | None, name: str) -> bool:
+    return facts is None or name not in facts.parameters or facts.keeps.get(name, "modified") != "modified"
 
 
 def _add_base_collections(given: dict[str, Any], held: dict[str, Any]) -> None:

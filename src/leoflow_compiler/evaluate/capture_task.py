@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from leoflow_artifact.model import Expansion, Param, Task, TaskType
@@ -16,14 +16,14 @@ from leoflow_compiler.evaluate.capture_arguments import (
     templated_arguments,
 )
 from leoflow_compiler.evaluate.capture_values import ValueCapture
-from leoflow_compiler.evaluate.capture_waiting import capture_waiting
+from leoflow_compiler.evaluate.capture_waiting import capture_waiting, may_expand
 from leoflow_compiler.evaluate.function_origin import function_origin
 from leoflow_compiler.evaluate.locator import Locator
 from leoflow_compiler.evaluate.outcome import TaskOrigin
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.mapping import MappedOperator
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
-from leoflow_shim.api.params import NOTSET, ParamsDict
+from leoflow_shim.api.params import NOTSET, InheritedParam, ParamsDict
 from leoflow_shim.names import other_version
 from leoflow_shim.runtime.text import name_of
 from leoflow_shim.runtime.value import Runtime, need
@@ -60,6 +60,15 @@ def capture_params(params: Any, values: ValueCapture, place: Place) -> dict[str,
     return captured
 
 
+def _own_params(params: ParamsDict, dag_params: ParamsDict) -> dict[str, Any]:
+    own = {}
+    for name, param in params.items():
+        of_dag = dag_params.declared.get(name)
+        if param is not of_dag and not (isinstance(param, InheritedParam) and param.is_copy_of(of_dag)):
+            own[name] = param
+    return own
+
+
 class TaskCapture:
     def __init__(self, task: Any, values: ValueCapture) -> None:
         self._task, self._values = task, values
@@ -83,10 +92,7 @@ class TaskCapture:
             for index, name in enumerate(self._positional()):
                 args["op_args"][index] = self._values.without_secrets(name, args["op_args"][index])
         attributes = {name: self._encoded(name, value) for name, value in sorted(record.assigned.items())}
-        own_params = {
-            name: one for name, one in task.params.items() if dag_params.declared.get(name) is not one
-        }
-        params = capture_params(own_params, self._values, task._leo_place)
+        params = capture_params(_own_params(task.params, dag_params), self._values, task._leo_place)
         mapping = self._mapping()
         held = [list(args.values()), list(attributes.values()), mapping and mapping.over]
         held += [[*param.default, param.schema] for param in params.values()]
@@ -219,6 +225,10 @@ class TaskCapture:
 
     def _defers(self) -> bool:
         how = self._facts.defers if self._facts else None
+        if self._facts and self._facts.defers_with:
+            if any(self._may_have(flags) for flags in self._facts.defers_with):
+                return True
+            how = "switch" if how == "switch" else None
         switch = "deferrable" in self._kind._leo_accepted() or self._kind._leo_uncatalogued
         if how is None and (self._kind._leo_uncatalogued or self._own_code_uses("defer", "TaskDeferred")):
             how = "switch" if switch else "always"
@@ -228,6 +238,14 @@ class TaskCapture:
         return how == "always" or (
             how == "switch" and bool(need(self._setting("deferrable", False), "`deferrable`"))
         )
+
+    def _may_have(self, flags: Mapping[str, bool]) -> bool:
+        """A flag that is expanded over, or known only at run time, may have either value."""
+        for name, wanted in flags.items():
+            value = self._setting(name, None)
+            if not (may_expand(self._record, name) or isinstance(value, Runtime) or bool(value) == wanted):
+                return False
+        return True
 
     def _skips(self) -> Any:
         if self._facts and self._facts.skips:

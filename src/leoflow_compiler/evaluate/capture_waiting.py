@@ -26,7 +26,7 @@ def capture_waiting(task: Any, kind: type[BaseOperator], setting: Callable[[str,
 
     def is_unknown(name: str) -> bool:
         given = record.given.get(name) is not None or name in record.assigned
-        if own_loop or (not given and (defaults_unknown or _may_expand(record, name))):
+        if own_loop or (not given and (defaults_unknown or may_expand(record, name))):
             return True
         if facts and name in facts.computes and name in facts.attributes:
             return not given and any(record.passed.get(one) is not None for one in _sources(facts, name))
@@ -64,7 +64,7 @@ def _replaces_the_loop(execute: object) -> bool:
     return inspect.isfunction(execute) and "execute" not in execute.__code__.co_names
 
 
-def _may_expand(record: Any, name: str) -> bool:
+def may_expand(record: Any, name: str) -> bool:
     """What a `@task.sensor` is mapped over goes to its function."""
     expansion = None if record.decorator else record.expansion
     if expansion is None:

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import json
-import os
-import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import IO, Any, Literal, cast
+from typing import Any, Literal
 
-from leoflow_artifact import bootstrap
 from leoflow_artifact.assumes import variable_for
 from leoflow_artifact.real.compare import Difference
+from leoflow_artifact.settings import ALL_SETTINGS
 from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.discover.job import build_job
 from leoflow_compiler.pipeline.results import FileResult
+from leoflow_compiler.verify.process import AirflowProcess, start_airflow
 from leoflow_compiler.verify.redact import RefereeRedactor
+
+_READ_AT_START = frozenset(variable_for("config", name) for name in ALL_SETTINGS)
 
 # "refused": leoflow gave a located error. "unloadable": Airflow gave one, so there is nothing to compare.
 Outcome = Literal["equal", "different", "refused", "unloadable", "no-dag"]
@@ -33,9 +32,19 @@ class Verdict:
 
 
 class Referee:
-    def __init__(self, process: subprocess.Popen[str], log: IO[bytes], python: str) -> None:
-        self._process, self._log, self._python = process, log, python
-        self.airflow_version: str = self._receive()["airflow"]
+    """Compares files with real Airflow. That reads some settings as it starts, so each set has a process."""
+
+    def __init__(self, python: str, stack: ExitStack) -> None:
+        self._python, self._stack = python, stack
+        self._processes: dict[frozenset[tuple[str, str]], AirflowProcess] = {}
+        self.airflow_version = self._process_for({}).version
+
+    def _process_for(self, environment: Mapping[str, str]) -> AirflowProcess:
+        settings = {name: text for name, text in environment.items() if name in _READ_AT_START}
+        key = frozenset(settings.items())
+        if key not in self._processes:
+            self._processes[key] = self._stack.enter_context(start_airflow(self._python, settings))
+        return self._processes[key]
 
     def judge(self, result: FileResult, config: Config) -> Verdict:
         verdict = self._judge(result, config)
@@ -69,51 +78,25 @@ class Referee:
     def _ask(self, file: str, config: Config, artifacts: list[Any]) -> dict[str, Any]:
         job = build_job(file, config, frozenset())
         classes = {task.get("operator_class", "") for artifact in artifacts for task in artifact["tasks"]}
+        environment = {
+            variable_for(kind, name): pin.text
+            for kind, pins in job.pins.items()
+            for name, pin in pins.items()
+        }
         request = {
             "file": file,
             "root": job.root,
             "import_roots": job.import_roots,
             "packages": job.packages,
             "paths": job.paths,
-            "environment": {
-                variable_for(kind, name): pin.text
-                for kind, pins in job.pins.items()
-                for name, pin in pins.items()
-            },
+            "environment": environment,
             "artifacts": artifacts,
             "providers": sorted(path.rpartition(".")[0] for path in classes if path.startswith("airflow.")),
         }
-        requests = cast(IO[str], self._process.stdin)
-        requests.write(json.dumps(request) + "\n")
-        requests.flush()
-        return self._receive()
-
-    def _receive(self) -> dict[str, Any]:
-        line = cast(IO[str], self._process.stdout).readline()
-        if not line:
-            self._log.seek(0)
-            last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise UsageError(f"{self._python} can't run Airflow 3.2 or later: {last}")
-        return dict(json.loads(line))
+        return self._process_for(environment).ask(request)
 
 
 @contextmanager
 def start_referee(python: str) -> Iterator[Referee]:
-    with tempfile.TemporaryDirectory(prefix="leoflow-verify-") as home, tempfile.TemporaryFile() as log:
-        environment = {
-            "AIRFLOW_HOME": home,
-            "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
-            **os.environ,
-            # The order of sets must be the one that the compiler saw.
-            "PYTHONHASHSEED": "0",
-            "PYTHONDONTWRITEBYTECODE": "1",
-        }
-        command = bootstrap.command(python, "leoflow_artifact.real.referee")
-        pipe = subprocess.PIPE
-        with subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=log, env=environment, text=True
-        ) as process:
-            try:
-                yield Referee(process, log, python)
-            finally:
-                process.kill()
+    with ExitStack() as stack:
+        yield Referee(python, stack)

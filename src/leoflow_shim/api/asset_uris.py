@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit, urlunsplit
 
@@ -65,6 +66,8 @@ def normal_uri(uri: Any) -> Any:
     # Airflow applies a provider's rules only where that provider is installed.
     if scheme and f"airflow.providers.{scheme.provider}" in session.declared_modules:
         parts = _refined(parts, scheme)
+    elif scheme and not (_is_valid(parts, scheme) and _normalised(parts, scheme) == parts):
+        _assume_absent(scheme.provider, parts.scheme)
     return urlunsplit(parts)
 
 
@@ -75,8 +78,21 @@ def _fits(parts: SplitResult, form: str) -> bool:
     return steps == form.count("/")
 
 
+def _is_valid(parts: SplitResult, scheme: _Scheme) -> bool:
+    return bool(parts.netloc) and any(_fits(parts, form) for form in scheme.forms)
+
+
+def _assume_absent(provider: str, scheme: str) -> None:
+    session.warn(
+        "assumed-environment",
+        f"the {provider} provider would change or refuse this `{scheme}` asset URI; it was compiled as if "
+        "that were not installed",
+        f"if it is, add `{provider}` to `connectors:` in leoflow.yaml; the scheme `x-{scheme}` has no rules",
+    )
+
+
 def _refined(parts: SplitResult, scheme: _Scheme) -> SplitResult:
-    if not parts.netloc or not any(_fits(parts, form) for form in scheme.forms):
+    if not _is_valid(parts, scheme):
         message = f"the {scheme.provider} provider refuses this `{parts.scheme}` asset URI"
         forms = " or ".join(f"`{parts.scheme}://{form}`" for form in scheme.forms)
         cure = f"write it as {forms}, or use the scheme `x-{parts.scheme}`, which isn't checked"
@@ -85,7 +101,11 @@ def _refined(parts: SplitResult, scheme: _Scheme) -> SplitResult:
         else:
             session.reject(ValueError, "invalid-argument", message, cure)
         return parts
-    if scheme.port and parts.port is None:
+    return _normalised(parts, scheme)
+
+
+def _normalised(parts: SplitResult, scheme: _Scheme) -> SplitResult:
+    if scheme.port and not re.search(r":[^:@\]]+$", parts.netloc):
         parts = parts._replace(netloc=f"{parts.netloc.rstrip(':')}:{scheme.port}")
     if scheme.provider == "postgres":
         _, database, schema, table = parts.path.split("/")

@@ -10,6 +10,7 @@ from leoflow_shim import legacy
 from leoflow_shim.api.dates import in_utc
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.task import TriggerRule
+from leoflow_shim.facts import Keeping
 from leoflow_shim.runtime.text import text_of
 from leoflow_shim.runtime.value import Runtime, need, plain_text
 from leoflow_shim.session import did_you_mean, session
@@ -17,6 +18,8 @@ from leoflow_shim.session import did_you_mean, session
 CALLBACKS = tuple(f"on_{event}_callback" for event in ("execute", "failure", "success", "retry", "skipped"))
 # Airflow turns each of these into a list of its own.
 LISTS = (*CALLBACKS, "inlets", "outlets")
+# What BaseOperator keeps of the other arguments that may be collections.
+KEEPS: dict[str, Keeping] = {"executor_config": "nonempty", "resources": "copy"}
 TASK_FIELDS = ("trigger_rule", "retries", "retry_delay", "execution_timeout", "pool", "pool_slots")
 # They place the task, and aren't among its `args`.
 PLACEMENT = ("task_id", "dag", "task_group", "params", "default_args")

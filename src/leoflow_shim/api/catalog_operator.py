@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Container
 from functools import cache
 from typing import Any, cast
 
 from leoflow_artifact import airflow2
+from leoflow_artifact.settings import DEFERRABLE
 from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api.keeping import is_collection
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, with_defaults
 from leoflow_shim.api.params import ParamsDict
+from leoflow_shim.api.settings import setting
 from leoflow_shim.facts import Attribute, OperatorFacts
 from leoflow_shim.runtime.assumptions import Source
-from leoflow_shim.runtime.value import Runtime, unknown
+from leoflow_shim.runtime.text import text_of
+from leoflow_shim.runtime.value import Runtime, tainted, unknown
 from leoflow_shim.session import session
 
 _ROOTS: dict[str, type[BaseOperator]] = {kind._leo_path: kind for kind in (BaseOperator, BaseSensorOperator)}
@@ -53,7 +58,12 @@ def _read_unknown(task: BaseOperator, name: str) -> Any:
     if isinstance(found, Runtime):
         # It may be a method that changes the task.
         task._leo.needs_source |= task._leo.built
-        return _unknown_attribute(task, name)
+        value = _unknown_attribute(task, name)
+        facts = task._leo_facts
+        if facts is None or name in facts.possible_results:
+            # It may be a property that returns the task's result.
+            value._leo.inside = (task.output,)
+        return value
     return found
 
 
@@ -68,6 +78,9 @@ def _stored(
         value = copy.deepcopy(parameter.default)
     else:
         return _unknown_attribute(task, name, *inputs)
+    keeping = facts.keeps.get(how.parameters[0])
+    if keeping == "same" and value is not None:
+        return value
     empty = value is None or (type(value) in (list, dict, tuple, str) and not value)
     return copy.deepcopy(how.fallback) if empty and how.fallback is not None else value
 
@@ -94,9 +107,33 @@ def _drop_default_params(facts: OperatorFacts, kwargs: dict[str, Any]) -> None:
         )
 
 
+def pinned_deferral(facts: OperatorFacts, given: Container[str]) -> dict[str, bool]:
+    """The arguments that a pin of `[operators] default_deferrable` turns on."""
+    if not facts.complete and "deferrable" in facts.parameters:
+        if "deferrable" not in given and setting(DEFERRABLE):
+            message = f"the project's catalog doesn't say whether `{DEFERRABLE}` applies to this class"
+            session.error("unsupported-value", message, "build it again with `leoflow catalog build`")
+        return {}
+    names = [name for name, one in facts.parameters.items() if one.from_setting and name not in given]
+    return dict.fromkeys(names, True) if names and setting(DEFERRABLE) else {}
+
+
+def _forget_modified(facts: OperatorFacts, arguments: dict[str, Any]) -> None:
+    """A collection that the constructor writes into is unknown from then on, wherever else it is used."""
+    for name, value in arguments.items():
+        if facts.keeps.get(name) == "modified" and is_collection(value):
+            text = f"{text_of(value)} after {facts.path.rpartition('.')[2]}({name}=...)"
+            tainted[id(value)] = (value, unknown(text, Source("import", facts.path), value))
+
+
 def _constructor(facts: OperatorFacts) -> Any:
     def init(self: BaseOperator, **kwargs: Any) -> None:
         passed_up = _NOT_FOR_THE_BASES | (base.SENSOR_DEFAULTS.keys() if facts.sensor else set())
+        turned_on = pinned_deferral(facts, kwargs)
+        kwargs |= turned_on
+        self._leo.given = turned_on | self._leo.given
+        _forget_modified(facts, kwargs)
+        self._leo_keep(kwargs, facts.keeps)
         values = dict(kwargs)
         self._leo.passed |= values
         for name in values:

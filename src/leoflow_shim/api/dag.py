@@ -9,13 +9,16 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from leoflow_artifact.settings import DAG_SETTINGS, DATA_INTERVALS
 from leoflow_shim import legacy
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dates import as_pendulum, in_utc, parse
 from leoflow_shim.api.documents import docstring, documentation
 from leoflow_shim.api.exceptions import airflow_exception
 from leoflow_shim.api.group import TaskGroup, refuse_duplicate
+from leoflow_shim.api.keeping import kept
 from leoflow_shim.api.params import NOTSET, DagParam, ParamsDict
+from leoflow_shim.api.settings import default_timezone, pinned_defaults, setting
 from leoflow_shim.api.timetables import timetable_for
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import PlainXComArg
@@ -93,7 +96,11 @@ class DAG:
         self._leo_place: Place = session.here()
         self.dag_id: str = plain_text(dag_id, "the DAG's id")
         check_id(self.dag_id, "dag_id")
-        given = legacy.dag_arguments(given)
+        stated = [name for name, value in given.items() if value is not None or name == "catchup"]
+        pinned = pinned_defaults(DAG_SETTINGS, stated)
+        if "concurrency" in stated:
+            pinned.pop("max_active_tasks", None)
+        given = legacy.dag_arguments(given) | pinned
         for name in given.keys() - ARGUMENTS.keys():
             cure = did_you_mean(name, ARGUMENTS, "a setting for the tasks belongs in `default_args`")
             session.reject(
@@ -110,9 +117,9 @@ class DAG:
         self._take_default_args(given.get("default_args", {}))
         for name in ARGUMENTS.keys() - {"default_args", "start_date", "end_date"}:
             setattr(self, name, given.get(name, ARGUMENTS[name]))
-        self.params.declared |= ParamsDict(self.default_args.pop("params", None)).declared
+        self._take_default_params(given.get("params"))
         self._take_dates(given)
-        intervals = session.airflow_version == 2
+        intervals = setting(DATA_INTERVALS, session.airflow_version == 2)
         self.timetable = timetable_for(given.get("schedule"), lambda: self.timezone, data_intervals=intervals)
         self.task_group = TaskGroup(None, parent_group=None, dag=self)
         self._validate()
@@ -135,8 +142,13 @@ class DAG:
             value = documentation(value)
         elif name == "params":
             value = ParamsDict(value)
-        elif name == "tags" and not isinstance(value, Runtime):
-            value = _Tags(value or ())
+        elif name == "tags":
+            value = kept(value, "same")
+            value = value if isinstance(value, Runtime) else _Tags(value or ())
+        elif name in ("deadline", "allowed_run_types"):
+            value = kept(value, "copy")
+        elif name == "access_control":
+            value = _access_control(value)
         elif name == "template_searchpath" and isinstance(value, str):
             value = [value]
         super().__setattr__(name, value)
@@ -151,6 +163,13 @@ class DAG:
             )
             given = {}
         self.default_args = legacy.default_args(given)
+
+    def _take_default_params(self, given: Any) -> None:
+        defaults = ParamsDict(self.default_args.pop("params", None)).declared
+        self.params.declared |= defaults
+        # Airflow merges them into the author's dict, which another DAG may be given next.
+        if type(given) is dict and given:
+            given.update(defaults)
 
     def _take_dates(self, given: dict[str, Any]) -> None:
         defaults = self.default_args
@@ -185,7 +204,9 @@ class DAG:
         if isinstance(start, Runtime):
             from_clock = all(source.kind == "clock" for source in start._leo.sources)
             start = start._leo.shadow if from_clock else need(start, "the DAG's time zone")
-        return getattr(parse(start) if isinstance(start, str) else start, "tzinfo", None) or dt.UTC
+        return (
+            getattr(parse(start) if isinstance(start, str) else start, "tzinfo", None) or default_timezone()
+        )
 
     @property
     def start_date(self) -> Any:
@@ -326,6 +347,16 @@ class _Tags(list[Any]):
 
     def __or__(self, other: Any) -> _Tags:
         return _Tags([*self, *other])
+
+
+def _access_control(given: Any) -> Any:
+    """Airflow copies the dict of roles and each role's list of actions, but not a role's dict."""
+    roles = kept(given, "copy")
+    if type(roles) is dict:
+        for role, permissions in roles.items():
+            if type(permissions) in (list, set):
+                roles[role] = kept(permissions, "copy")
+    return roles
 
 
 def _is_result(value: object) -> bool:

@@ -1,10 +1,12 @@
-"""Dates as Airflow takes them, with UTC as the default time zone. Also `airflow.sdk.timezone`."""
+"""Dates as Airflow takes them. Also `airflow.sdk.timezone`."""
 
 from __future__ import annotations
 
 import datetime as dt
 from typing import Any
 
+from leoflow_artifact.settings import TIMEZONE
+from leoflow_shim.api.settings import default_timezone, setting
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.hooks import hooks
 from leoflow_shim.runtime.text import call_text
@@ -24,6 +26,10 @@ def in_utc(value: Any, argument: str) -> Any:
             argument=argument,
         )
         return None
+    if value.utcoffset() is None and default_timezone() is not dt.UTC:
+        import pendulum
+
+        value = pendulum.instance(value, default_timezone())
     offset = value.utcoffset() or dt.timedelta()
     return dt.datetime(*value.timetuple()[:6], value.microsecond, tzinfo=dt.UTC) - offset
 
@@ -40,7 +46,7 @@ def as_pendulum(value: Any) -> Any:
 def parse(string: Any, timezone: Any = None, *, strict: bool = False) -> Any:
     import pendulum
 
-    return hooks.guarded(pendulum.parse)(string, tz=timezone or "UTC", strict=strict)
+    return hooks.guarded(pendulum.parse)(string, tz=timezone or setting(TIMEZONE, "UTC"), strict=strict)
 
 
 def utcnow() -> Runtime:
@@ -48,7 +54,7 @@ def utcnow() -> Runtime:
 
 
 def datetime(*args: Any, **kwargs: Any) -> Any:
-    return hooks.guarded(dt.datetime)(*args, **{"tzinfo": dt.UTC, **kwargs})
+    return hooks.guarded(dt.datetime)(*args, **{"tzinfo": default_timezone(), **kwargs})
 
 
 def convert_to_utc(value: Any) -> Any:
@@ -62,8 +68,9 @@ def make_aware(value: Any, timezone: Any = None) -> Any:
         return derive_call("timezone.make_aware", make_aware, (value, timezone), {})
     if value.tzinfo is not None:
         raise ValueError(f"{call_text('make_aware', (value,), {})} needs a datetime with no time zone")
+    timezone = timezone or default_timezone()
     attach = getattr(timezone, "localize", None) or getattr(timezone, "convert", None)
-    return attach(value.replace(fold=1)) if attach else value.replace(fold=1, tzinfo=timezone or dt.UTC)
+    return attach(value.replace(fold=1)) if attach else value.replace(fold=1, tzinfo=timezone)
 
 
 def coerce_datetime(v: Any, tz: Any = None) -> Any:

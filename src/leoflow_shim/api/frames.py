@@ -1,7 +1,7 @@
 """The call stack as the project's code sees it: its own frames, without the guards' or the shim's.
 
 Where the shim or the importer stands between two of them, Airflow has other frames, and another number of
-them. A search passes over that gap, but a frame that is counted to across it is a run-time value.
+them. A search skips that gap, with a warning. A frame that is counted to across it is a run-time value.
 """
 
 from __future__ import annotations
@@ -63,12 +63,18 @@ class _Stack:
         return self._text
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._entries[::-1] if self._backwards else self._entries)
+        self._warn()
+        return iter(self._in_order())
 
     def __reversed__(self) -> Iterator[Any]:
-        return iter(self._entries if self._backwards else self._entries[::-1])
+        self._warn()
+        return reversed(self._in_order())
+
+    def __bool__(self) -> bool:
+        return True
 
     def __len__(self) -> int:
+        self._warn()
         # Enough for the usual `len(stack) > 1` before `stack[1]`: Airflow's frames are always there too.
         return len(self._entries) + 1
 
@@ -86,8 +92,18 @@ class _Stack:
         if far is None:
             rest = self._entries[skipped:]
             return _Stack(f"{self._text}[{shown}]", rest, self._counted - skipped, self._backwards)
-        return (
-            [*self][at] if 0 < (-far if self._backwards else far) <= self._counted else self._unknown(shown)
+        if 0 < (-far if self._backwards else far) <= self._counted:
+            return self._in_order()[at]
+        return self._unknown(shown)
+
+    def _in_order(self) -> list[Any]:
+        return self._entries[::-1] if self._backwards else self._entries
+
+    def _warn(self) -> None:
+        session.warn(
+            "assumed-environment",
+            f"`{self._text}` lists only the project's frames when compiling, and Airflow adds its own",
+            "pass `__file__` or the name that is needed as an argument",
         )
 
     def _unknown(self, position: str) -> Runtime:

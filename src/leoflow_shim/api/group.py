@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.documents import documentation
 from leoflow_shim.api.exceptions import airflow_exception
+from leoflow_shim.api.keeping import deep_copy
 from leoflow_shim.api.wiring import Node, Wirable, as_list, check_id
 from leoflow_shim.runtime.value import opened, plain_text
 from leoflow_shim.session import Place, session
@@ -70,7 +71,7 @@ class TaskGroup(Node):
             documentation(doc_md),
         )
         self.ui_color, self.ui_fgcolor = ui_color, ui_fgcolor
-        self.default_args = copy.deepcopy(opened(default_args, "`default_args`")) or {}
+        self.default_args = copy.deepcopy(deep_copy(opened(default_args, "`default_args`"))) or {}
         self.children: dict[str, Any] = {}
         self.upstream_task_ids, self.downstream_task_ids = set(), set()
         self.upstream_group_ids: set[str] = set()

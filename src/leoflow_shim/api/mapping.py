@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from leoflow_artifact.settings import SENSOR_TIMEOUT, TASK_SETTINGS
 from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api.catalog_operator import pinned_deferral
 from leoflow_shim.api.context import scope
-from leoflow_shim.api.operator import BaseOperator, modernised, refuse_unknown
+from leoflow_shim.api.keeping import kept
+from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, modernised, refuse_unknown
+from leoflow_shim.api.settings import pinned_defaults
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import Expansion
@@ -29,6 +33,8 @@ _READ_ONLY = frozenset(
         "allow_nested_operators",
     }
 )
+# A mapped `@task` has no configured default for these; only its instances get one.
+_SET_ON_INSTANCES = ("execution_timeout", "email_on_failure", "email_on_retry")
 
 
 def _check_names(kind: type[BaseOperator], names: Any) -> None:
@@ -43,6 +49,16 @@ def _may_be_templated(kind: type[BaseOperator], name: str) -> bool:
     if kind._leo_uncatalogued:
         return name not in base.BASE_DEFAULTS
     return other_version(kind._leo_path) is not None and name not in kind._leo_accepted()
+
+
+def _pinned_defaults(kind: type[BaseOperator], given: set[str]) -> dict[str, Any]:
+    settings, facts = dict(TASK_SETTINGS), kind._leo_facts
+    if issubclass(kind, BaseSensorOperator):
+        settings["timeout"] = SENSOR_TIMEOUT
+    if facts is None:
+        return pinned_defaults(settings, given)
+    decided = {*given, *facts.presets, *facts.forced, *facts.parameters}
+    return pinned_defaults(settings, decided) | pinned_deferral(facts, given)
 
 
 class OperatorPartial:
@@ -75,6 +91,11 @@ class OperatorPartial:
             self.inherited.pop("do_xcom_push", None)
             self.inherited |= {name: later[name] for name in later.keys() & {"do_xcom_push"}}
         self.inherited_later = {name: value for name, value in later.items() if name in own}
+        # Airflow copies these now, and holds on to every other argument until an instance is built.
+        copied = ("resources",) if decorated else base.CALLBACKS
+        for arguments in (self.given, self.inherited):
+            for name in arguments.keys() & copied:
+                arguments[name] = kept(arguments[name], "copy")
 
     def expand(self, **mapped: Any) -> MappedOperator:
         _check_names(self.kind, mapped)
@@ -100,12 +121,16 @@ class MappedOperator(AbstractOperator):
         record.from_defaults = inherited.keys() - partial.given.keys()
         # Among the fixed arguments, a default would clash with a key of the dicts instead of yielding to it.
         record.needs_source = expansion.kind == "expand_kwargs" and bool(partial.inherited_later)
+        for name, value in _pinned_defaults(kind, {*record.given, *expanded}).items():
+            if not (decorated and name in _SET_ON_INSTANCES):
+                record.given[name] = value
         presets = {**kind._leo_facts.presets, **kind._leo_facts.forced} if kind._leo_facts else {}
         settings = {
             name: value for name, value in (presets | record.given).items() if name in base.BASE_DEFAULTS
         }
         vars(self).update(base.BASE_DEFAULTS | {name: [] for name in base.LISTS})
         vars(self).update({name: base.initial(name, value) for name, value in settings.items()})
+        vars(self).update({name: settings[name] for name in base.LISTS if type(settings.get(name)) is list})
         vars(self).update(_leo=record, _leo_place=partial.place, operator_class=kind, params=partial.params)
         vars(self).update(task_id=partial.task_id, task_group=None, task_type=kind.__name__)
         vars(self).update(template_fields=kind.template_fields, template_ext=kind.template_ext)

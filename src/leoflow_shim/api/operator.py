@@ -5,19 +5,22 @@ from __future__ import annotations
 import functools
 import inspect
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, cast
 
 from leoflow_artifact import airflow2
 from leoflow_artifact.airflow2.table import Move
+from leoflow_artifact.settings import SENSOR_TIMEOUT, TASK_SETTINGS
 from leoflow_shim import legacy
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
+from leoflow_shim.api.keeping import Snapshot, kept
+from leoflow_shim.api.settings import pinned_defaults
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
-from leoflow_shim.facts import OperatorFacts
+from leoflow_shim.facts import Keeping, OperatorFacts
 from leoflow_shim.names import other_version
 from leoflow_shim.runtime.value import need, plain_text
 from leoflow_shim.session import did_you_mean, session
@@ -185,6 +188,8 @@ class BaseOperator(AbstractOperator):
             # A subclass's constructor is to blame only for the arguments that it adds.
             with session.pointing_at(self._leo_place if name in self._leo.given else session.here()):
                 refuse_unknown(type(self), name)
+        self._leo_keep(kwargs, base.KEEPS)
+        self._leo_take_pinned(kwargs, TASK_SETTINGS)
         settings: dict[str, Any] = (
             base.BASE_DEFAULTS | {name: [] for name in base.LISTS} | {"executor_config": {}}
         )
@@ -204,6 +209,35 @@ class BaseOperator(AbstractOperator):
 
     __init__ = with_defaults(_leo_init, [*base.BASE_DEFAULTS, "task_id", "params"], ())
 
+    def _leo_keep(self, arguments: dict[str, Any], keeps: Mapping[str, Keeping]) -> None:
+        """Swap each argument that Airflow's constructor copies for the copy."""
+        given = self._leo.given
+        for name in arguments.keys() & keeps.keys():
+            original = arguments[name]
+            arguments[name] = kept(original, keeps[name])
+            if name in given and given[name] is original:
+                given[name] = arguments[name]
+
+    def _leo_take_pinned(self, arguments: dict[str, Any], settings: Mapping[str, str]) -> None:
+        """A default that a pinned setting changes counts as given, since it isn't Airflow's usual one."""
+        own = self._leo_facts.parameters if self._leo_facts else {}
+        for name, value in pinned_defaults(settings, arguments).items():
+            arguments[name] = value
+            if name not in own and self._leo.given.get(name) is None:
+                self._leo.given[name] = value
+
+    def _leo_watch_arguments(self) -> None:
+        """Where it isn't known what the constructors keep, a later change to an argument must be noticed."""
+        facts = self._leo_facts
+        for name, value in self._leo.given.items():
+            if facts and name in facts.parameters:
+                is_known = facts.keeps.get(name, "modified") != "modified"
+            else:
+                is_known = name in base.BASE_DEFAULTS and not (facts and name in facts.computes)
+            is_authors_class = "_leo_path" not in vars(type(self))
+            if name not in base.PLACEMENT and (is_authors_class or not is_known):
+                self._leo.snapshots[name] = Snapshot(value)
+
     def _leo_finish(self) -> None:
         if "task_id" not in vars(self):
             message = f"{type(self).__name__} never calls BaseOperator's constructor, so it makes no task"
@@ -216,6 +250,7 @@ class BaseOperator(AbstractOperator):
             # Otherwise it has been refused, and that says enough.
             if self._leo_uncatalogued or other_version(self._leo_path):
                 self._assume_templated(name, value)
+        self._leo_watch_arguments()
         self._leo.built = True
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -230,6 +265,7 @@ class BaseOperator(AbstractOperator):
             session.stop("invalid-id", "a task's id is changed after it was built", "give it as `task_id=`")
         argument = self._leo_argument_behind(name)
         (record.given if argument else record.assigned)[argument or name] = value
+        record.snapshots.pop(argument or name, None)
         record.from_defaults.discard(argument or name)
         record.assigned_at[argument or name] = session.here()
         if name in self.template_fields:
@@ -308,10 +344,11 @@ class BaseSensorOperator(BaseOperator):
     _leo_poke_only: ClassVar[bool] = False
 
     def _leo_init_sensor(self, **kwargs: Any) -> None:
+        if kwargs.get("timeout") is None:
+            kwargs.pop("timeout", None)
+            self._leo_take_pinned(kwargs, {"timeout": SENSOR_TIMEOUT})
         settings = {name: kwargs.pop(name, default) for name, default in base.SENSOR_DEFAULTS.items()}
         super().__init__(**kwargs)
-        if settings["timeout"] is None:
-            settings["timeout"] = base.SENSOR_DEFAULTS["timeout"]
         for name in ("poke_interval", "timeout"):
             settings[name] = base.sensor_seconds(name, settings[name])
         settings["mode"] = base.sensor_mode(settings["mode"], poke_only=self._leo_poke_only)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 import json
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
 from leoflow_shim.api.exceptions import airflow_exception
+from leoflow_shim.api.keeping import deep_copy, have_same_contents
 from leoflow_shim.runtime.value import holds_runtime, opened
 from leoflow_shim.session import session
 
@@ -65,6 +65,16 @@ class Param:
         return None if problem else self.value
 
 
+class InheritedParam(Param):
+    """A task's copy of one of its DAG's params. A later change to either doesn't show in the other."""
+
+    def __init__(self, original: Param) -> None:
+        vars(self).update(deep_copy(vars(original)))
+
+    def is_copy_of(self, other: Param | None) -> bool:
+        return other is not None and have_same_contents(vars(self), vars(other))
+
+
 class ParamsDict(MutableMapping[str, Any]):
     def __init__(self, dict_obj: Any = None, suppress_exception: bool = False) -> None:
         given = opened(dict_obj, "the names of params") or {}
@@ -82,8 +92,6 @@ class ParamsDict(MutableMapping[str, Any]):
 
     def __setitem__(self, key: str, value: Any) -> None:
         if key in self.declared and not isinstance(value, Param):
-            # Tasks share the DAG's Param objects, and keep the value that they were made with.
-            self.declared[key] = copy.copy(self.declared[key])
             self.declared[key].resolve(value)
         else:
             self.declared[key] = value if isinstance(value, Param) else Param(value)
@@ -105,6 +113,9 @@ class ParamsDict(MutableMapping[str, Any]):
 
     def values(self) -> Any:
         return self.declared.values()
+
+    def for_task(self) -> ParamsDict:
+        return ParamsDict({name: InheritedParam(param) for name, param in self.declared.items()})
 
     def get_param(self, key: str) -> Param:
         return self.declared[key]

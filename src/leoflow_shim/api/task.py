@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from leoflow_shim import legacy
+from leoflow_shim.api.keeping import Snapshot
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.wiring import Node, Wirable, as_list
@@ -46,6 +47,8 @@ class Record:
     # Arguments that the catalog doesn't know of.
     unknown: dict[str, Any] = field(default_factory=dict)
     from_defaults: set[str] = field(default_factory=set)
+    # The arguments as they were when the constructor returned, unless it is known what it keeps of them.
+    snapshots: dict[str, Snapshot] = field(default_factory=dict)
     # Attributes assigned later that aren't arguments.
     assigned: dict[str, Any] = field(default_factory=dict)
     assigned_at: dict[str, Place] = field(default_factory=dict)
@@ -74,7 +77,7 @@ def merged_defaults(
             "use `{}`",
             argument="default_args",
         )
-    merged = ParamsDict(dag.params if dag else None)
+    merged = dag.params.for_task() if dag else ParamsDict()
     for layer in (params, own.get("params")):
         if layer is not None:
             merged.declared |= ParamsDict(layer).declared
@@ -159,8 +162,8 @@ class AbstractOperator(Node):
         self._leo.maybe_upstream += [reference.operator for reference in doubtful_references_in(value)]
 
     def _assume_templated(self, argument: str, value: object) -> None:
+        self._follow_results_in(value)
         if any(True for _ in references_in(value)):
-            self._follow_results_in(value)
             session.warn(
                 "assumed-edge",
                 f"the catalog doesn't know `{argument}`, so it is assumed to be templated and make an edge",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 from typing import Final
 
 from leoflow_compiler.catalog.build.classes import Ancestor
@@ -16,6 +17,7 @@ from leoflow_compiler.catalog.build.flows import (
     Known,
     Mixed,
     Question,
+    copy_of,
     either,
     mix,
     or_default,
@@ -53,6 +55,9 @@ class Construction:
         # What reaches each argument of those two. Their constructors are taken to store it by its name.
         self.base_arguments: dict[str, Flow] = {}
         self.attributes: dict[str, Flow] = {}
+        # Arguments that it changes in place, and those that a catalogued base reworks.
+        self.modified: set[str] = set()
+        self.reworked: set[str] = set()
         self.open_ended = False
         self.open_conditions = 0
         self._rejects_strangers = False
@@ -175,6 +180,10 @@ class Construction:
             self._accept(name, keywords.get(name), parameter)
             unreadable = parameter.required or parameter.computed is not None
             bound[name] = or_default(keywords.get(name), Mixed() if unreadable else Known(parameter.default))
+            if name not in facts.keeps:
+                self.reworked |= sources(bound[name])
+            elif facts.keeps[name] == "modified":
+                self.modified |= sources(bound[name])
         passed = keywords.without(*bound)
         for name, value in facts.presets.items():
             passed = passed.with_entry(name, or_default(keywords.get(name), Known(value)))
@@ -186,8 +195,12 @@ class Construction:
         for name, attribute in facts.attributes.items():
             flows = [bound.get(parameter) or keywords.get(parameter) for parameter in attribute.parameters]
             flow = flows[0] if attribute.verbatim else mix(flows)
-            if attribute.fallback is not None and isinstance(flow, Given):
-                flow = either(Question(flow.name, "truthy"), flow, Known(attribute.fallback))
+            keeping = facts.keeps.get(attribute.parameters[0]) if len(flows) == 1 else None
+            if keeping == "copy" or keeping == "deepcopy":
+                flow = copy_of(flows[0], keeping)
+            elif isinstance(flow, Given) and (attribute.fallback is not None or keeping == "nonempty"):
+                asks = "not None" if keeping == "same" else "truthy"
+                flow = either(Question(flow.name, asks), flow, Known(attribute.fallback))
             self.attributes[name] = flow
 
     def run_helper(
@@ -234,9 +247,13 @@ def root_parameters(program: Program, root: Ancestor) -> dict[str, Parameter]:
     return dict(facts.parameters) if facts else {}
 
 
+def _is_deferral_setting(default: ast.expr) -> bool:
+    """The one setting that the catalog follows, since it decides whether hundreds of classes defer."""
+    return isinstance(default, ast.Call) and strings_in(default)[:2] == ["operators", "default_deferrable"]
+
+
 def default_value(program: Program, function: Function, default: ast.expr) -> object:
-    # The one setting that is taken at Airflow's default, since it decides whether hundreds of classes defer.
-    if isinstance(default, ast.Call) and strings_in(default)[:2] == ["operators", "default_deferrable"]:
+    if _is_deferral_setting(default):
         return False
     try:
         return Evaluator(program, function.scope).value(default)
@@ -245,7 +262,9 @@ def default_value(program: Program, function: Function, default: ast.expr) -> ob
 
 
 def _parameter(value: object, default: ast.expr | None) -> Parameter:
-    return Parameter(required=True) if default is None else _optional(value, ast.unparse(default))
+    if default is None:
+        return Parameter(required=True)
+    return replace(_optional(value, ast.unparse(default)), from_setting=_is_deferral_setting(default))
 
 
 def _optional(value: object, source: str) -> Parameter:

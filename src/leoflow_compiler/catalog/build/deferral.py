@@ -1,24 +1,54 @@
-"""Whether an operator with no `deferrable` switch hands its work to a trigger."""
+"""With which arguments an operator hands its work to a trigger."""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Mapping
 
 from leoflow_compiler.catalog.build.constructor import ROOTS, Construction
 from leoflow_compiler.catalog.build.flow_expressions import FlowReader
-from leoflow_compiler.catalog.build.flows import Given
+from leoflow_compiler.catalog.build.flows import Given, Known
 from leoflow_compiler.catalog.build.objects import Catalogued, Class, Function
 from leoflow_compiler.catalog.build.syntax import last_name
 
 
 def always_defers(construction: Construction) -> bool:
     """Whether `execute` gets to a deferral that none of the operator's flags has to turn on."""
-    return _Search(construction).method("execute", None)
+    return _Search(construction, {}).method("execute", None)
+
+
+def deferring_flags(construction: Construction, fixed: Mapping[str, bool]) -> tuple[Mapping[str, bool], ...]:
+    """The combinations of boolean arguments with which `execute` may defer, if it depends on any."""
+    if not _Search(construction, fixed, others_open=True).method("execute", None):
+        return ()
+    outcomes: list[tuple[dict[str, bool], bool]] = []
+    pending: list[dict[str, bool]] = [dict(fixed)]
+    while pending:
+        flags = pending.pop()
+        search = _Search(construction, flags)
+        defers = search.method("execute", None)
+        if search.asked:
+            pending += [{**flags, search.asked[0]: value} for value in (False, True)]
+        else:
+            outcomes.append((flags, defers))
+    deferring = tuple(flags for flags, defers in outcomes if defers)
+    return () if len(deferring) == len(outcomes) else deferring
 
 
 class _Search:
-    def __init__(self, construction: Construction) -> None:
+    """Looks for a deferral with these values of boolean arguments, and the defaults of the others.
+
+    With `others_open`, the others may be true or false.
+    """
+
+    def __init__(
+        self, construction: Construction, flags: Mapping[str, bool], others_open: bool = False
+    ) -> None:
         self._construction = construction
+        self._flags = flags
+        self._others_open = others_open
+        # The other boolean arguments that a condition on the way asked about.
+        self.asked: list[str] = []
         self._answers: dict[Function, bool] = {}
 
     def method(self, name: str, after: Class | None) -> bool:
@@ -42,15 +72,32 @@ class _Search:
                 and program.fallback
                 and (facts := program.fallback.operator(base.path))
             ):
-                return facts.defers == "always"
+                if not facts.defers_with:
+                    return facts.defers == "always"
+                return any(self._has_flags(flags) for flags in facts.defers_with)
         return False
+
+    def _has_flags(self, flags: Mapping[str, bool]) -> bool:
+        for name, wanted in flags.items():
+            flow = self._construction.read(name)
+            if isinstance(flow, Given) and self._flag(flow) not in (wanted, None):
+                return False
+            if isinstance(flow, Known) and bool(flow.value) != wanted:
+                return False
+        return True
+
+    def _flag(self, flow: Given) -> bool | None:
+        if flow.name in self._flags:
+            return self._flags[flow.name]
+        self.asked.append(flow.name)
+        return None if self._others_open else bool(flow.omitted)
 
     def _block(self, reader: FlowReader, body: list[ast.stmt]) -> bool:
         for index, node in enumerate(body):
             if isinstance(node, ast.If):
                 if self._node(reader, node.test):
                     return True
-                answer = self._with_default_flags(reader, node.test)
+                answer = self._answer(reader, node.test)
                 if answer is not None:
                     return self._block(reader, [*(node.body if answer else node.orelse), *body[index + 1 :]])
             if self._node(reader, node):
@@ -59,20 +106,20 @@ class _Search:
                 break
         return False
 
-    def _with_default_flags(self, reader: FlowReader, test: ast.expr) -> bool | None:
+    def _answer(self, reader: FlowReader, test: ast.expr) -> bool | None:
         match test:
             case ast.UnaryOp(op=ast.Not()):
-                answer = self._with_default_flags(reader, test.operand)
+                answer = self._answer(reader, test.operand)
                 return None if answer is None else not answer
             case ast.BoolOp():
                 decisive = isinstance(test.op, ast.Or)
-                answers = {self._with_default_flags(reader, part) for part in test.values}
+                answers = {self._answer(reader, part) for part in test.values}
                 return decisive if decisive in answers else None if None in answers else not decisive
         # A call may change state, and its result is no flag.
         if any(isinstance(part, ast.Call) for part in ast.walk(test)):
             return None
         if isinstance(flow := reader.flow(test), Given) and isinstance(flow.omitted, bool):
-            return flow.omitted
+            return self._flag(flow)
         condition = reader.condition(test)
         is_state = any(
             isinstance(part, ast.Attribute) and part.attr != "deferrable" for part in ast.walk(test)

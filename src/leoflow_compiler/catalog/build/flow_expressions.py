@@ -18,6 +18,7 @@ from leoflow_compiler.catalog.build.flows import (
     Known,
     Mixed,
     Question,
+    copy_of,
     either,
     mix,
     or_default,
@@ -28,6 +29,9 @@ from leoflow_compiler.catalog.build.syntax import container_of, decorator_names,
 
 if TYPE_CHECKING:
     from leoflow_compiler.catalog.build.constructor import Construction
+
+_SHALLOW_COPIERS = ("dict", "list", "set", "tuple", "frozenset", "copy", "copy.copy")
+_DEEP_COPIERS = ("deepcopy", "copy.deepcopy")
 
 
 class FlowReader:
@@ -60,6 +64,10 @@ class FlowReader:
                 return self._choose(first, first, rest[0] if len(rest) == 1 else ast.BoolOp(ast.Or(), rest))
             case ast.IfExp():
                 return self._choose(node.test, node.body, node.orelse)
+            case ast.Dict(keys=[None], values=[whole]) | ast.List(elts=[ast.Starred(value=whole)]) if (
+                isinstance(given := self.flow(whole), Given)
+            ):
+                return copy_of(given, "copy")
             case ast.Dict() if node.keys:
                 return self._dict(node)
             case ast.Subscript(slice=ast.Constant(value=str(key))):
@@ -120,6 +128,8 @@ class FlowReader:
     def _absorb(self, container: ast.expr, flow: Flow) -> None:
         if isinstance(container, ast.Name | ast.Attribute):
             before = self.flow(container)
+            if isinstance(before, Given):
+                self.construction.modified.add(before.name)
             is_kwargs = isinstance(before, Keywords) and before.has_rest
             self.store(
                 container, replace(_as_keywords(before), blurred=True) if is_kwargs else mix([before, flow])
@@ -163,7 +173,21 @@ class FlowReader:
             case ast.Name(id="get_unique_task_id") if node.args:
                 # The suffix for a repeated id belongs to the authoring API, not to the class.
                 return self.flow(node.args[0])
-        return self._static(node) or self._helper(node) or self._unread_call(node)
+        return self._static(node) or self._copy(node) or self._helper(node) or self._unread_call(node)
+
+    def _copy(self, node: ast.Call) -> Flow | None:
+        """A call that does no more than copy an argument."""
+        function = ast.unparse(node.func)
+        if node.keywords:
+            return None
+        if function in (*_SHALLOW_COPIERS, *_DEEP_COPIERS) and len(node.args) == 1:
+            original = node.args[0]
+        elif isinstance(node.func, ast.Attribute) and node.func.attr == "copy" and not node.args:
+            original = node.func.value
+        else:
+            return None
+        copied = copy_of(self.flow(original), "deepcopy" if function in _DEEP_COPIERS else "copy")
+        return copied if copied.copied else None
 
     def _helper(self, node: ast.Call) -> Flow | None:
         """A call of a function, a class method or a named tuple whose source is at hand."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Final
+from typing import Final, Literal
 
 from leoflow_compiler.catalog.build.objects import OPAQUE
 
@@ -27,6 +27,8 @@ class Given:
     # What it is when the argument is left out, and when it is falsy: a value, OPAQUE or ABSENT.
     omitted: object = ABSENT
     fallback: object = ABSENT
+    # The fallback replaces an empty list or dict too, and not only None.
+    replaces_empty: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Mixed:
     """Worked out somehow from these arguments, or from none."""
 
     names: frozenset[str] = frozenset()
+    # It is nothing more than such a copy of its one argument.
+    copied: Literal["copy", "deepcopy"] | None = None
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,14 @@ def mix(flows: Iterable[Flow]) -> Mixed:
     return Mixed(frozenset().union(*map(sources, flows)))
 
 
+def copy_of(flow: Flow, how: Literal["copy", "deepcopy"]) -> Mixed:
+    if isinstance(flow, Given):
+        return Mixed(sources(flow), how)
+    if isinstance(flow, Mixed) and flow.copied:
+        return flow if how == "copy" else replace(flow, copied=how)
+    return mix([flow])
+
+
 def or_default(flow: Flow, default: Flow) -> Flow:
     """The flow, with the default wherever it would be absent."""
     if flow == Known(ABSENT):
@@ -119,7 +131,12 @@ def either(question: Question | None, then: Flow, otherwise: Flow) -> Flow:
     if question is not None:
         yes, no = (otherwise, then) if question.negated else (then, otherwise)
         if isinstance(yes, Given) and yes.name == question.name and sources(no) <= {yes.name}:
-            return _with_stand_in(yes, question.asks, no.value if isinstance(no, Known) else OPAQUE)
+            given = _with_stand_in(yes, question.asks, no.value if isinstance(no, Known) else OPAQUE)
+            if question.asks != "truthy":
+                return given
+            return replace(given, replaces_empty=no.replaces_empty if isinstance(no, Given) else True)
+        if isinstance(yes, Mixed) and yes.copied and yes.names == {question.name} and not sources(no):
+            return yes
     return mix([then, otherwise])
 
 
@@ -132,4 +149,4 @@ def _with_stand_in(given: Given, asks: str, stand_in: object) -> Given:
         return replace(given, omitted=omitted)
     # Standing in for None alone is the same as standing in for all that is falsy only if it is empty too.
     exact = asks == "truthy" or not stand_in or stand_in is ABSENT
-    return Given(given.name, omitted, stand_in if exact else OPAQUE)
+    return replace(given, omitted=omitted, fallback=stand_in if exact else OPAQUE)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ast
+import re
+from collections.abc import Mapping
 from typing import Literal
 
 from leoflow_compiler.catalog.build.base_arguments import PLUMBING, base_arguments
 from leoflow_compiler.catalog.build.constructor import ROOTS, Construction, root_parameters
-from leoflow_compiler.catalog.build.deferral import always_defers
+from leoflow_compiler.catalog.build.deferral import always_defers, deferring_flags
 from leoflow_compiler.catalog.build.flows import ABSENT, Flow, Given, Known, sources
+from leoflow_compiler.catalog.build.keeping import keeps
 from leoflow_compiler.catalog.build.objects import (
     Catalogued,
     Class,
@@ -41,6 +44,8 @@ def operator_facts(program: Program, cls: Class) -> OperatorFacts:
         attributes.pop(name, None)
         if causes is not None:
             attributes[name] = Attribute(causes, verbatim=False)
+    results, possible_results = _results(program, cls)
+    defers = _defers(construction)
     return OperatorFacts(
         cls.path,
         bases,
@@ -50,13 +55,16 @@ def operator_facts(program: Program, cls: Class) -> OperatorFacts:
         forced=base.forced,
         computes=tuple(base.computes),
         attributes=attributes,
+        keeps=keeps(construction, parameters),
         template_fields=template_fields,
         template_ext=_templates(construction, "template_ext"),
-        results=_results(program, cls),
+        results=results,
+        possible_results=possible_results,
         sensor=BASE_SENSOR in paths,
         poke_only=_is_poke_only(program, cls),
         skips=_skips(program, cls),
-        defers=_defers(construction),
+        defers=defers,
+        defers_with=_defers_with(construction, defers),
     )
 
 
@@ -121,17 +129,24 @@ def _is_poke_only(program: Program, cls: Class) -> bool:
     return decorated or any(facts.poke_only for facts in _catalogued_bases(program, cls))
 
 
-def _results(program: Program, cls: Class) -> tuple[str, ...]:
-    names = {name for facts in _catalogued_bases(program, cls) for name in facts.results}
+def _results(program: Program, cls: Class) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The properties that are the task's result, and those that may be."""
+    certain: set[str] = set()
+    possible: set[str] = set()
+    for facts in _catalogued_bases(program, cls):
+        certain.update(facts.results)
+        possible.update(facts.possible_results)
     for base in program.classes.mro(cls):
         for node in base.node.body if isinstance(base, Class) else ():
-            if (
-                isinstance(node, ast.FunctionDef)
-                and {"property", "cached_property"} & {*decorator_names(node)}
-                and ast.unparse(node.body[-1]) in ("return self.output", "return XComArg(self)")
-            ):
-                names.add(node.name)
-    return tuple(sorted(names - {"output"}))
+            if not isinstance(node, ast.FunctionDef) or node.name == "output":
+                continue
+            if not {"property", "cached_property"} & {*decorator_names(node)}:
+                continue
+            if ast.unparse(node.body[-1]) in ("return self.output", "return XComArg(self)"):
+                certain.add(node.name)
+            elif re.search(r"\bself\.output\b|XComArg\(", ast.unparse(node)):
+                possible.add(node.name)
+    return tuple(sorted(certain)), tuple(sorted(possible))
 
 
 def _skips(program: Program, cls: Class) -> Literal["branch", "skip"] | None:
@@ -143,6 +158,15 @@ def _skips(program: Program, cls: Class) -> Literal["branch", "skip"] | None:
     bodies = [base.node for base in program.classes.mro(cls) if isinstance(base, Class)]
     calls = {last_name(node) for body in bodies for node in ast.walk(body) if isinstance(node, ast.Call)}
     return "branch" if "skip_all_except" in calls else "skip"
+
+
+def _defers_with(construction: Construction, defers: str | None) -> tuple[Mapping[str, bool], ...]:
+    if defers != "switch":
+        return deferring_flags(construction, {})
+    # Besides the switch, only a flag that the author has to turn on is of interest.
+    if always_defers(construction):
+        return ()
+    return deferring_flags(construction, {"deferrable": False})
 
 
 def _defers(construction: Construction) -> Literal["switch", "always"] | None:

@@ -1,4 +1,4 @@
-"""What is told of a library's run: the errors that it swallowed, and not the settings that are its own."""
+"""Report the errors that a DAG generator swallowed, and point its findings at their definitions."""
 
 from __future__ import annotations
 
@@ -58,18 +58,7 @@ def told(findings: list[Finding]) -> Iterator[Finding]:
     raised = {one.cause or one.message for one in findings}
     swallowed = [one for one in _swallowed.values() if (one.cause or one.message) not in raised]
     for finding in [*findings, *swallowed]:
-        if not _is_own_setting(finding):
-            yield _with_definition(finding)
-
-
-def _is_own_setting(finding: Finding) -> bool:
-    """It is still recorded under `assumes`."""
-    named = re.search(r"`([^`]+)`", finding.cause or "") if finding.rule == "assumed-unset" else None
-    if not named:
-        return False
-    name = re.escape(named[1].rpartition(".")[2])
-    by_library = any(re.search(f"[\"']{name}[\"']", source.text) for source in sources.values())
-    return by_library and not any(re.search(rf"\b{name}\b", text) for _, text in _texts())
+        yield _with_definition(finding)
 
 
 def _with_definition(finding: Finding) -> Finding:
