@@ -76,6 +76,20 @@ def test_a_pin_gives_the_default_and_is_recorded(root):
     assert dag["assumes"]["config"]["core.default_task_retries"] == "3"
 
 
+def test_a_run_gives_airflow_the_pins(project, leoflow, airflow_python, airflow_env):
+    source = """
+        from airflow.sdk import DAG, task
+
+        @task
+        def show(task=None): return task.retries
+
+        with DAG("d"): show()
+    """
+    project({"leoflow.yaml": "compile: {config: {core.default_task_retries: 2}}", "dag.py": source})
+    finished = leoflow("run", "dag.py", "--format", "json", "--python", airflow_python, env=airflow_env)
+    assert finished.json["tasks"]["show"]["xcom"] == {"return_value": 2}
+
+
 def test_a_pin_from_a_file_stays_out_of_the_arguments(project):
     files = {"leoflow.yaml": "compile: {env_file: pins}", "pins": "AIRFLOW__OPERATORS__DEFAULT_QUEUE=hidden"}
     source = """

@@ -12,6 +12,7 @@ from leoflow_artifact.airflow2 import table
 from leoflow_artifact.document import to_document
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference
+from leoflow_artifact.settings import ALL_SETTINGS
 from leoflow_artifact.values import payloads, resolve_path, tag_of
 from leoflow_runner import mismatch
 from leoflow_runner.native import NeedsAirflow, secrets
@@ -54,6 +55,8 @@ def load_source(stored: Dag, root: str, describe: Describe) -> Source:
     path = mismatch.source_path(stored, root)
     if stored.assumes.get("imports"):
         raise NeedsAirflow("its file asks which packages are installed")
+    if stored.assumes.get("config", {}).keys() & ALL_SETTINGS:
+        raise NeedsAirflow("its defaults come from Airflow's settings")
     finder = Finder([os.path.abspath(folder) for folder in stored.import_roots], list(stored.packages))
     _go_live(path, root, finder)
     try:

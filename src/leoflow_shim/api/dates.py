@@ -29,8 +29,9 @@ def in_utc(value: Any, argument: str) -> Any:
     if value.utcoffset() is None and default_timezone() is not dt.UTC:
         import pendulum
 
-        value = pendulum.instance(value, default_timezone())
-    offset = value.utcoffset() or dt.timedelta()
+        offset = pendulum.instance(value, default_timezone()).utcoffset() or dt.timedelta()
+    else:
+        offset = value.utcoffset() or dt.timedelta()
     return dt.datetime(*value.timetuple()[:6], value.microsecond, tzinfo=dt.UTC) - offset
 
 

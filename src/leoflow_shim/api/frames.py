@@ -68,7 +68,7 @@ class _Stack:
 
     def __reversed__(self) -> Iterator[Any]:
         self._warn()
-        return reversed(self._in_order())
+        return iter(self._in_order()[::-1])
 
     def __bool__(self) -> bool:
         return True
