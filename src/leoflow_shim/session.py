@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType
 from typing import Any, Literal, NamedTuple, NoReturn
 
@@ -32,7 +33,7 @@ class Line(NamedTuple):
 
 
 class Handler(NamedTuple):
-    """An `except` clause that lets loading go on, or a `suppress`."""
+    """An `except` clause that lets loading go on, or a `finally` that ends in a jump."""
 
     # The lines that it covers, and its own.
     first: int
@@ -66,6 +67,8 @@ class LoadedFile:
     import_caught: Sequence[tuple[int, int]] = ()
     handlers: Sequence[Handler] = ()
     text: str = ""
+    # The line ranges of its decorators.
+    decorators: Sequence[tuple[int, int]] = ()
 
 
 @dataclass
@@ -93,6 +96,8 @@ class Session:
     secret_files: dict[str, str] = field(default_factory=dict)
     # The source of the project's module that an import of this dotted name would load, if there is one.
     module_text: Callable[[str], str] = field(default=lambda dotted: "")
+    # The context managers and library calls under way that may stop an exception.
+    open_handlers: list[Line] = field(default_factory=list)
     # Its top level is running.
     loading: bool = False
     # It looked at the call stack, which tells it its own path as `__file__` does.
@@ -132,6 +137,8 @@ class Session:
 
         With `only`, it must stand in that `try` itself, not in a module that is imported there.
         """
+        if self.open_handlers and not imports:
+            return True
         frames = itertools.islice(self._frames(), 1 if only else None)
         return any(
             first <= frame.f_lineno <= last
@@ -140,14 +147,21 @@ class Session:
         )
 
     def handlers(self, *, import_error: bool = False) -> tuple[Line, ...]:
-        """Those that an exception raised now could end in, innermost first."""
-        found = []
+        """Those that an exception raised now could end in."""
+        found = self.open_handlers[::-1]
         for frame, loaded in self._frames():
             for handler in loaded.handlers:
                 covers = handler.first <= frame.f_lineno <= handler.last
                 if covers and (handler.takes_import_error or not import_error):
                     found.append(Line(frame.f_code.co_filename, handler.line))
         return tuple(found)
+
+    def is_defining(self) -> bool:
+        """Whether the running expression is a decorator, or stands in a class's body."""
+        for frame, loaded in self._frames():
+            in_class = frame.f_code.co_name != "<module>" and not frame.f_code.co_flags & CO_OPTIMIZED
+            return in_class or any(first <= frame.f_lineno <= last for first, last in loaded.decorators)
+        return False
 
     def _frames(self) -> Iterator[tuple[FrameType, LoadedFile]]:
         frame: FrameType | None = sys._getframe(1)

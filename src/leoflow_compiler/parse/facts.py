@@ -44,6 +44,7 @@ class Facts:
     # Those among them whose handler takes any exception.
     catch_all: list[tuple[int, int]] = field(default_factory=list)
     handlers: list[Handler] = field(default_factory=list)
+    decorators: list[tuple[int, int]] = field(default_factory=list)
     # The keywords of each call and the names of each import, by where the whole ends.
     parts: dict[tuple[int | None, int | None], dict[str, ast.AST]] = field(default_factory=dict)
     # Each entry of a dict display or `dict(...)` call, from key to value, by its key.
@@ -57,12 +58,14 @@ class Facts:
         self._note_handled(node.body, [handler.type for handler in swallowing])
         for handler in swallowing:
             self._note_handler(node.body, handler.lineno, [handler.type])
+        if node.finalbody and isinstance(node.finalbody[-1], ast.Return | ast.Break | ast.Continue):
+            self._note_handled(node.body, [None])
+            self._note_handler(node.body, node.finalbody[0].lineno, [None])
 
     def note_with(self, node: ast.With) -> None:
         for item in node.items:
             if isinstance(call := item.context_expr, ast.Call) and last_name(call.func) == "suppress":
                 self._note_handled(node.body, list(call.args))
-                self._note_handler(node.body, call.lineno, list(call.args))
 
     def _note_handler(self, body: list[ast.stmt], line: int, handled: list[ast.expr | None]) -> None:
         takes_import_error = bool(_class_names(handled) & (_IMPORT_ERRORS | _ANY_ERROR))

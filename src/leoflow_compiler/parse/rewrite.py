@@ -137,6 +137,7 @@ class Rewriter:
 
     def on_ClassDef(self, node: Any) -> Any:
         self.on_Module(node)
+        self.facts.decorators += [(item.lineno, item.end_lineno) for item in node.decorator_list]
         bases = set(map(last_name, getattr(node, "bases", ())))
         # Such an enum converts each value as the class is made.
         if bases & {"StrEnum", "IntEnum"} or ("Enum" in bases and bases & {"str", "int"}):
@@ -177,13 +178,11 @@ class Rewriter:
 
     def on_With(self, node: ast.With) -> Any:
         self.facts.note_with(node)
+        self._children(node)
         for item in node.items:
-            if isinstance(call := item.context_expr, ast.Call) and last_name(call.func) == "suppress":
-                item.context_expr = _guard("suppressing", call, self.visit(call), call.lineno)
-            else:
-                item.context_expr = _current(self.visit(call))
-            item.optional_vars = item.optional_vars and self.visit(item.optional_vars)
-        return self._children(node, "items")
+            manager = item.context_expr
+            item.context_expr = _guard("managing", manager, manager, manager.lineno)
+        return node
 
     def on_ExceptHandler(self, node: ast.ExceptHandler) -> Any:
         self._children(node)
@@ -295,6 +294,9 @@ class Rewriter:
         is_method = isinstance(callee, ast.Attribute)
         callee = self.on_Attribute(callee, is_called=True) if is_method else self.visit(callee)  # type: ignore[arg-type]
         self._children(node, "func")
+        if isinstance(callee, ast.Name) and callee.id in ("vars", "dir"):
+            # These need the caller's frame, so no guard stands between.
+            node.args = list(map(_current, node.args))
         node.func = _guard("call", callee, callee)
         for keyword in node.keywords:
             if keyword.arg is None:

@@ -22,7 +22,7 @@ def compile_guarded(text: str | bytes, path: str, mode: str = "exec") -> tuple[C
 
 
 def loaded_file(facts: Facts, text: str, *, in_project: bool = True) -> LoadedFile:
-    return LoadedFile(in_project, facts.caught, facts.import_caught, facts.handlers, text)
+    return LoadedFile(in_project, facts.caught, facts.import_caught, facts.handlers, text, facts.decorators)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _NOUNS = {
     "python": "{}",
     "files": "the file {}",
     "folder": "the {}",
+    "imports": "the entry {} of `sys.modules`",
     "clock": "the clock",
     "random": "randomness",
     "host": "{}",
@@ -33,6 +34,7 @@ _CURES = {
     "effect": "store the result in a file of the project, or compute it in a task and `expand` over it",
     "import": "add the module's folder to `import_roots:` in leoflow.yaml, or list its package under "
     "`real_imports:`; else write the value in the project",
+    "imports": "tell environments apart by an environment variable, which can be pinned",
     "connections": "read the connection inside a task, or use a Variable, which can be pinned",
 }
 
@@ -46,6 +48,7 @@ class Source(NamedTuple):
         "python",
         "files",
         "folder",
+        "imports",
         "clock",
         "random",
         "host",
@@ -56,7 +59,7 @@ class Source(NamedTuple):
 
     @property
     def assumable(self) -> bool:
-        return self.kind in (*_PINNABLE, "connections", "python", "files", "folder")
+        return self.kind in (*_PINNABLE, "connections", "python", "files", "folder", "imports")
 
     @property
     def is_secret(self) -> bool:

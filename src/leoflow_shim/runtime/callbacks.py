@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from leoflow_shim.runtime.text import call_text, name_of
-from leoflow_shim.runtime.value import derive, derive_call, holds_runtime
+from leoflow_shim.runtime.value import derive, derive_call, holds_runtime, need
 
 _remembered: dict[tuple[object, str], Any] = {}
 
@@ -19,6 +19,11 @@ def call_cached(cached: Any, /, *args: Any, **kwargs: Any) -> Any:
     if key not in _remembered:
         _remembered[key] = cached.__wrapped__(*args, **kwargs)
     return _remembered[key]
+
+
+def call_dispatching(function: Any, first: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """`functools.singledispatch` chooses by the class of the first argument."""
+    return function.dispatch(type(need(first, "`singledispatch`")))(first, *args, **kwargs)
 
 
 def call_enum(members: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -28,6 +28,8 @@ def guarded(function: Any) -> Any:
         return functools.partial(callbacks.call_cached, function)
     if isinstance(function, enum.EnumType) and function.__module__ in session.module_names:
         return functools.partial(callbacks.call_enum, function)
+    if kind is types.FunctionType and "registry" in vars(function) and "dispatch" in vars(function):
+        return functools.partial(callbacks.call_dispatching, function)
     if isinstance(function, Runtime) or not callable(function):
         return function
     if is_ours(function.__func__ if kind is types.MethodType else function):
@@ -75,7 +77,7 @@ def _with_guard(value: Any) -> Any:
 def after_call(result: State, callee: Any, given: tuple[Any, ...], changes: bool) -> None:
     """Of a call whose result is a run-time value."""
     is_method = isinstance(callee, Runtime) and callee._leo.attribute is not None
-    if is_method and callee._leo.attribute in library.LOG_METHODS:
+    if is_method and library.is_logging(callee._leo.text):
         return
     if isinstance(callee, Runtime):
         owner = callee._leo.parent if is_method else callee._leo

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+import types
 from typing import Any
 
 from leoflow_shim.api.catalog_operator import uncatalogued_class
 from leoflow_shim.api.wiring import Node
 from leoflow_shim.runtime.assumptions import Source, warn_of_effect
-from leoflow_shim.runtime.decorated import Decorated
+from leoflow_shim.runtime.decorated import REAL_IMPORTS_HELP, Decorated
 from leoflow_shim.runtime.environment import connection, environ
 from leoflow_shim.runtime.files import CONNECTS
-from leoflow_shim.runtime.handover import hand_over
+from leoflow_shim.runtime.handover import hand_over, keep
 from leoflow_shim.runtime.outcomes import may_raise
 from leoflow_shim.runtime.text import call_text, text_of
 from leoflow_shim.runtime.unknown_classes import unknown_base
@@ -22,7 +23,7 @@ from leoflow_shim.runtime.unmade import (
     refuse_structure,
     unmade_call,
 )
-from leoflow_shim.runtime.value import Runtime, State, need
+from leoflow_shim.runtime.value import Runtime, State, need, unknown
 from leoflow_shim.session import session
 
 _OPERATOR_MODULE = re.compile(r"\.(operators|sensors|transfers)\.|(Operator|Sensor)(Async)?$")
@@ -73,6 +74,7 @@ class Foreign(Runtime):
     def __setattr__(self, name: str, value: object) -> None:
         session.changed_process = True
         self._leo_values[name] = value
+        keep(self._leo, value)
 
     def __mro_entries__(self, bases: object) -> tuple[type]:
         path = self._leo.text
@@ -100,6 +102,31 @@ class Foreign(Runtime):
         return unmade_call(path, self._leo.sources, args, kwargs)
 
 
+class _DecoratedFunction(Decorated):
+    __slots__ = ()
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if package := package_that_may_build(self._leo):
+            message = f"`{self._leo.text}` is called here, and its decorator isn't imported when compiling"
+            session.stop("opaque-structure", message, REAL_IMPORTS_HELP, cause=f"the package `{package}`")
+        return self._left_uncalled(call_text(self._leo.text, args, kwargs), self, *args, *kwargs.values())
+
+    def __get__(self, instance: object, owner: object = None) -> Any:
+        """In a class, the decorator may have made it a property."""
+        if instance is None and not session.loading:
+            return self
+        function = self.__wrapped__
+        if instance is not None and isinstance(function, types.FunctionType):
+            function = types.MethodType(function, instance)
+        return self._left_uncalled(self._leo.text, function)
+
+    def _left_uncalled(self, text: str, *given: object) -> Runtime:
+        result = unknown(text, min(self._leo.sources), given[1:])
+        may_raise(text)
+        hand_over(result._leo, given, changes=True)
+        return result
+
+
 def decorate(decorator: Runtime, definition: Any) -> Any:
     """Applies a decorator that isn't imported to a function or a class."""
     if isinstance(definition, type) and issubclass(definition, Node):
@@ -107,14 +134,15 @@ def decorate(decorator: Runtime, definition: Any) -> Any:
     if decorator._leo.text.partition(".")[0] in GENERATORS:
         refuse_structure(decorator._leo.text, (), {})
     state = State(f"{text_of(decorator)}({text_of(definition)})", decorator._leo.sources)
+    may_raise(state.text)
+    keep(state, definition)
     if isinstance(definition, type):
         # Its methods run no sooner than the class is used.
         state.carried = (definition,)
         return Runtime(state)
     if package_that_may_build(state):
         hand_over(state, (definition,), changes=False, trusting=True)
-    state.definition = True
-    decorated = Decorated(state)
+    decorated = _DecoratedFunction(state)
     object.__setattr__(decorated, "__wrapped__", getattr(definition, "__wrapped__", definition))
     return decorated
 

@@ -21,6 +21,9 @@ _COPYING_CALLS = frozenset(
     {"list", "tuple", "dict", "enumerate", "zip", "reversed", "iter", "sorted", "min", "max", "copy"}
     | {"get", "items", "values", "keys"}
 )
+_WRITING_CALLS = frozenset(
+    {"next", "setattr", "delattr", "setitem", "shuffle", "heappush", "heappop", "insort"}
+)
 _READING_NODES = (ast.Compare, ast.FormattedValue, ast.UnaryOp, ast.Slice, ast.Expr, ast.If, ast.While)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
@@ -36,9 +39,15 @@ class Uses:
     passed: dict[str, int] = field(default_factory=dict)
     # Names that it assigns under `global` or `nonlocal`.
     rebound: set[str] = field(default_factory=set)
+    # Each name that has an attribute assigned, with that attribute.
+    assigned: set[tuple[str, str]] = field(default_factory=set)
     # As `module.name`.
     imports: list[str] = field(default_factory=list)
     wires: bool = False
+    # It may give something other than None or False.
+    returns: bool = False
+    # It assigns through `globals()`.
+    writes_globals: bool = False
 
 
 @cache
@@ -90,6 +99,13 @@ def _read(definition: ast.AST, uses: Uses) -> None:
             uses.imports += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             uses.imports += [f"{node.module or ''}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Return) and node.value:
+            uses.returns |= getattr(node.value, "value", True) not in (None, False)
+        elif isinstance(node, ast.Call) and _callee(node) == "globals":
+            outer = parents[node]
+            uses.writes_globals |= (
+                _writes(outer, node) or _method_called(outer, parents) in library.MUTATING_METHODS
+            )
         elif isinstance(node, ast.RShift | ast.LShift):
             uses.wires = True
 
@@ -101,43 +117,60 @@ def _follow(name: ast.Name, parents: dict[ast.AST, ast.AST], uses: Uses) -> None
     # After a copy, only the items are still the name's own.
     least = 0
     while parent := parents.get(node):
-        if isinstance(parent, ast.Attribute | ast.Subscript) and parent.value is node:
-            if not isinstance(parent.ctx, ast.Load):
-                return _note(uses.written, name.id, max(depth, least))
-            call = parents.get(parent)
-            if isinstance(parent, ast.Attribute) and isinstance(call, ast.Call) and call.func is parent:
-                if parent.attr in _COPYING_CALLS:
-                    node, least = call, depth + 1
-                    continue
-                if parent.attr in _READING_CALLS:
-                    return None
-                changes = uses.written if parent.attr in library.MUTATING_METHODS else uses.passed
-                return _note(changes, name.id, max(depth, least))
+        method = _method_called(parent, parents) if getattr(parent, "value", None) is node else None
+        if method in _COPYING_CALLS:
+            parent, least = parents[parent], depth + 1
+        elif method in _READING_CALLS or _only_reads(parent, node):
+            return
+        elif method in library.MUTATING_METHODS or _writes(parent, node):
+            _note(uses.written, name.id, max(depth, least))
+            if node is name and isinstance(parent, ast.Attribute) and method is None:
+                uses.assigned.add((name.id, parent.attr))
+            return
+        elif method is None and isinstance(parent, ast.Attribute | ast.Subscript):
             depth += 1
-        elif (isinstance(parent, ast.AugAssign) and parent.target is node) or (
-            isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.RShift | ast.LShift)
-        ):
-            return _note(uses.written, name.id, depth)
-        elif (
-            isinstance(parent, ast.Call) and parent.func is not node and _callee(parent) in _COPYING_CALLS
-        ) or isinstance(parent, ast.BinOp | ast.Starred):
+        elif _copies(parent, node):
             least = depth + 1
         elif isinstance(parent, ast.For | ast.comprehension) or _is_unpacked(parent):
-            return _note(uses.passed, name.id, max(depth + 1, least))
-        elif _only_reads(parent, node):
-            return None
+            _note(uses.passed, name.id, max(depth + 1, least))
+            return
         elif not isinstance(parent, ast.BoolOp | ast.IfExp):
-            return _note(uses.passed, name.id, max(depth, least))
+            _note(uses.passed, name.id, max(depth, least))
+            return
         node = parent
-    return None
+
+
+def _method_called(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> str | None:
+    call = parents.get(node)
+    is_called = isinstance(call, ast.Call) and call.func is node
+    return node.attr if isinstance(node, ast.Attribute) and is_called else None
+
+
+def _argument_of(parent: ast.AST, node: ast.AST) -> str | None:
+    """The name of the function that the node is given to."""
+    return _callee(parent) if isinstance(parent, ast.Call) and parent.func is not node else None
 
 
 def _only_reads(parent: ast.AST, node: ast.AST) -> bool:
-    if isinstance(parent, ast.Call):
-        return parent.func is not node and _callee(parent) in _READING_CALLS
     if isinstance(parent, ast.IfExp):
         return parent.test is node
-    return isinstance(parent, (*_READING_NODES, ast.Subscript, ast.Return, ast.Lambda))
+    if isinstance(parent, ast.Subscript):
+        return parent.slice is node
+    return isinstance(parent, _READING_NODES) or _argument_of(parent, node) in _READING_CALLS
+
+
+def _writes(parent: ast.AST, node: ast.AST) -> bool:
+    if isinstance(parent, ast.Attribute | ast.Subscript):
+        return not isinstance(parent.ctx, ast.Load)
+    if isinstance(parent, ast.AugAssign):
+        return parent.target is node
+    if isinstance(parent, ast.BinOp):
+        return isinstance(parent.op, ast.RShift | ast.LShift)
+    return _argument_of(parent, node) in _WRITING_CALLS
+
+
+def _copies(parent: ast.AST, node: ast.AST) -> bool:
+    return isinstance(parent, ast.BinOp | ast.Starred) or _argument_of(parent, node) in _COPYING_CALLS
 
 
 def _is_unpacked(node: ast.AST) -> bool:

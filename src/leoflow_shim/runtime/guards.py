@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
 import sys
 from collections.abc import Callable, MutableSequence
@@ -13,6 +12,7 @@ from leoflow_shim.runtime import calls
 from leoflow_shim.runtime.assumptions import Source, settle_inside_try
 from leoflow_shim.runtime.attributes import assigned_to, attribute
 from leoflow_shim.runtime.foreign import base_class, decorate
+from leoflow_shim.runtime.handlers import exception_classes, managing
 from leoflow_shim.runtime.hidden import without_address
 from leoflow_shim.runtime.hooks import hooks
 from leoflow_shim.runtime.logic import (
@@ -26,7 +26,6 @@ from leoflow_shim.runtime.logic import (
     otherwise,
 )
 from leoflow_shim.runtime.ordering import ordered, with_sets_arranged
-from leoflow_shim.runtime.outcomes import Supposed
 from leoflow_shim.runtime.revealed import captured, enum_members, enum_value, subject
 from leoflow_shim.runtime.text import text_of
 from leoflow_shim.runtime.unmade import check_discarded, enter_block, leave_block
@@ -44,7 +43,7 @@ from leoflow_shim.runtime.value import (
     tainted,
     unknown,
 )
-from leoflow_shim.session import Line, session
+from leoflow_shim.session import session
 
 _CONVERSIONS: dict[int, Callable[[Any], Any]] = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
@@ -192,41 +191,6 @@ def decorator(function: Any) -> Any:
     return lambda definition: decorate(function, definition)
 
 
-def exception_classes(handled: Any, line: int) -> Any:
-    """A class from a package that we don't import can't have been raised, unless that is being supposed."""
-    error = sys.exception()
-    if isinstance(error, Supposed):
-        if error.handler != (sys._getframe(1).f_code.co_filename, line):
-            return ()
-        source = Source("effect", f"an exception of `{error.name}`")
-        tainted[id(error)] = (error, unknown(f"<an exception of {error.name}>", source))
-        return Supposed
-    if isinstance(handled, tuple):
-        return tuple(kind for kind in handled if not isinstance(kind, Runtime))
-    return () if isinstance(handled, Runtime) else handled
-
-
-class _Suppressing:
-    """`contextlib.suppress`, which is a handler like any other."""
-
-    def __init__(self, real: Any, handler: Line) -> None:
-        self._real, self._handler = real, handler
-
-    def __enter__(self) -> None:
-        return None
-
-    def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool:
-        if isinstance(error, Supposed):
-            return error.handler == self._handler
-        return isinstance(error, exception_classes(self._real._exceptions, self._handler.number))
-
-
-def suppressing(manager: Any, line: int) -> Any:
-    if type(manager) is not contextlib.suppress:
-        return manager
-    return _Suppressing(manager, Line(sys._getframe(1).f_code.co_filename, line))
-
-
 def raised(error: Any) -> Any:
     return RuntimeError(error._leo.text) if isinstance(error, Runtime) else error
 
@@ -257,7 +221,7 @@ GUARDS: dict[str, Callable[..., Any]] = {
         for guard in (
             *(fstring, modulo, left_operand, boolean, condition, otherwise, conditional, negation, identity),
             *(membership, dictionary, unpacked, discarded, decorator, exception_classes, raised, module_name),
-            *(added, set_display, suppressing, subject, captured, enum_value, enum_members),
+            *(added, set_display, managing, subject, captured, enum_value, enum_members),
         )
     },
 }

@@ -11,25 +11,55 @@ from collections.abc import Iterator
 from typing import Any
 
 from leoflow_shim.api.context import scope
+from leoflow_shim.runtime.assumptions import Source
+from leoflow_shim.runtime.environment import environ
 from leoflow_shim.runtime.reach import READ_ONLY, Reach
 from leoflow_shim.runtime.text import shorten, text_of
 from leoflow_shim.runtime.value import UNKNOWN, Runtime, State, derive, tainted
 from leoflow_shim.session import session
 
-# By package: the project's code that it was handed, and that would make a task if it ran inside a DAG.
-_kept_task_makers: dict[str, str] = {}
+# By package, then identity: the project's code that it was handed, and may call on any later occasion.
+_kept: dict[str, dict[int, object]] = {}
+
+
+def keep(receiver: State, code: object) -> None:
+    for package in _packages(receiver):
+        _kept.setdefault(package, {})[id(code)] = code
 
 
 def hand_over(call: State, given: tuple[Any, ...], *, changes: bool, trusting: bool = False) -> None:
-    """Without `changes`, the callee leaves its arguments as they are, though it reads and writes streams."""
-    reach = Reach(given, 0 if changes else READ_ONLY, trusting=trusting)
+    """Without `changes`, the callee leaves its arguments as they are, though it reads and writes streams.
+
+    With `trusting`, nothing shows that the project's code among them is called at all.
+    """
+    depth = 0 if changes else READ_ONLY
+    reach = Reach(given, depth, "writes" if trusting else "passes")
+    if trusting and reach.writes_parameter:
+        reach = Reach(given, depth, "passes")
     if not _is_airflows(call):
-        refuse_uncalled(call, reach)
+        _refuse_uncalled(call, Reach(given, depth, "graph") if reach.code else reach)
     if call.shadow is UNKNOWN and changes:
         call.inside += tuple(reach.results)
     streams = [value for value in map(_shadow_of, given) if isinstance(value, io.IOBase | Iterator)]
     if streams and not changes:
-        reach.changeable += Reach(streams, 0).changeable
+        reach.changeable += Reach(streams, 0, "passes").changeable
+    _forget(reach, call)
+    if changes and not call.instance:
+        _call_kept_code(call)
+    for code in reach.code:
+        keep(call, code)
+
+
+def _call_kept_code(call: State) -> None:
+    """A constructor is taken to call only what it is given; any other function may call what was kept."""
+    kept = [code for package in _packages(call) for code in _kept.get(package, {}).values()]
+    # A decorator's options are worked out by calls too, and a class's fields.
+    if kept and not _is_airflows(call) and not session.is_defining():
+        _refuse_uncalled(call, Reach(kept, READ_ONLY, "graph"))
+        _forget(Reach(kept, READ_ONLY, "writes"), call)
+
+
+def _forget(reach: Reach, call: State) -> None:
     # The texts come first, since each would otherwise hold those of the values inside it.
     texts = [text_of(value) for value in reach.changeable]
     for value, text in zip(reach.changeable, texts, strict=True):
@@ -38,8 +68,12 @@ def hand_over(call: State, given: tuple[Any, ...], *, changes: bool, trusting: b
         after = Runtime(State(f"{name} after {call.text}", call.sources, atomic=False, inside=call.inside))
         if isinstance(holder, types.CellType):
             holder.cell_contents = after
+        elif isinstance(holder, type):
+            setattr(holder, name, after)
         else:
             holder[name] = after
+    if reach.sets_any_variable:
+        environ.forget_all(Source("host", "the whole environment"))
 
 
 def _shadow_of(value: Any) -> Any:
@@ -55,15 +89,10 @@ def _is_airflows(call: State) -> bool:
     return call.text.startswith("airflow.") or (call.of_class is not None and call.of_class._leo_airflows)
 
 
-def refuse_uncalled(call: State, reach: Reach) -> None:
+def _refuse_uncalled(call: State, reach: Reach) -> None:
     builder = reach.changes_graph
-    if reach.results and reach.wires:
-        builder = reach.wires
-    for package in _packages(call):
-        if reach.makes_task:
-            _kept_task_makers.setdefault(package, reach.makes_task)
-        if scope.dags:
-            builder = builder or _kept_task_makers.get(package)
+    if reach.results or call.inside:
+        builder = builder or reach.wires
     if scope.dags:
         builder = builder or reach.makes_task
     if builder is None:

@@ -92,7 +92,7 @@ CONVERTERS = frozenset(
     {"int", "float", "Decimal", "loads", "safe_load", "literal_eval", "strptime", "fromisoformat", "parse"}
 )
 HOST_ATTRIBUTES = {
-    "sys": {"executable", "argv", "prefix", "base_prefix", "version", "hexversion"},
+    "sys": {"executable", "argv", "prefix", "base_prefix", "version", "hexversion", "flags"},
     "time": {"tzname", "timezone", "altzone", "daylight"},
 }
 INSTALLATION_ATTRIBUTES = frozenset({"__file__", "__version__"})
@@ -114,12 +114,13 @@ _CLOCK_BY_DEFAULT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "str
 _RANDOM = {
     "uuid": {"uuid1", "uuid4", "uuid6", "uuid7"},
     "os": {"urandom", "getrandom"},
-    "builtins": {"id", "hash"},
+    "builtins": {"id", "hash", "__hash__"},
 }
 _HOST = {
     "os": {name for name in dir(os) if name.startswith("get") and name != "getcwd"}
     | {"cpu_count", "process_cpu_count", "uname", "sched_getaffinity", "sysconf", "statvfs", "times"},
     "uuid": {"getnode"},
+    "logging": {"getEffectiveLevel", "isEnabledFor", "hasHandlers", "makeLogRecord", "LogRecord"},
     "thread": {"get_ident", "get_native_id"},
     "locale": {"getlocale", "getdefaultlocale", "getpreferredencoding", "getencoding"},
     "zoneinfo": {"available_timezones"},
@@ -146,6 +147,12 @@ _EFFECTS = {
     "concurrent": {"ProcessPoolExecutor": STARTS},
 }
 LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
+
+
+def is_logging(path: str) -> bool:
+    """Whether a dotted name, which isn't imported, is a logger's method."""
+    owner, _, name = path.rpartition(".")
+    return name in LOG_METHODS and "log" in owner.lower()
 
 
 def identify(function: Any) -> tuple[str, str, Any]:

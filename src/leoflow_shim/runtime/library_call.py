@@ -15,7 +15,7 @@ from leoflow_shim.runtime.hidden import call_watched, without_address
 from leoflow_shim.runtime.hooks import hooks
 from leoflow_shim.runtime.ordering import is_unordered, ordered, with_sets_arranged
 from leoflow_shim.runtime.outcomes import may_raise
-from leoflow_shim.runtime.readings import collecting
+from leoflow_shim.runtime.readings import collecting, under_way
 from leoflow_shim.runtime.text import call_text, name_of
 from leoflow_shim.runtime.value import (
     CONTAINERS,
@@ -28,7 +28,9 @@ from leoflow_shim.runtime.value import (
     derive,
     derive_call,
     holds_runtime,
+    is_knowable,
     opened,
+    sources_of,
     unknown,
 )
 from leoflow_shim.session import session
@@ -132,6 +134,9 @@ class LibraryCall:
     def _symbolic(self) -> Runtime:
         """The call is made on the shadows, if they are known."""
         changes = not self._is_pure and not self._only_holds
+        if self.name == "next" and len(self.args) == 1 and under_way and not is_knowable(self.args):
+            # The library that is under way would take a StopIteration for the end of its own loop.
+            raise Opaque(sources_of(self.args))
 
         def call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
             try:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import operator
+import sys
 from typing import Any
 
 from leoflow_shim.api.wiring import Wirable
 from leoflow_shim.api.xcom import doubtful_references_in
-from leoflow_shim.runtime.assumptions import speculating
+from leoflow_shim.runtime.assumptions import Source, speculating
 from leoflow_shim.runtime.environment import environ
 from leoflow_shim.runtime.text import text_of
 from leoflow_shim.runtime.value import (
@@ -17,7 +18,9 @@ from leoflow_shim.runtime.value import (
     derive,
     holds,
     same_definition,
+    unknown,
 )
+from leoflow_shim.session import session
 
 # The left operand or condition of each expression under way, by a number that the rewriter gave it.
 _pending: dict[int, Any] = {}
@@ -113,8 +116,17 @@ def identity(left: Any, right: Any, expected: bool) -> Any:
     return derive(text, lambda a, b: (a is b) is expected, left, right, deep=False)
 
 
+def _is_loaded(module: str, expected: bool) -> Any:
+    if module.partition(".")[0] == "airflow":
+        return expected
+    text = f"({module!r} {'' if expected else 'not '}in sys.modules)"
+    return unknown(text, Source("imports", module), shadow=not expected)
+
+
 def membership(item: Any, collection: Any, expected: bool) -> Any:
     item, collection = current(item), current(collection)
+    if collection is sys.modules and type(item) is str and item not in session.module_names:
+        return _is_loaded(item, expected)
     if collection is environ:
         return identity(environ.get(item), None, not expected)
     is_known = not isinstance(item, Runtime) or item._leo.definition

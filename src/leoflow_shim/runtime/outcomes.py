@@ -21,9 +21,9 @@ class Doubt(NamedTuple):
 
 
 class Supposed(BaseException):
-    """Stands for whatever exception the chosen handler takes."""
+    """Stands for whatever exception the chosen handler takes. With no handler, any takes it."""
 
-    def __init__(self, name: str, handler: Line) -> None:
+    def __init__(self, name: str, handler: Line | None) -> None:
         self.name, self.handler = name, handler
 
 

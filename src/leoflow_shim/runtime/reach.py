@@ -10,23 +10,28 @@ import logging
 import re
 import types
 from collections.abc import Iterable, Iterator, MappingView
-from typing import Any
+from typing import Any, Literal
 
 from leoflow_shim.api import asset_decorator, group_decorator, taskflow, wiring
 from leoflow_shim.api import dag as dag_api
 from leoflow_shim.api.group import TaskGroup
 from leoflow_shim.api.mapping import OperatorPartial
+from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.xcom import XComArg
 from leoflow_shim.names import OPERATOR_NAME
 from leoflow_shim.runtime import library
 from leoflow_shim.runtime.decorated import Decorated
+from leoflow_shim.runtime.environment import environ
 from leoflow_shim.runtime.function_uses import Uses, uses_of
-from leoflow_shim.runtime.text import name_of
+from leoflow_shim.runtime.text import name_of, text_of
 from leoflow_shim.runtime.value import IMMUTABLE, UNKNOWN, Runtime, tainted
 from leoflow_shim.session import session
 
 # A depth at which nothing is changed.
 READ_ONLY = 1000
+# What a function changes: what it "writes" to, also what it "passes" on, or, as matters for the "graph",
+# also whatever holds what it writes to.
+View = Literal["writes", "passes", "graph"]
 _DAG_MAKERS = (dag_api.DAG, dag_api.dag, asset_decorator.asset)
 _TASK_MAKERS = (taskflow.task, group_decorator.task_group, TaskGroup)
 _TASK_FACTORIES = (taskflow.TaskDecorator, group_decorator.GroupFactory, OperatorPartial)
@@ -41,17 +46,19 @@ class Reach:
     the value itself may be.
     """
 
-    def __init__(self, values: Iterable[object], depth: int, *, trusting: bool = False) -> None:
-        """If `trusting`, a function is taken to change only what it writes to, not what it passes on."""
+    def __init__(self, values: Iterable[object], depth: int, view: View) -> None:
         self.changeable: list[Any] = []
-        # Pairs of a namespace or a cell, and the name that a function assigns in it.
-        self.rebound: list[tuple[dict[str, Any] | types.CellType, str]] = []
+        # Pairs of a namespace, a cell or a class, and the name that a function assigns in it.
+        self.rebound: list[tuple[dict[str, Any] | types.CellType | type, str]] = []
         self.results: list[XComArg] = []
         # Names of the project's code that would make a DAG or change one, and that would make a task.
         self.changes_graph: str | None = None
         self.makes_task: str | None = None
         self.wires: str | None = None
-        self._trusting = trusting
+        # The project's functions and classes among the values themselves.
+        self.code: list[object] = []
+        self.writes_parameter = self.sets_any_variable = False
+        self._view = view
         self._seen: dict[int, tuple[object, int]] = {}
         # The project's function through which the current value was reached.
         self._via: str | None = None
@@ -72,7 +79,7 @@ class Reach:
         kind = type(value)
         if issubclass(kind, Runtime):
             self._visit_unknown(value, depth)
-        elif issubclass(kind, wiring.Wirable | dag_api.DAG):
+        elif issubclass(kind, wiring.Wirable | dag_api.DAG | ParamsDict):
             self._visit_part_of_graph(value, depth)
         elif _is_one_of(value, _DAG_MAKERS) or _is_subclass(value, dag_api.DAG):
             self.changes_graph = self._via or "DAG"
@@ -114,7 +121,7 @@ class Reach:
             if self._via is None:
                 return
         if depth <= 0:
-            self.changes_graph = self._via or repr(value)
+            self.changes_graph = self._via or text_of(value)
 
     def _visit_method(self, method: Any) -> None:
         function, owner = getattr(method, "__func__", None), method.__self__
@@ -127,7 +134,15 @@ class Reach:
     def _visit_class(self, kind: type, depth: int) -> None:
         for owner in kind.__mro__:
             if type.__getattribute__(owner, "__module__") in session.module_names:
-                self._add(type.__getattribute__(owner, "__dict__").values(), max(depth - 1, 0))
+                members = type.__getattribute__(owner, "__dict__")
+                self._add(members.values(), depth - 1)
+                self._note_code(kind)
+                if depth <= 0 and type(owner) is type:
+                    self.rebound += [(owner, name) for name, one in members.items() if _is_data(name, one)]
+
+    def _note_code(self, code: object) -> None:
+        if self._via is None:
+            self.code.append(code)
 
     def _visit_object(self, value: Any, depth: int) -> None:
         kind = type(value)
@@ -144,16 +159,18 @@ class Reach:
             self._add(gc.get_referents(value), READ_ONLY)
         else:
             self._add(_parts_of(value), depth - 1)
-        if depth <= 0 and not _is_frozen(value):
+        # Going over an iterator uses it up.
+        if depth <= isinstance(value, Iterator) and not _is_frozen(value):
             self.changeable.append(value)
 
     def _visit_generator(self, generator: Any, depth: int) -> None:
-        if depth <= 0:
+        if depth <= 1:
             self.changeable.append(generator)
         frame = generator.gi_frame
         if frame is None or frame.f_builtins is not session.builtins:
             return
         uses = uses_of(frame.f_code, frame.f_code.co_filename)
+        self._note_code(generator)
         names = frame.f_globals | dict(frame.f_locals)
         # `.0` is what a generator expression goes over.
         self._add([names.get(".0")], 1, "a generator")
@@ -181,6 +198,14 @@ class Reach:
         names |= function.__kwdefaults__ or {}
         if owner is not None and parameters:
             names[parameters[0]] = owner
+        self.writes_parameter |= not uses.written.keys().isdisjoint(set(parameters) - {"self", "cls"})
+        self._note_code(function if owner is None else types.MethodType(function, owner))
+        if "environ" in uses.attributes | uses.names and not uses.written.keys().isdisjoint(
+            ["os", "environ"]
+        ):
+            variables = [one for one in code.co_consts if type(one) is str and one.isupper()]
+            self.rebound += [(environ.written, variable) for variable in variables]
+            self.sets_any_variable |= not variables
         for name in uses.rebound:
             self.rebound.append((cells.get(name, function.__globals__), name))
         self._visit_names(uses, names, function.__globals__, self._via or name_of(function))
@@ -189,29 +214,33 @@ class Reach:
         if uses.wires:
             self.wires = via
         if not uses.names.isdisjoint(["globals", "eval", "exec"]):
-            self._add((item for name, item in module.items() if not name.startswith("__")), READ_ONLY, via)
+            # Any of its module's functions may be called so.
+            self._add((item for item in module.values() if type(item) is types.FunctionType), READ_ONLY, via)
         for name in uses.names & names.keys():
-            depth = uses.written.get(name, READ_ONLY)
-            if not self._trusting:
-                depth = min(depth, uses.passed.get(name, READ_ONLY))
-            self._visit_name(names[name], depth, uses, via)
+            self._visit_name(names[name], self._depth_of(name, names[name], uses), uses, via)
+        for name, attribute in uses.assigned:
+            if type(owner := names.get(name)) is types.ModuleType:
+                self.rebound.append((vars(owner), attribute))
+        if uses.writes_globals or "DAG" in uses.attributes:
+            self.changes_graph = via
+        if any(map(OPERATOR_NAME.search, uses.attributes)):
+            self.makes_task = via
         for dotted in uses.imports:
             self._visit_import(dotted, uses, via)
 
+    def _depth_of(self, name: str, value: object, uses: Uses) -> int:
+        written, passed = uses.written.get(name, READ_ONLY), uses.passed.get(name, READ_ONLY)
+        # Calling a class, or one of its methods, leaves the class as it is.
+        if self._view == "writes" or (passed == 0 and issubclass(type(value), type)):
+            return written
+        return 0 if self._view == "graph" and name in uses.written else min(written, passed)
+
     def _visit_name(self, value: Any, depth: int, uses: Uses, via: str, hops: int = 0) -> None:
-        if hasattr(type(value), "_leo_values") or isinstance(value, types.ModuleType):
-            if any(map(OPERATOR_NAME.search, uses.attributes)):
-                self.makes_task = via
-            if not uses.attributes.isdisjoint(["DAG"]):
-                self.changes_graph = via
         if issubclass(type(value), types.ModuleType):
             # Of a module, only the members that the function names.
             if value.__name__ in session.module_names and hops < 5:
                 for attribute in uses.attributes & vars(value).keys():
                     self._visit_name(vars(value)[attribute], depth - 1, uses, via, hops + 1)
-        elif issubclass(type(value), type):
-            # Calling a class, or passing it on, leaves the class as it is.
-            self._add([value], depth or READ_ONLY, via)
         elif id(value) in tainted:
             self._add([tainted[id(value)][1], value], depth, via)
         else:
@@ -235,6 +264,10 @@ def _is_one_of(value: object, candidates: Iterable[object]) -> bool:
 
 def _is_subclass(value: Any, parent: type) -> bool:
     return issubclass(type(value), type) and issubclass(value, parent)
+
+
+def _is_data(name: str, member: object) -> bool:
+    return not name.startswith("_") and not hasattr(type(member), "__get__") and not callable(member)
 
 
 def _is_frozen(value: object) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,9 @@ from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.attributes import assigned_to, attribute
 from leoflow_shim.runtime.environment import environ, expand_variables
 from leoflow_shim.runtime.files import disk
+from leoflow_shim.runtime.handlers import or_if_it_raises, thread_pool
 from leoflow_shim.runtime.hidden import without_address
+from leoflow_shim.runtime.logic import identity, membership
 from leoflow_shim.runtime.ordering import arranged, with_sets_arranged
 from leoflow_shim.runtime.ownership import is_ours
 from leoflow_shim.runtime.text import call_text
@@ -40,7 +43,14 @@ def _getattr(owner: Any, name: Any, *default: Any) -> Any:
     owner, name = current(owner), need(name, "an attribute's name")
     if default and isinstance(owner, Runtime):
         return derive_call("getattr", getattr, (owner, name, *default), {})
-    return attribute(owner, name) if not default or hasattr(owner, name) else default[0]
+    return attribute(owner, name) if not default or _hasattr(owner, name) else default[0]
+
+
+def _hasattr(owner: Any, name: Any) -> Any:
+    owner, name = need(owner, "`hasattr`"), need(name, "`hasattr`")
+    if not isinstance(getattr(type(owner), name, None), property | functools.cached_property):
+        return hasattr(owner, name)
+    return or_if_it_raises(lambda: hasattr(owner, name), lambda error: False)
 
 
 def _setattr(owner: Any, name: Any, value: Any) -> None:
@@ -80,7 +90,7 @@ REPLACEMENTS: dict[str, Callable[..., Any]] = {
     "builtins.isinstance": type_tests.is_instance,
     "builtins.issubclass": type_tests.is_subclass,
     "builtins.callable": type_tests.is_callable,
-    "builtins.hasattr": _needing(hasattr, 0, 1),
+    "builtins.hasattr": _hasattr,
     "builtins.type": _needing(type, 0),
     "builtins.getattr": _getattr,
     "builtins.setattr": _setattr,
@@ -89,6 +99,10 @@ REPLACEMENTS: dict[str, Callable[..., Any]] = {
     "builtins.eval": dynamic_code.guarded_eval,
     "builtins.compile": dynamic_code.guarded_compile,
     "concurrent.as_completed": _as_completed,
+    "concurrent.ThreadPoolExecutor": thread_pool,
+    "operator.is_": lambda left, right: identity(left, right, True),
+    "operator.is_not": lambda left, right: identity(left, right, False),
+    "operator.contains": lambda collection, item: membership(item, collection, True),
     "logging.getLogger": _logger,
     "os.getenv": environ.get,
     "os.putenv": environ.__setitem__,

@@ -6,6 +6,7 @@ import datetime as dt
 import types
 from typing import Any
 
+from leoflow_shim.runtime.decorated import Decorated
 from leoflow_shim.runtime.foreign import Foreign
 from leoflow_shim.runtime.unknown_classes import UnknownBase
 from leoflow_shim.runtime.value import Runtime, current, derive_call, is_knowable, need
@@ -45,7 +46,7 @@ def is_callable(value: Any) -> Any:
     value = current(value)
     if not isinstance(value, Runtime) or is_knowable(value):
         return callable(need(value, "`callable`"))
-    if value._leo.definition:
+    if value._leo.definition or isinstance(value, Decorated):
         return not (isinstance(value, Foreign) and value._leo_module)
     return derive_call("callable", callable, (value,), {})
 

@@ -11,6 +11,7 @@ from leoflow_shim.api.catalog_operator import uncatalogued_class
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.decorated import Decorated
 from leoflow_shim.runtime.handover import hand_over
+from leoflow_shim.runtime.outcomes import may_raise
 from leoflow_shim.runtime.text import call_text, name_of
 from leoflow_shim.runtime.unmade import unmade_call
 from leoflow_shim.runtime.value import Runtime, State
@@ -84,12 +85,21 @@ class Instance(Runtime):
         return result
 
 
+def _derived(cls: Any, **options: object) -> None:
+    """The real base may refuse the class, or call its hooks for a subclass."""
+    may_raise(cls._leo_path)
+    hooks = [
+        member for name, member in vars(cls.__mro__[1]).items() if "subclass" in name or name == "__new__"
+    ]
+    hand_over(State(name_of(cls), frozenset({cls._leo_source})), tuple(hooks), changes=False, trusting=True)
+
+
 @functools.cache
 def unknown_base(path: str, source: Source) -> type:
     members = {
         "_leo_path": path,
         "_leo_source": source,
         "_leo_airflows": path.startswith("airflow."),
-        "__init_subclass__": classmethod(lambda cls, **options: None),
+        "__init_subclass__": classmethod(_derived),
     }
     return UnknownBase(path.rpartition(".")[2], (), members)

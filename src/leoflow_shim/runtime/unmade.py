@@ -11,7 +11,7 @@ from leoflow_shim.api.wiring import Node
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.decorated import REAL_IMPORTS_HELP
 from leoflow_shim.runtime.handover import hand_over
-from leoflow_shim.runtime.library import LOG_METHODS
+from leoflow_shim.runtime.library import is_logging
 from leoflow_shim.runtime.outcomes import may_raise
 from leoflow_shim.runtime.text import call_text
 from leoflow_shim.runtime.value import Runtime, State, holds, unknown
@@ -37,7 +37,7 @@ def unmade_call(
     state = result._leo
     state.instance, state.attribute, state.of_class = is_class_name(name), name, of_class
     may_raise(path)
-    if name not in LOG_METHODS:
+    if not is_logging(path):
         given = (*args, *kwargs.values())
         hand_over(state, given, changes=True)
         watch_result(state)
@@ -52,7 +52,7 @@ def unmade_call(
 def refuse_structure(path: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
     given = (*args, *kwargs.values())
     name = path.rpartition(".")[2]
-    if name in LOG_METHODS:
+    if is_logging(path):
         return
     generator = path.partition(".")[0] in GENERATORS and not name.endswith(("Config", "Mapping"))
     if generator or name in ("DAG", "dag"):

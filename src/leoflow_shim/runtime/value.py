@@ -150,6 +150,9 @@ class Runtime:
     def __exit__(self, *raised: object) -> None:
         hooks.left(self)
 
+    def __dir__(self) -> list[str]:
+        return dir(need(self, "`dir`"))
+
     def __copy__(self) -> Runtime:
         return _copied(self, copy.copy)
 
@@ -270,6 +273,8 @@ def binary(symbol: str, function: Callable[[Any, Any], Any], left: object, right
     result = derive(f"{text_of(left, atom=True)} {symbol} {text_of(right, atom=True)}", function, left, right)
     result._leo.atomic = False
     result._leo.carried = (left, right) if symbol in "+|" else ()
+    if _is_unseen_code(result._leo):
+        hooks.after_call(result._leo, None, (left, right), False)
     return result
 
 
@@ -433,7 +438,8 @@ def _mutate(state: State, method: str, /, *args: Any, **kwargs: Any) -> Any:
         f"{text_of(receiver, atom=True)}.{change}", lambda: getattr(target, method)(*given[0], **given[1])
     )
     if _is_unseen_code(state):
-        hooks.after_call(outcome, None, (*args, *kwargs.values()), True)
+        held = [whole.carried for whole in _with_parents(state)]
+        hooks.after_call(outcome, None, (*args, *kwargs.values(), *held), True)
     for affected in _with_parents(state):
         affected.text, affected.atomic = shorten(f"{affected.text} after {change}"), False
         affected.sources |= outcome.sources

@@ -13,7 +13,8 @@ from leoflow_compiler.evaluate.libraries import findings, probes, yaml_variables
 from leoflow_compiler.parse.rewrite import guard_name
 from leoflow_shim.runtime import calls, library
 from leoflow_shim.runtime.files import disk, within
-from leoflow_shim.runtime.guards import GUARDS, exception_classes
+from leoflow_shim.runtime.guards import GUARDS
+from leoflow_shim.runtime.handlers import exception_classes
 from leoflow_shim.runtime.value import Runtime, is_knowable, need, sources_of
 
 # The top-level names of the libraries that the listed ones brought in.
@@ -82,9 +83,11 @@ def _exception_classes(handled: Any, line: int) -> Any:
     return kinds
 
 
+_OWN_GUARDS = {
+    "call": _call,
+    "exception_classes": _exception_classes,
+    "managing": lambda manager, line: manager,
+}
 _SPECIAL = probes.SPECIAL | yaml_variables.SPECIAL
 # A module's globals hide the built-ins, where the project's guards are.
-GLOBALS = {
-    guard_name(name): guard
-    for name, guard in (GUARDS | {"call": _call, "exception_classes": _exception_classes}).items()
-}
+GLOBALS = {guard_name(name): guard for name, guard in (GUARDS | _OWN_GUARDS).items()}
