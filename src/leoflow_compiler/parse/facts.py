@@ -111,7 +111,8 @@ def _class_names(handled: list[ast.expr | None]) -> set[str]:
 
 
 def _lines_of(body: list[ast.stmt]) -> tuple[int, int]:
-    return body[0].lineno, body[-1].end_lineno or body[-1].lineno
+    first = min(part.lineno for part in [body[0], *getattr(body[0], "decorator_list", ())])
+    return first, body[-1].end_lineno or body[-1].lineno
 
 
 def _ends_loading(last: ast.stmt) -> bool:

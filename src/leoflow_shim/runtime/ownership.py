@@ -10,6 +10,14 @@ from leoflow_shim.session import session
 FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.MethodDescriptorType)
 
 
+def is_projects_class(kind: type) -> bool:
+    """One that `exec` made may name no module."""
+    if kind.__module__ in session.module_names:
+        return True
+    members = vars(kind).values() if kind.__module__ == "builtins" else ()
+    return any(type(member) is types.FunctionType and is_ours(member) for member in members)
+
+
 def is_ours(function: Any) -> bool:
     if type(function) is types.FunctionType and getattr(function, "__builtins__", None) is session.builtins:
         return True

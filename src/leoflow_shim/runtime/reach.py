@@ -23,6 +23,7 @@ from leoflow_shim.runtime import library
 from leoflow_shim.runtime.decorated import Decorated
 from leoflow_shim.runtime.environment import environ
 from leoflow_shim.runtime.function_uses import Uses, uses_of
+from leoflow_shim.runtime.ownership import is_projects_class
 from leoflow_shim.runtime.text import name_of, text_of
 from leoflow_shim.runtime.value import IMMUTABLE, UNKNOWN, Runtime, tainted
 from leoflow_shim.session import session
@@ -133,8 +134,8 @@ class Reach:
 
     def _visit_class(self, kind: type, depth: int) -> None:
         for owner in kind.__mro__:
-            if type.__getattribute__(owner, "__module__") in session.module_names:
-                members = type.__getattribute__(owner, "__dict__")
+            if is_projects_class(owner):
+                members = vars(owner)
                 self._add(members.values(), depth - 1)
                 self._note_code(kind)
                 if depth <= 0 and type(owner) is type:
@@ -148,7 +149,7 @@ class Reach:
         kind = type(value)
         if kind.__module__.startswith("leoflow_shim") and not issubclass(kind, list | dict | Iterator):
             return
-        if kind.__module__ in session.module_names:
+        if is_projects_class(kind):
             self._add([kind], READ_ONLY)
         if issubclass(kind, MappingView | types.MappingProxyType | Iterator) and not isinstance(
             value, io.IOBase

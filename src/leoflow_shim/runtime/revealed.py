@@ -54,7 +54,7 @@ def enum_value(value: Any) -> Any:
 
 def enum_members(members: Any) -> Any:
     for known, origin in _enum_values if isinstance(members, enum.EnumType) else ():
-        for member in members:  # type: ignore[var-annotated]
+        for member in members:
             if member.value == known:
                 text = f"{members.__name__}({text_of(origin)})"
                 tainted[id(member)] = (member, Runtime(State(text, origin._leo.sources, member)))

@@ -85,7 +85,7 @@ class Instance(Runtime):
         return result
 
 
-def _derived(cls: Any, **options: object) -> None:
+def _derived(cls: Any, /, **options: object) -> None:
     """The real base may refuse the class, or call its hooks for a subclass."""
     may_raise(cls._leo_path)
     hooks = [
