@@ -9,6 +9,7 @@ UNKNOWABLE = [
     *("dt.datetime.now()", "time.clock_gettime(0)", "time.perf_counter_ns()", "email.utils.formatdate()"),
     *("pendulum.parse('now')", "pendulum.parse('12:00')", "pendulum.from_format('12', 'HH')"),
     *("pendulum.datetime(2020, 1, 1).age", "pendulum.datetime(2020, 1, 1).diff_for_humans()"),
+    *("pendulum.now()", "pendulum.today().add(days=1)", "pendulum.local(2020, 1, 1)"),
     *("dateutil.parser.parse('10:00')", "dateutil.rrule.rrule(3, count=1)[0]"),
     *("random.random()", "uuid.uuid4()", "hash('a')", "jinja2.Template('{{ [1, 2]|random }}').render()"),
     "jinja2.Template('{{ f.now() }}').render(f={'now': dt.datetime.now})",

@@ -59,6 +59,8 @@ def _watch(frame: FrameType, event: str, called: Any) -> None:
             return
     elif event == "call" and frame.f_code is os.getenv.__code__:
         source = Source("host", "the whole environment")
+    elif event == "call" and frame.f_code.co_name == "get_local_timezone":
+        source = Source("host", "the local time zone")
     if source and not importing_library():
         raise Opaque(frozenset({source}))
 

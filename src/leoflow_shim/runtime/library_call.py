@@ -10,7 +10,7 @@ from typing import Any
 from leoflow_shim.runtime import callbacks, library
 from leoflow_shim.runtime.assumptions import Source, assume, settle_inside_try, warn_of_effect
 from leoflow_shim.runtime.environment import environ, side_effect
-from leoflow_shim.runtime.files import SideEffect
+from leoflow_shim.runtime.files import SideEffect, disk
 from leoflow_shim.runtime.hidden import call_watched, without_address
 from leoflow_shim.runtime.hooks import hooks
 from leoflow_shim.runtime.ordering import is_unordered, ordered, with_sets_arranged
@@ -205,7 +205,8 @@ class LibraryCall:
         text = call_text(f"random.{self.name}", self.args, self.kwargs) if is_random else self._text
         if source.kind == "clock" and not holds_runtime(self._given):
             # Never revealed, but it tells the type and the time zone.
-            return unknown(text, source, shadow=self.function(*self.args, **self.kwargs))
+            with disk.unguarded():
+                return unknown(text, source, shadow=self.function(*self.args, **self.kwargs))
         if source.kind == "effect":
             result = side_effect(text, source.name, self.args, self.kwargs)
         else:
