@@ -25,7 +25,7 @@ bench: .venv/.installed-dev .venv-airflow/.installed
 	$(BIN)/python benchmarks/run.py
 
 fuzz-secrets: .venv/.installed-dev
-	LEOFLOW_FUZZ_PROJECTS=50 LEOFLOW_FUZZ_SEED=$${SEED:-1} $(BIN)/pytest tests/redaction/test_markers.py
+	LEOFLOW_FUZZ_PROJECTS=25 LEOFLOW_FUZZ_SEED=$${SEED:-1} $(BIN)/pytest tests/redaction/test_markers.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -45,3 +45,20 @@ def test_its_task_still_verifies_and_gets_the_value(project, leoflow, airflow_py
     assert verified.status == 0, verified.stdout
     ran = leoflow("run", "a.py", "--python", airflow_python, env=airflow_env)
     assert ran.status == 0, ran.stdout + ran.stderr
+
+
+def test_an_exception_that_quotes_a_pin_is_a_run_time_value(project, leoflow):
+    source = """
+        import os
+        from airflow.sdk import DAG
+
+        try:
+            int(os.environ["PORT"])
+        except ValueError as error:
+            dag = DAG("a", doc_md=f"{error} {error.args}")
+    """
+    root = project({"leoflow.yaml": "compile: {env_file: .env}", ".env": "PORT=hunter2", "a.py": source})
+    assert leoflow("compile").status == 0
+    artifact = (root / "build/a/dag.json").read_text()
+    assert "the exception of int(" in artifact
+    assert "hunter2" not in artifact

@@ -25,7 +25,7 @@ _PIECE = re.compile(rf"{HIDDEN.pattern}|(?P<string>{STRING})|`|(?:(?!<hidden: )[
 _CATALOG_RULES = ("airflow2-", "missing-argument", "unsupported-feature")
 _SHORTEST_WORD = 3
 _PROSE = re.compile(r"[A-Za-z][a-z-]*")
-_EXCEPTION = re.compile(r"^[A-Z]\w+(?=: )")
+_EXCEPTION = re.compile(r"^[A-Z]\w+(?=: |$)")
 
 
 class Reach(enum.IntEnum):

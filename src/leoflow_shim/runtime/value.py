@@ -346,7 +346,7 @@ class _Shadowing:
             value = state.shadow if isinstance(later, Runtime) and later._leo is state else later
         if isinstance(value, slice):
             return slice(*(self.of(bound, deep) for bound in (value.start, value.stop, value.step)))
-        if not deep or not holds(value, Runtime):
+        if not (deep and isinstance(value, CONTAINERS) and holds(value, Runtime)):
             return value
         if isinstance(value, dict):
             return {self.of(key, deep): self.of(item, deep) for key, item in value.items()}
@@ -380,6 +380,10 @@ def derive(
     inherited = shadowing.failure
     state = shadowing.state(text, lambda: function(*shadows))
     if state.failure is not inherited and state.failure:
+        if any(source.is_secret for source in state.sources):
+            # A handler may use the exception, whose text quotes the value.
+            hidden = Runtime(State(f"<the exception of {state.text}>", state.sources, state.failure))
+            tainted[id(state.failure)] = (state.failure, hidden)
         settle_inside_try(state.text, state.sources, state.failure)
     elif state.shadow is UNKNOWN and not (state.failure or quiet or speculating):
         may_raise(state.text)
