@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from leoflow_artifact.model import Schedule
-from leoflow_runner.dispatch import plain_interval
+from leoflow_runner.engines.dispatch import plain_interval
 
 CASES = Path(__file__).parent / "native/cases.py"
 PLAIN = """

@@ -3,8 +3,8 @@
 import pytest
 
 from leoflow_artifact.model import Dag, Schedule, Task
-from leoflow_runner.schedule.priorities import priorities
-from leoflow_runner.schedule.retries import retry_delay
+from leoflow_runner.scheduler.priorities import priorities
+from leoflow_runner.scheduler.retries import retry_delay
 
 HEAD = """
 import os, signal, time

@@ -21,9 +21,9 @@ from leoflow_compiler.diff.sides import Side
 from leoflow_compiler.graph import mermaid_view
 from leoflow_compiler.graph.picture import picture_of
 from leoflow_compiler.schema import load_schema
-from leoflow_runner.dispatch import plain_interval
-from leoflow_runner.errors import BadRequest
-from leoflow_runner.preflight import check_conf
+from leoflow_runner.core.errors import BadRequest
+from leoflow_runner.core.preflight import check_conf
+from leoflow_runner.engines.dispatch import plain_interval
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)

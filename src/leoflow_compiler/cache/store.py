@@ -12,7 +12,7 @@ from typing import Any
 
 from leoflow_compiler.cache.states import digest, installation, last_change, state_of
 from leoflow_compiler.emit.files import write_atomically
-from leoflow_runner.folders import cache_folder
+from leoflow_runner.core.folders import cache_folder
 
 _DAY = 24 * 3600
 _KEPT_FOR = 30 * _DAY

@@ -12,7 +12,7 @@ import click
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.report.streams import guarded_streams
 from leoflow_compiler.report.terminal import harmless
-from leoflow_runner.errors import BadRequest, Refusal
+from leoflow_runner.core.errors import BadRequest, Refusal
 
 FINE = 0
 FAILED = 1

@@ -13,9 +13,9 @@ from leoflow_compiler.cli.run_target import state_folder
 from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.report.terminal import harmless
 from leoflow_compiler.suggest import did_you_mean
-from leoflow_runner.records import Instance
-from leoflow_runner.schedule.scheduler import find_run
-from leoflow_runner.state import State
+from leoflow_runner.core.records import Instance
+from leoflow_runner.core.state import State
+from leoflow_runner.scheduler.scheduler import find_run
 
 
 @click.command("logs")

@@ -24,11 +24,11 @@ from leoflow_compiler.diagnostics import UsageError
 from leoflow_compiler.report.streams import unguarded
 from leoflow_compiler.report.terminal import harmless
 from leoflow_compiler.suggest import did_you_mean
-from leoflow_runner.launcher import Launcher
-from leoflow_runner.records import SUCCESS, Run
-from leoflow_runner.schedule.scheduler import Scheduler, find_run, new_run
-from leoflow_runner.settings import Settings
-from leoflow_runner.state import State
+from leoflow_runner.core.records import SUCCESS, Run
+from leoflow_runner.core.settings import Settings
+from leoflow_runner.core.state import State
+from leoflow_runner.engines.launcher import Launcher
+from leoflow_runner.scheduler.scheduler import Scheduler, find_run, new_run
 from leoflow_runner.views import progress, results
 
 

@@ -20,8 +20,8 @@ from leoflow_compiler.pipeline.results import in_order
 from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.report.formats import write_report
 from leoflow_compiler.suggest import did_you_mean
-from leoflow_runner.errors import Refusal
-from leoflow_runner.settings import Project
+from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.settings import Project
 
 
 class Target(NamedTuple):

@@ -14,9 +14,9 @@ from leoflow_compiler.cli.boundary import FINE, say
 from leoflow_compiler.cli.options import plain_format_option, state_option
 from leoflow_compiler.cli.run_target import state_folder
 from leoflow_compiler.report.terminal import harmless
-from leoflow_runner.records import RUNNING, Run, stamp
-from leoflow_runner.schedule.scheduler import find_run
-from leoflow_runner.state import State
+from leoflow_runner.core.records import RUNNING, Run, stamp
+from leoflow_runner.core.state import State
+from leoflow_runner.scheduler.scheduler import find_run
 from leoflow_runner.views.results import own_instances, result_document, tally
 
 

@@ -9,7 +9,7 @@ import airflow
 from airflow.sdk import log
 from airflow.sdk.execution_time import supervisor
 
-from leoflow_runner.errors import Refusal
+from leoflow_runner.core.errors import Refusal
 from leoflow_runner.generic import lineage, tasks
 from leoflow_runner.generic.comms import Comms
 from leoflow_runner.generic.prepare import Prepared, prepare

@@ -15,12 +15,12 @@ from leoflow_artifact.model import Dag, Expansion
 from leoflow_artifact.real.imports import enter_project
 from leoflow_artifact.real.values import is_a
 from leoflow_artifact.values import decode, tag_of
-from leoflow_runner.errors import Refusal
+from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.expansion import WHOLE
+from leoflow_runner.core.preflight import is_known
 from leoflow_runner.generic.rebuild import Rebuilder, apply_fields, timetable
 from leoflow_runner.generic.source import load_source
-from leoflow_runner.preflight import is_known
 from leoflow_runner.process.channel import Message
-from leoflow_runner.schedule.expansion import WHOLE
 
 
 @dataclass

@@ -17,8 +17,8 @@ from airflow.sdk.definitions.taskgroup import MappedTaskGroup
 
 from leoflow_artifact.model import Dag, Expansion, Group, Param, Schedule, Task
 from leoflow_artifact.values import Json, decode, payloads, resolve_path, timezone_named
-from leoflow_runner.errors import Refusal
-from leoflow_runner.preflight import is_known
+from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.preflight import is_known
 
 _RENDERING_OPTIONS = ("render_template_as_native_obj", "jinja_environment_kwargs", "template_searchpath")
 

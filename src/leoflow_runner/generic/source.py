@@ -13,7 +13,7 @@ from airflow.sdk.definitions._internal.contextmanager import DagContext
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference, differences
 from leoflow_artifact.real.recorder import record_arguments
-from leoflow_runner import mismatch
+from leoflow_runner.core import mismatch
 from leoflow_runner.generic import legacy
 
 

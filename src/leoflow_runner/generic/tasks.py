@@ -13,7 +13,7 @@ from airflow.sdk.api.datamodels import _generated as api
 from airflow.sdk.exceptions import AirflowException, TaskDeferred
 from airflow.sdk.execution_time import task_runner
 
-from leoflow_runner.errors import described
+from leoflow_runner.core.errors import described
 from leoflow_runner.generic.comms import Comms, model
 from leoflow_runner.generic.legacy import old_context
 from leoflow_runner.process.channel import Message

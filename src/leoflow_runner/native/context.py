@@ -12,11 +12,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from leoflow_artifact.model import Task
+from leoflow_runner.core.records import RETURN_KEY
 from leoflow_runner.native.link import link
 from leoflow_runner.native.secrets import UNSET, Connection, Variable, find_connection
 from leoflow_runner.native.xcoms import restored, serialised
 from leoflow_runner.process.channel import Message
-from leoflow_runner.records import RETURN_KEY
 
 DATE_FORMATS: dict[str, Callable[[Any], str]] = {
     "ds": lambda date: date.strftime("%Y-%m-%d"),

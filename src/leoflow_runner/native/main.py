@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Task
 from leoflow_artifact.real.imports import enter_project
-from leoflow_runner.errors import Refusal
+from leoflow_runner.core.errors import Refusal
 from leoflow_runner.native import NeedsAirflow
 from leoflow_runner.native.link import link
 from leoflow_runner.native.plan import Plan, plan_for

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import Json, decode, resolve_path
+from leoflow_runner.core.preflight import is_known
 from leoflow_runner.native import NeedsAirflow
 from leoflow_runner.native.members import Usage
 from leoflow_runner.native.operators import Operator, operator_for
-from leoflow_runner.preflight import is_known
 
 if TYPE_CHECKING:
     from leoflow_runner.native.source import Source

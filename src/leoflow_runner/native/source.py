@@ -14,12 +14,12 @@ from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference
 from leoflow_artifact.settings import ALL_SETTINGS
 from leoflow_artifact.values import payloads, resolve_path, tag_of
-from leoflow_runner import mismatch
+from leoflow_runner.core import mismatch
+from leoflow_runner.core.old_dates import days_ago
 from leoflow_runner.native import NeedsAirflow, secrets
 from leoflow_runner.native.errors import is_airflows
 from leoflow_runner.native.imports import Finder
 from leoflow_runner.native.link import get_current_context
-from leoflow_runner.old_dates import days_ago
 from leoflow_shim import modules
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG

@@ -9,15 +9,15 @@ import traceback
 from collections.abc import Mapping
 from typing import Any
 
-from leoflow_runner.errors import described
+from leoflow_runner.core.errors import described
+from leoflow_runner.core.preflight import param_values
+from leoflow_runner.core.records import FAILED, RETURN_KEY, SKIPPED, SUCCESS, UP_FOR_RETRY
 from leoflow_runner.native.context import TaskInstance, context_for, environment_for
 from leoflow_runner.native.errors import AirflowTaskTimeout, is_airflows
 from leoflow_runner.native.link import link
 from leoflow_runner.native.plan import Plan, Result
 from leoflow_runner.native.xcoms import restored
-from leoflow_runner.preflight import param_values
 from leoflow_runner.process.channel import Message
-from leoflow_runner.records import FAILED, RETURN_KEY, SKIPPED, SUCCESS, UP_FOR_RETRY
 
 
 def run_task(plan: Plan, job: Message, root: str) -> Message:

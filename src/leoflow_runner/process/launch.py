@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Mapping
 
 from leoflow_artifact import bootstrap
-from leoflow_runner.errors import BadRequest
+from leoflow_runner.core.errors import BadRequest
 
 
 class Launch:

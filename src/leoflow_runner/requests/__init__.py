@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from leoflow_runner.masking import without_named_secrets
+from leoflow_runner.core.masking import without_named_secrets
+from leoflow_runner.core.records import stamp
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Later
-from leoflow_runner.records import stamp
 from leoflow_runner.requests.assets import AssetRequests
 from leoflow_runner.requests.base import refused
 from leoflow_runner.requests.runs import RunRequests

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from leoflow_runner.core.records import Instance, Run, instant
 from leoflow_runner.process.channel import Message
-from leoflow_runner.records import Instance, Run, instant
 
 if TYPE_CHECKING:
-    from leoflow_runner.schedule.dag_run import DagRun
+    from leoflow_runner.scheduler.dag_run import DagRun
 
 
 def error_reply(kind: str, **detail: object) -> Message:

@@ -6,9 +6,9 @@ import datetime as dt
 from collections.abc import Iterator
 
 from leoflow_artifact.document import from_document
+from leoflow_runner.core.records import SUCCESS, Instance, Run, described, instant
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Later
-from leoflow_runner.records import SUCCESS, Instance, Run, described, instant
 from leoflow_runner.requests.base import Asker, refused
 
 

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 
 from leoflow_artifact.assumes import variable_for
-from leoflow_runner.errors import Refusal
+from leoflow_runner.core.errors import Refusal
 from leoflow_runner.process.channel import Message
 from leoflow_runner.requests.base import Asker, error_reply
 

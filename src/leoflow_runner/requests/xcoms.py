@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from leoflow_runner.core.expansion import MAX_MAP_LENGTH
+from leoflow_runner.core.state import XCom
 from leoflow_runner.native.xcoms import is_readable
 from leoflow_runner.process.channel import Message
 from leoflow_runner.requests.base import Asker, error_reply, refused
-from leoflow_runner.schedule.expansion import MAX_MAP_LENGTH
-from leoflow_runner.state import XCom
 
 
 class XComRequests(Asker):

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TextIO
 
-from leoflow_runner.records import (
+from leoflow_runner.core.records import (
     DEFERRED,
     FAILED,
     FINISHED,

@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from leoflow_runner.records import FAILED, FINISHED, SKIPPED, SUCCESS, UPSTREAM_FAILED, Instance, Run
-from leoflow_runner.state import State
+from leoflow_runner.core.records import FAILED, FINISHED, SKIPPED, SUCCESS, UPSTREAM_FAILED, Instance, Run
+from leoflow_runner.core.state import State
 
 _LOG_TAIL = 8
 # Airflow's own report of the exception, which the error already gives.

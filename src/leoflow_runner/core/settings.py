@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from leoflow_runner.records import Instance, Run
+from leoflow_runner.core.records import Instance, Run
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from leoflow_runner.records import FAILED, FINISHED, SCHEDULED, SKIPPED, SUCCESS, UPSTREAM_FAILED, Instance
+from leoflow_runner.core.records import (
+    FAILED,
+    FINISHED,
+    SCHEDULED,
+    SKIPPED,
+    SUCCESS,
+    UPSTREAM_FAILED,
+    Instance,
+)
 
 
 @dataclass

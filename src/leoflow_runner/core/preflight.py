@@ -8,7 +8,7 @@ from typing import Any
 from leoflow_artifact.assumes import agrees, variable_for
 from leoflow_artifact.model import Dag, Param, Task
 from leoflow_artifact.values import SOURCE_TAGS, decode, resolve_path, tag_of, walk
-from leoflow_runner.errors import BadRequest, Refusal
+from leoflow_runner.core.errors import BadRequest, Refusal
 
 _IGNORED_ARGUMENTS = (
     *("depends_on_past", "wait_for_downstream", "queue", "executor", "executor_config", "run_as_user"),

@@ -12,15 +12,9 @@ from functools import partial
 from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Task
 from leoflow_artifact.values import duration_seconds
-from leoflow_runner import preflight
-from leoflow_runner.executors import Executors
-from leoflow_runner.launcher import Launcher
-from leoflow_runner.masking import Masker
-from leoflow_runner.native.xcoms import is_readable
-from leoflow_runner.process.channel import Message
-from leoflow_runner.process.host import Handlers, Job, Later
-from leoflow_runner.process.loop import Loop
-from leoflow_runner.records import (
+from leoflow_runner.core import preflight
+from leoflow_runner.core.masking import Masker
+from leoflow_runner.core.records import (
     DEFERRED,
     FAILED,
     FINISHED,
@@ -36,16 +30,22 @@ from leoflow_runner.records import (
     instant,
     stamp,
 )
+from leoflow_runner.core.settings import Observer, Project
+from leoflow_runner.core.state import LogPart, State, XCom
+from leoflow_runner.engines.executors import Executors
+from leoflow_runner.engines.launcher import Launcher
+from leoflow_runner.native.xcoms import is_readable
+from leoflow_runner.process.channel import Message
+from leoflow_runner.process.host import Handlers, Job, Later
+from leoflow_runner.process.loop import Loop
 from leoflow_runner.requests import Requests
-from leoflow_runner.schedule.deferrals import Deferrals
-from leoflow_runner.schedule.epilogues import Epilogues
-from leoflow_runner.schedule.progress import Progress
-from leoflow_runner.schedule.retries import retry_delay
-from leoflow_runner.schedule.slots import Pools, Slots
-from leoflow_runner.schedule.stalls import StallWatch
-from leoflow_runner.schedule.triggered import triggered_by
-from leoflow_runner.settings import Observer, Project
-from leoflow_runner.state import LogPart, State, XCom
+from leoflow_runner.scheduler.deferrals import Deferrals
+from leoflow_runner.scheduler.epilogues import Epilogues
+from leoflow_runner.scheduler.progress import Progress
+from leoflow_runner.scheduler.retries import retry_delay
+from leoflow_runner.scheduler.slots import Pools, Slots
+from leoflow_runner.scheduler.stalls import StallWatch
+from leoflow_runner.scheduler.triggered import triggered_by
 
 # Airflow's own timeout is a signal, which a task stuck in C code never sees.
 _TIMEOUT_GRACE_SECONDS = 30

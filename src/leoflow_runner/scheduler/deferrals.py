@@ -6,15 +6,15 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING
 
-from leoflow_runner.launcher import GENERIC
+from leoflow_runner.core.records import DEFERRED, SCHEDULED, Instance
+from leoflow_runner.engines.launcher import GENERIC
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Job, Later
 from leoflow_runner.process.loop import Loop
-from leoflow_runner.records import DEFERRED, SCHEDULED, Instance
 from leoflow_runner.requests import Requests
 
 if TYPE_CHECKING:
-    from leoflow_runner.schedule.dag_run import DagRun
+    from leoflow_runner.scheduler.dag_run import DagRun
 
 
 class Deferrals:

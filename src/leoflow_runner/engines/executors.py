@@ -7,15 +7,15 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from leoflow_artifact.model import DYNAMIC_MAPPING, Dag, Task
-from leoflow_runner import dispatch
-from leoflow_runner.environment import python_with
-from leoflow_runner.errors import Refusal
-from leoflow_runner.launcher import GENERIC, NATIVE, Launcher
+from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.records import Run
+from leoflow_runner.core.settings import Project
+from leoflow_runner.engines import dispatch
+from leoflow_runner.engines.environment import python_with
+from leoflow_runner.engines.launcher import GENERIC, NATIVE, Launcher
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Host
 from leoflow_runner.process.loop import Loop
-from leoflow_runner.records import Run
-from leoflow_runner.settings import Project
 
 _LINEAGE_PROVIDER = "apache-airflow-providers-openlineage"
 

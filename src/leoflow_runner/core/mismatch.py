@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference
-from leoflow_runner.errors import Refusal
+from leoflow_runner.core.errors import Refusal
 
 _RECOMPILE = "compile it again, or run the DAG file itself"
 

@@ -8,7 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 
 from leoflow_artifact.model import Dag, Task
-from leoflow_runner.records import (
+from leoflow_runner.core.expansion import instance_count
+from leoflow_runner.core.records import (
     FAILED,
     FINISHED,
     RETURN_KEY,
@@ -19,10 +20,9 @@ from leoflow_runner.records import (
     Instance,
     Run,
 )
-from leoflow_runner.schedule.expansion import instance_count
-from leoflow_runner.schedule.structure import Structure
-from leoflow_runner.schedule.trigger_rules import Tally, verdict
-from leoflow_runner.state import State
+from leoflow_runner.core.state import State
+from leoflow_runner.scheduler.structure import Structure
+from leoflow_runner.scheduler.trigger_rules import Tally, verdict
 
 _SKIP_KEY = "skipmixin_key"
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from leoflow_runner.process.host import Job
 from leoflow_runner.process.loop import Loop
-from leoflow_runner.schedule.slots import Slots
+from leoflow_runner.scheduler.slots import Slots
 
 _PATIENCE_SECONDS = 2
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from leoflow_runner.core.settings import Settings
 from leoflow_runner.process.launch import Launch
-from leoflow_runner.settings import Settings
 
 GENERIC, NATIVE = "generic", "native"
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from leoflow_runner.launcher import GENERIC
+from leoflow_runner.core.records import FAILED, SUCCESS, Instance, described, stamp
+from leoflow_runner.engines.launcher import GENERIC
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers
-from leoflow_runner.records import FAILED, SUCCESS, Instance, described, stamp
 from leoflow_runner.requests import Requests
 
 if TYPE_CHECKING:
-    from leoflow_runner.schedule.dag_run import DagRun
+    from leoflow_runner.scheduler.dag_run import DagRun
 
 
 class Epilogues:

@@ -10,8 +10,8 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from leoflow_runner.errors import Refusal
-from leoflow_runner.folders import cache_folder
+from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.folders import cache_folder
 
 AIRFLOW = "apache-airflow==3.3.*"
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from leoflow_runner.records import Instance, Run
-from leoflow_runner.state import State
+from leoflow_runner.core.records import Instance, Run
+from leoflow_runner.core.state import State
 
 
 def note_triggered(state: State, parent: Run, instance: Instance, started: Run) -> None:

@@ -10,18 +10,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from leoflow_runner.errors import BadRequest, Refusal
-from leoflow_runner.launcher import Launcher
+from leoflow_runner.core.errors import BadRequest, Refusal
+from leoflow_runner.core.records import FINISHED, RUNNING, SKIPPED, Instance, Run, instant
+from leoflow_runner.core.settings import Observer, Project
+from leoflow_runner.core.state import State
+from leoflow_runner.engines.launcher import Launcher
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Later
 from leoflow_runner.process.loop import Loop
-from leoflow_runner.records import FINISHED, RUNNING, SKIPPED, Instance, Run, instant
 from leoflow_runner.requests.base import error_reply, refused
-from leoflow_runner.schedule.dag_run import DagRun, Surroundings
-from leoflow_runner.schedule.slots import Pools
-from leoflow_runner.schedule.triggered import note_triggered, triggered_by
-from leoflow_runner.settings import Observer, Project
-from leoflow_runner.state import State
+from leoflow_runner.scheduler.dag_run import DagRun, Surroundings
+from leoflow_runner.scheduler.slots import Pools
+from leoflow_runner.scheduler.triggered import note_triggered, triggered_by
 
 
 def new_run(

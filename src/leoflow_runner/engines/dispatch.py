@@ -11,9 +11,9 @@ from typing import Any
 
 from leoflow_artifact.model import Dag, Schedule, Task
 from leoflow_artifact.values import decode, payloads
+from leoflow_runner.core.settings import Settings
 from leoflow_runner.native.operators import operator_for
 from leoflow_runner.native.secrets import is_plain_connection
-from leoflow_runner.settings import Settings
 
 # Arguments of every operator that the scheduler or the native task handles, or that change nothing locally.
 _COMMON = frozenset(

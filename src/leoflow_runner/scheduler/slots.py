@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from leoflow_artifact.model import Dag, Task
-from leoflow_runner.records import SCHEDULED, Instance
-from leoflow_runner.schedule.priorities import priorities
+from leoflow_runner.core.records import SCHEDULED, Instance
+from leoflow_runner.scheduler.priorities import priorities
 
 DEFAULT_POOLS = {"default_pool": 128}
 

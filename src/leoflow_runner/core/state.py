@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from leoflow_artifact.values import is_unicode
-from leoflow_runner.errors import BadRequest, Refusal
-from leoflow_runner.records import Instance, Run
+from leoflow_runner.core.errors import BadRequest, Refusal
+from leoflow_runner.core.records import Instance, Run
 
 FORMAT_VERSION = 1
 _SCHEMA = f"""

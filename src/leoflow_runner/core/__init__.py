@@ -1,0 +1,1 @@
+"""What every other folder of the runner builds on: records, settings, the database and early checks."""

@@ -1,0 +1,1 @@
+"""Chooses between the native and the generic path, and starts their processes."""
