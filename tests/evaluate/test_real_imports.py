@@ -66,6 +66,18 @@ def test_a_listed_package_runs_against_the_shim(build, listed, tmp_path):
     assert {str(tmp_path / "site" / name) for name in names} <= read
 
 
+def test_a_variable_that_a_needed_library_reads_on_import_is_reported(build):
+    reader = """
+        import os
+        STAGE = os.getenv("STAGE", "dev")
+        def setting(name): return STAGE
+        def stamp(): return ""
+    """
+    [warning] = build({"site/settings_reader.py": reader}).diagnostics
+    assert (warning.rule, warning.line) == ("assumed-environment", 1)
+    assert "`settings_reader` reads the environment variable `STAGE`" in warning.message
+
+
 def test_a_swallowed_gap_in_the_shim_is_an_error(build):
     [error] = build({"work/dag.py": "import flowmaker\nflowmaker.quietly('made')"}).diagnostics
     assert (error.severity, error.span.line) == ("error", 2)

@@ -24,7 +24,8 @@ RULE = Rule(
         The result depends on the Airflow that loads the file. A provider's rules for asset URIs, such as
         the default port of `postgres://`, apply only where it is installed, so one that isn't declared is
         assumed to be absent. The call stack holds Airflow's own frames too, so its length, and what a search
-        of it finds, may differ. `leoflow verify` shows whether Airflow agrees.
+        of it finds, may differ. A library that a DAG generator needs finds no variable set while it is
+        imported. `leoflow verify` shows whether Airflow agrees.
     """,
     valid=[Snippet(_ASSET, config="connectors: [postgres]")],
     invalid=[_ASSET, _STACK],

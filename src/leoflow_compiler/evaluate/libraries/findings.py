@@ -58,7 +58,18 @@ def told(findings: list[Finding]) -> Iterator[Finding]:
     raised = {one.cause or one.message for one in findings}
     swallowed = [one for one in _swallowed.values() if (one.cause or one.message) not in raised]
     for finding in [*findings, *swallowed]:
-        yield _with_definition(finding)
+        if not _is_airflows_default(finding):
+            yield _with_definition(finding)
+
+
+def _is_airflows_default(finding: Finding) -> bool:
+    """The generator looks up a default in Airflow's configuration, as `DAG` itself does with no warning."""
+    named = re.search(r"Airflow setting `([^`]+)`", finding.cause or "")
+    if not named or finding.rule != "assumed-unset":
+        return False
+    name = re.escape(named[1].rpartition(".")[2])
+    by_library = any(re.search(f"[\"']{name}[\"']", source.text) for source in sources.values())
+    return by_library and not any(re.search(rf"\b{name}\b", text) for _, text in _texts())
 
 
 def _with_definition(finding: Finding) -> Finding:

@@ -20,15 +20,19 @@ from leoflow_shim.names import is_ours
 from leoflow_shim.runtime.files import disk
 from leoflow_shim.session import session
 
+_OF_SETTINGS = ("assumed-unset", "assumed-environment")
+
 
 @contextmanager
 def _unreported() -> Iterator[None]:
-    """The author can do nothing about a warning over what a library imports, or does as it is imported."""
+    """The author can do nothing about what a library imports, but must know of a setting that it reads."""
     start = len(session.findings)
     try:
         yield
     finally:
-        session.findings[start:] = [one for one in session.findings[start:] if one.severity == "error"]
+        session.findings[start:] = [
+            one for one in session.findings[start:] if one.severity == "error" or one.rule in _OF_SETTINGS
+        ]
 
 
 class ModulesWithLibraries(ProjectModules):

@@ -7,10 +7,12 @@ import builtins
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from leoflow_compiler.evaluate.libraries import guards
+from leoflow_compiler.evaluate.libraries.import_reads import reporting_environment_reads
 from leoflow_compiler.evaluate.libraries.sources import library_source
 from leoflow_shim.modules import is_real
 from leoflow_shim.runtime.files import disk, within
@@ -47,9 +49,11 @@ def install(
         if not level and (name.partition(".")[0] == "airflow" or is_listed(name)):
             return import_against_shim(name, fromlist)  # type: ignore[no-any-return]
         before = len(sys.modules)
+        watch = nullcontext() if depth else reporting_environment_reads()
         depth += 1
         try:
-            module = real_import(name, globals, locals, fromlist, level)
+            with watch:
+                module = real_import(name, globals, locals, fromlist, level)
         finally:
             depth -= 1
         if not depth and len(sys.modules) != before:
