@@ -39,7 +39,6 @@ class Handler(NamedTuple):
     first: int
     last: int
     line: int
-    takes_import_error: bool
 
 
 class Finding(NamedTuple):
@@ -146,13 +145,12 @@ class Session:
             for first, last in (loaded.import_caught if imports else loaded.caught)
         )
 
-    def handlers(self, *, import_error: bool = False) -> tuple[Line, ...]:
+    def handlers(self) -> tuple[Line, ...]:
         """Those that an exception raised now could end in."""
         found = self.open_handlers[::-1]
         for frame, loaded in self._frames():
             for handler in loaded.handlers:
-                covers = handler.first <= frame.f_lineno <= handler.last
-                if covers and (handler.takes_import_error or not import_error):
+                if handler.first <= frame.f_lineno <= handler.last:
                     found.append(Line(frame.f_code.co_filename, handler.line))
         return tuple(found)
 

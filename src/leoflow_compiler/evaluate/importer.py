@@ -81,7 +81,7 @@ class Importer:
             return modules.import_module(name, names)
         if "." in name:
             # Only the package itself is declared.
-            may_raise(name, import_error=True)
+            may_raise(name)
         return self._foreign_module(name)
 
     def _foreign_module(self, name: str) -> Foreign:
@@ -126,7 +126,7 @@ class Importer:
             return self._project.load(f"{name}.{key}")
         if not isinstance(module, Foreign):
             return modules.import_name(name, key)
-        may_raise(f"{name}.{key}", import_error=True)
+        may_raise(f"{name}.{key}")
         if not key.isupper() and session.would_catch(imports=True):
             # It will be tested to learn whether the import worked, and both outcomes are tried.
             return Foreign(f"{name}.{key}", module=key.islower(), definition=True)

@@ -28,7 +28,7 @@ from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.runtime.files import disk, install_guards, within
 from leoflow_shim.runtime.guards import GUARDS, install_hooks
-from leoflow_shim.runtime.ordering import Arrangement, order
+from leoflow_shim.runtime.ordering import order
 from leoflow_shim.runtime.outcomes import Supposed, outcomes
 from leoflow_shim.runtime.unmade import check_unused_results
 from leoflow_shim.session import Finding, Line, Stop, session
@@ -40,7 +40,7 @@ _AFTERMATH = ("opaque-structure", "runtime-shape", "load-error", "assumed-edge")
 class Variation(NamedTuple):
     """One of the ways in which what can't be known may turn out."""
 
-    arrangement: Arrangement = "as it is"
+    arrangement: int = 0
     # Lines that raise, each with the handler that catches it.
     raising: Mapping[Line, Line] = {}
 

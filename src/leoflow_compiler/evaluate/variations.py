@@ -11,11 +11,14 @@ from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.diagnostics import Diagnostic
 from leoflow_compiler.evaluate.load import DoubtfulLine, Loaded, Variation
 from leoflow_compiler.evaluate.outcome import Evaluation
+from leoflow_shim.runtime.ordering import REVERSED
 from leoflow_shim.session import Line
 
 Load = Callable[[Variation], Loaded]
 # Past this many loads, the lines that are left are assumed not to raise, with the warning.
 _MOST_LOADS = 32
+_MOST_ROTATIONS = 8
+_SMALL_FILE_INPUTS = 40
 
 
 def in_every_variation(load: Load) -> Evaluation:
@@ -37,10 +40,13 @@ def _dags(evaluation: Evaluation) -> list[Dag]:
 
 
 def _depends_on_order(first: Loaded, load: Load) -> bool:
-    variations = [Variation("reversed")]
-    if first.longest_order > 2:
-        variations.append(Variation("rotated"))
-    return any(_dags(load(one).evaluation) != _dags(first.evaluation) for one in variations)
+    """Reversing moves every pair, and a rotation every position. A small file can afford more rotations."""
+    is_small = len(first.evaluation.inputs) <= _SMALL_FILE_INPUTS
+    rotations = range(1, min(first.longest_order, _MOST_ROTATIONS if is_small else 2))
+    for arrangement in [REVERSED, *rotations] if first.longest_order > 2 else [REVERSED]:
+        if _dags(load(Variation(arrangement)).evaluation) != _dags(first.evaluation):
+            return True
+    return False
 
 
 class _Branches:

@@ -57,19 +57,15 @@ class Facts:
         swallowing = [handler for handler in node.handlers if not _ends_loading(handler.body[-1])]
         self._note_handled(node.body, [handler.type for handler in swallowing])
         for handler in swallowing:
-            self._note_handler(node.body, handler.lineno, [handler.type])
+            self.handlers.append(Handler(*_lines_of(node.body), handler.lineno))
         if node.finalbody and isinstance(node.finalbody[-1], ast.Return | ast.Break | ast.Continue):
             self._note_handled(node.body, [None])
-            self._note_handler(node.body, node.finalbody[0].lineno, [None])
+            self.handlers.append(Handler(*_lines_of(node.body), node.finalbody[0].lineno))
 
     def note_with(self, node: ast.With) -> None:
         for item in node.items:
             if isinstance(call := item.context_expr, ast.Call) and last_name(call.func) == "suppress":
                 self._note_handled(node.body, list(call.args))
-
-    def _note_handler(self, body: list[ast.stmt], line: int, handled: list[ast.expr | None]) -> None:
-        takes_import_error = bool(_class_names(handled) & (_IMPORT_ERRORS | _ANY_ERROR))
-        self.handlers.append(Handler(*_lines_of(body), line, takes_import_error))
 
     def _note_handled(self, body: list[ast.stmt], handled: list[ast.expr | None]) -> None:
         names, lines = _class_names(handled), _lines_of(body)

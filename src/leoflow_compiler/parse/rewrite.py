@@ -24,7 +24,7 @@ _PURE_CALLS = frozenset(
     | {"join", "format", "lower", "upper", "strip", "lstrip", "rstrip", "split", "startswith", "endswith"}
 )
 _WATCHED = HOST_ATTRIBUTES | library.INSTALLATION_ATTRIBUTES | library.STAT_ATTRIBUTES | {"age"}
-_WATCHED |= {"f_back"} | {rule.upper() for rule in TRIGGER_RULES}
+_WATCHED |= {"f_back", "__class__"} | {rule.upper() for rule in TRIGGER_RULES}
 _SKIPPED_FIELDS = frozenset({"ctx", "op", "ops", "annotation", "returns", "pattern", "type_params"})
 _COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
 _COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
@@ -251,6 +251,8 @@ class Rewriter:
         self._note(node)
         self._children(node)
         target, *others = node.targets
+        if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
+            node.value = _guard("ordered", node.value, node.value)
         if not isinstance(target, ast.Tuple | ast.List) or others or isinstance(node.value, ast.Tuple):
             return node
         if any(isinstance(item, ast.Starred) for item in target.elts):

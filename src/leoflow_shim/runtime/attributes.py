@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import os
+import posix
 import sys
 import types
 from typing import Any
@@ -14,7 +15,7 @@ from leoflow_shim.runtime import library
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.environment import environ
 from leoflow_shim.runtime.text import text_of
-from leoflow_shim.runtime.value import current, unknown
+from leoflow_shim.runtime.value import Runtime, current, derive, unknown
 from leoflow_shim.session import session
 
 
@@ -27,7 +28,9 @@ def attribute(owner: Any, name: str) -> Any:
         return name.lower()
     if name == "f_back" and isinstance(owner, types.FrameType):
         return caller_of(owner)
-    if owner is os and name in ("environ", "environb"):
+    if name == "__class__" and isinstance(owner, Runtime):
+        return derive(f"{text_of(owner, atom=True)}.__class__", type, owner, deep=False)
+    if (owner is os or owner is posix) and name in ("environ", "environb"):
         return environ
     if owner is sys and name == "version_info":
         return library.python_version()

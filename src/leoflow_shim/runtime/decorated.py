@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+
 from leoflow_shim.runtime.value import Runtime
+from leoflow_shim.session import session
 
 REAL_IMPORTS_HELP = "list the package under `real_imports:` in leoflow.yaml, so that it runs against the shim"
 
@@ -13,4 +16,6 @@ class Decorated(Runtime):
     __slots__ = ("__wrapped__",)
 
     def __bool__(self) -> bool:
-        return True
+        # Airflow's API asks only whether a callable was given. To the file, it may be anything.
+        asked_by_api = sys._getframe(1).f_globals.get("__name__", "").startswith("leoflow_shim.api")
+        return asked_by_api or not session.loading or super().__bool__()

@@ -10,6 +10,7 @@ from typing import Any
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.function_uses import uses_of
 from leoflow_shim.runtime.outcomes import Supposed
+from leoflow_shim.runtime.ownership import is_projects_class
 from leoflow_shim.runtime.value import Runtime, current, tainted, unknown
 from leoflow_shim.session import Line, session
 
@@ -72,8 +73,7 @@ def managing(manager: Any, line: int) -> Any:
     """What a `with` statement enters."""
     manager = current(manager)
     file = sys._getframe(1).f_code.co_filename
-    module = type(manager).__module__
-    is_candidate = module == "contextlib" or module in session.module_names
+    is_candidate = type(manager).__module__ == "contextlib" or is_projects_class(type(manager))
     if not (is_candidate and hasattr(type(manager), "__exit__")):
         return manager
     return _Swallowing(manager, Line(file, line))

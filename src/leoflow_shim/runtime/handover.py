@@ -6,6 +6,7 @@ Code that isn't run may change whatever it is handed, and call the project's fun
 from __future__ import annotations
 
 import io
+import sys
 import types
 from collections.abc import Iterator
 from typing import Any
@@ -33,6 +34,9 @@ def hand_over(call: State, given: tuple[Any, ...], *, changes: bool, trusting: b
     With `trusting`, nothing shows that the project's code among them is called at all.
     """
     depth = 0 if changes else READ_ONLY
+    if changes:
+        # It may print, and the file may be collecting that.
+        given += tuple(stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.StringIO))
     reach = Reach(given, depth, "writes" if trusting else "passes")
     if trusting and reach.writes_parameter:
         reach = Reach(given, depth, "passes")

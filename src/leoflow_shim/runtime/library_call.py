@@ -58,6 +58,7 @@ class LibraryCall:
             owner = current(self.args[0])
             if isinstance(owner, Runtime):
                 return getattr(owner, self.name)(*self.args[1:], **self.kwargs)
+            return LibraryCall(self.function.__get__(owner), self.args[1:], self.kwargs).result()
         self._prepare_arguments()
         if isinstance(receiver := current(self.receiver), Runtime):
             return getattr(receiver, self.name)(*self.args, **self.kwargs)

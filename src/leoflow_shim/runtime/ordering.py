@@ -7,20 +7,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from leoflow_shim.runtime.value import current
 from leoflow_shim.session import Place, session
 
 Item = TypeVar("Item")
-# Reversing keeps the middle item in its place, and rotating keeps most pairs in their order.
-Arrangement = Literal["as it is", "reversed", "rotated"]
+# Any other arrangement is a rotation by that many places.
+REVERSED = -1
 _DEEPEST = 20
 
 
 @dataclass
 class Order:
-    arrangement: Arrangement = "as it is"
+    arrangement: int = 0
     # Where an order was used, and whether it was that of "a set" or of "a folder".
     places: dict[Place, str] = field(default_factory=dict)
     longest: int = 0
@@ -30,11 +30,10 @@ order = Order()
 
 
 def _rearranged(items: list[Item]) -> list[Item]:
-    if order.arrangement == "reversed":
+    if order.arrangement == REVERSED or not items:
         return items[::-1]
-    if order.arrangement == "rotated":
-        return items[1:] + items[:1]
-    return items
+    cut = order.arrangement % len(items)
+    return items[cut:] + items[:cut]
 
 
 def arranged(items: list[Item], what: str) -> list[Item]:
@@ -72,7 +71,7 @@ def with_sets_arranged(value: Any, depth: int = 0) -> Any:
     """For code that may see the order of the sets in a value, at any depth, and changes none of them."""
     if is_unordered(value):
         arranged(list(value), "a set")
-        return value if order.arrangement == "as it is" else _Rearranged(value)
+        return _Rearranged(value) if order.arrangement else value
     if depth > _DEEPEST or type(value) not in (list, tuple, dict):
         return value
     before: Iterable[Any] = value.values() if type(value) is dict else value

@@ -38,8 +38,8 @@ class Outcomes:
 outcomes = Outcomes()
 
 
-def may_raise(text: str, *, import_error: bool = False) -> None:
-    handlers = session.handlers(import_error=import_error)
+def may_raise(text: str) -> None:
+    handlers = reachable = session.handlers()
     if not handlers:
         return
     # The runner then compares the artifact with what the file really builds.
@@ -55,5 +55,5 @@ def may_raise(text: str, *, import_error: bool = False) -> None:
         handlers = tuple(dict.fromkeys(earlier.handlers + handlers))
         name = name if name.startswith(earlier.name) else earlier.name
     outcomes.doubts[line] = Doubt(name, place, handlers)
-    if outcomes.raising.get(line) in session.handlers(import_error=import_error):
+    if outcomes.raising.get(line) in reachable:
         raise Supposed(name, outcomes.raising[line])

@@ -11,11 +11,10 @@ FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, ty
 
 
 def is_projects_class(kind: type) -> bool:
-    """One that `exec` made may name no module."""
-    if kind.__module__ in session.module_names:
-        return True
-    members = vars(kind).values() if kind.__module__ == "builtins" else ()
-    return any(type(member) is types.FunctionType and is_ours(member) for member in members)
+    """One that `exec` made may name the built-ins as its module."""
+    if kind.__module__ == "builtins":
+        return "__module__" in vars(kind) and not issubclass(kind, BaseException)
+    return kind.__module__ in session.module_names
 
 
 def is_ours(function: Any) -> bool:

@@ -92,6 +92,10 @@ class Reach:
             self.wires = self._via or value.__name__
         elif kind is types.FunctionType:
             self._visit_function(value)
+            if depth <= 0 and value.__builtins__ is session.builtins:
+                self.rebound += [
+                    (vars(value), name) for name, one in vars(value).items() if _is_data(name, one)
+                ]
         elif kind in (types.MethodType, types.BuiltinMethodType):
             self._visit_method(value)
         elif issubclass(kind, type):
@@ -242,6 +246,8 @@ class Reach:
             if value.__name__ in session.module_names and hops < 5:
                 for attribute in uses.attributes & vars(value).keys():
                     self._visit_name(vars(value)[attribute], depth - 1, uses, via, hops + 1)
+        elif 0 < depth < READ_ONLY and issubclass(type(value), wiring.Node | dag_api.DAG):
+            self._add([vars(value)[name] for name in uses.attributes & vars(value).keys()], depth - 1, via)
         elif id(value) in tainted:
             self._add([tainted[id(value)][1], value], depth, via)
         else:

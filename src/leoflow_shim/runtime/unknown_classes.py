@@ -10,7 +10,7 @@ from typing import Any
 from leoflow_shim.api.catalog_operator import uncatalogued_class
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.decorated import Decorated
-from leoflow_shim.runtime.handover import hand_over
+from leoflow_shim.runtime.handover import hand_over, keep
 from leoflow_shim.runtime.outcomes import may_raise
 from leoflow_shim.runtime.text import call_text, name_of
 from leoflow_shim.runtime.unmade import unmade_call
@@ -88,6 +88,7 @@ class Instance(Runtime):
 def _derived(cls: Any, /, **options: object) -> None:
     """The real base may refuse the class, or call its hooks for a subclass."""
     may_raise(cls._leo_path)
+    keep(cls._leo_unknown()._leo, cls)
     hooks = [
         member for name, member in vars(cls.__mro__[1]).items() if "subclass" in name or name == "__new__"
     ]
