@@ -148,3 +148,15 @@ def test_verify_notices_a_role_that_was_added_too_late(document, differences):
     assert document["options"]["access_control"] == {"ops": ["can_read"]}
     document["options"]["access_control"]["late"] = ["can_read"]
     assert differences(document) == [(None, "access_control")]
+
+
+def test_a_template_extension_that_is_not_text_is_an_error(project):
+    source = """
+        from airflow.providers.standard.operators.python import PythonOperator
+        from airflow.sdk import DAG
+
+        with DAG("d"):
+            PythonOperator(task_id="t", python_callable=print, op_args=["a"], templates_exts=[1])
+    """
+    (result,) = compile_paths([project({"dag.py": source}) / "dag.py"]).files
+    assert [(found.rule, found.line) for found in result.diagnostics] == [("invalid-argument", 5)]

@@ -69,6 +69,15 @@ def _own_params(params: ParamsDict, dag_params: ParamsDict) -> dict[str, Any]:
     return own
 
 
+def _template_extensions(task: Any) -> tuple[str, ...]:
+    given = need(task.template_ext, "`template_ext`", deep=True) or ()
+    extensions = (given,) if isinstance(given, str) else tuple(given)
+    if not all(isinstance(extension, str) for extension in extensions):
+        session.error("invalid-argument", "a template extension must be text", 'write it as in `[".sql"]`')
+        return ()
+    return extensions
+
+
 class TaskCapture:
     def __init__(self, task: Any, values: ValueCapture) -> None:
         self._task, self._values = task, values
@@ -81,8 +90,7 @@ class TaskCapture:
         self._sensor = issubclass(self._kind, BaseSensorOperator)
         self._given = given_arguments(task, self._kind)
         self._templated = templated_arguments(task, self._kind, self._given)
-        extensions = need(task.template_ext, "`template_ext`", deep=True) or ()
-        self._extensions = (extensions,) if isinstance(extensions, str) else tuple(extensions)
+        self._extensions = _template_extensions(task)
 
     def model(self, dag_params: ParamsDict, all_from_source: bool) -> Task:
         task, record = self._task, self._record
