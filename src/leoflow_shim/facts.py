@@ -96,6 +96,9 @@ class Lookup(Protocol):
     def is_required(self, module: str) -> bool:
         """Whether a package in the catalog depends on the one that has this top-level module."""
 
+    def builds_no_tasks(self, module: str) -> bool:
+        """Whether Airflow or a provider depends on it, or it is a well-known general library."""
+
     def has_module(self, dotted: str) -> bool:
         """Whether `import dotted` works."""
 

@@ -11,6 +11,8 @@ UNKNOWN = [
     "seen = []; acme.each(lambda one: seen.append(one)); v = len(seen)",
     "n = 0\ndef count():\n  global n; n += 1\nacme.each(count); v = n",
     "class Colour(acme.Choices): RED = 'red', 'Red'\nv = f'{Colour.RED}'",
+    "class Colour(acme.Choices): RED = 'red', 'Red'\nv = vars(Colour)['RED']",
+    "import requests; seen = []\n@requests.on\ndef note(): seen.append(1)\nrequests.Session(); v = len(seen)",
     "v = isinstance(acme.Table(), dict)",
     "v = isinstance({}, acme.Mapping)",
     "v = acme.String == acme.Text",
@@ -33,6 +35,7 @@ KNOWN = {
     "try: acme.connect()\nexcept OSError: pass\nv = 1": 1,
     "v = dt.datetime.fromtimestamp(0, dt.UTC).hour": 0,
     "os.environ['AIRFLOW_VAR_K'] = 'a'; v = [one for one in Variable.get('k')] and 1": 1,
+    "import jinja2; v = jinja2.FileSystemLoader(Path(__file__).parent).load(jinja2.Environment(), 'query.txt').render()": "select $P",
     "v = sorted({'b', 'a'})": ["a", "b"],
     # Outside a DAG, an operator belongs to none.
     TASK + "acme.on_error(lambda: EmptyOperator(task_id='a')); v = 1": 1,

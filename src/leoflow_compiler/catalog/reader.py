@@ -19,7 +19,7 @@ from leoflow_compiler.catalog.packages import (
     provider_named_by,
 )
 from leoflow_compiler.catalog.storage import FORMAT, INDEX, PackageFile, Record, operator_key
-from leoflow_compiler.dependencies.import_names import import_names
+from leoflow_compiler.dependencies.import_names import GENERAL_LIBRARIES, import_names
 from leoflow_shim.facts import OperatorFacts, Symbol
 
 SHIPPED = Path(__file__).parent / "data"
@@ -75,6 +75,9 @@ class Catalog:
 
     def is_required(self, module: str) -> bool:
         return module in self._required_modules
+
+    def builds_no_tasks(self, module: str) -> bool:
+        return self.is_required(module) or module in GENERAL_LIBRARIES
 
     @cached_property
     def _required_modules(self) -> set[str]:

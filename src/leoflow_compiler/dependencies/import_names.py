@@ -69,6 +69,10 @@ _NAMED_AS_IMPORTED = frozenset(
 )
 
 
+# Top-level modules of libraries that know nothing of Airflow.
+GENERAL_LIBRARIES = _NAMED_AS_IMPORTED - {"gusty"} | {"django", "dotenv", "loguru", "sklearn", "toolz"}
+
+
 def well_known_distribution(module: str) -> str | None:
     """Only where there is no doubt: a guess could have a private name installed from a public index."""
     if module in _NAMED_AS_IMPORTED:

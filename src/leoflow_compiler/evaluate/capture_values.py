@@ -17,6 +17,7 @@ from leoflow_shim.api.params import NOTSET, DagParam
 from leoflow_shim.api.task import TriggerRule
 from leoflow_shim.api.taskflow import Condition, TaskDecorator
 from leoflow_shim.runtime.decorated import Decorated
+from leoflow_shim.runtime.files import disk
 from leoflow_shim.runtime.text import module_of, name_of, text_of
 from leoflow_shim.runtime.value import Runtime, current
 from leoflow_shim.session import Place, session
@@ -66,6 +67,8 @@ class ValueCapture(Encoder):
 
     def text(self, value: str) -> Json:
         if value.endswith(self._extensions) and (found := self._templates.find(value)):
+            if disk.secret_source(found[0]):
+                return {"$runtime": f"<the text of {self._paths.relative(found[0])}>"}
             return {"$file": {"path": self._paths.relative(found[0]), "text": found[1]}}
         encoded = super().text(value)
         return self._paths.encode(value) if encoded is value else encoded

@@ -101,6 +101,9 @@ def _syntax(error: SyntaxError, importers: list[Place]) -> Finding:
     in_file = error.filename and not error.filename.startswith("<")
     if not in_file and importers:
         return Finding("syntax-error", "error", error.msg, _GENERAL_CURE, importers[-1])
+    if error.filename in session.secret_files and importers:
+        where = f"{os.path.relpath(str(error.filename), session.root)}:{error.lineno}"
+        return Finding("syntax-error", "error", f"Python can't read {where}", "fix it there", importers[-1])
     line, column = error.lineno or 1, max((error.offset or 1) - 1, 0)
     end = (error.end_lineno or line, max((error.end_offset or 0) - 1, column + 1))
     place = Place(str(error.filename) if in_file else session.file, line, column, *end)

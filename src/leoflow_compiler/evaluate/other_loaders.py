@@ -90,7 +90,12 @@ def _refuse_unguarded_code(event: str, args: tuple[Any, ...]) -> None:
     if event != "exec" or not disk.guarding or not isinstance(args[0], CodeType):
         return
     file = args[0].co_filename
-    if file not in session.files and os.path.isabs(file) and disk.holds_project_code(file):
+    if (
+        file not in session.files
+        and os.path.isabs(file)
+        and file.endswith(".py")
+        and disk.holds_project_code(file)
+    ):
         message = f"`{os.path.relpath(file, session.root)}` is run in a way that can't be followed"
         session.stop("opaque-structure", message, "import it, or run it with `runpy.run_path`")
 

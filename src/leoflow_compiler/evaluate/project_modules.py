@@ -87,13 +87,19 @@ class ProjectModules:
             session.stop("limit-exceeded", message, "move its data to a file that it reads", Place(file))
         with collecting() as secret, open(file, "rb") as stream:
             data = self._job.overlay.get(file, stream.read())
-        source = self.sources[file] = SourceFile.parse(file, data)
-        session.files[file] = loaded_file(source.facts, source.text)
+        is_secret = bool(secret) and file != self._job.file
+        source = SourceFile.parse(file, data, secret=is_secret)
+        # Messages point past a module that may hold secrets, so that none shows its lines.
+        session.files[file] = loaded_file(source.facts, source.text, in_project=not is_secret)
+        if is_secret:
+            session.saw_own_path |= source.facts.uses_own_path
+        else:
+            self.sources[file] = source
         session.module_names.add(module.__name__)
         vars(module)["__builtins__"] = session.builtins
         before = dict(vars(module))
         exec(source.code, vars(module))
-        if secret and file != self._job.file:
+        if is_secret:
             hide_names(vars(module), before, module.__name__, frozenset(secret))
 
     def file_of(self, dotted: str) -> str | None:

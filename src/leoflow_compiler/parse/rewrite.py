@@ -24,7 +24,7 @@ _PURE_CALLS = frozenset(
     | {"join", "format", "lower", "upper", "strip", "lstrip", "rstrip", "split", "startswith", "endswith"}
 )
 _WATCHED = HOST_ATTRIBUTES | library.INSTALLATION_ATTRIBUTES | library.STAT_ATTRIBUTES | {"age"}
-_WATCHED |= {"f_back", "__class__"} | {rule.upper() for rule in TRIGGER_RULES}
+_WATCHED |= {"f_back", "__class__", "__dict__"} | {rule.upper() for rule in TRIGGER_RULES}
 _SKIPPED_FIELDS = frozenset({"ctx", "op", "ops", "annotation", "returns", "pattern", "type_params"})
 _COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
 _COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
@@ -296,8 +296,10 @@ class Rewriter:
         is_method = isinstance(callee, ast.Attribute)
         callee = self.on_Attribute(callee, is_called=True) if is_method else self.visit(callee)  # type: ignore[arg-type]
         self._children(node, "func")
-        if isinstance(callee, ast.Name) and callee.id in ("vars", "dir"):
-            # These need the caller's frame, so no guard stands between.
+        if isinstance(callee, ast.Name) and callee.id == "vars" and len(node.args) == 1:
+            # Without an argument it needs the caller's frame, so the call's own guard lets it pass.
+            return _guard("members", node, callee, node.args[0])
+        if isinstance(callee, ast.Name) and callee.id == "dir":
             node.args = list(map(_current, node.args))
         node.func = _guard("call", callee, callee)
         for keyword in node.keywords:

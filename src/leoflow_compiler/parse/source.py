@@ -12,12 +12,16 @@ from typing import Any
 from leoflow_compiler.diagnostics import Span
 from leoflow_compiler.parse.facts import Facts
 from leoflow_compiler.parse.rewrite import Rewriter
+from leoflow_compiler.parse.secret_literals import hide_literals
 from leoflow_shim.session import LoadedFile, Place
 
 
-def compile_guarded(text: str | bytes, path: str, mode: str = "exec") -> tuple[CodeType, Facts]:
+def compile_guarded(
+    text: str | bytes, path: str, mode: str = "exec", *, secret: bool = False
+) -> tuple[CodeType, Facts]:
     rewriter = Rewriter()
-    tree = rewriter.visit(ast.parse(text, path, mode))
+    tree = ast.parse(text, path, mode)
+    tree = rewriter.visit(hide_literals(tree) if secret else tree)
     return compile(tree, path, mode, dont_inherit=True), rewriter.facts
 
 
@@ -33,14 +37,14 @@ class SourceFile:
     facts: Facts
 
     @staticmethod
-    def parse(path: str, data: bytes) -> SourceFile:
+    def parse(path: str, data: bytes, *, secret: bool = False) -> SourceFile:
         """Raises SyntaxError, as Python would on importing it."""
         try:
             text = importlib.util.decode_source(data)
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise SyntaxError(f"the file is not valid {error.encoding}", (path, line, 1, None)) from None
-        return SourceFile(path, text, *compile_guarded(text, path))
+        return SourceFile(path, text, *compile_guarded(text, path, secret=secret))
 
     @cached_property
     def _lines(self) -> list[str]:

@@ -15,6 +15,7 @@ from leoflow_shim.runtime import library
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.environment import environ
 from leoflow_shim.runtime.text import text_of
+from leoflow_shim.runtime.unknown_classes import UnknownBase
 from leoflow_shim.runtime.value import Runtime, current, derive, unknown
 from leoflow_shim.session import session
 
@@ -28,6 +29,8 @@ def attribute(owner: Any, name: str) -> Any:
         return name.lower()
     if name == "f_back" and isinstance(owner, types.FrameType):
         return caller_of(owner)
+    if name == "__dict__" and isinstance(hidden := unknown_members(owner), Runtime):
+        return derive(f"{text_of(hidden, atom=True)}.__dict__", vars, hidden, deep=False)
     if name == "__class__" and isinstance(owner, Runtime):
         return derive(f"{text_of(owner, atom=True)}.__class__", type, owner, deep=False)
     if (owner is os or owner is posix) and name in ("environ", "environb"):
@@ -46,6 +49,11 @@ def attribute(owner: Any, name: str) -> Any:
     if name == "age" and isinstance(owner, dt.date):
         return unknown(f"{text_of(owner)}.age", Source("clock"))
     return getattr(owner, name)
+
+
+def unknown_members(owner: Any) -> Any:
+    """Which members a class has isn't known if its base isn't."""
+    return owner._leo_unknown() if isinstance(owner, UnknownBase) and not owner._leo_airflows else owner
 
 
 def assigned_to(owner: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 from leoflow_shim.api.wiring import Wirable
 from leoflow_shim.runtime import calls
 from leoflow_shim.runtime.assumptions import Source, settle_inside_try
-from leoflow_shim.runtime.attributes import assigned_to, attribute
+from leoflow_shim.runtime.attributes import assigned_to, attribute, unknown_members
 from leoflow_shim.runtime.foreign import base_class, decorate
 from leoflow_shim.runtime.handlers import exception_classes, managing
 from leoflow_shim.runtime.hidden import without_address
@@ -26,7 +26,7 @@ from leoflow_shim.runtime.logic import (
     otherwise,
 )
 from leoflow_shim.runtime.ordering import ordered, with_sets_arranged
-from leoflow_shim.runtime.revealed import captured, enum_members, enum_value, subject
+from leoflow_shim.runtime.revealed import captured, enum_members, enum_value, secret_literal, subject
 from leoflow_shim.runtime.text import text_of
 from leoflow_shim.runtime.unmade import check_discarded, enter_block, leave_block
 from leoflow_shim.runtime.value import (
@@ -191,6 +191,13 @@ def decorator(function: Any) -> Any:
     return lambda definition: decorate(function, definition)
 
 
+def members(function: Any, owner: Any) -> Any:
+    """`vars(owner)`"""
+    if function is vars and isinstance(unknown_members(current(owner)), Runtime):
+        return attribute(owner, "__dict__")
+    return calls.guarded(function)(owner)
+
+
 def raised(error: Any) -> Any:
     return RuntimeError(error._leo.text) if isinstance(error, Runtime) else error
 
@@ -221,7 +228,17 @@ GUARDS: dict[str, Callable[..., Any]] = {
         for guard in (
             *(fstring, modulo, left_operand, boolean, condition, otherwise, conditional, negation, identity),
             *(membership, dictionary, unpacked, discarded, decorator, exception_classes, raised, module_name),
-            *(added, set_display, managing, subject, captured, enum_value, enum_members),
+            *(
+                added,
+                members,
+                secret_literal,
+                set_display,
+                managing,
+                subject,
+                captured,
+                enum_value,
+                enum_members,
+            ),
         )
     },
 }

@@ -48,15 +48,17 @@ def hand_over(call: State, given: tuple[Any, ...], *, changes: bool, trusting: b
     if streams and not changes:
         reach.changeable += Reach(streams, 0, "passes").changeable
     _forget(reach, call)
-    if changes and not call.instance:
+    if changes:
         _call_kept_code(call)
     for code in reach.code:
         keep(call, code)
 
 
 def _call_kept_code(call: State) -> None:
-    """A constructor is taken to call only what it is given; any other function may call what was kept."""
     kept = [code for package in _packages(call) for code in _kept.get(package, {}).values()]
+    if call.instance:
+        # A constructor may fire registered functions, but uses only the classes that it is given.
+        kept = [code for code in kept if not isinstance(code, type)]
     # A decorator's options are worked out by calls too, and a class's fields.
     if kept and not _is_airflows(call) and not session.is_defining():
         _refuse_uncalled(call, Reach(kept, READ_ONLY, "graph"))

@@ -120,6 +120,7 @@ _HOST = {
     "os": {name for name in dir(os) if name.startswith("get") and name != "getcwd"}
     | {"cpu_count", "process_cpu_count", "uname", "sched_getaffinity", "sysconf", "statvfs", "times"},
     "uuid": {"getnode"},
+    "traceback": {"format_exc", "format_exception", "format_tb"},
     "logging": {"getEffectiveLevel", "isEnabledFor", "hasHandlers", "makeLogRecord", "LogRecord"},
     "thread": {"get_ident", "get_native_id"},
     "locale": {"getlocale", "getdefaultlocale", "getpreferredencoding", "getencoding"},

@@ -29,6 +29,7 @@ from leoflow_shim.runtime.value import (
     derive_call,
     holds_runtime,
     is_knowable,
+    keep_error_symbolic,
     opened,
     sources_of,
     unknown,
@@ -166,8 +167,10 @@ class LibraryCall:
                 if self._only_holds and any(isinstance(value, Runtime) for value in self.args):
                     return derive_call(name_of(self.function), self.function, self.args, self.kwargs)
                 raise
-            except Exception:
-                assume(frozenset(read), f"the call of `{self.name}`")
+            except Exception as error:
+                if read:
+                    assume(frozenset(read), f"the call of `{self.name}`")
+                    keep_error_symbolic(error, self._text, frozenset(read))
                 raise
         if read:
             result = Runtime(State(self._text, frozenset(read), made))

@@ -6,12 +6,14 @@ Otherwise a pin that only a `match` or an enum needed would end up in an argumen
 from __future__ import annotations
 
 import enum
+import os
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 from leoflow_shim.runtime.assumptions import Source
 from leoflow_shim.runtime.text import text_of
-from leoflow_shim.runtime.value import CONTAINERS, Runtime, State, current, need, sources_of, tainted
+from leoflow_shim.runtime.value import CONTAINERS, Runtime, State, current, need, sources_of, tainted, unknown
 from leoflow_shim.session import session
 
 _PLAIN_DATA = (str, bytes, int, float, *CONTAINERS)
@@ -62,6 +64,15 @@ def enum_members(members: Any) -> Any:
     return members
 
 
+def secret_literal(text: Any) -> Runtime:
+    """Text that is written in a module which may hold secrets."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename not in session.secret_files:
+        frame = frame.f_back
+    source = Source("files", os.path.relpath(frame.f_code.co_filename, session.root))
+    return unknown(f"<text of {source.name}>", source, text, shadow=text)
+
+
 def hide_names(namespace: Any, before: dict[str, Any], origin: str, sources: frozenset[Source]) -> None:
     """After source that may hold secrets has run: the data that it assigned stays out of the artifact."""
     for name, value in list(namespace.items()):
@@ -71,6 +82,8 @@ def hide_names(namespace: Any, before: dict[str, Any], origin: str, sources: fro
 
 def _hidden(value: Any, text: str, sources: frozenset[Source]) -> Any:
     kind = type(value)
+    if kind is Runtime and value._leo.text.startswith("<text of "):
+        value._leo.text = text
     if kind is not bool and issubclass(kind, _PLAIN_DATA):
         return Runtime(State(text, sources, value))
     if issubclass(kind, type) and value.__module__ in session.module_names:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from leoflow_shim.api.catalog_operator import uncatalogued_class
@@ -43,6 +43,9 @@ class UnknownBase(type):
 
     def __iter__(cls) -> Iterator[Any]:
         return iter(cls._leo_unknown())
+
+    def __dir__(cls) -> Iterable[str]:
+        return super().__dir__() if cls._leo_airflows else dir(cls._leo_unknown())
 
     def __contains__(cls, item: object) -> bool:
         return item in cls._leo_unknown()

@@ -75,12 +75,12 @@ def refuse_structure(path: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -
 
 
 def package_that_may_build(state: State) -> str | None:
-    """A package that Airflow or a provider depends on lies beneath them, and can't build a task by itself."""
+    """The package that the value comes from, if it may know Airflow."""
     if state.text.startswith("airflow."):
         return None
     for source in sorted(state.sources):
         is_airflows = source.name.startswith("airflow.")
-        if source.kind == "import" and not is_airflows and not session.catalog.is_required(source.name):
+        if source.kind == "import" and not is_airflows and not session.catalog.builds_no_tasks(source.name):
             return source.name
     return None
 

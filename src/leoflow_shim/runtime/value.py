@@ -384,10 +384,16 @@ def derive(
             # A handler may use the exception, whose text quotes the value.
             hidden = Runtime(State(f"<the exception of {state.text}>", state.sources, state.failure))
             tainted[id(state.failure)] = (state.failure, hidden)
+        keep_error_symbolic(state.failure, state.text, state.sources)
         settle_inside_try(state.text, state.sources, state.failure)
     elif state.shadow is UNKNOWN and not (state.failure or quiet or speculating):
         may_raise(state.text)
     return Runtime(state)
+
+
+def keep_error_symbolic(error: Exception, text: str, sources: frozenset[Source]) -> None:
+    """Its text may quote a pin, and a handler may pass that on."""
+    tainted[id(error)] = (error, Runtime(State(f"<the exception of {text}>", sources, error)))
 
 
 def derive_call(
