@@ -30,6 +30,7 @@ fuzz-secrets: .venv/.installed-dev
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy --strict src
 
 $(BIN)/python:

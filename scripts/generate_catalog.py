@@ -18,9 +18,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from leoflow_compiler.catalog import Catalog
-from leoflow_compiler.catalog.build import Distribution, build_catalog, from_wheel
 from leoflow_compiler.catalog.reader import SHIPPED
 from leoflow_compiler.catalog.storage import INDEX
+from leoflow_compiler.tools.catalog_builder import Distribution, build_catalog, from_wheel
 
 REFEREE_REQUIREMENTS = Path(__file__).parent.parent / "tests" / "airflow-requirements.txt"
 THIRD_PARTY = ["airflow-provider-fivetran-async"]

@@ -14,9 +14,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from leoflow_compiler.config.model import Options
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.verify.referee import Referee, start_referee
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.verify.referee import Referee, start_referee
 
 FEATURES = ("deferrable", "dynamic-mapping")
 ROW = "{:<48}{:>8}{:>8}{:>9}{:>11}{:>12}"

@@ -9,7 +9,7 @@ import pytest
 
 from leoflow_artifact.values import TAGS
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.report import text_view
+from leoflow_compiler.tools.report import text_view
 
 GOLDEN = Path(__file__).resolve().parent.parent / "golden"
 CASES = sorted(path.name for path in GOLDEN.iterdir() if path.is_dir())

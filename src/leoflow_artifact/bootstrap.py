@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import os
 
+import leoflow_artifact
+
+# The folder that holds leoflow's packages.
+PACKAGES_FOLDER = os.path.dirname(os.path.abspath(leoflow_artifact.__path__[0]))
+
 _START = """\
 import gc, importlib, importlib.machinery, sys
 
@@ -27,5 +32,4 @@ importlib.import_module(module).main()
 
 
 def command(python: str, module: str, *arguments: str) -> list[str]:
-    home = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    return [python, "-c", _START, home, module, *arguments]
+    return [python, "-c", _START, PACKAGES_FOLDER, module, *arguments]

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Dag, Task
-from leoflow_compiler.check.baseline import with_baselines
-from leoflow_compiler.config.model import DEFAULT_TARGET, Options
-from leoflow_compiler.diagnostics import Diagnostic, UsageError
-from leoflow_compiler.paths import shown
+from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
+from leoflow_compiler.core.paths import shown
+from leoflow_compiler.pipeline.baseline import with_baselines
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
 
 __all__ = ["Dag", "Diagnostic", "Project", "Task", "UsageError", "load"]
 

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from leoflow_artifact.airflow2 import table
+from leoflow_artifact.airflow.airflow2 import table
 from leoflow_compiler.catalog import Catalog
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.fix.run import fix_paths
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.fix.run import fix_paths
 
 OPTIONS = Options(ignore=["undeclared-provider"])
 STANDARD = "airflow.providers.standard.operators"

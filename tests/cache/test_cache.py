@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from leoflow_compiler.cache.store import Cache
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.core.cache.store import Cache
+from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.pipeline import run as pipeline
+from leoflow_compiler.project.config.model import Options
 from sources import dag_source
 
 READER = """
@@ -166,5 +166,5 @@ def test_a_result_isnt_kept_if_its_input_changed_meanwhile(tmp_path):
 def test_another_build_of_leoflow_takes_nothing(monkeypatch):
     Cache(enabled=True).put("key", "value", [])
     assert Cache(enabled=True).get("key") == "value"
-    monkeypatch.setattr("leoflow_compiler.cache.store.installation", lambda: "another")
+    monkeypatch.setattr("leoflow_compiler.core.cache.store.installation", lambda: "another")
     assert Cache(enabled=True).get("key") is None

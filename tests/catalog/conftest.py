@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from leoflow_compiler.catalog import Catalog
-from leoflow_compiler.catalog.build import Distribution, build_catalog
+from leoflow_compiler.tools.catalog_builder import Distribution, build_catalog
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 
 from leoflow_compiler.catalog import Catalog, Package
-from leoflow_compiler.catalog.build import Distribution, build_catalog, from_environment, from_wheel
-from leoflow_shim.facts import Symbol
+from leoflow_compiler.tools.catalog_builder import Distribution, build_catalog, from_environment, from_wheel
+from leoflow_shim.core.facts import Symbol
 
 
 def test_source_is_never_run(catalog_of, tmp_path):

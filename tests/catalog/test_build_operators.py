@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from leoflow_shim.facts import Attribute, Parameter
+from leoflow_shim.core.facts import Attribute, Parameter
 
 PRELUDE = """
 import other

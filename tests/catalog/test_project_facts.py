@@ -5,8 +5,8 @@ import json
 import pytest
 
 from leoflow_compiler.catalog import Catalog, storage
-from leoflow_compiler.catalog.build import Distribution, build_catalog
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.tools.catalog_builder import Distribution, build_catalog
 
 PACKAGE = b"""
 import copy

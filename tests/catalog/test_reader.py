@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from leoflow_compiler.catalog import Catalog, literals
-from leoflow_shim.facts import Attribute, Parameter, Symbol
+from leoflow_shim.core.facts import Attribute, Parameter, Symbol
 
 CATALOG = Catalog()
 BASH = "airflow.providers.standard.operators.bash.BashOperator"

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from leoflow_artifact.model import Dag, Schedule, Task
-from leoflow_compiler.check.ancestry import Ancestry
+from leoflow_compiler.analysis.ancestry import Ancestry
 from leoflow_compiler.pipeline.run import compile_paths
 
 HEAD = """\

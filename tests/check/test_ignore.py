@@ -5,8 +5,8 @@ import textwrap
 import pytest
 
 from leoflow_compiler.check.comments import ignore_comments
-from leoflow_compiler.config.model import Config
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.project.config.model import Config
 
 IGNORE = "# leoflow: ignore[unstable-dag]"
 HEAD = "from datetime import datetime\nfrom airflow.sdk import DAG, dag\n"

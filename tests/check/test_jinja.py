@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leoflow_compiler.check import jinja
+from leoflow_compiler.analysis import jinja
 
 PIECES = [
     "{{ ",

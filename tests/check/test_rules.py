@@ -4,7 +4,7 @@ import pytest
 
 from leoflow_compiler.check.registry import all_rules, rule_ids
 from leoflow_compiler.check.rule import Snippet
-from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.pipeline.run import compile_paths
 
 

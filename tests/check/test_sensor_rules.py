@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from leoflow_compiler.check.schedules import can_meet
+from leoflow_compiler.analysis.schedules import can_meet
 from leoflow_compiler.pipeline.run import compile_paths
 
 IMPORTS = """\

@@ -3,8 +3,8 @@ import errno
 import pytest
 
 from leoflow_compiler.cli.boundary import exit_status_of
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.version import __version__
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.version import __version__
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from leoflow_compiler.cli.group import COMMANDS
-from leoflow_compiler.report.formats import FORMATS
+from leoflow_compiler.tools.report.formats import FORMATS
 
 IN_NAMES = "\x1b[2J\x07\x7f\x9b\x85\u202e\u2066\u200b\u2028\u2029\r"
 ODD = f"{IN_NAMES}\0"

@@ -2,10 +2,10 @@ import jsonschema
 import pytest
 
 from leoflow_artifact.model import FEATURES
-from leoflow_compiler.config.load import load_config
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.schema import load_schema
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.schema import load_schema
+from leoflow_compiler.project.config.load import load_config
+from leoflow_compiler.project.config.model import Config
 
 
 @pytest.fixture

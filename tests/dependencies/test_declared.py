@@ -1,11 +1,11 @@
 import pytest
 
 from leoflow_compiler.catalog import Catalog
-from leoflow_compiler.config.load import load_config
-from leoflow_compiler.dependencies.declared import read_declarations
-from leoflow_compiler.dependencies.used import dependencies_of, providers_used
-from leoflow_compiler.diagnostics import Span, UsageError
-from leoflow_compiler.evaluate.outcome import Evaluation, Use
+from leoflow_compiler.core.diagnostics import Span, UsageError
+from leoflow_compiler.loading.outcome import Evaluation, Use
+from leoflow_compiler.loading.used_packages import dependencies_of, providers_used
+from leoflow_compiler.project.config.load import load_config
+from leoflow_compiler.project.dependencies.declared import read_declarations
 
 CATALOG = Catalog()
 PROVIDER = "apache-airflow-providers-"

@@ -1,8 +1,8 @@
 import pytest
 
-from leoflow_compiler.config.load import load_config
-from leoflow_compiler.dependencies.requirements import read_requirements
-from leoflow_compiler.diagnostics import Diagnostic
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.project.config.load import load_config
+from leoflow_compiler.project.dependencies.requirements import read_requirements
 
 
 @pytest.fixture

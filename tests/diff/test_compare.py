@@ -4,10 +4,10 @@ import textwrap
 
 import pytest
 
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.diff.compare import compare
-from leoflow_compiler.diff.outline import sections
-from leoflow_compiler.diff.sides import Side, compile_side
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.diff.compare import compare
+from leoflow_compiler.tools.diff.outline import sections
+from leoflow_compiler.tools.diff.sides import Side, compile_side
 
 HEAD = """\
 from datetime import timedelta

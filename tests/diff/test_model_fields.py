@@ -11,10 +11,10 @@ import pytest
 from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Dag, Expansion, Group, Label, Param, Schedule, Task
 from leoflow_artifact.values import TAGS
-from leoflow_compiler.diff import json_view, markdown_view, text_view
-from leoflow_compiler.diff.compare import compare
-from leoflow_compiler.diff.readable import readable
-from leoflow_compiler.diff.sides import Side
+from leoflow_compiler.tools.diff import json_view, markdown_view, text_view
+from leoflow_compiler.tools.diff.compare import compare
+from leoflow_compiler.tools.diff.readable import readable
+from leoflow_compiler.tools.diff.sides import Side
 
 PARTS = {
     Schedule: Schedule("none"),

@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.discover.files import discover
-from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.project.discover.files import discover
+from leoflow_compiler.project.discover.projects import Projects
 
 LIKELY = "from airflow import DAG"
 

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.discover.job import build_job
-from leoflow_compiler.evaluate.outcome import Pin
+from leoflow_compiler.loading.job import build_job
+from leoflow_compiler.loading.outcome import Pin
+from leoflow_compiler.project.config.model import Config
 
 
 @pytest.mark.parametrize(

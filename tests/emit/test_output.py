@@ -3,10 +3,10 @@ import os
 
 import pytest
 
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import Span
-from leoflow_compiler.emit.output import deliver, place
+from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.pipeline.results import Artifact
+from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.tools.golden.output import deliver, place
 from sources import dag_source
 
 OLD = '{\n  "schema_version": "2.0",\n  "dag_id": "a",\n  "tasks": []\n}\n'

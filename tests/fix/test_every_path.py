@@ -4,10 +4,10 @@ import textwrap
 
 import pytest
 
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.fix.files import write
-from leoflow_compiler.fix.run import fix_paths
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.fix.files import write
+from leoflow_compiler.tools.fix.run import fix_paths
 
 HEAD = """\
 import os

@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.fix.run import fix_paths
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.fix.run import fix_paths
 
 EMPTY = "from airflow.providers.standard.operators.empty import EmptyOperator"
 SQL = "from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator"

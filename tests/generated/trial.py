@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from generated.programs import PROJECT, Program, program
-from leoflow_compiler.config.model import Options
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.verify.referee import start_referee
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.verify.referee import start_referee
 
 BATCH = 250
 # Warnings that say that the DAG depends on an order or on the host.

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from leoflow_artifact.model import Dag, Label, Schedule, Task
-from leoflow_compiler.graph import dot_view, mermaid_view, text_view
-from leoflow_compiler.graph.picture import picture_of
+from leoflow_compiler.tools.graph import dot_view, mermaid_view, text_view
+from leoflow_compiler.tools.graph.picture import picture_of
 
 SOURCE = """
     from airflow.sdk import DAG, Label, TaskGroup, task

@@ -2,9 +2,9 @@ import json
 import subprocess
 import sys
 
-from leoflow_compiler.config.model import Options
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.project.config.model import Options
 from sources import dag_source
 
 S3_HOOK = "from airflow.providers.amazon.aws.hooks.s3 import S3Hook"

@@ -1,6 +1,6 @@
 import pytest
 
-from leoflow_compiler.redaction.literals import literal_secrets
+from leoflow_compiler.loading.redaction.literals import literal_secrets
 
 
 @pytest.mark.parametrize(

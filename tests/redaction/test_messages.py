@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from leoflow_artifact.sensitive import AIRFLOW_NAMES, is_sensitive
-from leoflow_compiler.evaluate.failures import trace_of
+from leoflow_artifact.airflow.sensitive import AIRFLOW_NAMES, is_sensitive
+from leoflow_compiler.loading.evaluate.failures import trace_of
 
 PROJECTS = Path(__file__).parent / "projects"
 HEAD = """\

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from leoflow_compiler.diagnostics import Diagnostic, Note, Span
-from leoflow_compiler.report.formats import write_report
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.tools.report.formats import write_report
 
 
 class Terminal(io.StringIO):

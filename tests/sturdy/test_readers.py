@@ -12,15 +12,15 @@ from hypothesis import strategies as st
 from leoflow_artifact.document import from_document, render
 from leoflow_artifact.model import Schedule
 from leoflow_artifact.values import TAGS, Encoder, decode, walk
-from leoflow_compiler.artifact_file import parse_artifact
-from leoflow_compiler.config.load import load_config
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.diff import markdown_view, text_view
-from leoflow_compiler.diff.compare import compare
-from leoflow_compiler.diff.sides import Side
-from leoflow_compiler.graph import mermaid_view
-from leoflow_compiler.graph.picture import picture_of
-from leoflow_compiler.schema import load_schema
+from leoflow_compiler.core.artifact_file import parse_artifact
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.schema import load_schema
+from leoflow_compiler.project.config.load import load_config
+from leoflow_compiler.tools.diff import markdown_view, text_view
+from leoflow_compiler.tools.diff.compare import compare
+from leoflow_compiler.tools.diff.sides import Side
+from leoflow_compiler.tools.graph import mermaid_view
+from leoflow_compiler.tools.graph.picture import picture_of
 from leoflow_runner.core.errors import BadRequest
 from leoflow_runner.core.preflight import check_conf
 from leoflow_runner.engines.dispatch import plain_interval

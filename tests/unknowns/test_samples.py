@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from leoflow_compiler.config.model import Options
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.verify.referee import start_referee
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.verify.referee import start_referee
 
 INPUTS = Path(__file__).parent / "inputs"
 EQUAL_OR_REFUSED = sorted(INPUTS.glob("equal_or_refused/*.py"))

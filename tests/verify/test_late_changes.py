@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.verify.referee import start_referee
+from leoflow_compiler.tools.verify.referee import start_referee
 
 SOURCE = """
 from airflow.providers.http.operators.http import HttpOperator

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from leoflow_compiler.init.automation import hook_text
+from leoflow_compiler.tools.init.automation import hook_text
 from sources import dag_source
 
 MANIFEST = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"

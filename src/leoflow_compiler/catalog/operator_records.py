@@ -7,7 +7,7 @@ from typing import Any
 
 from leoflow_compiler.catalog.literals import decode, encode
 from leoflow_compiler.catalog.storage import Record
-from leoflow_shim.facts import Attribute, Keeping, OperatorFacts, Parameter
+from leoflow_shim.core.facts import Attribute, Keeping, OperatorFacts, Parameter
 
 BASE_OPERATOR = "airflow.sdk.bases.operator.BaseOperator"
 BASE_SENSOR = "airflow.sdk.bases.sensor.BaseSensorOperator"

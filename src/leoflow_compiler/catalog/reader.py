@@ -19,14 +19,14 @@ from leoflow_compiler.catalog.packages import (
     provider_named_by,
 )
 from leoflow_compiler.catalog.storage import FORMAT, INDEX, PackageFile, Record, operator_key
-from leoflow_compiler.dependencies.import_names import GENERAL_LIBRARIES, import_names
-from leoflow_shim.facts import OperatorFacts, Symbol
+from leoflow_compiler.core.import_names import GENERAL_LIBRARIES, import_names
+from leoflow_shim.core.facts import OperatorFacts, Symbol
 
 SHIPPED = Path(__file__).parent / "data"
 
 
 class Catalog:
-    """Implements `leoflow_shim.facts.Lookup`. Answers are shared: copy a list or dict before changing it."""
+    """Implements the shim's `Lookup`. Answers are shared: copy a list or dict before changing it."""
 
     def __init__(self, project_catalog: Path | None = None) -> None:
         self.project_folder = project_catalog

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import Span
+from leoflow_compiler.core.diagnostics import Span
+from leoflow_compiler.project.config.model import Config
 
 _MARKER = b"leoflow:"
 _COMMENT = re.compile(r"#\s*leoflow:\s*ignore\b(?:\s*\[([^\]]*)\])?")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from leoflow_compiler.check.registry import all_rules
 from leoflow_compiler.check.rule import Rule, Snippet
-from leoflow_compiler.config.model import CONFIG_NAME
+from leoflow_compiler.project.config.model import CONFIG_NAME
 
 _LANGUAGES = {"py": "python", "yaml": "yaml", "sql": "sql", "sh": "sh", "json": "json"}
 _INTRODUCTION = """\

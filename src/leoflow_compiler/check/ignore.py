@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from leoflow_compiler.check.comments import ignore_comments
 from leoflow_compiler.check.registry import rule_ids, rule_named
-from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, Config
-from leoflow_compiler.diagnostics import Diagnostic
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.project.config.model import CONTROL_PLANE_TARGET, Config
 
 # `unsupported-by-target` reports these there, without advice that wouldn't help.
 _SUPERSEDED = ("unsupported-feature", "airflow2-removed")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from leoflow_compiler.check.rule import Context
-from leoflow_compiler.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.project.context import Context
 
 if TYPE_CHECKING:
-    from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation
+    from leoflow_compiler.loading.outcome import BuiltDag, Evaluation
 
 
 def once_per_place(

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from leoflow_compiler.diagnostics import Diagnostic, Note, Severity, Span
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Severity, Span
 
 if TYPE_CHECKING:
-    from leoflow_compiler.catalog import Catalog
-    from leoflow_compiler.config.model import Config
-    from leoflow_compiler.dependencies.declared import Declared
-    from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation
+    from leoflow_compiler.loading.outcome import BuiltDag, Evaluation
+    from leoflow_compiler.project.config.model import Config
+    from leoflow_compiler.project.context import Context
 
 
 @dataclass(frozen=True)
@@ -22,15 +21,6 @@ class Snippet:
     source: str
     config: str = ""
     files: Mapping[str, str] = field(default_factory=dict)
-
-
-class Context(NamedTuple):
-    """The file under check, and its project."""
-
-    file: str
-    config: Config
-    declared: Declared
-    catalog: Catalog
 
 
 class DagSummary(NamedTuple):

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from leoflow_compiler.check.registry import all_rules, rules_across_dags
-from leoflow_compiler.check.rule import Context, DagSummary, Project
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import Diagnostic
+from leoflow_compiler.check.rule import DagSummary, Project
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.project.context import Context
 
 if TYPE_CHECKING:
-    from leoflow_compiler.evaluate.outcome import BuiltDag, Evaluation
+    from leoflow_compiler.loading.outcome import BuiltDag, Evaluation
 
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:

@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 import click
 
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.report.streams import guarded_streams
-from leoflow_compiler.report.terminal import harmless
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.tools.report.streams import guarded_streams
+from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.errors import BadRequest, Refusal
 
 FINE = 0

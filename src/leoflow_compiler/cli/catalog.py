@@ -10,17 +10,18 @@ from typing import Any
 
 import click
 
-from leoflow_compiler.catalog import Catalog, browse
-from leoflow_compiler.catalog.project import catalog_folder, open_catalog, other_versions
+from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import plain_format_option
 from leoflow_compiler.cli.reporting import Reporter
-from leoflow_compiler.config.model import Config, Options
-from leoflow_compiler.dependencies.declared import read_declarations
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.discover.projects import Projects
-from leoflow_compiler.paths import shown
-from leoflow_compiler.report.terminal import harmless
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.paths import shown
+from leoflow_compiler.project.config.model import Config, Options
+from leoflow_compiler.project.dependencies.declared import read_declarations
+from leoflow_compiler.project.discover.projects import Projects
+from leoflow_compiler.project.own_catalog import catalog_folder, open_catalog, other_versions
+from leoflow_compiler.tools import catalog_browser as browse
+from leoflow_compiler.tools.report.terminal import harmless
 
 _config_option = click.option(
     "--config",
@@ -81,8 +82,8 @@ def build(wheels: tuple[Path, ...], python: str | None, named: tuple[str, ...], 
 
     Each WHEEL is a wheel or a folder of them. Source is read and never imported.
     """
-    from leoflow_compiler.catalog.build import build_catalog
-    from leoflow_compiler.catalog.build.selection import select
+    from leoflow_compiler.tools.catalog_builder import build_catalog
+    from leoflow_compiler.tools.catalog_builder.selection import select
 
     if not wheels and not python:
         raise UsageError("give wheels, or the Python of an environment with `--python EXE`")

@@ -7,15 +7,15 @@ import sys
 
 import click
 
-from leoflow_compiler.check.baseline import update_baselines, with_baselines
 from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.discover.projects import Projects
-from leoflow_compiler.paths import shown
+from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.affected import only_affected
+from leoflow_compiler.pipeline.baseline import update_baselines, with_baselines
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.project.discover.projects import Projects
 
 
 @click.command("check")

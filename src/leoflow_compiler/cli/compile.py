@@ -8,20 +8,20 @@ from dataclasses import replace
 
 import click
 
-from leoflow_compiler.check.baseline import with_baselines
 from leoflow_compiler.check.rules.no_dag import RULE as NO_DAG
 from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.discover.files import discover
-from leoflow_compiler.discover.projects import Projects
-from leoflow_compiler.emit.output import STANDARD_OUTPUT, deliver, place, select, takes_one_dag
-from leoflow_compiler.paths import shown
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.paths import shown
+from leoflow_compiler.core.plurals import counted
+from leoflow_compiler.pipeline.baseline import with_baselines
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.plurals import counted
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.project.discover.files import discover
+from leoflow_compiler.project.discover.projects import Projects
+from leoflow_compiler.tools.golden.output import STANDARD_OUTPUT, deliver, place, select, takes_one_dag
 
 
 @click.command("compile")
@@ -94,7 +94,7 @@ def command(
         say(f"Wrote {shown(path)}")
     findings = delivery.diagnostics
     if only_compare or prune or staged:
-        from leoflow_compiler.emit import golden
+        from leoflow_compiler.tools.golden import compare as golden
 
         findings += map(golden.stale, delivery.stale)
         if (only_compare or prune) and not takes_one_dag(output):
@@ -125,8 +125,8 @@ def _settle_orphans(
     prune: bool,
 ) -> list[Diagnostic]:
     """Remove them if `prune`, else report them."""
-    from leoflow_compiler.emit import golden
-    from leoflow_compiler.emit.orphans import find_orphans, remove, whole_projects
+    from leoflow_compiler.tools.golden import compare as golden
+    from leoflow_compiler.tools.golden.orphans import find_orphans, remove, whole_projects
 
     orphans = [
         one for one in find_orphans(compilation, paths, output, options) if dag_id in (None, one.dag_id)
@@ -152,7 +152,7 @@ def _settle_orphans(
 
 
 def _tracked_files(paths: tuple[str, ...], options: Options) -> list[str]:
-    from leoflow_compiler.git_index import tracked
+    from leoflow_compiler.core.git_index import tracked
 
     return sorted(discover(paths, Projects(options)).files.keys() & tracked())
 

@@ -12,12 +12,12 @@ from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.cli.boundary import FAILED, FINE, OUR_BUG
 from leoflow_compiler.cli.options import compile_options
 from leoflow_compiler.cli.reporting import Reporter, show_progress
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.diff.compare import compare, narrowed
-from leoflow_compiler.diff.revision import sides_since
-from leoflow_compiler.diff.sides import Side, load_side
-from leoflow_compiler.report.formats import write_report
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.diff.compare import compare, narrowed
+from leoflow_compiler.tools.diff.revision import sides_since
+from leoflow_compiler.tools.diff.sides import Side, load_side
+from leoflow_compiler.tools.report.formats import write_report
 
 
 @click.command("diff")
@@ -49,7 +49,7 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
     judged = [old, new] if ref is None else [new]
     errors = [error for side in judged for error in side.errors]
     write_report(list(dict.fromkeys(errors)), "text", sys.stderr)
-    importlib.import_module(f"leoflow_compiler.diff.{format}_view").write(diff, sys.stdout)
+    importlib.import_module(f"leoflow_compiler.tools.diff.{format}_view").write(diff, sys.stdout)
     if any(error.rule == INTERNAL_ERROR.id for error in errors):
         return OUR_BUG
     differs = diff.changes or diff.not_compared

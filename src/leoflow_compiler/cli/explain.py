@@ -6,8 +6,8 @@ import click
 
 from leoflow_compiler.check.explain import describe, opening
 from leoflow_compiler.check.registry import all_rules, rule_ids, rule_named
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.suggest import did_you_mean
 
 
 @click.command("explain")

@@ -10,15 +10,15 @@ import click
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import compile_options, paths_argument
 from leoflow_compiler.cli.reporting import Reporter
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.diagnostics import Diagnostic
-from leoflow_compiler.fix import files
-from leoflow_compiler.fix.leftovers import in_old_text
-from leoflow_compiler.fix.run import Rewrite, fix_paths
-from leoflow_compiler.paths import shown
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.core.paths import shown
+from leoflow_compiler.core.plurals import counted
 from leoflow_compiler.pipeline.results import has_errors
-from leoflow_compiler.plurals import counted
-from leoflow_compiler.report.terminal import harmless
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.fix import files
+from leoflow_compiler.tools.fix.leftovers import in_old_text
+from leoflow_compiler.tools.fix.run import Rewrite, fix_paths
+from leoflow_compiler.tools.report.terminal import harmless
 
 
 @click.command("fix")

@@ -10,12 +10,12 @@ import click
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import compile_options
 from leoflow_compiler.cli.reporting import Reporter, show_progress
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.diff.sides import load_side
-from leoflow_compiler.graph.picture import picture_of
-from leoflow_compiler.report.formats import write_report
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.diff.sides import load_side
+from leoflow_compiler.tools.graph.picture import picture_of
+from leoflow_compiler.tools.report.formats import write_report
 
 
 @click.command("graph")
@@ -45,7 +45,7 @@ def command(path: str, dag_id: str | None, format: str, options: Options) -> int
     if failed:
         write_report(side.errors, "text", sys.stderr)
     if dag:
-        view = importlib.import_module(f"leoflow_compiler.graph.{format}_view")
+        view = importlib.import_module(f"leoflow_compiler.tools.graph.{format}_view")
         sys.stdout.write(view.render(picture_of(dag)))
     elif failed:
         say("error: nothing was drawn, because of the errors above")

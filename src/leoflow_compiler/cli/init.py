@@ -9,12 +9,12 @@ import click
 
 from leoflow_compiler.cli.boundary import FINE, say
 from leoflow_compiler.cli.reporting import show_progress
-from leoflow_compiler.config.model import CONFIG_NAME
-from leoflow_compiler.emit.files import write_atomically
-from leoflow_compiler.init import automation
-from leoflow_compiler.init.proposal import propose
-from leoflow_compiler.paths import shown, work_tree_of
-from leoflow_compiler.report.summary import summary
+from leoflow_compiler.core.files import write_atomically
+from leoflow_compiler.core.paths import shown, work_tree_of
+from leoflow_compiler.project.config.model import CONFIG_NAME
+from leoflow_compiler.tools.init import automation
+from leoflow_compiler.tools.init.proposal import propose
+from leoflow_compiler.tools.report.summary import summary
 
 
 def _origin(context: click.Context, parameter: click.Parameter, text: str | None) -> automation.Origin | None:

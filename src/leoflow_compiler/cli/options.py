@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 import click
 
 from leoflow_compiler.cli.boundary import say
-from leoflow_compiler.config.model import DEFAULT_TARGET, Options
-from leoflow_compiler.emit.targets import TARGETS
-from leoflow_compiler.report.formats import FORMATS
-from leoflow_compiler.schema import load_schema
+from leoflow_compiler.core.schema import load_schema
+from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
+from leoflow_compiler.targets.registry import TARGETS
+from leoflow_compiler.tools.report.formats import FORMATS
 
 Handler: TypeAlias = Callable[..., int]
 _ON_THE_WHOLE_MODEL = ("diff", "fix", "graph", "run", "verify")

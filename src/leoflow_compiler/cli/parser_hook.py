@@ -12,10 +12,10 @@ from leoflow_compiler.check.rules.no_dag import RULE as NO_DAG
 from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, strict_option
 from leoflow_compiler.cli.reporting import Reporter
-from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, RESOLVED_CONFIG_VARIABLE, Options
-from leoflow_compiler.diagnostics import Span, UsageError
-from leoflow_compiler.emit.output import STANDARD_OUTPUT, Placement, deliver
+from leoflow_compiler.core.diagnostics import Span, UsageError
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.project.config.model import CONTROL_PLANE_TARGET, RESOLVED_CONFIG_VARIABLE, Options
+from leoflow_compiler.tools.golden.output import STANDARD_OUTPUT, Placement, deliver
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

@@ -10,12 +10,12 @@ from typing import NamedTuple, TextIO
 
 from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.cli.boundary import FAILED, FINE, OUR_BUG, say
-from leoflow_compiler.diagnostics import Diagnostic, UsageError
-from leoflow_compiler.paths import shown
+from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
+from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.results import Compilation, has_errors, in_order
-from leoflow_compiler.report.formats import write_report
-from leoflow_compiler.report.streams import unguarded
-from leoflow_compiler.report.summary import summary
+from leoflow_compiler.tools.report.formats import write_report
+from leoflow_compiler.tools.report.streams import unguarded
+from leoflow_compiler.tools.report.summary import summary
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.1, 3
 
@@ -41,7 +41,7 @@ class Reporter(NamedTuple):
         """Report everything, and give the exit status."""
         diagnostics = in_order([*compilation.diagnostics, *more])
         if self.statistics:
-            from leoflow_compiler.report.statistics import write_statistics
+            from leoflow_compiler.tools.report.statistics import write_statistics
 
             write_statistics(compilation, self.format, self.stream)
         else:

@@ -13,12 +13,12 @@ import click
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import compile_options, paths_argument, plain_format_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
-from leoflow_compiler.config.model import DEFAULT_TARGET, Options
-from leoflow_compiler.paths import shown
+from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.report.terminal import harmless
-from leoflow_compiler.verify.referee import Outcome, Verdict, start_referee
+from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
+from leoflow_compiler.tools.report.terminal import harmless
+from leoflow_compiler.tools.verify.referee import Outcome, Verdict, start_referee
 
 _WORDS: dict[Outcome, str] = {
     "equal": "equal",

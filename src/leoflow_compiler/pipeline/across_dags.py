@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.rule import Project
 from leoflow_compiler.check.run import check_project, needs_project
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.discover.exclude import is_excluded
-from leoflow_compiler.discover.files import Discovery, likely_dag_files
-from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.pipeline.results import FileResult
+from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.project.discover.exclude import is_excluded
+from leoflow_compiler.project.discover.files import Discovery, likely_dag_files
+from leoflow_compiler.project.discover.projects import Projects
 
 if TYPE_CHECKING:
-    from leoflow_compiler.redaction.messages import Redactor
+    from leoflow_compiler.loading.redaction.messages import Redactor
 
 Compile = Callable[[Mapping[str, Config]], Mapping[str, FileResult]]
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from leoflow_compiler.catalog.project import catalog_folder
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.config.pins import pin_files
-from leoflow_compiler.dependencies.declared import Declared
-from leoflow_compiler.discover.job import conventional_roots
+from leoflow_compiler.loading.job import conventional_roots
+from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.project.config.pins import pin_files
+from leoflow_compiler.project.dependencies.declared import Declared
+from leoflow_compiler.project.own_catalog import catalog_folder
 
 
 def of_project(config: Config, declared: Declared) -> Iterator[tuple[str, str]]:

@@ -7,24 +7,24 @@ from dataclasses import replace
 from functools import cache, partial
 
 from leoflow_compiler.catalog import Catalog
-from leoflow_compiler.catalog.project import open_catalog, other_versions
 from leoflow_compiler.check.ignore import is_reported
-from leoflow_compiler.check.rule import Context
 from leoflow_compiler.check.run import check_file, summarize
-from leoflow_compiler.config.model import CONTROL_PLANE_TARGET, Config
-from leoflow_compiler.config.pins import pin_files
-from leoflow_compiler.dependencies.declared import Declared, read_declarations
-from leoflow_compiler.dependencies.used import dependencies_of
-from leoflow_compiler.discover import git_ignore
-from leoflow_compiler.discover.job import build_job
-from leoflow_compiler.emit.targets import emit
-from leoflow_compiler.emit.unwritable import why_unwritable
-from leoflow_compiler.evaluate.evaluator import Evaluator
-from leoflow_compiler.evaluate.outcome import Evaluation
+from leoflow_compiler.loading.evaluate.evaluator import Evaluator
+from leoflow_compiler.loading.job import build_job
+from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.loading.used_packages import dependencies_of
 from leoflow_compiler.pipeline import inputs
 from leoflow_compiler.pipeline.overrides import with_task_settings
 from leoflow_compiler.pipeline.redact import redacted
 from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
+from leoflow_compiler.project.config.model import CONTROL_PLANE_TARGET, Config
+from leoflow_compiler.project.config.pins import pin_files
+from leoflow_compiler.project.context import Context
+from leoflow_compiler.project.dependencies.declared import Declared, read_declarations
+from leoflow_compiler.project.discover import git_ignore
+from leoflow_compiler.project.own_catalog import open_catalog, other_versions
+from leoflow_compiler.targets.registry import emit
+from leoflow_compiler.targets.unwritable import why_unwritable
 
 
 class FileCompiler:

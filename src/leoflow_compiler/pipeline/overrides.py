@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from leoflow_artifact.model import Task
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.evaluate.outcome import BuiltDag
+from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.project.config.model import Config
 
 # Each setting is a field of Task; its value here is the argument that sets it in source.
 _ARGUMENTS = {

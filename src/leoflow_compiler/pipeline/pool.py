@@ -13,6 +13,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import IO, Any, NamedTuple, Self, cast
 
+from leoflow_compiler.core.paths import PACKAGES_FOLDER
+
 # With fewer requests than this to each, another worker costs more to start than it saves.
 _REQUESTS_PER_WORKER = 4
 # A process that does one stage for several files keeps the processor's caches warm.
@@ -28,11 +30,10 @@ if sys.argv[1] not in sys.path:
 from leoflow_compiler.pipeline.worker import serve
 serve(sys.argv[2])
 """
-_INSTALLED_IN = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 # What git needs to find itself and the user's own ignore rules.
 _FOR_GIT = ("PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
 _GIT_ENVIRONMENT = json.dumps({name: os.environ[name] for name in _FOR_GIT if name in os.environ})
-WORKER_COMMAND = (sys.executable, "-P", "-X", "utf8", "-c", _START, _INSTALLED_IN, _GIT_ENVIRONMENT)
+WORKER_COMMAND = (sys.executable, "-P", "-X", "utf8", "-c", _START, PACKAGES_FOLDER, _GIT_ENVIRONMENT)
 
 
 class Died(NamedTuple):

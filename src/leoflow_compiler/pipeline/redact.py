@@ -10,14 +10,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leoflow_artifact.values import payloads
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.config.pins import pin_files, pins_of
+from leoflow_compiler.loading.redaction.files import data_paths, read_data_files, read_leniently
+from leoflow_compiler.loading.redaction.messages import Reach, Redactor
 from leoflow_compiler.pipeline.results import Exposure, FileResult
-from leoflow_compiler.redaction.files import data_paths, read_data_files, read_leniently
-from leoflow_compiler.redaction.messages import Reach, Redactor
+from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.project.config.pins import pin_files, pins_of
 
 if TYPE_CHECKING:
-    from leoflow_compiler.evaluate.outcome import Evaluation
+    from leoflow_compiler.loading.outcome import Evaluation
 
 _VALID_ID = re.compile(r"[\w.-]+")
 _QUOTED_NAME = re.compile(r"""(?<=['"])[\w.-]+(?=['"])""")

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from leoflow_compiler.check.rule import DagSummary
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.project.config.model import Config
 
 
 class Artifact(NamedTuple):

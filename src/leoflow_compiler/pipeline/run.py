@@ -9,16 +9,16 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from leoflow_compiler.cache.states import digest
-from leoflow_compiler.cache.store import Cache
 from leoflow_compiler.check.rules.worker_died import RULE as WORKER_DIED
-from leoflow_compiler.config.model import Config, Options
-from leoflow_compiler.diagnostics import Span, UsageError
-from leoflow_compiler.discover.files import discover
-from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.core.cache.states import digest
+from leoflow_compiler.core.cache.store import Cache
+from leoflow_compiler.core.diagnostics import Span, UsageError
 from leoflow_compiler.pipeline.across_dags import findings_across_dags
 from leoflow_compiler.pipeline.pool import Died, Pool
 from leoflow_compiler.pipeline.results import Compilation, FileResult, diagnostic_from_json
+from leoflow_compiler.project.config.model import Config, Options
+from leoflow_compiler.project.discover.files import discover
+from leoflow_compiler.project.discover.projects import Projects
 
 # These may be the fault of a busy machine, and not recur.
 _OF_THE_MOMENT = ("limit-exceeded", "worker-died", "internal-error")

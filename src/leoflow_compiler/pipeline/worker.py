@@ -10,14 +10,14 @@ from functools import partial
 from typing import IO, Any
 
 from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import Span, UsageError
-from leoflow_compiler.evaluate.evaluator import Evaluator
-from leoflow_compiler.evaluate.failures import trace_of
-from leoflow_compiler.evaluate.no_input import no_input
+from leoflow_compiler.core.diagnostics import Span, UsageError
+from leoflow_compiler.loading.evaluate.evaluator import Evaluator
+from leoflow_compiler.loading.evaluate.failures import trace_of
+from leoflow_compiler.loading.evaluate.no_input import no_input
 from leoflow_compiler.pipeline.one_file import FileCompiler
 from leoflow_compiler.pipeline.redact import may_hold_secrets
 from leoflow_compiler.pipeline.results import FileResult
+from leoflow_compiler.project.config.model import Config
 
 
 def serve(git_environment: str) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from leoflow_artifact.sensitive import MASK, spellings, suggests_secret
+from leoflow_artifact.airflow.sensitive import MASK, spellings, suggests_secret
 
 
 def without_named_secrets(value: Any, hidden: bool = False) -> Any:

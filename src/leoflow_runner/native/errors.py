@@ -8,7 +8,7 @@ class AirflowTaskTimeout(BaseException):
 
 
 def airflow_error(name: str, message: str) -> Exception:
-    from leoflow_shim.api.exceptions import airflow_exception
+    from leoflow_shim.core.exceptions import airflow_exception
 
     return airflow_exception(name)(message)
 

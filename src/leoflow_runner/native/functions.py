@@ -19,8 +19,8 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, TypeAlias
 
-from leoflow_artifact.airflow2 import table
-from leoflow_artifact.context_keys import CONTEXT_KEYS
+from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
 from leoflow_runner.native import NeedsAirflow, secrets
 from leoflow_runner.native.commands import STARTS_A_PROGRAM, check_command
 from leoflow_runner.native.imports import is_library, is_projects

@@ -11,13 +11,15 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-from leoflow_artifact import airflow2
+from leoflow_artifact.airflow import airflow2
 from leoflow_runner.native import NeedsAirflow
-from leoflow_shim import modules, names
-from leoflow_shim.session import session
+from leoflow_shim.api import names
+from leoflow_shim.core.real_modules import REAL_PACKAGES
+from leoflow_shim.core.session import session
+from leoflow_shim.imports import modules
 
 # Both leoflow and Airflow depend on these.
-_SHARED = modules.REAL_PACKAGES | {"requests"}
+_SHARED = REAL_PACKAGES | {"requests"}
 _OURS = [module.__path__[0] for name, module in sys.modules.items() if re.fullmatch(r"leoflow_[a-z]+", name)]
 _NOT_THE_PROJECTS = tuple(
     os.path.join(folder, "")

@@ -8,11 +8,11 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from leoflow_artifact.airflow2 import table
+from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.airflow.settings import ALL_SETTINGS
 from leoflow_artifact.document import to_document
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference
-from leoflow_artifact.settings import ALL_SETTINGS
 from leoflow_artifact.values import payloads, resolve_path, tag_of
 from leoflow_runner.core import mismatch
 from leoflow_runner.core.old_dates import days_ago
@@ -20,11 +20,11 @@ from leoflow_runner.native import NeedsAirflow, secrets
 from leoflow_runner.native.errors import is_airflows
 from leoflow_runner.native.imports import Finder
 from leoflow_runner.native.link import get_current_context
-from leoflow_shim import modules
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
-from leoflow_shim.runtime.value import Runtime, State
-from leoflow_shim.session import DAG_MODULE_PREFIX, Stop, session
+from leoflow_shim.core.session import DAG_MODULE_PREFIX, Stop, session
+from leoflow_shim.imports import modules
+from leoflow_shim.symbolic.value import RuntimeValue, ValueState
 
 # Makes the model of one of the shim's DAGs. It is given the project's root and the artifact's DAG too.
 Describe = Callable[[DAG, str, Dag], Dag]
@@ -80,15 +80,15 @@ def _go_live(path: str, root: str, finder: Finder) -> None:
     modules.working.update(_WORKING)
     sys.meta_path.insert(0, finder)
     sys.dont_write_bytecode = True
-    plain_init = Runtime.__init__
+    plain_init = RuntimeValue.__init__
 
-    def init(value: Runtime, state: State) -> None:
+    def init(value: RuntimeValue, state: ValueState) -> None:
         """Any other run-time value stops the import when it is needed; one of these would pass for unset."""
         if any(source.assumable for source in state.sources):
             finder.obstacles.append(f"its file uses `{state.text}`")
         plain_init(value, state)
 
-    Runtime.__init__ = init  # type: ignore[method-assign, assignment]
+    RuntimeValue.__init__ = init  # type: ignore[method-assign, assignment]
 
 
 def _import(path: str) -> list[DAG]:

@@ -9,7 +9,7 @@ from leoflow_shim.api.assets import Asset, AssetAll, BaseAsset
 from leoflow_shim.api.catalog_operator import catalog_class
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.taskflow import TaskDecorator
-from leoflow_shim.session import session
+from leoflow_shim.core.session import session
 
 _SUPPLIED = ("self", "context", "outlet_events")
 

@@ -6,9 +6,9 @@ import re
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit, urlunsplit
 
-from leoflow_shim.names import other_version
-from leoflow_shim.runtime.value import Runtime, derive_call, holds_runtime
-from leoflow_shim.session import session
+from leoflow_shim.api.names import other_version
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.value import RuntimeValue, derive_call, holds_runtime
 
 
 class _Scheme(NamedTuple):
@@ -48,7 +48,7 @@ _SCHEMES = {
 
 
 def normal_uri(uri: Any) -> Any:
-    if isinstance(uri, Runtime):
+    if isinstance(uri, RuntimeValue):
         return uri
     if holds_runtime(uri):
         return derive_call("str", str, (uri,), {})

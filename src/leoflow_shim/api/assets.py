@@ -6,13 +6,13 @@ import os
 from typing import Any
 
 from leoflow_shim.api.asset_uris import normal_uri
-from leoflow_shim.runtime.text import call_text, text_of
-from leoflow_shim.runtime.value import Runtime
-from leoflow_shim.session import session
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.text import call_text, text_of
+from leoflow_shim.symbolic.value import RuntimeValue
 
 
 def _checked(name: Any) -> Any:
-    if isinstance(name, Runtime):
+    if isinstance(name, RuntimeValue):
         return name
     if not isinstance(name, str) or not name.strip() or len(name) > 1500 or name in ("self", "context"):
         cure = "use text of 1 to 1500 characters, other than `self` and `context`"
@@ -36,7 +36,7 @@ class BaseAsset:
         return hash(self._leo_text())
 
     def _leo_text(self) -> str:
-        shown = {key: value for key, value in vars(self).items() if isinstance(value, Runtime) or value}
+        shown = {key: value for key, value in vars(self).items() if isinstance(value, RuntimeValue) or value}
         return call_text(type(self).__name__, (), shown)
 
 
@@ -57,7 +57,7 @@ class Asset(BaseAsset, os.PathLike[str]):
             session.fail(
                 TypeError, "invalid-argument", "an asset needs a name or a URI", "give `name=` or `uri=`"
             )
-        self.name = _checked(name if name is not None else uri if isinstance(uri, Runtime) else str(uri))
+        self.name = _checked(name if name is not None else uri if isinstance(uri, RuntimeValue) else str(uri))
         self.uri = normal_uri(name if uri is None else uri)
         self.group = self.asset_type if group is None else group
         self.extra = {} if extra is None else extra

@@ -6,14 +6,14 @@ import datetime as dt
 from collections.abc import Collection
 from typing import Any
 
-from leoflow_shim import legacy
+from leoflow_shim.api import legacy
 from leoflow_shim.api.dates import in_utc
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.task import TriggerRule
-from leoflow_shim.facts import Keeping
-from leoflow_shim.runtime.text import text_of
-from leoflow_shim.runtime.value import Runtime, need, plain_text
-from leoflow_shim.session import did_you_mean, session
+from leoflow_shim.core.facts import Keeping
+from leoflow_shim.core.session import did_you_mean, session
+from leoflow_shim.symbolic.text import text_of
+from leoflow_shim.symbolic.value import RuntimeValue, need, plain_text
 
 CALLBACKS = tuple(f"on_{event}_callback" for event in ("execute", "failure", "success", "retry", "skipped"))
 # Airflow turns each of these into a list of its own.
@@ -107,7 +107,7 @@ def initial(name: str, value: Any) -> Any:
             if name in ("pool", "pool_slots")
             else None
         )
-    if not isinstance(value, (_BASE[name][1], Runtime)):
+    if not isinstance(value, (_BASE[name][1], RuntimeValue)):
         wanted = _BASE[name][1] if isinstance(_BASE[name][1], tuple) else (_BASE[name][1],)
         message = f"`{name}` must be of type {wanted[0].__name__}, not {type(value).__name__}"
         reject(
@@ -122,7 +122,7 @@ def initial(name: str, value: Any) -> Any:
 
 
 def as_collection(value: Any) -> list[Any]:
-    if isinstance(value, Runtime):
+    if isinstance(value, RuntimeValue):
         return [value]
     return [] if not value else list(value) if isinstance(value, Collection) else [value]
 
@@ -165,7 +165,7 @@ def sensor_mode(value: Any, *, poke_only: bool = False) -> str:
 def sensor_seconds(name: str, value: Any) -> Any:
     if isinstance(value, dt.timedelta):
         value = value.total_seconds()
-    if isinstance(value, Runtime):
+    if isinstance(value, RuntimeValue):
         return value
     if not isinstance(value, int | float) or value < 0:
         reject(

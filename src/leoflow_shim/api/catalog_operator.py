@@ -7,18 +7,18 @@ from collections.abc import Container
 from functools import cache
 from typing import Any, cast
 
-from leoflow_artifact import airflow2
-from leoflow_artifact.settings import DEFERRABLE
+from leoflow_artifact.airflow import airflow2
+from leoflow_artifact.airflow.settings import DEFERRABLE
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.keeping import is_collection
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, with_defaults
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.settings import setting
-from leoflow_shim.facts import Attribute, OperatorFacts
-from leoflow_shim.runtime.assumptions import Source
-from leoflow_shim.runtime.text import text_of
-from leoflow_shim.runtime.value import Runtime, tainted, unknown
-from leoflow_shim.session import session
+from leoflow_shim.core.facts import Attribute, OperatorFacts
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.text import text_of
+from leoflow_shim.symbolic.value import RuntimeValue, tainted, unknown
 
 _ROOTS: dict[str, type[BaseOperator]] = {kind._leo_path: kind for kind in (BaseOperator, BaseSensorOperator)}
 _NOT_FOR_THE_BASES = frozenset({*base.BASE_DEFAULTS, *base.PLACEMENT})
@@ -42,7 +42,7 @@ class _ProviderType(type):
         return unknown(f"{path}.{name}", Source("import", path))
 
 
-def _unknown_attribute(task: BaseOperator, name: str, *inputs: object) -> Runtime:
+def _unknown_attribute(task: BaseOperator, name: str, *inputs: object) -> RuntimeValue:
     """Only the provider's own code knows it."""
     value = unknown(
         f"dag.get_task({vars(task).get('task_id')!r}).{name}", Source("import", task._leo_path), inputs
@@ -55,7 +55,7 @@ def _read_unknown(task: BaseOperator, name: str) -> Any:
     if name.startswith("_") or name in ("custom_operator_name", "operator", "task_id"):
         raise AttributeError(f"{type(task).__name__} has no attribute `{name}`")
     found = getattr(type(task), name)
-    if isinstance(found, Runtime):
+    if isinstance(found, RuntimeValue):
         # It may be a method that changes the task.
         task._leo.needs_source |= task._leo.built
         value = _unknown_attribute(task, name)

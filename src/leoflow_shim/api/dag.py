@@ -9,12 +9,11 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from leoflow_artifact.settings import DAG_SETTINGS, DATA_INTERVALS
-from leoflow_shim import legacy
+from leoflow_artifact.airflow.settings import DAG_SETTINGS, DATA_INTERVALS
+from leoflow_shim.api import legacy
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dates import as_pendulum, in_utc, parse
 from leoflow_shim.api.documents import docstring, documentation
-from leoflow_shim.api.exceptions import airflow_exception
 from leoflow_shim.api.group import TaskGroup, refuse_duplicate
 from leoflow_shim.api.keeping import kept
 from leoflow_shim.api.params import NOTSET, DagParam, ParamsDict
@@ -22,9 +21,10 @@ from leoflow_shim.api.settings import default_timezone, pinned_defaults, setting
 from leoflow_shim.api.timetables import timetable_for
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import PlainXComArg
-from leoflow_shim.runtime.ordering import ordered
-from leoflow_shim.runtime.value import Runtime, need, opened, plain_text
-from leoflow_shim.session import Place, did_you_mean, session
+from leoflow_shim.core.exceptions import airflow_exception
+from leoflow_shim.core.session import Place, did_you_mean, session
+from leoflow_shim.symbolic.ordering import ordered
+from leoflow_shim.symbolic.value import RuntimeValue, need, opened, plain_text
 
 # Arguments that go into the artifact's `options` as given, with their defaults.
 OPTIONS: dict[str, Any] = {
@@ -144,7 +144,7 @@ class DAG:
             value = ParamsDict(value)
         elif name == "tags":
             value = kept(value, "same")
-            value = value if isinstance(value, Runtime) else _Tags(value or ())
+            value = value if isinstance(value, RuntimeValue) else _Tags(value or ())
         elif name in ("deadline", "allowed_run_types"):
             value = kept(value, "copy")
         elif name == "access_control":
@@ -201,7 +201,7 @@ class DAG:
     def timezone(self) -> Any:
         """That of the start date. A date from the clock has a known zone though its value isn't."""
         start = self._start_as_given
-        if isinstance(start, Runtime):
+        if isinstance(start, RuntimeValue):
             from_clock = all(source.kind == "clock" for source in start._leo.sources)
             start = start._leo.shadow if from_clock else need(start, "the DAG's time zone")
         return (

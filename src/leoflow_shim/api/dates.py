@@ -5,17 +5,17 @@ from __future__ import annotations
 import datetime as dt
 from typing import Any
 
-from leoflow_artifact.settings import TIMEZONE
+from leoflow_artifact.airflow.settings import TIMEZONE
 from leoflow_shim.api.settings import default_timezone, setting
-from leoflow_shim.runtime.assumptions import Source
-from leoflow_shim.runtime.hooks import hooks
-from leoflow_shim.runtime.text import call_text
-from leoflow_shim.runtime.value import Runtime, derive_call, holds_runtime, unknown
-from leoflow_shim.session import session
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.hooks import hooks
+from leoflow_shim.symbolic.text import call_text
+from leoflow_shim.symbolic.value import RuntimeValue, derive_call, holds_runtime, unknown
 
 
 def in_utc(value: Any, argument: str) -> Any:
-    if value is None or isinstance(value, Runtime):
+    if value is None or isinstance(value, RuntimeValue):
         return value
     if not isinstance(value, dt.datetime):
         session.reject(
@@ -50,7 +50,7 @@ def parse(string: Any, timezone: Any = None, *, strict: bool = False) -> Any:
     return hooks.guarded(pendulum.parse)(string, tz=timezone or setting(TIMEZONE, "UTC"), strict=strict)
 
 
-def utcnow() -> Runtime:
+def utcnow() -> RuntimeValue:
     return unknown("timezone.utcnow()", Source("clock"), shadow=dt.datetime.now(dt.UTC))
 
 
@@ -59,7 +59,7 @@ def datetime(*args: Any, **kwargs: Any) -> Any:
 
 
 def convert_to_utc(value: Any) -> Any:
-    if isinstance(value, Runtime):
+    if isinstance(value, RuntimeValue):
         return derive_call("timezone.convert_to_utc", convert_to_utc, (value,), {})
     return as_pendulum(in_utc(value, "value"))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from leoflow_shim.runtime.hooks import hooks
+from leoflow_shim.symbolic.hooks import hooks
 
 
 def documentation(doc_md: Any) -> Any:

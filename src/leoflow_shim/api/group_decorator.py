@@ -10,8 +10,8 @@ from leoflow_shim.api.documents import docstring
 from leoflow_shim.api.group import TaskGroup
 from leoflow_shim.api.taskflow import check_mapped_names
 from leoflow_shim.api.xcom import Expansion, MappedArgument
-from leoflow_shim.runtime.value import Runtime
-from leoflow_shim.session import session
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.value import RuntimeValue
 
 
 class GroupFactory:
@@ -29,7 +29,7 @@ class GroupFactory:
     def _group(self) -> TaskGroup:
         group = TaskGroup(add_suffix_on_collision=True, **self._options)
         for name in ("tooltip", "doc_md") if (text := docstring(self.function)) else ():
-            if not isinstance(getattr(group, name), Runtime) and not getattr(group, name):
+            if not isinstance(getattr(group, name), RuntimeValue) and not getattr(group, name):
                 setattr(group, name, text)
         return group
 

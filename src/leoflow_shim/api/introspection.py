@@ -9,12 +9,12 @@ from typing import Any
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.dag import ARGUMENTS, DAG
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
-from leoflow_shim.facts import OperatorFacts
-from leoflow_shim.runtime.assumptions import Source
-from leoflow_shim.runtime.files import disk
-from leoflow_shim.runtime.text import call_text
-from leoflow_shim.runtime.value import Opaque, Runtime, State, derive_call, need, unknown
-from leoflow_shim.session import session
+from leoflow_shim.core.facts import OperatorFacts
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.files import disk
+from leoflow_shim.symbolic.text import call_text
+from leoflow_shim.symbolic.value import Opaque, RuntimeValue, ValueState, derive_call, need, unknown
 
 _REQUIRED = inspect.Parameter.empty
 
@@ -42,12 +42,12 @@ def iter_modules(path: Any = None, prefix: str = "") -> Any:
     try:
         return pkgutil.iter_modules([disk.admit(folder, "list") for folder in folders], prefix)
     except Opaque as outside:
-        return Runtime(State(call_text("pkgutil.iter_modules", (path,), {}), outside.sources))
+        return RuntimeValue(ValueState(call_text("pkgutil.iter_modules", (path,), {}), outside.sources))
 
 
 def signature(obj: Any, **options: Any) -> Any:
     """`inspect.signature`. The shim's constructors take `**kwargs` where Airflow's name each parameter."""
-    if isinstance(obj, Runtime):
+    if isinstance(obj, RuntimeValue):
         return derive_call("inspect.signature", inspect.signature, (obj,), options)
     is_class = isinstance(obj, type) and issubclass(obj, BaseOperator | DAG)
     init = obj.__init__ if is_class else getattr(obj, "__func__", obj)

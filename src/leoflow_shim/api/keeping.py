@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from leoflow_shim.api.wiring import Wirable
-from leoflow_shim.facts import Keeping
-from leoflow_shim.runtime.value import Runtime, current
-from leoflow_shim.session import session
+from leoflow_shim.core.facts import Keeping
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.value import RuntimeValue, current
 
 _COLLECTIONS = (list, dict, set, deque, bytearray)
 
@@ -69,7 +69,7 @@ def _items(value: Any) -> list[Any]:
         return [*value.keys(), *value.values()]
     if issubclass(kind, (*_COLLECTIONS, tuple)):
         return list(value)
-    if kind.__module__ in session.module_names and not issubclass(kind, Wirable | Runtime):
+    if kind.__module__ in session.module_names and not issubclass(kind, Wirable | RuntimeValue):
         return list(getattr(value, "__dict__", {}).values())
     return []
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from leoflow_shim.api.wiring import Node, Wirable, as_list
-from leoflow_shim.session import session
+from leoflow_shim.core.session import session
 
 
 class EdgeModifier(Wirable):

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from leoflow_artifact.settings import SENSOR_TIMEOUT, TASK_SETTINGS
+from leoflow_artifact.airflow.settings import SENSOR_TIMEOUT, TASK_SETTINGS
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.catalog_operator import pinned_deferral
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.keeping import kept
+from leoflow_shim.api.names import other_version
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, modernised, refuse_unknown
 from leoflow_shim.api.settings import pinned_defaults
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import Expansion
-from leoflow_shim.names import other_version
-from leoflow_shim.runtime.value import need, plain_text
-from leoflow_shim.session import session
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.value import need, plain_text
 
 _OWN_STATE = frozenset(
     {"is_setup", "is_teardown", "on_failure_fail_dagrun", "returns_dag_result", "dag", "task_group"}

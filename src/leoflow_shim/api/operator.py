@@ -8,22 +8,22 @@ import logging
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, cast
 
-from leoflow_artifact import airflow2
-from leoflow_artifact.airflow2.table import Move
-from leoflow_artifact.settings import SENSOR_TIMEOUT, TASK_SETTINGS
-from leoflow_shim import legacy
+from leoflow_artifact.airflow import airflow2
+from leoflow_artifact.airflow.airflow2.table import Move
+from leoflow_artifact.airflow.settings import SENSOR_TIMEOUT, TASK_SETTINGS
 from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api import legacy
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.keeping import Snapshot, kept
+from leoflow_shim.api.names import other_version
 from leoflow_shim.api.settings import pinned_defaults
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
-from leoflow_shim.facts import Keeping, OperatorFacts
-from leoflow_shim.names import other_version
-from leoflow_shim.runtime.value import need, plain_text
-from leoflow_shim.session import did_you_mean, session
+from leoflow_shim.core.facts import Keeping, OperatorFacts
+from leoflow_shim.core.session import did_you_mean, session
+from leoflow_shim.symbolic.value import need, plain_text
 
 _STATE = frozenset(
     {"is_setup", "is_teardown", "on_failure_fail_dagrun", "returns_dag_result", "dag", "task_group"}

@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
-from leoflow_shim.api.exceptions import airflow_exception
 from leoflow_shim.api.keeping import deep_copy, have_same_contents
-from leoflow_shim.runtime.value import holds_runtime, opened
-from leoflow_shim.session import session
+from leoflow_shim.core.exceptions import airflow_exception
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.value import holds_runtime, opened
 
 
 class ArgNotSet:

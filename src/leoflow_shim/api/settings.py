@@ -6,10 +6,10 @@ import datetime as dt
 from collections.abc import Callable, Container, Mapping
 from typing import Any
 
-from leoflow_artifact import settings as names
-from leoflow_shim.runtime.assumptions import Source, assume
-from leoflow_shim.runtime.value import unknown
-from leoflow_shim.session import session
+from leoflow_artifact.airflow import settings as names
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.assumptions import Source, assume
+from leoflow_shim.symbolic.value import unknown
 
 # These end up among a task's `args`, which never show a pin from a file.
 _IN_ARGUMENTS = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from leoflow_shim.api.wiring import cross_downstream
-from leoflow_shim.session import session
+from leoflow_shim.core.session import session
 
 
 @dataclass

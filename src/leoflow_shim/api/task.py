@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from leoflow_shim import legacy
+from leoflow_shim.api import legacy
 from leoflow_shim.api.keeping import Snapshot
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.wiring import Node, Wirable, as_list
 from leoflow_shim.api.xcom import Expansion, PlainXComArg, doubtful_references_in, references_in
-from leoflow_shim.runtime.value import opened
-from leoflow_shim.session import Place, session
+from leoflow_shim.core.session import Place, session
+from leoflow_shim.symbolic.value import opened
 
 if TYPE_CHECKING:
     from leoflow_shim.api.dag import DAG

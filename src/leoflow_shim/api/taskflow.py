@@ -10,8 +10,8 @@ import typing
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from leoflow_artifact.airflow2 import table
-from leoflow_artifact.context_keys import CONTEXT_KEYS
+from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.catalog_operator import decorator_class
 from leoflow_shim.api.context import scope
@@ -20,9 +20,9 @@ from leoflow_shim.api.mapping import MappedOperator, OperatorPartial
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.api.task import TriggerRule, merged_defaults
 from leoflow_shim.api.xcom import Expansion, PlainXComArg, XComArg
-from leoflow_shim.runtime.decorated import Decorated
-from leoflow_shim.runtime.value import Runtime, need
-from leoflow_shim.session import did_you_mean, session
+from leoflow_shim.core.session import did_you_mean, session
+from leoflow_shim.symbolic.decorated import Decorated
+from leoflow_shim.symbolic.value import RuntimeValue, need
 
 
 def get_unique_task_id(task_id: Any, dag: Any = None, task_group: Any = None) -> Any:
@@ -236,7 +236,7 @@ task = TaskDecorators()
 
 
 def _decorated(function: Any, name: str, *, wrap: bool = False) -> TaskDecorator:
-    if wrap and (inspect.isfunction(function) or isinstance(function, Runtime)):
+    if wrap and (inspect.isfunction(function) or isinstance(function, RuntimeValue)):
         function = task(function)
     if not isinstance(function, TaskDecorator):
         session.fail(

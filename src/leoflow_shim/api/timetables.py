@@ -7,9 +7,9 @@ from collections.abc import Collection
 from typing import Any
 
 from leoflow_shim.api.assets import AssetAll, BaseAsset
-from leoflow_shim.runtime.text import call_text, text_of
-from leoflow_shim.runtime.value import Runtime, need, plain_text
-from leoflow_shim.session import session
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.text import call_text, text_of
+from leoflow_shim.symbolic.value import RuntimeValue, need, plain_text
 
 _PRESETS = frozenset({"@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly"})
 _PURPOSE = "the schedule"
@@ -169,9 +169,9 @@ class CustomTimetable(Timetable):
 
 def timetable_for(schedule: Any, timezone: Any, *, data_intervals: bool = False) -> Timetable:
     """`timezone` is called only if the schedule has a use for it, since it may not be known."""
-    if not (isinstance(schedule, Runtime) and schedule._leo.instance):
+    if not (isinstance(schedule, RuntimeValue) and schedule._leo.instance):
         schedule = need(schedule, _PURPOSE)
-    if isinstance(schedule, Runtime) or (isinstance(schedule, Timetable) and _is_subclassed(schedule)):
+    if isinstance(schedule, RuntimeValue) or (isinstance(schedule, Timetable) and _is_subclassed(schedule)):
         return CustomTimetable(schedule)
     if isinstance(schedule, Timetable):
         return schedule

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from leoflow_shim.runtime.value import Runtime, current, refuse_as_structure
-from leoflow_shim.session import Place, session
+from leoflow_shim.core.session import Place, session
+from leoflow_shim.symbolic.value import RuntimeValue, current, refuse_as_structure
 
 if TYPE_CHECKING:
     from leoflow_shim.api.dag import DAG
@@ -43,7 +43,7 @@ def as_list(other: Any) -> Sequence[Wirable]:
     other = current(other)
     items = other if isinstance(other, Sequence) and not isinstance(other, str) else [other]
     for item in items:
-        if isinstance(item, Runtime):
+        if isinstance(item, RuntimeValue):
             refuse_as_structure(item)
         if not isinstance(item, Wirable):
             session.fail(AttributeError, "invalid-wiring", *_not_wirable(item))
@@ -199,7 +199,7 @@ def chain_linear(*elements: Any) -> None:
     pairs = [
         (task, following)
         for element, following in itertools.pairwise(elements)
-        for task in ([element] if isinstance(element, Wirable | Runtime) else element)
+        for task in ([element] if isinstance(element, Wirable | RuntimeValue) else element)
     ]
     if not pairs:
         session.reject(

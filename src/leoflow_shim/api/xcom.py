@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from leoflow_shim.api.params import NOTSET
 from leoflow_shim.api.wiring import Node, Wirable
-from leoflow_shim.runtime.text import call_text
-from leoflow_shim.runtime.value import Runtime, current, plain_text
-from leoflow_shim.session import Place, session
+from leoflow_shim.core.session import Place, session
+from leoflow_shim.symbolic.text import call_text
+from leoflow_shim.symbolic.value import RuntimeValue, current, plain_text
 
 if TYPE_CHECKING:
     from leoflow_shim.api.label import EdgeModifier
@@ -173,7 +173,7 @@ class Expansion:
                 message = f"`{name}` is both fixed and expanded over"
                 session.reject(TypeError, "invalid-mapping", message, "give it only once", argument=name)
             if isinstance(value, str) or not isinstance(
-                value, XComArg | MappedArgument | Mapping | Sequence | Runtime
+                value, XComArg | MappedArgument | Mapping | Sequence | RuntimeValue
             ):
                 message = f"`{name}` can't be expanded over a {type(value).__name__}"
                 cure = "give a list, a dict or a task's result; a fixed value belongs in `partial`"
@@ -183,9 +183,13 @@ class Expansion:
     @classmethod
     def of_dicts(cls, over: Any, strict: bool) -> Expansion:
         items = (
-            over if isinstance(over, Sequence) else [over] if isinstance(over, XComArg | Runtime) else [None]
+            over
+            if isinstance(over, Sequence)
+            else [over]
+            if isinstance(over, XComArg | RuntimeValue)
+            else [None]
         )
-        if not all(isinstance(item, XComArg | Mapping | Runtime) for item in items):
+        if not all(isinstance(item, XComArg | Mapping | RuntimeValue) for item in items):
             message = "`expand_kwargs` takes a list of dicts, or a task's result"
             session.fail(TypeError, "invalid-mapping", message, "to map over single arguments, use `expand`")
         return cls("expand_kwargs", over, bool(strict), session.here())._checked()
@@ -203,7 +207,7 @@ class Expansion:
 
     def direct_references(self) -> Iterator[PlainXComArg]:
         items = self.over.values() if self.kind == "expand" else self.over
-        for item in [items] if isinstance(items, XComArg | Runtime) else items:
+        for item in [items] if isinstance(items, XComArg | RuntimeValue) else items:
             if isinstance(item, XComArg):
                 yield from item.references()
 
@@ -229,7 +233,7 @@ class MappedArgument:
 def doubtful_references_in(value: Any, depth: int = 50) -> Iterator[PlainXComArg]:
     """The results that went into code that wasn't run, and may be in what that gave."""
     value = current(value)
-    if isinstance(value, Runtime):
+    if isinstance(value, RuntimeValue):
         for result in value._leo.inside:
             yield from result.references()
         value = value._leo.carried
@@ -245,7 +249,7 @@ def references_in(value: Any, depth: int = 50) -> Iterator[PlainXComArg]:
     elif isinstance(value, MappedArgument):
         yield from value.group._leo_expansion.direct_references()
     elif depth and not isinstance(value, str):
-        if isinstance(value, Runtime):
+        if isinstance(value, RuntimeValue):
             items: Any = value._leo.carried
         elif isinstance(value, Node):
             items = [getattr(value, field, None) for field in getattr(value, "template_fields", ())]

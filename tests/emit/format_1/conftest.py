@@ -5,9 +5,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from leoflow_compiler.config.model import Options
+from leoflow_compiler.core.schema import load_schema
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.schema import load_schema
+from leoflow_compiler.project.config.model import Options
 
 # The control plane's own schema, where a copy lies beside the repository.
 THEIR_SCHEMA = Path(__file__).resolve().parents[4] / "shared/control-plane/dag-schema.json"

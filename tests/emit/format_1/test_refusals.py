@@ -7,9 +7,9 @@ import pytest
 
 from leoflow_artifact.model import Dag, Schedule, Task
 from leoflow_artifact.values import TAGS
-from leoflow_compiler.emit.format_1 import allowed
-from leoflow_compiler.emit.format_1.refusals import Uncarried
-from leoflow_compiler.emit.format_1.values import plain
+from leoflow_compiler.targets.format_1 import allowed
+from leoflow_compiler.targets.format_1.refusals import Uncarried
+from leoflow_compiler.targets.format_1.values import plain
 from leoflow_shim.api.base_arguments import BASE_DEFAULTS, TASK_FIELDS
 from leoflow_shim.api.dag import OPTIONS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from leoflow_compiler.check.rule import DagSummary, Project, Rule, Snippet
-from leoflow_compiler.diagnostics import Diagnostic, Note
+from leoflow_compiler.core.diagnostics import Diagnostic, Note
 
 
 def check_project(project: Project) -> Iterator[tuple[DagSummary, Diagnostic]]:

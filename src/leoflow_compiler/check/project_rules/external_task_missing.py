@@ -5,18 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from leoflow_compiler.check.durations import spoken
-from leoflow_compiler.check.rule import Context, DagSummary, Project, Rule, Snippet
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import Diagnostic, Note, Span
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.analysis.durations import spoken
+from leoflow_compiler.check.rule import DagSummary, Project, Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.project.context import Context
 
 if TYPE_CHECKING:
-    from leoflow_compiler.evaluate.outcome import BuiltDag
+    from leoflow_compiler.loading.outcome import BuiltDag
 
 
 def summarize(built: BuiltDag, context: Context) -> dict[str, Any]:
-    from leoflow_compiler.check.references import references_of
+    from leoflow_compiler.analysis.references import references_of
 
     return references_of(built)
 
@@ -102,7 +103,7 @@ def _why_never(
 
 
 def _can_meet(mine: Mapping[str, Any], other: Mapping[str, Any], shift: float) -> bool:
-    from leoflow_compiler.check.schedules import can_meet
+    from leoflow_compiler.analysis.schedules import can_meet
 
     earlier_by = shift + mine["lag"] - other["lag"]
     return any(

@@ -4,16 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from leoflow_compiler.check.durations import DAY, spoken
+from leoflow_compiler.analysis.durations import DAY, spoken
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.rule import Context, DagSummary, Project, Rule, Snippet
-from leoflow_compiler.config.model import Config
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.plurals import counted
+from leoflow_compiler.check.rule import DagSummary, Project, Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.plurals import counted
+from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.project.context import Context
 
 if TYPE_CHECKING:
-    from leoflow_compiler.check.held_slots import Holder, Poking
-    from leoflow_compiler.evaluate.outcome import BuiltDag
+    from leoflow_compiler.analysis.held_slots import Holder, Poking
+    from leoflow_compiler.loading.outcome import BuiltDag
 
 _DEFAULT_POOL, _DEFAULT_SIZE = "default_pool", 128
 _TERMS_SHOWN = 6
@@ -30,7 +31,7 @@ class Load(NamedTuple):
 
 
 def _poking(built: BuiltDag, context: Context) -> Poking:
-    from leoflow_compiler.check.held_slots import Poking
+    from leoflow_compiler.analysis.held_slots import Poking
 
     return Poking(built, context)
 
@@ -49,8 +50,8 @@ def _total(slots_by_runs: Counter[int], started: int) -> int:
 
 def check_dag(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:
     """The DAG's own limit, which Airflow 2 counts over all runs and Airflow 3 for each."""
-    from leoflow_compiler.check.held_slots import slots_by_runs
-    from leoflow_compiler.check.schedules import cadence_of
+    from leoflow_compiler.analysis.held_slots import slots_by_runs
+    from leoflow_compiler.analysis.schedules import cadence_of
 
     dag, poking, limit = built.dag, _poking(built, context), built.dag.max_active_tasks
     if not poking.holders or type(limit) is not int or limit < 1:
@@ -84,7 +85,7 @@ def check_dag(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Di
 
 
 def summarize(built: BuiltDag, context: Context) -> dict[str, Load]:
-    from leoflow_compiler.check.held_slots import slots_by_runs
+    from leoflow_compiler.analysis.held_slots import slots_by_runs
 
     poking, limit = _poking(built, context), built.dag.max_active_tasks
     by_pool: dict[str, list[Holder]] = defaultdict(list)

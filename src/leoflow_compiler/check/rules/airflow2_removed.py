@@ -3,11 +3,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from leoflow_artifact.airflow2.table import CONTEXT_KEYS, POD_RESOURCES
-from leoflow_compiler.check.rule import Context, Rule, Snippet
-from leoflow_compiler.check.templated import free_names, rendered_texts
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag
+from leoflow_artifact.airflow.airflow2.table import CONTEXT_KEYS, POD_RESOURCES
+from leoflow_compiler.analysis.templated import free_names, rendered_texts
+from leoflow_compiler.check.rule import Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.project.context import Context
 
 _MAY_HAVE_ONE = re.compile(rf"\{{[{{%].*(?<![\w.])({'|'.join(CONTEXT_KEYS)})\b", re.DOTALL)
 

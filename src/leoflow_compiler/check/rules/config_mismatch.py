@@ -3,10 +3,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from leoflow_compiler.check.rule import Context, Rule, Snippet
-from leoflow_compiler.diagnostics import Diagnostic
-from leoflow_compiler.evaluate.outcome import Evaluation
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.check.rule import Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.project.context import Context
 
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator
 
 from leoflow_artifact.model import Task
+from leoflow_compiler.analysis.sensors import FIVETRAN_SENSOR, argument, may_be_mapped_over
+from leoflow_compiler.analysis.task_order import upstream_first
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.rule import Context, Rule, Snippet
-from leoflow_compiler.check.sensors import FIVETRAN_SENSOR, argument, may_be_mapped_over
-from leoflow_compiler.check.task_order import upstream_first
-from leoflow_compiler.diagnostics import Diagnostic, Note, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag
+from leoflow_compiler.check.rule import Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.project.context import Context
 
 # The older package's classes compile as these, and its `xcom` as `completed_after_time`.
 _OPERATORS = tuple(f"fivetran_provider_async.operators.Fivetran{kind}Operator" for kind in ("", "Resync"))

@@ -3,11 +3,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from leoflow_compiler.check.ancestry import Ancestry
+from leoflow_compiler.analysis.ancestry import Ancestry
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.rule import Context, Rule
-from leoflow_compiler.diagnostics import Diagnostic, Note, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag
+from leoflow_compiler.check.rule import Rule
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.project.context import Context
 
 
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:

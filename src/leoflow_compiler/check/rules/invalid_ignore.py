@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from leoflow_compiler.check.comments import ignore_comments
 from leoflow_compiler.check.ignore import refusal_to_ignore
-from leoflow_compiler.check.rule import Context, Rule
-from leoflow_compiler.diagnostics import Diagnostic
-from leoflow_compiler.evaluate.outcome import Evaluation
+from leoflow_compiler.check.rule import Rule
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.project.context import Context
 
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:

@@ -3,13 +3,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from leoflow_artifact.sensitive import SHORTEST_SECRET, is_sensitive, normal_name
-from leoflow_compiler.check.rule import Context, Rule
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.evaluate.outcome import Evaluation
-from leoflow_compiler.paths import is_within
-from leoflow_compiler.redaction.files import read_leniently
-from leoflow_compiler.redaction.literals import LiteralSecret, literal_secrets
+from leoflow_artifact.airflow.sensitive import SHORTEST_SECRET, is_sensitive, normal_name
+from leoflow_compiler.check.rule import Rule
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.paths import is_within
+from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.loading.redaction.files import read_leniently
+from leoflow_compiler.loading.redaction.literals import LiteralSecret, literal_secrets
+from leoflow_compiler.project.context import Context
 
 _HELP = "keep it in a connection or a Variable, and change it, since the repository's history has it"
 # A path, a resource's name, prose, or a blank to fill in.

@@ -2,13 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leoflow_compiler.check.durations import spoken
+from leoflow_compiler.analysis.durations import spoken
+from leoflow_compiler.analysis.sensors import sensors_of
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.rule import Context, Rule
+from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.check.sensor_snippets import file_sensor
-from leoflow_compiler.check.sensors import sensors_of
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.project.context import Context
 
 
 def check_dag(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:

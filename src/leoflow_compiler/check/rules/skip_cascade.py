@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import cache
 
 from leoflow_artifact.model import Task
-from leoflow_compiler.check.branches import ChoiceReader, has_alternatives
+from leoflow_compiler.analysis.branches import ChoiceReader, has_alternatives
+from leoflow_compiler.analysis.task_order import upstream_first
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.rule import Context, Rule
-from leoflow_compiler.check.task_order import upstream_first
-from leoflow_compiler.diagnostics import Diagnostic, Note, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag
+from leoflow_compiler.check.rule import Rule
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.project.context import Context
 
 # Only this many of the branches above a task are followed, which keeps the work linear.
 _NEAREST_BRANCHES = 16

@@ -2,11 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leoflow_compiler.analysis.templated import has_usual_jinja, rendered_texts
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.rule import Context, Rule, Snippet
-from leoflow_compiler.check.templated import has_usual_jinja, rendered_texts
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag
+from leoflow_compiler.check.rule import Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.project.context import Context
 
 
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:

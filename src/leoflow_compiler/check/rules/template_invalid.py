@@ -5,17 +5,18 @@ import os
 import re
 from collections.abc import Iterator
 
-from leoflow_artifact.airflow2 import table
-from leoflow_artifact.context_keys import CONTEXT_KEYS
+from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
 from leoflow_artifact.model import Dag
 from leoflow_artifact.values import Json, tag_of
-from leoflow_compiler.check.jinja import read_template
+from leoflow_compiler.analysis.jinja import read_template
+from leoflow_compiler.analysis.templated import Template, has_usual_jinja, rendered_texts
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.rule import Context, Rule, Snippet
-from leoflow_compiler.check.templated import Template, has_usual_jinja, rendered_texts
-from leoflow_compiler.diagnostics import Diagnostic, Note, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag, TaskOrigin
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.check.rule import Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
+from leoflow_compiler.project.context import Context
 
 # It renders its message late, with a variable and a filter of its own.
 _RENDERS_ITS_OWN_WAY = "airflow.providers.slack.transfers.sql_to_slack_webhook.SqlToSlackWebhookOperator"

@@ -3,15 +3,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from leoflow_artifact.airflow2 import table
-from leoflow_artifact.context_keys import CONTEXT_KEYS
+from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
 from leoflow_artifact.model import Param
 from leoflow_artifact.values import Json
+from leoflow_compiler.analysis.templated import texts_in
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.rule import Context, Rule
-from leoflow_compiler.check.templated import texts_in
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag
+from leoflow_compiler.check.rule import Rule
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.project.context import Context
 
 # Other tools use doubled braces too, so only a use of Airflow's own variables counts.
 _AIRFLOW_JINJA = re.compile(

@@ -3,13 +3,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from leoflow_compiler.check.rule import Context, Rule, Snippet
-from leoflow_compiler.config.model import CONFIG_NAME
-from leoflow_compiler.dependencies.connectors import short_name
-from leoflow_compiler.dependencies.used import providers_used
-from leoflow_compiler.diagnostics import Diagnostic
-from leoflow_compiler.evaluate.outcome import Evaluation
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.check.rule import Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.loading.used_packages import providers_used
+from leoflow_compiler.project.config.model import CONFIG_NAME
+from leoflow_compiler.project.context import Context
+from leoflow_compiler.project.dependencies.connectors import short_name
 
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:

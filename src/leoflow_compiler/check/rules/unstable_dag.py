@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leoflow_compiler.check.rule import Context, Rule
-from leoflow_compiler.diagnostics import Diagnostic, Note
-from leoflow_compiler.evaluate.outcome import Evaluation
+from leoflow_compiler.check.rule import Rule
+from leoflow_compiler.core.diagnostics import Diagnostic, Note
+from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.project.context import Context
 
 _ORDERS = {
     "a set": ("process", "wrap the set in `sorted(...)`, or use a list"),

@@ -2,16 +2,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leoflow_compiler.check.rule import Context, Rule, Snippet
-from leoflow_compiler.config.model import CONTROL_PLANE_TARGET
-from leoflow_compiler.diagnostics import Diagnostic
-from leoflow_compiler.evaluate.outcome import Evaluation
+from leoflow_compiler.check.rule import Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.project.config.model import CONTROL_PLANE_TARGET
+from leoflow_compiler.project.context import Context
 
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
     if context.config.target != CONTROL_PLANE_TARGET:
         return
-    from leoflow_compiler.emit.format_1.whole_file import refusals_of
+    from leoflow_compiler.targets.format_1.whole_file import refusals_of
 
     for (span, problem, way_out), subjects in refusals_of(evaluation, context).found.items():
         more = f" and {len(subjects) - 1} more" if len(subjects) > 1 else ""

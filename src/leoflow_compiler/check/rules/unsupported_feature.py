@@ -3,9 +3,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leoflow_artifact.model import DEFERRABLE, DYNAMIC_MAPPING
-from leoflow_compiler.check.rule import Context, Rule, Snippet
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag, TaskOrigin
+from leoflow_compiler.check.rule import Rule, Snippet
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
+from leoflow_compiler.project.context import Context
 
 
 def check_dag(built: BuiltDag, context: Context) -> Iterator[Diagnostic]:

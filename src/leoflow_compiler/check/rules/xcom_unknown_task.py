@@ -3,12 +3,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leoflow_artifact.model import Dag, Task
+from leoflow_compiler.analysis.pulls import pulls_of
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.pulls import pulls_of
-from leoflow_compiler.check.rule import Context, Rule
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.check.rule import Rule
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.project.context import Context
 
 
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:

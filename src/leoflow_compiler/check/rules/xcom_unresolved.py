@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from leoflow_artifact.model import Task
 from leoflow_artifact.values import payloads
+from leoflow_compiler.analysis.pulls import pulls_of
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.pulls import pulls_of
-from leoflow_compiler.check.rule import Context, Rule
-from leoflow_compiler.diagnostics import Diagnostic, Span
-from leoflow_compiler.evaluate.outcome import BuiltDag, TaskOrigin
+from leoflow_compiler.check.rule import Rule
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
+from leoflow_compiler.project.context import Context
 
 # Each of these is called with the task's context, and so can push.
 _HOOKS = ("pre_execute", "post_execute", "on_execute_callback", "on_success_callback", "on_failure_callback")

@@ -1,0 +1,1 @@
+"""Facts about Airflow that several packages share."""

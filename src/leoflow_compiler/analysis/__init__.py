@@ -1,0 +1,1 @@
+"""What can be worked out from a loaded DAG, for the rules and the targets."""

@@ -1,0 +1,91 @@
+"""What a branching task can choose."""
+
+from __future__ import annotations
+
+import ast
+import tokenize
+from collections.abc import Iterator
+from typing import Literal
+
+from leoflow_artifact.model import Task
+from leoflow_artifact.values import tag_of
+from leoflow_compiler.core.diagnostics import Span
+from leoflow_compiler.loading.outcome import BuiltDag
+
+_LATEST_ONLY = "airflow.providers.standard.operators.latest_only.LatestOnlyOperator"
+_FOLLOW = ("follow_task_ids_if_true", "follow_task_ids_if_false")
+_COLLECTIONS = (ast.List, ast.Tuple, ast.Set, ast.ListComp, ast.SetComp, ast.GeneratorExp)
+
+# The ids that each outcome follows. Failing that, whether an outcome is seen to be a collection.
+Choices = list[frozenset[str]] | Literal["several", "unknown"]
+
+
+def has_alternatives(built: BuiltDag, task: Task) -> bool:
+    """LatestOnlyOperator follows all of its children or none."""
+    several = task.skips == "branch" and len(built.dag.downstream[task.task_id]) > 1
+    return several and _LATEST_ONLY not in built.tasks[task.task_id].lineage
+
+
+class ChoiceReader:
+    """Parses each file at most once, and only when it is asked."""
+
+    def __init__(self, built: BuiltDag) -> None:
+        self._built = built
+        self._functions: dict[str, dict[int, ast.AST]] = {}
+
+    def choices(self, task: Task) -> Choices:
+        function = self._built.tasks[task.task_id].function
+        if all(name in task.args for name in _FOLLOW):
+            given = [task.args[name] for name in _FOLLOW]
+            outcomes = [_ids(value["$tuple"] if tag_of(value) == "$tuple" else value) for value in given]
+            several = any(not isinstance(value, str) for value in given)
+        elif function and (node := self._function_at(function.span)):
+            returned = list(_returned(node))
+            outcomes = [_ids(_literal(value)) for value in returned]
+            several = any(isinstance(value, _COLLECTIONS) for value in returned)
+        else:
+            return "unknown"
+        children = frozenset(self._built.dag.downstream[task.task_id])
+        known = [ids for ids in outcomes if ids is not None and ids <= children]
+        if known and len(known) == len(outcomes):
+            return known
+        return "several" if several else "unknown"
+
+    def _function_at(self, span: Span) -> ast.AST | None:
+        if span.file not in self._functions:
+            with tokenize.open(span.file) as stream:
+                nodes = ast.walk(ast.parse(stream.read()))
+            self._functions[span.file] = {
+                node.lineno: node
+                for node in nodes
+                if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+            }
+        return self._functions[span.file].get(span.line)
+
+
+def _returned(function: ast.AST) -> Iterator[ast.expr]:
+    pending = list(ast.iter_child_nodes(function))
+    values = []
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Return) and node.value:
+            values.append(node.value)
+        elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.expr):
+            pending.extend(ast.iter_child_nodes(node))
+    while values:
+        if isinstance(value := values.pop(), ast.IfExp):
+            values += [value.body, value.orelse]
+        else:
+            yield value
+
+
+def _literal(node: ast.expr) -> object:
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError):
+        return node
+
+
+def _ids(value: object) -> frozenset[str] | None:
+    items = [] if value is None else value if isinstance(value, list | tuple | set) else [value]
+    return frozenset(map(str, items)) if all(isinstance(item, str) for item in items) else None

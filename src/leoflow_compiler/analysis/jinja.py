@@ -1,0 +1,134 @@
+"""What the rules need to know of a Jinja template. It is parsed once, and never compiled or rendered."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
+
+if TYPE_CHECKING:
+    import jinja2
+
+_OPENING = re.compile(r"\{[{%#]")
+# Most templates hold nothing more than these, and so don't need Jinja to be imported.
+_PLAIN_USE = re.compile(rf"\{{\{{ *({'|'.join(sorted(CONTEXT_KEYS))})(?:\.[A-Za-z_]\w*)* *\}}\}}", re.ASCII)
+_SIMPLE_EXPRESSION = re.compile(r"""(\{\{(?:[^{}'"\\]|'[^{}'\\]*'|"[^{}"\\]*")*\}\})""")
+_AIRFLOW_FILTERS = frozenset({"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz"})
+_IMPLICIT_NAMES = frozenset({"loop", "caller", "varargs", "kwargs", "self", "super"})
+
+
+class TemplatePull(NamedTuple):
+    task_id: str
+    # None if it isn't a literal.
+    key: str | None
+    dag_id: str | None
+    line: int
+
+
+class Reading(NamedTuple):
+    # A syntax error, and its line.
+    error: tuple[str, int] | None = None
+    # What it takes from its context, each with the line of its first use.
+    names: Mapping[str, int] = {}
+    # Those names that it tests for, or gives a default.
+    optional: frozenset[str] = frozenset()
+    # Filters that neither Jinja nor Airflow has, with their lines.
+    filters: Mapping[str, int] = {}
+    # Calls of `xcom_pull` on the present run whose task is written out.
+    pulls: tuple[TemplatePull, ...] = ()
+
+
+_NOTHING = Reading()
+
+
+def read_template(text: str) -> Reading:
+    return _read(text) if "{" in text and _OPENING.search(text) else _NOTHING
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> Reading:
+    if _OPENING.search(_PLAIN_USE.sub(" ", text)) or "{{{" in text:
+        return _parse(_without_prose(text))
+    names: dict[str, int] = {}
+    for use in _PLAIN_USE.finditer(text):
+        if use[1] not in names:
+            names[use[1]] = text.count("\n", 0, use.start()) + 1
+    return Reading(names=names)
+
+
+def _without_prose(text: str) -> str:
+    """Only its expressions, on their lines, if it is certain which those are. Templates often share them."""
+    parts = _SIMPLE_EXPRESSION.split(text)
+    if any("{" in prose or "\r" in prose for prose in parts[::2]):
+        return text
+    parts[::2] = ["\n" * prose.count("\n") for prose in parts[::2]]
+    return "".join(parts)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    import jinja2
+
+    return jinja2.Environment(extensions=["jinja2.ext.do"])
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> Reading:
+    from jinja2 import TemplateSyntaxError, nodes
+
+    environment = _environment()
+    try:
+        everything = list(environment.parse(text).find_all(nodes.Node))
+    except TemplateSyntaxError as error:
+        return Reading(error=(error.message or "bad syntax", error.lineno))
+    except (RecursionError, ValueError):
+        return _NOTHING
+    used: dict[str, int] = {}
+    filters: dict[str, int] = {}
+    # Scopes aren't told apart: a name that is bound anywhere counts as known everywhere.
+    bound, optional = {*_IMPLICIT_NAMES, *environment.globals}, set()
+    pulls: list[TemplatePull] = []
+    for node in everything:
+        if isinstance(node, nodes.Name) and node.ctx == "load":
+            used.setdefault(node.name, node.lineno)
+        elif isinstance(node, nodes.Name | nodes.Macro):
+            bound.add(node.name)
+        elif isinstance(node, nodes.Import):
+            bound.add(node.target)
+        elif isinstance(node, nodes.FromImport):
+            bound.update(name if isinstance(name, str) else name[1] for name in node.names)
+        elif isinstance(node, nodes.Filter | nodes.Test):
+            if node.name in ("default", "d", "defined", "undefined") and isinstance(node.node, nodes.Name):
+                optional.add(node.node.name)
+            known = node.name in environment.filters or node.name in _AIRFLOW_FILTERS
+            if isinstance(node, nodes.Filter) and not known:
+                filters.setdefault(node.name, node.lineno)
+        elif isinstance(node, nodes.Call) and getattr(node.node, "attr", None) == "xcom_pull":
+            pulls += _pulls(node)
+    names = {name: line for name, line in used.items() if name not in bound}
+    return Reading(None, names, frozenset(optional), filters, tuple(pulls))
+
+
+def _pulls(call: jinja2.nodes.Call) -> Iterator[TemplatePull]:
+    written = dict(zip(("task_ids", "dag_id", "key", "include_prior_dates"), call.args, strict=False))
+    written |= {keyword.key: keyword.value for keyword in call.kwargs}
+    given = {name: _literal(node) for name, node in written.items()}
+    ids, key, dag_id = given.get("task_ids"), given.get("key", "return_value"), given.get("dag_id")
+    other_run = given.get("include_prior_dates") or given.get("run_id") is not None
+    if call.dyn_args or call.dyn_kwargs or other_run or not isinstance(dag_id, str | None):
+        return
+    for task_id in ids if isinstance(ids, list) else [ids]:
+        if isinstance(task_id, str):
+            yield TemplatePull(task_id, key if isinstance(key, str) else None, dag_id, call.lineno)
+
+
+def _literal(node: jinja2.nodes.Node) -> Any:
+    """Its value, or `...` if it isn't a literal."""
+    from jinja2 import nodes
+
+    if isinstance(node, nodes.List | nodes.Tuple):
+        return [_literal(item) for item in node.items]
+    return node.value if isinstance(node, nodes.Const) else ...

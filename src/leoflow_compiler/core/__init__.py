@@ -1,0 +1,1 @@
+"""What every layer uses: diagnostics, paths, schemas, files and the cache."""

@@ -1,0 +1,40 @@
+"""Small questions about absolute paths."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+import leoflow_compiler
+
+# The folder that holds leoflow's packages, and those among them whose code has a part in a result.
+PACKAGES_FOLDER = os.path.dirname(os.path.abspath(leoflow_compiler.__path__[0]))
+COMPILING_PACKAGES = ("leoflow_artifact", "leoflow_shim", "leoflow_compiler")
+
+
+def folders_up_from(folder: str) -> Iterator[str]:
+    """The folder, then each one above it."""
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def work_tree_of(folder: str) -> str | None:
+    holders = (above for above in folders_up_from(folder) if os.path.lexists(os.path.join(above, ".git")))
+    return next(holders, None)
+
+
+def in_repository(path: str, top: str | None = None) -> str:
+    """A path as a forge wants it: from the top of the work tree, whichever folder the command ran in."""
+    if top and is_within(path, os.path.realpath(top)):
+        return os.path.relpath(path, os.path.realpath(top))
+    return os.path.relpath(path, work_tree_of(os.getcwd()) or os.curdir)
+
+
+def shown(path: str) -> str:
+    """A path as messages give it: relative to the working directory."""
+    return os.path.relpath(path)

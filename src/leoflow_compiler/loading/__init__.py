@@ -1,0 +1,1 @@
+"""Loads a DAG file against the shim, and captures what it built."""

@@ -1,0 +1,1 @@
+"""From the shim's objects to the artifact's model."""

@@ -1,0 +1,183 @@
+"""From one of the shim's DAGs to the model's."""
+
+from __future__ import annotations
+
+import datetime as dt
+import json
+from typing import Any
+
+from leoflow_artifact.model import DEFERRABLE, DYNAMIC_MAPPING, Dag, Expansion, Group, Label, Schedule, Task
+from leoflow_artifact.values import Json, Unencodable, timezone_name, timezone_named
+from leoflow_compiler.loading.capture.graph_checks import check_graph
+from leoflow_compiler.loading.capture.intent import early_wirings, moving_start_dates, unused_defaults
+from leoflow_compiler.loading.capture.locator import Locator
+from leoflow_compiler.loading.capture.project_paths import ProjectPaths
+from leoflow_compiler.loading.capture.secrets import file_secrets
+from leoflow_compiler.loading.capture.task import TaskCapture, capture_params, needs_source
+from leoflow_compiler.loading.capture.templates import TemplateFolders
+from leoflow_compiler.loading.capture.values import ValueCapture
+from leoflow_compiler.loading.outcome import BuiltDag, Job, TaskOrigin
+from leoflow_shim.api.dag import DAG, OPTIONS
+from leoflow_shim.api.group import DISPLAY_DEFAULTS, TaskGroup
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.value import RuntimeValue
+
+# Every task's templates are rendered with these, so if one needs the source, every task does.
+_RENDERING = (
+    "user_defined_macros",
+    "user_defined_filters",
+    "jinja_environment_kwargs",
+    "template_undefined",
+    "template_searchpath",
+)
+
+
+def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> BuiltDag:
+    check_graph(dag)
+    place = dag._leo_place
+    templates = TemplateFolders(job.file, dag.template_searchpath)
+    values = ValueCapture(paths, templates, file_secrets(locator))
+    options = _changed(dag, OPTIONS, values)
+    if options.get("dag_display_name") == dag.dag_id:
+        del options["dag_display_name"]
+    params = capture_params(dag.params, values, place)
+    shared = [options.get(name) for name in _RENDERING] + [
+        [*one.default, one.schema] for one in params.values()
+    ]
+    all_from_source = session.changed_process or needs_source(shared) or "user_defined_macros" in options
+    groups = {key: _group(group, values) for key, group in sorted(dag.task_group_dict.items())}
+    tasks, origins = _tasks(dag, groups, all_from_source, values, templates, locator)
+    mapped = any(task.mapping for task in tasks) or any(group.mapping for group in groups.values())
+    used = {DEFERRABLE: any(task.defers for task in tasks), DYNAMIC_MAPPING: mapped}
+    with session.pointing_at(place):
+        schedule, timezone = _schedule(dag.timetable, values), _timezone(dag)
+    model = Dag(
+        dag_id=dag.dag_id,
+        source=paths.relative(job.file),
+        schedule=schedule,
+        description=values.argument("description", vars(dag)["description"], place),
+        tags=_tags(
+            values.argument("tags", dag.tags if isinstance(dag.tags, RuntimeValue) else list(dag.tags), place)
+        ),
+        start_date=_date(dag._leo_start, values),
+        end_date=_date(dag._leo_end, values),
+        timezone=timezone,
+        catchup=bool(dag.catchup),
+        max_active_runs=dag.max_active_runs,
+        max_active_tasks=vars(dag)["max_active_tasks"],
+        options=options,
+        params=params,
+        requires=tuple(feature for feature, is_used in used.items() if is_used),
+        import_roots=tuple(paths.relative(root) for root in job.import_roots),
+        packages={name: paths.relative(folder) for name, folder in sorted(job.packages.items())},
+        groups=tuple(groups.values()),
+        labels=tuple(
+            Label(*ends, values.argument("label", dag.labels[ends], place)) for ends in sorted(dag.labels)
+        ),
+        tasks=tuple(tasks),
+    )
+    group_spans = {key: locator.span(group._leo_place) for key, group in dag.task_group_dict.items()}
+    return BuiltDag(
+        model,
+        locator.span(place),
+        locator.arguments(place),
+        origins,
+        group_spans,
+        early_wirings=tuple(early_wirings(dag, locator)),
+        unused_defaults=unused_defaults(dag, locator),
+        moving_start_dates=tuple(dict.fromkeys(moving_start_dates(dag, locator))),
+    )
+
+
+def _tasks(
+    dag: DAG,
+    groups: dict[str, Group],
+    all_from_source: bool,
+    values: ValueCapture,
+    templates: TemplateFolders,
+    locator: Locator,
+) -> tuple[list[Task], dict[str, TaskOrigin]]:
+    mapped_from_source = {
+        key for key, group in groups.items() if group.mapping and needs_source(group.mapping.over)
+    }
+    tasks, origins = [], {}
+    for task_id, task in sorted(dag.task_dict.items()):
+        with session.pointing_at(task._leo_place):
+            capture = TaskCapture(task, values)
+            in_such_group = any(
+                group.group_id in mapped_from_source for group in task.iter_mapped_task_groups()
+            )
+            tasks.append(capture.model(dag.params, all_from_source or in_such_group))
+            origins[task_id] = capture.origin(locator, templates.complete)
+    return tasks, origins
+
+
+def _changed(owner: Any, defaults: dict[str, Any], values: ValueCapture) -> dict[str, Json]:
+    encoded = {
+        name: values.argument(name, getattr(owner, name), owner._leo_place) for name in sorted(defaults)
+    }
+    return {name: value for name, value in encoded.items() if value not in (defaults[name], [], {})}
+
+
+def _group(group: TaskGroup, values: ValueCapture) -> Group:
+    mapping = None
+    if expansion := group._leo_expansion:
+        if expansion.kind == "expand":
+            over = {
+                name: values.argument(name, value, expansion.place) for name, value in expansion.over.items()
+            }
+        else:
+            over = values.argument("expand_kwargs", expansion.over, expansion.place)
+        mapping = Expansion(expansion.kind, over)
+    parent = group.task_group.group_id if group.task_group else None
+    return Group(group.group_id, parent, mapping, _changed(group, DISPLAY_DEFAULTS, values))
+
+
+def _tags(encoded: Json) -> Json:
+    """A set in Airflow, so their order means nothing."""
+    if not isinstance(encoded, list):
+        return encoded
+    return [json.loads(text) for text in sorted({json.dumps(tag, ensure_ascii=False) for tag in encoded})]
+
+
+def _date(value: dt.datetime | RuntimeValue | None, values: ValueCapture) -> Json:
+    return value.isoformat() if isinstance(value, dt.datetime) else values.encode(value)
+
+
+def _zone_name(zone: Any) -> str:
+    try:
+        name = zone if isinstance(zone, str) else timezone_name(zone)
+        timezone_named(name)
+    except (Unencodable, KeyError, ValueError, AttributeError) as error:
+        cure = 'name it as the IANA database does, as in `pendulum.timezone("Europe/Lisbon")`'
+        session.error("invalid-schedule", f"this DAG's time zone can't be used: {error}", cure)
+        return "UTC"
+    return name
+
+
+def _timezone(dag: DAG) -> str:
+    """Unless a cron schedule needed it, the zone of an unknown start date isn't worth an assumption."""
+    start = dag._start_as_given
+    unknown = isinstance(start, RuntimeValue) and any(source.kind != "clock" for source in start._leo.sources)
+    return "UTC" if unknown and dag.timetable.kind != "cron" else _zone_name(dag.timezone)
+
+
+def _schedule(timetable: Any, values: ValueCapture) -> Schedule:
+    held, place = vars(timetable), session.here()
+    if timetable.kind == "custom":
+        return Schedule(
+            "custom", timetable=values.without_secrets("schedule", values.runtime(timetable.given))
+        )
+    return Schedule(
+        timetable.kind,
+        expression=held.get("expression"),
+        expressions=held.get("expressions", ()),
+        timezone=_zone_name(held["timezone"]) if "timezone" in held else None,
+        delta=values.argument("schedule", held.get("delta"), place),
+        data_intervals=timetable.data_intervals,
+        args={
+            name: values.argument("schedule", value, place) for name, value in sorted(timetable.args.items())
+        },
+        assets=values.argument("schedule", held.get("asset_condition"), place),
+        time=_schedule(held["timetable"], values) if "timetable" in held else None,
+    )

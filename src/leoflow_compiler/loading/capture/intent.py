@@ -1,0 +1,112 @@
+"""What the author wrote that left no trace in the DAG, for the rules that point this out."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+from leoflow_compiler.core.diagnostics import Span
+from leoflow_compiler.loading.capture.locator import Locator
+from leoflow_compiler.loading.outcome import EarlyWiring, UnusedDefaults
+from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api.dag import ARGUMENTS, DAG
+from leoflow_shim.api.group import TaskGroup
+from leoflow_shim.core.session import Place
+from leoflow_shim.symbolic.value import RuntimeValue
+
+_COMMON = frozenset({*base.BASE_DEFAULTS, *base.SENSOR_DEFAULTS, *base.PLACEMENT})
+_DAG_SETTINGS = frozenset({*ARGUMENTS, "dag_id", "schedule_interval", "concurrency", "timetable"})
+
+
+def early_wirings(dag: DAG, locator: Locator) -> Iterator[EarlyWiring]:
+    position = {task_id: index for index, task_id in enumerate(dag.task_dict)}
+    for group in dag.task_group_dict.values():
+        for (place, upstream), (tasks_then, other) in group._leo_wirings.items():
+            if all(position.get(task.task_id, 0) < tasks_then for task in group):
+                continue
+            ends = group.roots if upstream else group.leaves
+            late = [task.task_id for task in ends if position.get(task.task_id, 0) >= tasks_then]
+            if isinstance(other, TaskGroup):
+                other = [task.task_id for task in (other.leaves if upstream else other.roots)]
+            far_end = next((task_id for task_id in other if task_id in position), None)
+            if late and far_end:
+                yield EarlyWiring(group.group_id, locator.span(place), upstream, tuple(late), far_end)
+
+
+def unused_defaults(dag: DAG, locator: Locator) -> UnusedDefaults:
+    places = {
+        key: place
+        for defaults, place in reversed(list(_default_args(dag)))
+        for key in defaults
+        if isinstance(key, str) and key not in _COMMON
+    }
+    if not places:
+        return UnusedDefaults()
+    tasks = dag.task_dict.values()
+    kinds = {getattr(task, "__dict__", {}).get("operator_class", type(task)) for task in tasks}
+    functions = {id(function): function for task in tasks if (function := _decorated_function(task))}
+    accepted = {name for kind in kinds for name in kind._leo_accepted()}
+    accepted |= {name for function in functions.values() for name in inspect.signature(function).parameters}
+    spans = {key: _entry(key, place, locator) for key, place in places.items() if key not in accepted}
+    return UnusedDefaults(
+        settings={key: spans[key] for key in spans if key in _DAG_SETTINGS and not _handed_to(dag, key)},
+        others={key: spans[key] for key in spans if key not in _DAG_SETTINGS},
+        common=_COMMON,
+        accepted=frozenset(accepted),
+    )
+
+
+def moving_start_dates(dag: DAG, locator: Locator) -> Iterator[Span]:
+    if _is_clock(dag._leo_start):
+        inherited = dag._leo_given.get("start_date") is None and _is_clock(dag.default_args.get("start_date"))
+        if not inherited:
+            yield locator.span(dag._leo_place, "start_date")
+    for defaults, place in _default_args(dag):
+        if _is_clock(defaults.get("start_date")):
+            yield _entry("start_date", place, locator)
+    for task in dag.task_dict.values():
+        if _is_clock(task._leo.given.get("start_date")):
+            written = locator.arguments(task._leo.decorated_at) | locator.arguments(task._leo_place)
+            if "start_date" in written and "start_date" not in task._leo.from_defaults:
+                yield written["start_date"]
+
+
+def _default_args(dag: DAG) -> Iterator[tuple[dict[Any, Any], Place]]:
+    """Each `default_args` that was given, the DAG's first."""
+    yield dag.default_args, dag._leo_place
+    for group in dag.task_group_dict.values():
+        inherited = group.task_group.default_args if group.task_group else {}
+        yield {key: one for key, one in group.default_args.items() if key not in inherited}, group._leo_place
+    for task in dag.task_dict.values():
+        if isinstance(own := task._leo.given.get("default_args"), dict):
+            yield own, task._leo_place
+
+
+def _decorated_function(task: Any) -> Any:
+    function = task._leo.given.get("python_callable") if task._leo.decorator else None
+    return function if inspect.isfunction(function) else None
+
+
+def _handed_to(dag: DAG, key: str) -> bool:
+    """As in `DAG(catchup=defaults["catchup"])`."""
+    name = {"schedule_interval": "schedule", "concurrency": "max_active_tasks"}.get(key, key)
+    given = {"dag_id": dag.dag_id, **dag._leo_given}
+    if name not in given or key not in dag.default_args:
+        return False
+    held, default = given[name], dag.default_args[key]
+    return held is default or (type(held) is type(default) is str and held == default)
+
+
+def _is_clock(value: object) -> bool:
+    return isinstance(value, RuntimeValue) and {source.kind for source in value._leo.sources} == {"clock"}
+
+
+def _entry(key: str, place: Place, locator: Locator) -> Span:
+    """Of several dicts with this key, the one given at a place is likeliest the last before its end."""
+    if only := locator.entry(key):
+        return only
+    source = locator.sources.get(place.file)
+    spans = [source.span_of(*ends) for ends in source.facts.entries.get(key, ())] if source else []
+    argument = locator.span(place, "default_args")
+    return max((span for span in spans if span.line <= argument.end_line), default=argument)

@@ -1,0 +1,43 @@
+"""From the shim's places to the spans that messages show."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.loading.parse.source import SourceFile
+from leoflow_shim.core.session import Finding, Place
+
+
+class Locator:
+    def __init__(self, sources: Mapping[str, SourceFile]) -> None:
+        self.sources = sources
+
+    def span(self, place: Place, argument: str | None = None) -> Span:
+        source = self.sources.get(place.file)
+        if source is None:
+            return Span(place.file, place.line, place.column + 1, place.end_line, place.end_column + 1)
+        part = source.parts_at(place).get(argument or "")
+        return source.span_of(part) if part else source.span(place)
+
+    def arguments(self, place: Place | None) -> dict[str, Span]:
+        """Each keyword of the call at this place."""
+        if place is None or (source := self.sources.get(place.file)) is None:
+            return {}
+        return {name: source.span_of(part) for name, part in source.parts_at(place).items()}
+
+    def entry(self, key: str) -> Span | None:
+        """Where a dict has this key, if only one does."""
+        found = [
+            (source, ends) for source in self.sources.values() for ends in source.facts.entries.get(key, ())
+        ]
+        return found[0][0].span_of(*found[0][1]) if len(found) == 1 else None
+
+    def diagnostic(self, finding: Finding) -> Diagnostic:
+        span = self.span(finding.place, finding.argument)
+        if finding.argument and finding.argument not in self.arguments(finding.place):
+            span = self.entry(finding.argument) or span
+        notes = tuple(Note(message, self.span(place, finding.argument)) for message, place in finding.notes)
+        return Diagnostic(
+            finding.rule, finding.severity, finding.message, finding.help, span, notes, finding.cause
+        )

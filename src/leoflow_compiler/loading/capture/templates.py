@@ -1,0 +1,43 @@
+"""Finds template files where Airflow's Jinja loader would."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from leoflow_artifact.values import Unencodable
+from leoflow_compiler.loading.evaluate.project_modules import MAX_FILE_BYTES
+from leoflow_shim.symbolic.files import disk, within
+from leoflow_shim.symbolic.value import RuntimeValue
+
+
+class TemplateFolders:
+    def __init__(self, dag_file: str, searchpath: Any) -> None:
+        self._folders = [os.path.dirname(dag_file)]
+        # Past a folder that can't be searched, a file that is found may not be the one Airflow finds.
+        self.complete = not isinstance(searchpath, RuntimeValue)
+        # Those that were given relative to the working directory.
+        self._relative: set[str] = set()
+        for entry in (searchpath or ()) if self.complete else ():
+            folder = "" if isinstance(entry, RuntimeValue) else disk.in_checkout(os.path.abspath(entry))
+            if folder and not os.path.isabs(entry):
+                self._relative.add(folder)
+            if not within(folder, disk.folders):
+                self.complete = False
+                break
+            self._folders.append(folder)
+
+    def find(self, name: str) -> tuple[str, str] | None:
+        """The file's path and text. Jinja drops a leading slash, and refuses to climb."""
+        pieces = [piece for piece in name.split("/") if piece not in ("", ".")]
+        if ".." in pieces or "\n" in name:
+            return None
+        for folder in self._folders:
+            if os.path.isfile(path := os.path.join(folder, *pieces)):
+                if folder in self._relative and folder != self._folders[0]:
+                    disk.absolute(name, "`template_searchpath`")
+                if os.path.getsize(path) > MAX_FILE_BYTES:
+                    raise Unencodable(f"the template {name} is larger than {MAX_FILE_BYTES >> 20} MB")
+                with open(path, encoding="utf-8-sig") as file:
+                    return path, file.read()
+        return None

@@ -1,0 +1,57 @@
+"""Evaluates files in forked processes, so that none can affect another, or hang the compiler."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import gc
+import importlib
+import sys
+from pathlib import Path
+
+from leoflow_compiler.catalog import Catalog
+from leoflow_compiler.loading.evaluate.child import Reply, load_in_child
+from leoflow_compiler.loading.evaluate.load import Loaded, Variation
+from leoflow_compiler.loading.evaluate.variations import in_every_variation
+from leoflow_compiler.loading.outcome import Evaluation, Job
+from leoflow_shim.core.real_modules import is_real
+from leoflow_shim.imports import modules
+
+# Besides the real imports: what the shim imports only when a file needs it.
+_ON_DEMAND = ("croniter", "jsonschema", "leoflow_shim", "leoflow_artifact", "leoflow_compiler")
+# Importing one of these does more than define names.
+_ACTS_ON_IMPORT = ("antigravity", "this", "idlelib", "leoflow_compiler.loading.evaluate.libraries")
+
+
+class Evaluator:
+    """It forks for each load, so it must live in a process with one thread."""
+
+    def __init__(self) -> None:
+        modules.use_catalog(Catalog())
+        self._catalog: str | None = None
+        self._last: Reply | None = None
+        self._airflow_names: set[str] = set()
+
+    def evaluate(self, job: Job) -> Evaluation:
+        return in_every_variation(functools.partial(self._load, job))
+
+    def _load(self, job: Job, variation: Variation) -> Loaded:
+        if job.project_catalog != self._catalog:
+            self._catalog, self._last = job.project_catalog, None
+            self._airflow_names.clear()
+            modules.use_catalog(Catalog(Path(job.project_catalog) if job.project_catalog else None))
+        if self._last:
+            self._warm_up(self._last)
+        self._last = load_in_child(job, variation)
+        return self._last.loaded
+
+    def _warm_up(self, last: Reply) -> None:
+        """Files are alike, so what the last one had to load is loaded once here, for all later forks."""
+        for name in sorted({*last.loaded.libraries, *last.modules} - sys.modules.keys()):
+            is_wanted = is_real(name) or name.startswith(_ON_DEMAND)
+            if is_wanted and not name.startswith(_ACTS_ON_IMPORT):
+                with contextlib.suppress(ImportError):
+                    importlib.import_module(name)
+        modules.prepare(set(last.loaded.airflow_names) - self._airflow_names)
+        self._airflow_names.update(last.loaded.airflow_names)
+        gc.freeze()

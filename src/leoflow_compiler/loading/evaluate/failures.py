@@ -1,0 +1,132 @@
+"""Turns an exception that left the DAG file into a located finding."""
+
+from __future__ import annotations
+
+import os
+import re
+import traceback
+
+from leoflow_compiler.loading.capture.secrets import saw_secrets
+from leoflow_shim.core.session import Finding, Place, place_in, session
+from leoflow_shim.symbolic.files import SideEffect, disk
+from leoflow_shim.symbolic.value import Opaque
+
+_GENERAL_CURE = "Airflow would fail to load the file in the same way; mend it here"
+# A pattern in the exception's text, then a better message and the cure.
+_KNOWN = (
+    (
+        r"unsupported operand type\(s\) for (>>|<<): '(list|tuple)' and '(list|tuple)'",
+        "a list can't be wired to a list",
+        "use `cross_downstream(first, second)` to put each task before all of the others, or "
+        "`chain(first, second)` to pair them up",
+    ),
+    (
+        r"unsupported operand type\(s\) for (>>|<<): .*'(TaskDecorator|GroupFactory)'",
+        "a decorated function is wired without being called",
+        "call it, to make the task: add `()`",
+    ),
+    (
+        r"unsupported operand type.*'(Plain|Combined)XComArg'|not \"PlainXComArg\"",
+        "a task's result is used in an expression, but it doesn't exist until the task has run",
+        "do this inside another task, or in a template",
+    ),
+)
+
+
+def finding_for(error: BaseException, memory_mb: int) -> Finding:
+    if explained := vars(error).get("leoflow_finding"):
+        return explained  # type: ignore[no-any-return]
+    places = _places(error)
+    place = places[-1] if places else Place(session.file)
+    notes = (("reached from here", places[0]),) if places and places[0].file != place.file else ()
+    if isinstance(error, SyntaxError):
+        return _syntax(error, places)
+    rule, message, cure = _described(error, memory_mb)
+    return Finding(rule, "error", message, cure, place, notes, cause=message)
+
+
+def out_of_memory(memory_mb: int) -> tuple[str, str, str]:
+    cure = "move the work into a task, or raise `limits.memory_mb` in leoflow.yaml"
+    return "limit-exceeded", f"loading this file takes more than {memory_mb} MB of memory", cure
+
+
+def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
+    if isinstance(error, MemoryError):
+        return out_of_memory(memory_mb)
+    if isinstance(error, RecursionError):
+        return (
+            "limit-exceeded",
+            "this recurses or nests too deeply",
+            "use a loop, or `chain` for a long row of tasks",
+        )
+    if isinstance(error, SystemExit):
+        cure = (
+            'put this under `if __name__ == "__main__":`, or list a script under `exclude:` in leoflow.yaml'
+        )
+        return "load-error", "the file exits while it loads", cure
+    if isinstance(error, SideEffect):
+        return "runtime-shape", f"this {error.what}, which isn't done when compiling", "move it into a task"
+    if isinstance(error, Opaque):
+        sources = " and ".join(map(str, sorted(error.sources)))
+        cure = "pass the value on as it is, or keep what the DAG reads inside the project"
+        return "runtime-shape", f"this needs a value that comes from {sources}", cure
+    try:
+        text = str(error)
+    except Opaque:
+        text = "(its text is known only at run time)"
+    except Exception:
+        # The project's own `__str__` failed.
+        text = ""
+    for pattern, message, cure in _KNOWN:
+        if re.search(pattern, text):
+            return "invalid-wiring", message, cure
+    if isinstance(error, ImportError):
+        text = text.replace(os.path.join(session.root, ""), "")
+        return "load-error", text, "check the spelling, and `import_roots:` in leoflow.yaml"
+    return "load-error", f"{type(error).__name__}: {text}".removesuffix(": "), _GENERAL_CURE
+
+
+def _places(error: BaseException) -> list[Place]:
+    found = []
+    step = error.__traceback__
+    while step is not None:
+        loaded = session.files.get(step.tb_frame.f_code.co_filename)
+        if loaded and loaded.in_project:
+            found.append(place_in(step.tb_frame.f_code, step.tb_lasti))
+        step = step.tb_next
+    return found
+
+
+def _syntax(error: SyntaxError, importers: list[Place]) -> Finding:
+    in_file = error.filename and not error.filename.startswith("<")
+    if not in_file and importers:
+        return Finding("syntax-error", "error", error.msg, _GENERAL_CURE, importers[-1])
+    if error.filename in session.secret_files and importers:
+        where = f"{os.path.relpath(str(error.filename), session.root)}:{error.lineno}"
+        return Finding("syntax-error", "error", f"Python can't read {where}", "fix it there", importers[-1])
+    line, column = error.lineno or 1, max((error.offset or 1) - 1, 0)
+    end = (error.end_lineno or line, max((error.end_offset or 0) - 1, column + 1))
+    place = Place(str(error.filename) if in_file else session.file, line, column, *end)
+    notes = (("imported from here", importers[-1]),) if importers else ()
+    return Finding(
+        "syntax-error", "error", error.msg, "Python can't read this file; mend it here", place, notes
+    )
+
+
+def is_ours(error: BaseException) -> bool:
+    """Whether it was raised with none of the project's code running, which makes it our bug."""
+    return not isinstance(error, SyntaxError | MemoryError | RecursionError) and not _places(error)
+
+
+def described(error: BaseException) -> str:
+    # A traceback quotes our own source, which the guard would refuse to read.
+    disk.guarding = False
+    return trace_of(error, with_text=not saw_secrets())
+
+
+def trace_of(error: BaseException, *, with_text: bool) -> str:
+    """The frames show only source, but an exception's text may quote any value."""
+    if with_text:
+        return "".join(traceback.format_exception(error))
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    return f"Traceback (most recent call last):\n{frames}{type(error).__name__}\n"

@@ -1,0 +1,20 @@
+"""The files that may hold secrets. As with a file of pins, the shape may use them and an argument may not."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from leoflow_compiler.loading.outcome import Job
+from leoflow_shim.symbolic.files import within
+
+_ENV_FILE = re.compile(r".*\.env|\.env[._-].*|\.envrc|\.flaskenv")
+
+
+def is_secret_file(path: str, job: Job) -> bool:
+    # A folder that git ignores, and that holds the DAG file too, is just where this project lies.
+    secret_paths = [other for other in job.secret_paths if not within(job.file, [other])]
+    for name in (path, os.path.realpath(path)):
+        if _ENV_FILE.fullmatch(os.path.basename(name)) or within(name, secret_paths):
+            return True
+    return False

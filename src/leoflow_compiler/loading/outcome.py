@@ -1,0 +1,206 @@
+"""What goes into the evaluation of one DAG file, and what comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from leoflow_artifact.model import Dag
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.project.config.pins import Pin
+from leoflow_compiler.project.dependencies.installed import Installed
+
+
+@dataclass(frozen=True)
+class Job:
+    """Paths are absolute, with symbolic links in their folders resolved."""
+
+    file: str
+    root: str
+    # Where the project's modules are looked for, in order.
+    import_roots: tuple[str, ...] = ()
+    # The DAG's own folder, when it is among the roots although Airflow wouldn't search it.
+    unsearched_root: str | None = None
+    packages: Mapping[str, str] = field(default_factory=dict)
+    # A deployment's absolute paths, and where each lies in the checkout.
+    paths: Mapping[str, str] = field(default_factory=dict)
+    # By kind ("env", "variables", "config"), then name.
+    pins: Mapping[str, Mapping[str, Pin]] = field(default_factory=dict)
+    # Modules that are declared, or come with Airflow or a declared provider: top-level names, and the
+    # module prefixes of providers.
+    declared_modules: frozenset[str] = frozenset()
+    real_imports: tuple[Installed, ...] = ()
+    # Where else the libraries that those need are looked for.
+    search_path: tuple[str, ...] = ()
+    project_catalog: str | None = None
+    airflow_version: int = 3
+    # By package, where the project pins another version than the catalog holds: words that say so.
+    other_versions: Mapping[str, str] = field(default_factory=dict)
+    timeout_seconds: float = 30
+    memory_mb: int = 2048
+    # The files of pins, and the files and folders that git ignores.
+    secret_paths: tuple[str, ...] = ()
+    # Source to run in place of what a file holds, by path.
+    overlay: Mapping[str, bytes] = field(default_factory=dict)
+    # Whether to fill in each task's `detached`.
+    detached: bool = False
+
+
+class Use(NamedTuple):
+    """A dotted name that the source imports, or a `@task` variant's class that it uses."""
+
+    name: str
+    span: Span
+    # In a function that didn't run while the file loaded, such as a task's body.
+    in_body: bool = False
+    # Under `except ImportError`.
+    optional: bool = False
+
+
+class Pull(NamedTuple):
+    """A call of `xcom_pull` on this run whose task is written out."""
+
+    task_id: str
+    # None if it isn't a literal.
+    key: str | None
+    span: Span
+
+
+@dataclass(frozen=True)
+class FunctionOrigin:
+    """What can be read off a task's function without running it."""
+
+    # Its `def` line.
+    span: Span
+    # What it asks of the context: parameters that the task leaves unfilled, and literal look-ups.
+    context_keys: Mapping[str, Span] = field(default_factory=dict)
+    pulls: tuple[Pull, ...] = ()
+    # It has a way to push keys of its own: it takes the task instance or the whole context, or fetches it.
+    may_push: bool = False
+
+
+class Waiting(NamedTuple):
+    """The settings that a sensor ends up with, whoever set them. Seconds are None where they aren't known."""
+
+    timeout: float | None
+    poke_interval: float | None
+    may_back_off: bool
+    # It is known to end as skipped where another would fail.
+    soft_fail: bool
+    mode_known: bool
+    poke_only: bool
+    from_default_args: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Detached:
+    """What matters to a runtime that runs a task without its DAG."""
+
+    # The arguments that its class declares, some of which may share a name with BaseOperator's.
+    own_parameters: frozenset[str] = frozenset()
+    # Loading the file changes the process or the task, in a way that no argument shows.
+    needs_dag_file: bool = False
+    # A module, and a name in it that holds the task's function once the module has loaded.
+    attribute: tuple[str, str] | None = None
+    in_dag_file: bool = False
+    # The DAG file stopped with an error, so its attributes aren't known.
+    interrupted: bool = False
+    # The task's failure callbacks are those of that attribute, or can be found in that module's DAG.
+    finds_callback: bool = False
+    # The function's parameters, each with the name of its kind; None if they aren't known.
+    parameters: tuple[tuple[str, str], ...] | None = None
+
+
+@dataclass(frozen=True)
+class TaskOrigin:
+    """What the source says of a task that its artifact doesn't."""
+
+    span: Span
+    # Where each argument was written, as far as that is known; `default_args` may lie elsewhere.
+    arguments: Mapping[str, Span] = field(default_factory=dict)
+    # The class's name, or the decorator with its @.
+    operator_name: str = ""
+    # The class's path and its ancestors', nearest first.
+    lineage: tuple[str, ...] = ()
+    # Where `.expand` or `.expand_kwargs` was called.
+    mapped_at: Span | None = None
+    # It has a `deferrable` argument, with which deferral can be turned off.
+    deferral_switch: bool = False
+    # The catalog knows its class, or all of its class's ancestors.
+    catalogued: bool = True
+    # Endings that make a templated value a file's name; empty if not every folder could be searched.
+    template_ext: tuple[str, ...] = ()
+    # For `@task`: the function's parameter that takes each positional argument.
+    positional: tuple[str, ...] = ()
+    # Its `python_callable`, if that is one of the project's functions.
+    function: FunctionOrigin | None = None
+    # For a sensor.
+    waiting: Waiting | None = None
+    # Its class may render more than the task's `templated_fields` show, in code that isn't catalogued.
+    may_render_more: bool = False
+    detached: Detached = Detached()
+
+    def span_of(self, argument: str) -> Span:
+        return self.arguments.get(argument, self.span)
+
+
+class EarlyWiring(NamedTuple):
+    """An edge to or from a group that got more tasks afterwards."""
+
+    group_id: str
+    span: Span
+    # The edge leads into the group.
+    inward: bool
+    # Those tasks that would have had the edge, had they been there.
+    late: tuple[str, ...]
+    # A task at the edge's other end.
+    other: str
+
+
+@dataclass(frozen=True)
+class UnusedDefaults:
+    """The keys of `default_args` that no task takes."""
+
+    # Arguments of a DAG.
+    settings: Mapping[str, Span] = field(default_factory=dict)
+    others: Mapping[str, Span] = field(default_factory=dict)
+    # What every operator or sensor takes, and what this DAG's tasks take.
+    common: frozenset[str] = frozenset()
+    accepted: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class BuiltDag:
+    """A DAG and the places that it came from. Its `dependencies` are yet to be filled in."""
+
+    dag: Dag
+    span: Span
+    arguments: Mapping[str, Span] = field(default_factory=dict)
+    tasks: Mapping[str, TaskOrigin] = field(default_factory=dict)
+    groups: Mapping[str, Span] = field(default_factory=dict)
+    early_wirings: tuple[EarlyWiring, ...] = ()
+    unused_defaults: UnusedDefaults = UnusedDefaults()
+    # Where a start date is taken from the clock.
+    moving_start_dates: tuple[Span, ...] = ()
+
+    def span_of(self, argument: str) -> Span:
+        return self.arguments.get(argument, self.span)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """With an error among the diagnostics, the DAGs may be partial: good for more checks, not for output."""
+
+    dags: tuple[BuiltDag, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    # Imports of Airflow, providers and other packages, by the file and the helpers that it loaded.
+    uses: tuple[Use, ...] = ()
+    # The file and those helpers.
+    modules: tuple[str, ...] = ()
+    # Every path that was read, listed or looked for, with which of these: "read", "list" or "stat".
+    inputs: tuple[tuple[str, str], ...] = ()
+    # The names of the pins from files whose values the code got to see.
+    revealed: tuple[str, ...] = ()
+    # Where an order is used, and what it is the order of, when another one gives other DAGs.
+    order_dependent: tuple[tuple[Span, str], ...] = ()

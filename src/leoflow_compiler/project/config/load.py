@@ -1,0 +1,77 @@
+"""From a leoflow.yaml to a Config, or to all of its mistakes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+from leoflow_compiler.check.ignore import refusal_to_ignore
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.schema import load_schema
+from leoflow_compiler.project.config.located_yaml import KeyPath, LocatedYaml
+from leoflow_compiler.project.config.model import Config, mistake, refusal
+from leoflow_compiler.project.config.resolved import lay_over
+from leoflow_compiler.project.config.validate import schema_mistakes
+
+
+def load_config(file: str, resolved: str | None = None) -> Config:
+    """`file` is absolute, with the symbolic links in its folder resolved."""
+    if os.path.exists(file) and not os.path.isfile(file):
+        raise refusal(mistake(Span(file), "this is not a regular file", "put a YAML file in its place"))
+    document = LocatedYaml(file, verbatim=_is_pin)
+    if resolved is not None:
+        keys = {spec.name for spec in fields(Config)} & load_schema("leoflow")["properties"].keys()
+        lay_over(document, resolved, {*keys, "dbt", "dbt_groups"})
+    settings = _without_blanks({} if document.value is None else document.value, load_schema("leoflow"))
+    if mistakes := [*document.mistakes, *schema_mistakes(document, settings)]:
+        raise refusal(*mistakes)
+    used = {spec.name: settings[spec.name] for spec in fields(Config) if spec.name in settings}
+    config = Config(os.path.dirname(file), file, document.value_spans, **used)
+    if mistakes := list(_broken_references(config)):
+        raise refusal(*mistakes)
+    return config
+
+
+def _is_pin(path: KeyPath) -> bool:
+    """A pin stands for a variable's text, so `1.10`, `007` and `yes` stay as they are."""
+    return len(path) == 3 and path[0] == "compile"
+
+
+def _without_blanks(value: Any, schema: dict[str, Any]) -> Any:
+    """A known key with nothing after it, as when its entries are commented out, counts as absent."""
+    if not isinstance(value, dict):
+        return value
+    known = schema.get("properties", {})
+    return {
+        key: _without_blanks(item, known.get(key, {}))
+        for key, item in value.items()
+        if item is not None or key not in known
+    }
+
+
+def referenced_paths(config: Config) -> list[str]:
+    """Those that must exist."""
+    files = [config.compile[key] for key in ("variables_file", "env_file") if key in config.compile]
+    folders = [*config.import_roots, *config.packages.values(), *config.paths.values()]
+    return [os.path.join(config.root, path) for path in (*files, *folders)]
+
+
+def _broken_references(config: Config) -> Iterator[Diagnostic]:
+    for index, rule in enumerate(config.ignore):
+        if reason := refusal_to_ignore(rule):
+            yield mistake(config.span_of("ignore", index), *reason)
+    folders: list[tuple[KeyPath, str]] = [
+        *((("import_roots", index), folder) for index, folder in enumerate(config.import_roots)),
+        *((("packages", name), folder) for name, folder in config.packages.items()),
+        *((("paths", deployed), folder) for deployed, folder in config.paths.items()),
+    ]
+    help = "give a path relative to the folder of leoflow.yaml"
+    for path, folder in folders:
+        # `paths` may also map a single file.
+        if not (os.path.exists if path[0] == "paths" else os.path.isdir)(os.path.join(config.root, folder)):
+            yield mistake(config.span_of(*path), f"there is no folder `{folder}`", help)
+    for key in ("variables_file", "env_file"):
+        if key in config.compile and not os.path.isfile(os.path.join(config.root, config.compile[key])):
+            yield mistake(config.span_of("compile", key), f"there is no file `{config.compile[key]}`", help)

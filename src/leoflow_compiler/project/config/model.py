@@ -1,0 +1,109 @@
+"""A project's settings: its leoflow.yaml with the command line's laid over it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from leoflow_compiler.core.diagnostics import Diagnostic, Span, UsageError
+
+CONFIG_NAME = "leoflow.yaml"
+DEFAULT_TARGET = "leoflow-2.0"
+CONTROL_PLANE_TARGET = "leoflow-1.0"
+RESOLVED_CONFIG_VARIABLE = "LEOFLOW_PROJECT_CONFIG_JSON"
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line can say about compiling. Paths are relative to the working directory."""
+
+    features: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    import_roots: Sequence[str] = ()
+    config: str | None = None
+    target: str | None = None
+    no_cache: bool = False
+    image: str | None = None
+    dag_version: str | None = None
+    # Each is a kind under `compile`, a name and its text.
+    pins: Sequence[tuple[str, str, str]] = ()
+    # From the control plane's CLI: settings as JSON, which win over the file's.
+    resolved_config: str | None = None
+    only_main_dag: bool = False
+
+
+@dataclass(frozen=True)
+class Config:
+    """Every field is JSON, so that a worker can be sent `vars(config)`."""
+
+    root: str
+    # None when the project has no leoflow.yaml.
+    file: str | None = None
+    # Where each value was written, by `pointer`.
+    spans: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    target: str = DEFAULT_TARGET
+    image: str | None = None
+    dag_version: str | None = None
+    # Where a file defines the DAG that `dag_id` names, its other DAGs are passed over.
+    only_main_dag: bool = False
+    # Source to run in place of what a file holds, by path: its bytes, as Latin-1.
+    overlay: Mapping[str, str] = field(default_factory=dict)
+    # Where else the packages of `real_imports` are looked for.
+    search_path: Sequence[str] = ()
+
+    # A key of the schema fills the field of its name. Paths are as written: join them to `root`.
+    connectors: Sequence[str] = ()
+    dependencies: Sequence[str] = ()
+    requirements: str | None = None
+    features: Sequence[str] = ()
+    import_roots: Sequence[str] = ()
+    packages: Mapping[str, str] = field(default_factory=dict)
+    pools: Mapping[str, int] = field(default_factory=dict)
+    compile: Mapping[str, Any] = field(default_factory=dict)
+    ignore: Sequence[str] = ()
+    paths: Mapping[str, str] = field(default_factory=dict)
+    real_imports: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    baseline: str | None = None
+    limits: Mapping[str, float] = field(default_factory=dict)
+    airflow_version: int = 3
+    output: str | None = None
+    catalog: str | None = None
+    dag_id: str | None = None
+    dag_source: str = "dag.py"
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    tasks: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # Only for the control plane's format.
+    owner: str | None = None
+    tags: Sequence[str] = ()
+    connections: Sequence[str] = ()
+    variables: Sequence[str] = ()
+    staging: Mapping[str, Any] = field(default_factory=dict)
+    alerts: Mapping[str, Any] = field(default_factory=dict)
+    min_idle_workers: int = 0
+    python_version: str | float = "3.11"
+
+    def deployed_paths(self) -> dict[str, str]:
+        return {
+            os.path.normpath(deployed): os.path.realpath(os.path.join(self.root, here))
+            for deployed, here in self.paths.items()
+        }
+
+    def span_of(self, *path: str | int) -> Span:
+        return Span(*self.spans[pointer(path)])
+
+
+def pointer(path: Sequence[str | int]) -> str:
+    # The validator reports a key such as "007" as the number 7, so both must lead to one place.
+    return "/".join(re.sub(r"^\+?0*(?=[0-9]+$)", "", str(step)) for step in path)
+
+
+def mistake(span: Span, message: str, help: str) -> Diagnostic:
+    return Diagnostic("invalid-config", "error", message, help, span)
+
+
+def refusal(*mistakes: Diagnostic) -> UsageError:
+    return UsageError("the configuration is invalid, so nothing was compiled", mistakes)

@@ -1,0 +1,87 @@
+"""Finds the packages that `real_imports` lists, without running them."""
+
+from __future__ import annotations
+
+import importlib.machinery
+import importlib.util
+import os
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from packaging.utils import canonicalize_name
+
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.core.import_names import import_names, well_known_distribution
+from leoflow_compiler.project.config.model import Config, mistake
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
+
+# Some wheels ship these by accident.
+_STRAYS = frozenset({"tests", "test", "docs", "examples"})
+
+
+class Installed(NamedTuple):
+    module: str
+    # The folder from which it is imported.
+    folder: str
+    # None for a plain folder on PYTHONPATH.
+    distribution: str | None
+    # False for a library with compiled parts, which knows nothing of Airflow and is imported as it is.
+    guarded: bool
+
+
+def find_installed(config: Config) -> Iterator[Installed | Diagnostic]:
+    path = [*sys.path, *config.search_path]
+    for index, name in enumerate(config.real_imports):
+        span = config.span_of("real_imports", index)
+        if name.partition(".")[0] == "airflow" or canonicalize_name(name).startswith("apache-airflow"):
+            cure = "remove it; a provider belongs under `connectors:`"
+            yield mistake(span, f"`{name}` is part of Airflow, which never runs when compiling", cure)
+        elif found := _find(name, path):
+            yield from found
+        else:
+            cure = (
+                f"install it beside leoflow (`pip install {well_known_distribution(name) or name}`), "
+                "activate the virtualenv that has it, or add its folder to PYTHONPATH"
+            )
+            yield mistake(span, f"`{name}` is listed under `real_imports:` but isn't installed", cure)
+
+
+def _find(name: str, path: list[str]) -> list[Installed]:
+    import importlib.metadata
+
+    module = name.partition(".")[0]
+    if folder := _folder_of(module, path):
+        names = (name, well_known_distribution(module) or module)
+        named = [one for each in names for one in importlib.metadata.distributions(name=each, path=path)]
+        beside = importlib.metadata.distributions(path=[folder])
+        owner = named[0] if named else next((one for one in beside if module in _modules_of(one)), None)
+        return [_installed(module, folder, owner)]
+    if (owner := next(iter(importlib.metadata.distributions(name=name, path=path)), None)) is None:
+        return []
+    modules = sorted((_modules_of(owner) | import_names(canonicalize_name(name))) - _STRAYS)
+    return [_installed(one, folder, owner) for one in modules if (folder := _folder_of(one, path))]
+
+
+def _installed(module: str, folder: str, owner: Distribution | None) -> Installed:
+    if owner is None:
+        return Installed(module, folder, None, guarded=True)
+    compiled = any(file.suffix == ".so" for file in owner.files or ())
+    needs_airflow = any("airflow" in line for line in owner.requires or ())
+    return Installed(module, folder, canonicalize_name(owner.name), needs_airflow or not compiled)
+
+
+def _modules_of(distribution: Distribution) -> set[str]:
+    sources = [file for file in distribution.files or () if file.suffix in (".py", ".so")]
+    return {file.parts[0].partition(".")[0] for file in sources}
+
+
+def _folder_of(module: str, path: list[str]) -> str | None:
+    if not module.isidentifier():
+        return None
+    # The first also knows the editable installs of leoflow's own environment.
+    spec = importlib.util.find_spec(module) or importlib.machinery.PathFinder.find_spec(module, path)
+    place = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
+    return os.path.dirname(place) if place else None

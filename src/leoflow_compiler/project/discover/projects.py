@@ -1,0 +1,81 @@
+"""The project that a folder belongs to."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+
+from leoflow_compiler.check.ignore import refusal_to_ignore
+from leoflow_compiler.core.cache.store import Cache
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.paths import folders_up_from
+from leoflow_compiler.project.config.model import CONFIG_NAME, Config, Options
+
+
+class Projects:
+    """Reads each leoflow.yaml once, and lays the command line's options over it."""
+
+    def __init__(self, options: Options) -> None:
+        for rule in options.ignore:
+            if reason := refusal_to_ignore(rule):
+                raise UsageError("--ignore: " + "; ".join(reason))
+        self._options = options
+        self.cache = Cache(enabled=not options.no_cache)
+        self._by_root: dict[str, Config] = {}
+
+    def root_of(self, folder: str, given: str) -> str:
+        """`given` is the folder on the command line that led here, or the named file's own."""
+        if self._options.config:
+            return os.path.realpath(os.path.dirname(self._options.config))
+        # A folder that is linked into a project belongs to it, unless it has a project of its own.
+        candidates = [*folders_up_from(os.path.realpath(folder)), *folders_up_from(os.path.abspath(folder))]
+        for marker in (CONFIG_NAME, ".git"):
+            for candidate in candidates:
+                if os.path.lexists(os.path.join(candidate, marker)):
+                    return os.path.realpath(candidate)
+        return os.path.realpath(given)
+
+    def config_of(self, folder: str, given: str) -> Config:
+        root = self.root_of(folder, given)
+        if root not in self._by_root:
+            self._by_root[root] = _with_options(self._load(root), self._options)
+        return self._by_root[root]
+
+    def _load(self, root: str) -> Config:
+        file = os.path.join(root, os.path.basename(self._options.config or CONFIG_NAME))
+        if not self._options.config and not os.path.lexists(file):
+            return Config(root)
+        # Reading it is quick, but importing what reads it is not.
+        if held := self.cache.get(file):
+            return Config(**held)
+        from leoflow_compiler.project.config.load import load_config, referenced_paths
+
+        config = load_config(file, self._options.resolved_config)
+        self.cache.put(
+            file, vars(config), [("read", file), *(("stat", path) for path in referenced_paths(config))]
+        )
+        return config
+
+
+def _with_options(config: Config, options: Options) -> Config:
+    pins = dict(config.compile)
+    for kind, name, text in options.pins:
+        pins[kind] = {**pins.get(kind, {}), name: text}
+    return replace(
+        config,
+        features=[*config.features, *options.features],
+        ignore=[*config.ignore, *options.ignore],
+        import_roots=[*config.import_roots, *map(os.path.abspath, options.import_roots)],
+        target=options.target or config.target,
+        search_path=_search_path() if config.real_imports else (),
+        image=options.image,
+        dag_version=options.dag_version,
+        compile=pins,
+        only_main_dag=options.only_main_dag,
+    )
+
+
+def _search_path() -> list[str]:
+    from leoflow_compiler.project.config.search_path import search_path
+
+    return search_path()

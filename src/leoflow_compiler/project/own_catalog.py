@@ -1,0 +1,66 @@
+"""A project's own catalog, and the pins of the project that the catalog in use doesn't meet."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from leoflow_compiler.catalog.reader import Catalog
+from leoflow_compiler.catalog.storage import FORMAT, INDEX, digest, package_files
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.paths import shown
+from leoflow_compiler.project.config.model import Config, mistake, refusal
+
+DEFAULT_FOLDER = "leoflow-catalog"
+# Projects with no catalog of their own share what has been parsed.
+_SHIPPED = Catalog()
+
+
+def catalog_folder(config: Config) -> Path:
+    """Where it is or would be."""
+    return Path(config.root, config.catalog or DEFAULT_FOLDER)
+
+
+def open_catalog(config: Config) -> Catalog:
+    """The shipped catalog under the project's, if it has one. Raises UsageError if that can't be trusted."""
+    folder = catalog_folder(config)
+    if not os.path.exists(folder):
+        if config.catalog is None:
+            return _SHIPPED
+        help = "write it with `leoflow catalog build`, or remove this key"
+        raise refusal(mistake(config.span_of("catalog"), f"there is no folder `{config.catalog}`", help))
+    if damage := _damage(folder):
+        raise UsageError(
+            f"the catalog in {shown(str(folder))} can't be used: {damage}; "
+            "write it again with `leoflow catalog build`"
+        )
+    return Catalog(folder)
+
+
+def other_versions(requirements: Iterable[Requirement], catalog: Catalog) -> dict[str, str]:
+    """For each package whose specifier excludes the catalog's version, words that say so."""
+    return {
+        each.name: f"the project pins {each.name}{each.specifier}, and the catalog holds {held.version}; "
+        "`leoflow catalog build` would settle it"
+        for each in requirements
+        if (held := catalog.packages.get(each.name))
+        and not each.specifier.contains(held.version, prereleases=True)
+    }
+
+
+def _damage(folder: Path) -> str | None:
+    """Entries are parsed only when a DAG needs them, too late to blame the catalog, so check it whole."""
+    try:
+        index = json.loads((folder / INDEX).read_bytes())
+        if not isinstance(index, dict) or index.get("format") != FORMAT:
+            return "it has a format that this version of leoflow doesn't read"
+        contents = [(folder / name).read_bytes() for name in package_files(index)]
+    except OSError as error:
+        return f"{Path(error.filename).name} can't be read ({error.strerror})"
+    except ValueError:
+        return f"{INDEX} isn't JSON"
+    return None if index.get("digest") == digest(index, contents) else "its files have been changed"

@@ -1,0 +1,1 @@
+"""The formats that a DAG can be written in."""

@@ -1,0 +1,73 @@
+"""The files that may run together, on any path and whether or not a compile loaded them."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from leoflow_compiler.tools.fix.tree import FUNCTIONS, Tree
+
+
+class Family(NamedTuple):
+    """A file, those that import it, and all that these import."""
+
+    own: Tree
+    trees: list[Tree]
+
+    def binders(self, name: str) -> list[ast.AST]:
+        """What gives this name a value in any of the files, other than an import."""
+        found = [binder for tree in self.trees for binder in tree.binders[name]]
+        return [binder for binder in found if not isinstance(binder, ast.alias)]
+
+    def has_function(self, name: str) -> bool:
+        """Constructors aside: `super().__init__` may be Airflow's."""
+        return name != "__init__" and any(isinstance(binder, FUNCTIONS) for binder in self.binders(name))
+
+    def has_string(self, text: str) -> bool:
+        return any(text in tree.strings for tree in self.trees)
+
+    def sets_attribute(self, name: str) -> bool:
+        """Whether code sets it on an object other than `self`."""
+        for tree in self.trees:
+            for node in tree.attributes[name]:
+                if isinstance(node.ctx, ast.Store) and ast.unparse(node.value) != "self":
+                    return True
+        return False
+
+
+class Families:
+    """`loads` are the files that each DAG file was seen to load, which covers imports by a computed name."""
+
+    def __init__(self, trees: Mapping[str, Tree], loads: Mapping[str, set[str]]) -> None:
+        self._trees = trees
+        by_module = defaultdict(set)
+        for path, tree in trees.items():
+            by_module[tree.module_name].add(path)
+        self._imports: dict[str, set[str]] = {}
+        self._importers: dict[str, set[str]] = {path: set() for path in trees}
+        for path, tree in trees.items():
+            self._imports[path] = loads.get(path, set()) & trees.keys()
+            for name in tree.imported:
+                self._imports[path] |= by_module[name]
+            for imported in self._imports[path]:
+                self._importers[imported].add(path)
+
+    def of(self, path: str) -> Family:
+        paths = self.imported_by(_reachable([path], self._importers))
+        return Family(self._trees[path], [self._trees[one] for one in sorted(paths)])
+
+    def imported_by(self, paths: Iterable[str]) -> set[str]:
+        """With these files themselves."""
+        return _reachable(paths, self._imports)
+
+
+def _reachable(starts: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
+    found = set(starts)
+    waiting = list(found)
+    while waiting:
+        new = edges[waiting.pop()] - found
+        found |= new
+        waiting += new
+    return found

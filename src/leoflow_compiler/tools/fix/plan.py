@@ -1,0 +1,268 @@
+"""Finds the changes that one file needs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container
+from typing import NamedTuple
+
+import libcst as cst
+
+from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.airflow.airflow2.table import Move
+from leoflow_compiler.tools.fix import arguments, layout
+from leoflow_compiler.tools.fix.calls import Call, calls_in
+from leoflow_compiler.tools.fix.changes import Change, Left, Manual, Splice
+from leoflow_compiler.tools.fix.exports import ANY_NAME
+from leoflow_compiler.tools.fix.fallbacks import is_fallback
+from leoflow_compiler.tools.fix.family import Family
+from leoflow_compiler.tools.fix.keywords import old_keywords, refused_keywords
+from leoflow_compiler.tools.fix.source import Binding, Imported, Source, module_of
+from leoflow_compiler.tools.fix.successors import Successors
+from leoflow_compiler.tools.fix.trigger_rules import TriggerRules
+
+
+class _Use(NamedTuple):
+    """An imported name with the attributes that follow it, as far as the first that isn't a module."""
+
+    node: cst.Name | cst.Attribute
+    dotted: str
+    move: Move | None
+
+
+class Plan:
+    """`exported` are the names that other files take from this one, and `warned` the places of warnings."""
+
+    def __init__(
+        self,
+        source: Source,
+        family: Family,
+        successors: Successors,
+        exported: Collection[str],
+        warned: Container[tuple[int, int]],
+    ) -> None:
+        self.source = source
+        self._successors = successors
+        self._exported = exported
+        # What each new name was given to.
+        self._claimed: dict[str, str] = {}
+        # Why an old name stays, by that name.
+        self.reasons: dict[str, str] = {}
+        self.left: list[Left] = []
+        callees: dict[cst.BaseExpression, str] = {
+            self._extended(use.node): use.dotted + self._suffix(use.node)
+            for binding in source.bindings
+            for use in self._uses(binding)
+            if not binding.shared
+        }
+        self._calls = {call.node: call for call in calls_in(source, family, callees)}
+        found: list[Change | Left] = []
+        found += self._for_bindings()
+        found += map(self._for_star, source.all(cst.ImportStar))
+        airflows = set()
+        for call in self._calls.values():
+            found += old_keywords(call, successors, warned)
+            found += refused_keywords(call, successors)
+            if call.callee and successors.old_arguments(call.callee):
+                airflows.add(call.node)
+        found += TriggerRules(source, airflows, exported).found()
+        self.left += [one for one in found if isinstance(one, Left)]
+        self.changes = [one for one in found if isinstance(one, Change) and one]
+
+    def _for_binding(self, binding: Binding) -> Change:
+        is_module = self._successors.is_module(binding.meaning)
+        move = None if is_module else self._successors.of(binding.meaning)
+        try:
+            if (move or is_module) and any(is_fallback(self.source, one) for one in binding.aliases):
+                raise Manual("it is one of several imports that the file chooses between")
+            if (move or is_module) and binding.shared:
+                raise Manual(f"something else is also called `{binding.local}`")
+            if is_module:
+                return self._for_module(binding)
+            return self._for_name(binding, move) if move else Change()
+        except Manual as reason:
+            self._leave(binding, str(reason))
+            return Change()
+
+    def _for_bindings(self) -> list[Change]:
+        """A copy of some text would miss an edit inside it, so both of those changes are left."""
+        changes = [self._for_binding(binding) for binding in self.source.bindings]
+        nested = set()
+        for outer in changes:
+            for start, end in map(self.source.span, outer.copied):
+                for inner in changes:
+                    if any(start <= splice.start < end for splice in inner.splices):
+                        nested |= {outer, inner}
+        for binding, change in zip(self.source.bindings, changes, strict=True):
+            if change in nested:
+                self._leave(binding, "one old name stands in the arguments of another")
+        return [change for change in changes if change not in nested]
+
+    def _leave(self, binding: Binding, reason: str) -> None:
+        names = (binding.meaning, *(use.dotted for use in self._uses(binding)))
+        self.reasons |= dict.fromkeys(names, reason)
+        old = [use.dotted for use in self._uses(binding) if use.move]
+        if self._successors.of(binding.meaning) or self._successors.is_old_module(binding.meaning):
+            old.append(binding.meaning)
+        for name in dict.fromkeys(old):
+            self.left.append(Left(binding.aliases[0], name, f"`{name}` is an Airflow 2 name", reason))
+
+    def _for_name(self, binding: Binding, move: Move) -> Change:
+        change, uses = Change(), self._uses(binding)
+        if binding.local in self._exported and (move.to in table.FUNCTIONS or _alters_arguments(move)):
+            raise Manual("another file imports it from this one")
+        if move.to in table.FUNCTIONS:
+            needed = [one for use in uses for one in self._inline(change, use)]
+        else:
+            name = move.to.rpartition(".")[2]
+            local = name if self._may_rename(binding) and self._claim(name, move.to) else binding.local
+            needed = [Imported.of(move.to, local)]
+            for use in uses:
+                self._respell(change, use, local)
+        change.imports = dict.fromkeys(binding.aliases, needed)
+        return change
+
+    def _for_module(self, binding: Binding) -> Change:
+        uses = self._uses(binding)
+        imported = {alias: self.source.imports[alias] for alias in binding.aliases}
+        old = [alias for alias, one in imported.items() if self._successors.is_old_module(one.path)]
+        moving = [use for use in uses if use.move]
+        if not moving and not old:
+            return Change()
+        if self._successors.is_old_module(binding.meaning):
+            homes = {use.move.to.rpartition(".")[0] if use.move else None for use in uses}
+            homes = homes or {self._successors.of_module(binding.meaning)}
+            if len(homes) == 1 and (home := homes.pop()) and self._suits_as_module(home, uses):
+                return self._with_module(binding, uses, home)
+        change = Change()
+        needed = [one for use in moving for one in self._by_own_name(change, use)]
+        staying = [use.dotted for use in uses if not use.move]
+        is_wanted = bool(staying) or binding.quoted or binding.local in self._exported
+        for alias, one in imported.items():
+            # `import a.b.c` also gives `a`, which other uses may count on.
+            if is_wanted and alias in old and one.path != one.meaning:
+                still_used = any(f"{dotted}.".startswith(f"{one.path}.") for dotted in staying)
+                kept = [one if still_used else Imported(None, one.local)]
+            else:
+                kept = [one] if is_wanted else []
+            if (wanted := [*kept, *needed]) != [one]:
+                change.imports[alias] = wanted
+        return change
+
+    def _suits_as_module(self, home: str, uses: list[_Use]) -> bool:
+        """Names of `airflow.sdk` read better on their own."""
+        return home != "airflow.sdk" and not any(use.move and use.move.to in table.FUNCTIONS for use in uses)
+
+    def _with_module(self, binding: Binding, uses: list[_Use], home: str) -> Change:
+        """The new module takes the old one's place."""
+        if binding.local in self._exported:
+            raise Manual("another file imports it from this one")
+        name = home.rpartition(".")[2]
+        local = name if self._may_rename(binding) and self._claim(name, home) else binding.local
+        change = Change(imports={alias: [Imported.of(home, local)] for alias in binding.aliases})
+        for use in uses:
+            assert use.move
+            self._respell(change, use, f"{local}.{use.move.to.rpartition('.')[2]}")
+        return change
+
+    def _by_own_name(self, change: Change, use: _Use) -> list[Imported]:
+        assert use.move
+        if use.move.to in table.FUNCTIONS:
+            return self._inline(change, use)
+        local = self._free_name(use.move.to)
+        self._respell(change, use, local)
+        return [Imported.of(use.move.to, local)]
+
+    def _for_star(self, star: cst.ImportStar) -> Change:
+        """The names that the file takes are spelt out, as the new module holds others."""
+        statement = self.source.parents[star]
+        assert isinstance(statement, cst.ImportFrom)
+        module = module_of(statement) or ""
+        if not self._successors.is_old_module(module) or is_fallback(self.source, star):
+            return Change()
+        if ANY_NAME in self._exported:
+            reason = "it is imported with `*`, and code looks names up as it runs"
+            self.reasons[module] = reason
+            self.left.append(Left(statement, module, f"`{module}` is an Airflow 2 name", reason))
+            return Change()
+        names = sorted({*self.source.unbound, *self._exported})
+        moves = {name: move for name in names if (move := self._successors.of(f"{module}.{name}"))}
+        if any(move.to in table.FUNCTIONS or _alters_arguments(move) for move in moves.values()):
+            self.reasons |= {f"{module}.{name}": "it is imported with `*`" for name in moves}
+            return Change()
+        imports = [Imported.of(move.to, name) for name, move in moves.items()]
+        return Change([layout.replace_statement(self.source, statement, imports)])
+
+    def _respell(self, change: Change, use: _Use, text: str) -> None:
+        if self.source.code(use.node) != text:
+            change.splices.append(Splice(*self.source.span(use.node), text))
+        if use.move is None or not _alters_arguments(use.move):
+            return
+        call = self._call_of(self._extended(use.node) if self._suffix(use.node) == ".partial" else use.node)
+        if call:
+            if refused := self._successors.refused_arguments(use.dotted, call.keywords):
+                raise Manual(f"its successor has no argument `{refused[0]}`")
+            is_operator = self._successors.is_operator(use.dotted)
+            arguments.move_arguments(call, change, use.move, is_operator=is_operator)
+        elif not any(isinstance(node, cst.Annotation) for node in self.source.ancestors(use.node)):
+            raise Manual("its successor takes other arguments, and it is subclassed or passed around here")
+
+    def _inline(self, change: Change, use: _Use) -> list[Imported]:
+        """A function with no successor gives way to what it did."""
+        assert use.move
+        parent = self.source.parents[use.node]
+        if use.move.to == table.APPLY_DEFAULTS and isinstance(parent, cst.Decorator):
+            end = self.source.span(use.node)[1]
+            change.splices.append(layout.erase(self.source, self.source.span(parent)[0], end))
+            return []
+        if use.move.to == table.DAYS_AGO and (call := self._call_of(use.node)):
+            local = self._free_name("pendulum")
+            change.splices.append(Splice(*self.source.span(call.node), arguments.days_ago(call, local)))
+            change.copied += [argument.value for argument in call.node.args]
+            return [Imported.of("pendulum", local)]
+        raise Manual("it is passed around as a value")
+
+    def _uses(self, binding: Binding) -> list[_Use]:
+        found = []
+        for name in sorted(binding.uses, key=self.source.span):
+            node: cst.Name | cst.Attribute = name
+            dotted = binding.meaning
+            while self._successors.is_module(dotted) and (suffix := self._suffix(node)):
+                node, dotted = self._extended(node), dotted + suffix
+            move = None if self._successors.is_module(dotted) else self._successors.of(dotted)
+            found.append(_Use(node, dotted, move))
+        return found
+
+    def _extended(self, node: cst.Name | cst.Attribute) -> cst.Name | cst.Attribute:
+        """With the attribute that follows it, if one does."""
+        parent = self.source.parents[node]
+        return parent if isinstance(parent, cst.Attribute) else node
+
+    def _suffix(self, node: cst.CSTNode) -> str:
+        parent = self.source.parents[node]
+        return f".{parent.attr.value}" if isinstance(parent, cst.Attribute) else ""
+
+    def _call_of(self, node: cst.CSTNode) -> Call | None:
+        parent = self.source.parents[node]
+        return self._calls[parent] if isinstance(parent, cst.Call) and parent.func is node else None
+
+    def _may_rename(self, binding: Binding) -> bool:
+        chosen = any(alias.asname for alias in binding.aliases)
+        return not (chosen or binding.quoted or binding.local in self._exported)
+
+    def _claim(self, name: str, dotted: str) -> bool:
+        """Take a name, unless it means anything else anywhere in the file."""
+        for meaning in self.source.assigned.get(name, ()):
+            move = self._successors.of(meaning) if meaning else None
+            if meaning != dotted and move != Move(dotted):
+                return False
+        return name not in self.source.unbound and self._claimed.setdefault(name, dotted) == dotted
+
+    def _free_name(self, dotted: str) -> str:
+        name = dotted.rpartition(".")[2]
+        while not self._claim(name, dotted):
+            name += "_"
+        return name
+
+
+def _alters_arguments(move: Move) -> bool:
+    return bool(move.renamed or move.added or move.gathered)

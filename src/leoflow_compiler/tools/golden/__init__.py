@@ -1,0 +1,1 @@
+"""Writes artifacts to their folder, and compares them with what is there."""

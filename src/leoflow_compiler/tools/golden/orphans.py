@@ -1,0 +1,153 @@
+"""Artifacts whose source is gone, or no longer defines them."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from leoflow_compiler.core.paths import folders_up_from, is_within
+from leoflow_compiler.pipeline.results import Compilation, FileResult
+from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.project.config.model import CONFIG_NAME, CONTROL_PLANE_TARGET, Config, Options
+from leoflow_compiler.project.discover.files import discover, may_hold_dags, passes_safe_mode
+from leoflow_compiler.project.discover.projects import Projects
+from leoflow_compiler.tools.golden.output import ARTIFACT_NAME, folder_for
+
+
+class Stored(NamedTuple):
+    path: str
+    dag_id: str
+    # None in format 1.0, which doesn't say.
+    source: str | None
+
+
+def find_orphans(
+    compilation: Compilation, paths: Sequence[str], output: str | None, options: Options
+) -> list[Stored]:
+    """Only those that the given paths answer for. In doubt, an artifact is no orphan."""
+    scope = [os.path.realpath(path) for path in paths]
+    projects = Projects(options)
+    # A project whose last DAG was deleted has no file to lead to it.
+    given = [projects.config_of(path, path) for path in paths if os.path.isdir(path)]
+    by_folder: dict[str, dict[str, Config]] = defaultdict(dict)
+    for config in [*compilation.configs.values(), *given]:
+        by_folder[folder_for(config, output)][config.root] = config
+    results = {result.file: result for result in compilation.files}
+    orphans = []
+    for folder, configs in by_folder.items():
+        defined = {
+            dag.dag_id
+            for file, config in compilation.configs.items()
+            if config.root in configs
+            for dag in results[file].dags
+        }
+        for stored in _stored_in(folder):
+            if stored.source is None:
+                if stored.dag_id not in defined and all(
+                    _surely_lacks(config, stored, scope, compilation) for config in configs.values()
+                ):
+                    orphans.append(stored)
+                continue
+            sources = [os.path.normpath(os.path.join(root, stored.source)) for root in configs]
+            if (
+                stored.dag_id not in defined
+                and any(is_within(source, path) for source in sources for path in scope)
+                and all(_has_let_go(source, stored.dag_id, results, options) for source in sources)
+                and not _may_be_anothers(stored, folder, configs)
+            ):
+                orphans.append(stored)
+    return orphans
+
+
+def whole_projects(compilation: Compilation, paths: Sequence[str], options: Options) -> Compilation:
+    """A DAG may have moved to any file of its project, also to one that wasn't named."""
+    projects = Projects(options)
+    given = [projects.config_of(path, path) for path in paths if os.path.isdir(path)]
+    roots = {config.root for config in [*compilation.configs.values(), *given]}
+    found = discover(sorted(roots), projects)
+    others = [
+        file
+        for file, config in found.files.items()
+        if config.root in roots and file not in compilation.configs
+    ]
+    if not others:
+        return compilation
+    rest = compile_paths(others, options, across_dags=False)
+    return replace(compilation, files=(*compilation.files, *rest.files))
+
+
+def remove(stored: Stored) -> None:
+    os.unlink(stored.path)
+    if not os.listdir(folder := os.path.dirname(stored.path)):
+        os.rmdir(folder)
+
+
+def _stored_in(folder: str) -> Iterator[Stored]:
+    """Only what leoflow would have written there: whatever else the folder holds is the user's."""
+    for name in sorted(glob.glob(f"*/{ARTIFACT_NAME}", root_dir=folder, include_hidden=True)):
+        path = os.path.join(folder, name)
+        try:
+            with open(path, "rb") as file:
+                document = json.load(file)
+            dag_id, source = document["dag_id"], document.get("source")
+            ours = document["schema_version"].startswith("2.") and isinstance(source, str)
+            # The control plane's own CLI adds a `source`.
+            ours |= document["schema_version"] == "1.0" and "source" not in document
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            continue
+        if ours and dag_id == os.path.dirname(name) and os.path.realpath(path) == path:
+            yield Stored(path, dag_id, source)
+
+
+def _surely_lacks(config: Config, stored: Stored, scope: Sequence[str], compilation: Compilation) -> bool:
+    """With no source to go by, it takes the whole project, free of errors, to disown an artifact."""
+    if not (
+        config.target == CONTROL_PLANE_TARGET
+        and config.file
+        and is_within(stored.path, config.root)
+        and any(is_within(config.root, path) for path in scope)
+        and not any(is_within(folder, config.root) for folder in compilation.unreadable_folders)
+        and not any(one.failed and is_within(one.file, config.root) for one in compilation.files)
+    ):
+        return False
+    for folder, subfolders, names in os.walk(config.root):
+        subfolders[:] = [name for name in subfolders if may_hold_dags(os.path.join(folder, name))]
+        for path in (os.path.join(folder, name) for name in names if name.endswith(".py")):
+            if path not in compilation.configs and os.path.isfile(path):
+                with open(path, "rb") as file:
+                    text = file.read()
+                # A DAG file that was passed over may build any id; another file would have to name it.
+                if passes_safe_mode(text) or stored.dag_id.encode() in text:
+                    return False
+    return True
+
+
+def _has_let_go(source: str, dag_id: str, results: dict[str, FileResult], options: Options) -> bool:
+    if not os.path.lexists(source):
+        return True
+    if source not in results:
+        if not os.path.isfile(source):
+            return False
+        with open(source, "rb") as file:
+            # Then it was passed over on purpose, and may well define the DAG.
+            if passes_safe_mode(file.read()):
+                return False
+        results[source] = compile_paths([source], options, across_dags=False).files[0]
+    return not results[source].failed and all(dag.dag_id != dag_id for dag in results[source].dags)
+
+
+def _may_be_anothers(stored: Stored, folder: str, roots: Iterable[str]) -> bool:
+    """An artifact doesn't say where its root was, and a folder outside the project may serve others too."""
+    roots = set(roots)
+    if any(is_within(folder, root) and os.path.exists(os.path.join(root, CONFIG_NAME)) for root in roots):
+        return False
+    others = {above for root in roots for above in folders_up_from(root)}
+    for root in roots:
+        neighbours = glob.glob(os.path.join(glob.escape(os.path.dirname(root)), "*", CONFIG_NAME))
+        others.update(map(os.path.dirname, neighbours))
+    return any(os.path.exists(os.path.join(other, stored.source or "")) for other in others - roots)

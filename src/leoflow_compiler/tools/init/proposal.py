@@ -1,0 +1,230 @@
+"""Works out a leoflow.yaml: compile, add the settings that the findings ask for, and compile again."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from leoflow_artifact.controls import has_controls
+from leoflow_compiler.catalog import Catalog
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.import_names import well_known_distribution
+from leoflow_compiler.core.paths import folders_up_from, is_within
+from leoflow_compiler.loading.redaction.placeholders import HIDDEN
+from leoflow_compiler.pipeline.results import Compilation
+from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.project.config.model import CONFIG_NAME, Options
+from leoflow_compiler.project.dependencies.connectors import short_name
+from leoflow_compiler.project.discover.files import discover
+from leoflow_compiler.project.discover.projects import Projects
+from leoflow_compiler.tools.init.survey import Survey
+from leoflow_compiler.tools.report.terminal import harmless
+
+# A file stops at its first obstacle, so each round may uncover another.
+_MOST_ROUNDS = 8
+_GENERATORS = ("gusty", "dagfactory")
+_DEPLOYED_DAGS = "/opt/airflow/dags"
+
+
+@dataclass
+class Proposal:
+    settings: dict[str, Any] = field(default_factory=dict)
+    # By key: why it is there.
+    reasons: dict[str, str] = field(default_factory=dict)
+    # What only a person can fill in: why, and the setting.
+    open_points: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    compilation: Compilation = field(default_factory=lambda: Compilation((), {}))
+
+    def text(self) -> str:
+        parts = [
+            f"# {harmless(self.reasons[key])}\n{_as_yaml({key: value})}"
+            for key, value in self.settings.items()
+        ]
+        for reason, setting in self.open_points:
+            lines = _as_yaml(setting).splitlines() if setting else []
+            parts.append("".join(f"# {harmless(line)}\n" for line in [reason, *lines]))
+        return "\n".join(parts)
+
+    def set(self, key: str, value: Any, reason: str) -> None:
+        self.settings[key], self.reasons[key] = value, reason
+
+    def extend(self, key: str, entries: Iterable[str], reason: str) -> None:
+        if merged := sorted({*self.settings.get(key, ()), *entries}):
+            self.set(key, merged, reason)
+
+    def update(self, key: str, entries: dict[str, Any], reason: str) -> None:
+        self.set(key, entries | self.settings.get(key, {}), reason)
+
+    def leave_open(self, key: str, value: Any, reason: str) -> None:
+        # YAML takes a key only once, so it may not do to uncomment the lines.
+        where = f", in the `{key}:` above" if key in self.settings else ""
+        self.open_points.append((f"{reason}{where}:", {key: value}))
+
+
+def _as_yaml(value: dict[str, Any]) -> str:
+    nested = any(isinstance(item, list | dict) for item in value.values())
+    # YAML would write some control characters raw along with the rest of Unicode.
+    is_plain = not has_controls(json.dumps(value, ensure_ascii=False, default=str))
+    return yaml.safe_dump(
+        value, default_flow_style=None if nested else False, allow_unicode=is_plain, width=100
+    )
+
+
+def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:
+    survey, proposal = Survey(root), Proposal()
+    files = _without_non_dags(_own_files(root), proposal, survey)
+    if (pinned := survey.pinned_airflow()) and pinned < 3:
+        proposal.set("airflow_version", 2, "The repository pins Airflow 2. Remove this when you move to 3.")
+    if requirements := survey.requirements():
+        proposal.set("requirements", str(requirements), "Its packages count as declared.")
+    proposal.set(
+        "output", "golden", "Where `leoflow compile` writes. Commit it, so that reviews show each change."
+    )
+    for _ in range(_MOST_ROUNDS):
+        before = proposal.text()
+        try:
+            proposal.compilation = _compile(files, root, before, on_progress)
+        except UsageError:
+            # It may hold lines that pip takes and we don't.
+            if proposal.settings.pop("requirements", None):
+                continue
+            raise
+        causes = _causes(proposal.compilation)
+        if not pinned and causes["airflow2-removed"] and not survey.uses_airflow_3(files):
+            proposal.set(
+                "airflow_version", 2, "The DAGs are spelt for Airflow 2. Remove this when you move to 3."
+            )
+        _declare(proposal, causes)
+        unplaced = _place_imports(proposal, causes, survey)
+        unpinned = _pin(proposal, causes, survey)
+        if proposal.text() == before:
+            _leave_open(proposal, unplaced, unpinned, survey)
+            break
+    return proposal
+
+
+def _leave_open(proposal: Proposal, unplaced: list[str], unpinned: dict[str, Any], survey: Survey) -> None:
+    # Listing a submodule as a dependency would have a stranger's package of that name installed.
+    absent = [path for path in survey.empty_submodules() if path.name in unplaced]
+    for path in absent:
+        reason = (
+            f"The submodule {path} is empty. Run `git submodule update --init`, then write this file anew."
+        )
+        proposal.open_points.append((reason, {}))
+    if packages := [name for name in unplaced if name not in {path.name for path in absent}]:
+        reason = "These are imported and not declared. Add their packages, by the names that pip knows"
+        proposal.leave_open("dependencies", packages, reason)
+    if unpinned:
+        proposal.leave_open("compile", unpinned, "The DAGs' shapes depend on these. Give each a value")
+
+
+def _without_non_dags(files: list[str], proposal: Proposal, survey: Survey) -> list[str]:
+    for folder in survey.folders_without_dags():
+        others = [file for file in files if not is_within(file, str(survey.root / folder))]
+        if 0 < len(others) < len(files):
+            proposal.extend("exclude", [f"{folder}/**"], "Not searched for DAGs; they can still be imported.")
+            files = others
+    return files
+
+
+def _own_files(root: str) -> list[str]:
+    """Without those of the projects inside this one."""
+    return [
+        file
+        for file in discover([root], Projects(Options())).files
+        if not any(
+            os.path.exists(os.path.join(folder, CONFIG_NAME))
+            for folder in folders_up_from(os.path.dirname(file))
+            if folder != root and is_within(folder, root)
+        )
+    ]
+
+
+def _compile(
+    files: list[str], root: str, settings: str, on_progress: Callable[[int, int], None]
+) -> Compilation:
+    with tempfile.NamedTemporaryFile(
+        "w", encoding="utf-8", dir=root, prefix=".leoflow-", suffix=".yaml"
+    ) as trial:
+        trial.write(settings)
+        trial.flush()
+        return compile_paths(files, Options(config=trial.name, no_cache=True), on_progress)
+
+
+def _causes(compilation: Compilation) -> dict[str, set[str]]:
+    causes = defaultdict(set)
+    for found in compilation.diagnostics:
+        causes[found.rule].add(found.cause or "")
+    return causes
+
+
+def _named(pattern: str, causes: dict[str, set[str]]) -> set[str]:
+    names = {name for texts in causes.values() for text in texts for name in re.findall(pattern, text)}
+    return {name for name in names if not HIDDEN.search(name)}
+
+
+def _declare(proposal: Proposal, causes: dict[str, set[str]]) -> None:
+    # One that the catalog lacks may be a misspelling, which nobody should install.
+    packages = causes["undeclared-provider"] & Catalog().packages.keys()
+    proposal.extend("connectors", filter(None, map(short_name, packages)), "The providers that the DAGs use.")
+    proposal.extend(
+        "dependencies", (name for name in packages if not short_name(name)), "Other packages that they use."
+    )
+    proposal.extend(
+        "features", causes["unsupported-feature"], "The DAGs use these, so the runtime must offer them."
+    )
+
+
+def _place_imports(proposal: Proposal, causes: dict[str, set[str]], survey: Survey) -> list[str]:
+    """Gives the modules that are neither in the repository nor well known."""
+    unplaced = []
+    modules = {cause.strip("`") for cause in causes["undeclared-import"]}
+    generators = (modules | _named(r"the package `(\w+)`", causes)) & set(_GENERATORS)
+    proposal.extend(
+        "real_imports", generators, "These build DAGs, so they really run. Install them beside leoflow."
+    )
+    for module in sorted(filter(str.isidentifier, modules)):
+        if distribution := well_known_distribution(module):
+            proposal.extend("dependencies", [distribution], "Other packages that they use.")
+        elif (folder := survey.holder_of(module)) is not None:
+            proposal.extend("import_roots", [str(folder)], "Folders that the DAGs import from.")
+        elif survey.is_named(module):
+            proposal.update("packages", {module: "."}, "The DAGs import this folder by that name.")
+        else:
+            unplaced.append(module)
+    return unplaced
+
+
+def _pin(proposal: Proposal, causes: dict[str, set[str]], survey: Survey) -> dict[str, dict[str, str]]:
+    """Gives what the shapes need and no file of the repository has."""
+    reason = "Values for what the DAGs' shapes depend on."
+    unpinned = {}
+    for kind, noun in (("variables", "Airflow Variable"), ("env", "environment variable")):
+        wanted = _named(rf"the {noun} `([^`]+)`", causes)
+        if wanted and (file := survey.file_of_pins(kind, wanted)):
+            proposal.update("compile", {f"{kind}_file": str(file)}, reason)
+        if wanted:
+            unpinned[kind] = dict.fromkeys(sorted(wanted), "...")
+    wanted = _named(r"the Airflow setting `([^`]+)`", causes)
+    settings = dict.fromkeys(wanted & {"core.dags_folder"}, _DEPLOYED_DAGS) | survey.airflow_settings(wanted)
+    if settings:
+        pins = proposal.settings.get("compile", {})
+        proposal.set("compile", pins | {"config": settings | pins.get("config", {})}, reason)
+    if unset := wanted - settings.keys():
+        unpinned["config"] = dict.fromkeys(sorted(unset), "...")
+    # Where such a path is a variable's default, the variable is the cause.
+    messages = "\n".join(found.message for found in proposal.compilation.diagnostics)
+    for path in sorted(set(re.findall(r"`(/[^`]+)`, which lies outside", messages))):
+        if mapping := survey.mapping_for(path):
+            proposal.update(
+                "paths", {mapping[0]: str(mapping[1])}, "Where the deployment's folders lie here."
+            )
+    return unpinned

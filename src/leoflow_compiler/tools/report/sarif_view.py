@@ -1,0 +1,64 @@
+"""Diagnostics as SARIF 2.1.0, for code scanning."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, TextIO
+from urllib.parse import quote
+
+from leoflow_compiler.check.explain import opening
+from leoflow_compiler.check.registry import rule_named
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.paths import in_repository
+from leoflow_compiler.core.version import __version__
+
+
+def write(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
+    rules = sorted({found.rule for found in diagnostics})
+    run = {
+        "tool": {"driver": {"name": "leoflow", "version": __version__, "rules": list(map(_rule, rules))}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(found, rules.index(found.rule)) for found in diagnostics],
+    }
+    document = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    stream.write(json.dumps(document, indent=2) + "\n")
+
+
+def _rule(rule_id: str) -> dict[str, Any]:
+    rule = rule_named(rule_id)
+    explanation = inspect.cleandoc(rule.explanation)
+    return {
+        "id": rule.id,
+        "shortDescription": {"text": opening(rule)},
+        "fullDescription": {"text": " ".join(explanation.partition("\n\n")[0].split())},
+        "help": {"text": explanation, "markdown": explanation},
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _result(found: Diagnostic, rule_index: int) -> dict[str, Any]:
+    return {
+        "ruleId": found.rule,
+        "ruleIndex": rule_index,
+        "level": found.severity,
+        "message": {"text": f"{found.message}\nhelp: {found.help}"},
+        "locations": [_location(found.span)],
+        "relatedLocations": [
+            {"id": number, "message": {"text": note.message}, **_location(note.span)}
+            for number, note in enumerate(found.notes)
+        ],
+    }
+
+
+def _location(span: Span) -> dict[str, Any]:
+    region = {
+        "startLine": span.line,
+        "startColumn": span.column,
+        "endLine": span.end_line,
+        "endColumn": span.end_column,
+    }
+    uri = quote(os.fsencode(in_repository(span.file)))
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

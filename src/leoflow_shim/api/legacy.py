@@ -1,0 +1,132 @@
+"""Airflow 2 spellings, turned into those of Airflow 3 as the file is evaluated, each with a warning."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Container, Iterable, Mapping
+from typing import Any
+
+from leoflow_artifact.airflow import airflow2
+from leoflow_artifact.airflow.airflow2 import table
+from leoflow_shim.core.session import Place, session
+from leoflow_shim.symbolic.hooks import hooks
+
+FIX_HINT = "`leoflow fix` rewrites it"
+# Any argument that may be an old one, so that the common case is one set operation.
+OLD_ARGUMENTS = frozenset(
+    {
+        *table.OPERATOR_ARGUMENTS,
+        *table.IGNORED_ARGUMENTS,
+        *(old for names in table.CLASS_ARGUMENTS.values() for old in names),
+    }
+)
+
+
+def removed(what: str, cure: str, place: Place | None = None, argument: str | None = None) -> None:
+    if session.airflow_version != 2:
+        session.warn("airflow2-removed", what, cure, place, argument=argument, cause=what)
+
+
+def deprecated(old: str, new: str, place: Place | None = None) -> None:
+    if session.airflow_version != 2:
+        message, cure = f"`{old}` is deprecated in Airflow 3", f"use `{new}`; {FIX_HINT}"
+        session.warn(
+            "airflow2-deprecated", message, cure, place, argument=old.rpartition(".")[2], cause=message
+        )
+
+
+def moved(old: str, move: table.Move, place: Place | None = None) -> None:
+    changes = [f"`{new}=` for `{name}=`" for name, new in move.renamed.items()]
+    changes += [
+        f"`{name}={value!r}`" for name, value in move.added.items() if name not in move.renamed.values()
+    ]
+    successor = table.FUNCTIONS.get(move.to) or f"`{move.to}`" + (
+        f", with {' and '.join(changes)}" if changes else ""
+    )
+    message = f"Airflow 3 has no `{old}`"
+    if move.to not in table.FUNCTIONS:
+        message += f"; it is compiled as {move.to.rpartition('.')[2]}"
+    removed(message, f"use {successor}; {FIX_HINT}", place, old.rpartition(".")[2])
+
+
+def _warn_of(given: Mapping[str, Any], renames: Mapping[str, str | None], kept: Container[str]) -> None:
+    for old in given:
+        if old in renames and old not in kept:
+            cure = f"use `{renames[old]}=`" if renames[old] else "remove it, as it has no effect"
+            removed(f"Airflow 3 has no argument `{old}`", f"{cure}; {FIX_HINT}", argument=old)
+
+
+def warn_of_ignored(given: Mapping[str, Any]) -> None:
+    for name, successor in table.IGNORED_ARGUMENTS.items():
+        if given.get(name) is not None:
+            removed(f"Airflow 3 ignores `{name}`", f"use {successor}", argument=name)
+
+
+def default_args(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Airflow 3 passes over a key that no operator takes, so the setting is lost without a word."""
+    warn_of_ignored(given)
+    for old, new in table.OPERATOR_ARGUMENTS.items():
+        if new and old in given and new not in given:
+            removed(f"Airflow 3 ignores `{old}` in `default_args`", f"use `{new}`", argument=old)
+    return defaults_in_force(given)
+
+
+def defaults_in_force(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Airflow 2 took this one old key from `default_args`, for every operator."""
+    if session.airflow_version != 2:
+        return dict(given)
+    return airflow2.renamed(given, {"task_concurrency": table.OPERATOR_ARGUMENTS["task_concurrency"]})
+
+
+def catchup_without_start() -> tuple[str, str]:
+    """The message and help. The author may never have written `catchup`."""
+    message = "`catchup=True` needs a start date"
+    if session.airflow_version == 2:
+        return (
+            f"{message}, and is the default of `airflow_version: 2`",
+            "add `start_date=` or `catchup=False`",
+        )
+    return message, "add `start_date=`, or turn `catchup` off"
+
+
+def dag_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    _warn_of(given, table.DAG_ARGUMENTS, ())
+    warn_of_ignored(given)
+    if given.get("timetable", True) is None:
+        given = {name: value for name, value in given.items() if name != "timetable"}
+    defaults = {"catchup": True, "schedule": dt.timedelta(days=1)} if session.airflow_version == 2 else {}
+    return defaults | airflow2.renamed(given, table.DAG_ARGUMENTS)
+
+
+def operator_arguments(
+    lineage: Iterable[str], given: Mapping[str, Any], kept: Container[str]
+) -> dict[str, Any]:
+    """`kept`: names that the author's own class takes, which are its business."""
+    renames = airflow2.renames_for(lineage)
+    _warn_of(given, renames, kept)
+    return airflow2.renamed(given, renames, kept)
+
+
+def trigger_rule(value: Any) -> Any:
+    if not isinstance(value, str) or value not in table.TRIGGER_RULES:
+        return value
+    new = table.TRIGGER_RULES[value]
+    removed(f"Airflow 3 has no trigger rule `{value}`", f"use `{new}`; {FIX_HINT}", argument="trigger_rule")
+    return new
+
+
+def days_ago(n: Any, hour: Any = 0, minute: Any = 0, second: Any = 0, microsecond: Any = 0) -> Any:
+    """Built as `fix` spells it, so that both give one artifact."""
+    import pendulum
+
+    day = hooks.guarded(pendulum.today)("UTC").add(days=-n)
+    time = {"hour": hour, "minute": minute, "second": second, "microsecond": microsecond}
+    given = {unit: count for unit, count in time.items() if count}
+    return day.set(**given) if given else day
+
+
+def apply_defaults(function: Any) -> Any:
+    return function
+
+
+STAND_INS = {table.DAYS_AGO: days_ago, table.APPLY_DEFAULTS: apply_defaults}

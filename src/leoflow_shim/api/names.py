@@ -1,0 +1,108 @@
+"""What a dotted name under Airflow leads to, old spellings included, or why it leads nowhere."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from leoflow_artifact.airflow import airflow2
+from leoflow_artifact.airflow.airflow2 import table
+from leoflow_shim.api import legacy
+from leoflow_shim.core.facts import Symbol
+from leoflow_shim.core.session import Place, did_you_mean, session
+
+OPERATOR_NAME = re.compile(r"(Operator|Sensor|Transfer)(Async)?$")
+
+
+class Target(NamedTuple):
+    symbol: Symbol
+    # How it was reached, if Airflow 3 lacks the name itself.
+    move: table.Move | None = None
+
+
+def is_ours(dotted: str) -> bool:
+    """Whether the shim answers for this name, be it right or wrong."""
+    return session.catalog.covers(dotted) or dotted.partition(".")[0] == "fivetran_provider"
+
+
+def target_of(dotted: str) -> Target | None:
+    if symbol := session.catalog.resolve(dotted):
+        return Target(symbol)
+    if dotted in airflow2.old_modules():
+        return Target(Symbol("module", dotted))
+    move = table.Move(dotted) if dotted in table.FUNCTIONS else airflow2.move_of(dotted)
+    if move is None:
+        return None
+    symbol = Symbol("function", move.to) if move.to in table.FUNCTIONS else session.catalog.resolve(move.to)
+    return Target(symbol, move) if symbol else None
+
+
+def defined_in(module: str) -> list[str]:
+    """Its classes and functions, without those that it imports."""
+    symbols = {name: session.catalog.resolve(f"{module}.{name}") for name in session.catalog.names(module)}
+    return [
+        name
+        for name, symbol in symbols.items()
+        if symbol and symbol.path == f"{module}.{name}" and symbol.kind not in ("module", "constant")
+    ]
+
+
+def modern(dotted: str) -> str:
+    """The name whose provider the file really needs."""
+    target = target_of(dotted) if is_ours(dotted) else None
+    if target and (target.move or target.symbol.successor):
+        return target.symbol.path
+    return table.MODULES.get(dotted, dotted)
+
+
+def warn_if_old(dotted: str, target: Target, place: Place | None = None) -> None:
+    if target.move:
+        legacy.moved(dotted, target.move, place)
+    elif target.symbol.successor and target.symbol.kind != "module":
+        legacy.deprecated(dotted, target.symbol.successor, place)
+
+
+def warn_if_old_module(name: str, place: Place | None = None) -> None:
+    if not session.catalog.has_module(name) and session.catalog.resolve(name) is None:
+        cure = (
+            f"use `{table.MODULES[name]}`" if name in table.MODULES else "import what replaces its contents"
+        )
+        legacy.removed(f"Airflow 3 has no module `{name}`", f"{cure}; `leoflow fix` rewrites it", place)
+
+
+def explain_unknown(dotted: str) -> tuple[str, str, str]:
+    """The rule, message and help for a name that leads nowhere."""
+    last = dotted.rpartition(".")[2]
+    # The ending may be the very part that is misspelt.
+    among_operators = re.search(r"\.(operators|sensors|transfers)\.(\w+\.)*[A-Z]\w*[a-z]\w*$", dotted)
+    rule = "unknown-operator" if OPERATOR_NAME.search(last) or among_operators else "unknown-import"
+    if dotted in table.DROPPED_MODELS:
+        return rule, f"Airflow 3 has no {last}", "remove it, or set `airflow_version: 2` in leoflow.yaml"
+    if last in table.GONE:
+        return rule, f"Airflow 3 has no {last}", f"use {table.GONE[last]}"
+    module, _, name = dotted.rpartition(".")
+    while module and target_of(module) is None:
+        module, _, name = module.rpartition(".")
+    known = session.catalog.names(table.MODULES.get(module, module))
+    return (
+        rule,
+        f"`{module}` has no `{name}`",
+        _elsewhere(dotted) or did_you_mean(name, known, "check its spelling", 3),
+    )
+
+
+def _elsewhere(dotted: str) -> str | None:
+    """The same class under another module, or the one that took an `Async` class's place."""
+    name = dotted.rpartition(".")[2]
+    if not OPERATOR_NAME.search(name):
+        return None
+    paths = [facts.path for facts in session.catalog.operators()]
+    for wanted, more in ((name, ""), (name.replace("Async", ""), " with `deferrable=True`")):
+        if homes := [path.rpartition(".")[0] for path in paths if path.endswith(f".{wanted}")]:
+            return f"use `from {homes[0]} import {wanted}`{more}"
+    return None
+
+
+def other_version(dotted: str) -> str | None:
+    """Words for a finding that may be wrong, as the project pins another version than the catalog's."""
+    return session.other_versions.get(session.catalog.package_of(dotted) or "")

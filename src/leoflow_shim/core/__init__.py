@@ -1,0 +1,1 @@
+"""The state of one load, and what the shim is told about Airflow."""

@@ -1,0 +1,1 @@
+"""Airflow's modules, as a DAG file imports them."""

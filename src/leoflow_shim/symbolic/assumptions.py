@@ -1,0 +1,180 @@
+"""What happens when the DAG's shape needs a run-time value: a pin, an assumption, or an error."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, NoReturn
+
+from leoflow_artifact.assumes import recorded, variable_for
+from leoflow_shim.core.session import explained, session
+from leoflow_shim.symbolic.outcomes import may_raise
+
+_NOUNS = {
+    "env": "the environment variable {}",
+    "variables": "the Airflow Variable {}",
+    "config": "the Airflow setting {}",
+    "connections": "the connection {}",
+    "python": "{}",
+    "files": "the file {}",
+    "folder": "the {}",
+    "imports": "the entry {} of `sys.modules`",
+    "clock": "the clock",
+    "random": "randomness",
+    "host": "{}",
+    "effect": "{}",
+    "import": "{}, which isn't imported when compiling",
+}
+_PINNABLE = ("env", "variables", "config")
+_CURES = {
+    "clock": "use a fixed value here, or a template such as `{{ ds }}` in an argument",
+    "random": "use a fixed value here, or draw it inside a task",
+    "host": "keep what the DAG reads inside the project, or map its folder under `paths:` in leoflow.yaml",
+    "effect": "store the result in a file of the project, or compute it in a task and `expand` over it",
+    "import": "add the module's folder to `import_roots:` in leoflow.yaml, or list its package under "
+    "`real_imports:`; else write the value in the project",
+    "imports": "tell environments apart by an environment variable, which can be pinned",
+    "connections": "read the connection inside a task, or use a Variable, which can be pinned",
+}
+
+
+class Source(NamedTuple):
+    kind: Literal[
+        "env",
+        "variables",
+        "config",
+        "connections",
+        "python",
+        "files",
+        "folder",
+        "imports",
+        "clock",
+        "random",
+        "host",
+        "effect",
+        "import",
+    ]
+    name: str = ""
+
+    @property
+    def assumable(self) -> bool:
+        return self.kind in (*_PINNABLE, "connections", "python", "files", "folder", "imports")
+
+    @property
+    def is_secret(self) -> bool:
+        return bool(self.pin and self.pin[1])
+
+    @property
+    def pin(self) -> tuple[str, bool] | None:
+        if self.kind == "files":
+            text = session.secret_files.get(os.path.normpath(os.path.join(session.root, self.name)))
+            return None if text is None else (text, True)
+        own = session.pins.get(self.kind, {}).get(self.name)
+        if own is None and self.kind in ("variables", "config"):
+            # As Airflow takes these from its environment too.
+            return session.pins.get("env", {}).get(variable_for(self.kind, self.name))
+        return own
+
+    def __str__(self) -> str:
+        quoted = self.kind not in ("host", "effect", "python", "folder")
+        return _NOUNS[self.kind].format(f"`{self.name}`" if quoted else self.name)
+
+
+MACHINE = Source("host", "the machine that loads the file")
+WORKING_DIRECTORY = Source("folder", "working directory")
+
+
+def _pin_line(sources: Iterable[Source]) -> str:
+    by_kind: dict[str, list[str]] = {}
+    for source in sources:
+        name = source.name if source.name.replace(".", "_").isidentifier() else json.dumps(source.name)
+        by_kind.setdefault(source.kind, []).append(f'{name}: "..."')
+    pins = ", ".join(f"{kind}: {{{', '.join(names)}}}" for kind, names in by_kind.items())
+    files = " and ".join(f"`compile.{kind}_file`" for kind in by_kind if kind != "config")
+    return f"pin it in leoflow.yaml: `compile: {{{pins}}}`" + (files and f", or in the file of {files}")
+
+
+def assume(sources: frozenset[Source], purpose: str) -> None:
+    for source in sorted(sources):
+        if source == WORKING_DIRECTORY:
+            _assume_working_directory(purpose)
+            continue
+        known = session.assumes.setdefault(source.kind, {})
+        if source.name in known:
+            continue
+        known[source.name] = recorded(*source.pin) if source.pin else None
+        if not source.pin and source.kind != "files":
+            session.warn(
+                "assumed-unset",
+                f"{purpose} depends on {source}; it was compiled as if that were not set",
+                _pin_line([source]) if source.kind in _PINNABLE else _CURES[source.kind],
+                cause=str(source),
+            )
+
+
+def _assume_working_directory(purpose: str) -> None:
+    if "host" in session.assumes:
+        return
+    session.assumes["host"] = {"working_directory": "."}
+    session.warn(
+        "assumed-working-directory",
+        f"{purpose} depends on the working directory; it was compiled as if that were the project's root",
+        "start the path from the file's own folder, as in `Path(__file__).parent / ...`",
+        cause=str(WORKING_DIRECTORY),
+    )
+
+
+def refuse(text: str, sources: frozenset[Source], failure: Exception | None, purpose: str) -> NoReturn:
+    unpinned = sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
+    beyond = sorted(source for source in sources if source.kind in _CURES)
+    # A path built from an unset variable leads outside the project, so the pin is the cure to offer.
+    if unpinned and all(source.kind == "host" for source in beyond):
+        names, cure = " and ".join(map(str, unpinned)), _pin_line(unpinned)
+        reason = f"{names} {'have' if len(unpinned) > 1 else 'has'} no pin"
+        if outside := [source for source in beyond if source.name.startswith("`/")]:
+            reason += f", so it reads {outside[0]}"
+            cure += "; or map the folder that it leads to under `paths:`"
+    elif beyond:
+        names, cure = str(beyond[0]), _CURES[beyond[0].kind]
+        if beyond[0] == MACHINE:
+            cure = f"tell machines apart by an environment variable, which can be pinned; for a path, {cure}"
+        reason = f"that comes from {names}"
+    else:
+        names, cure = " and ".join(map(str, sorted(sources))), "correct the pin in leoflow.yaml"
+        if not any(source.kind in _PINNABLE for source in sources):
+            cure = "correct the file, or the path that leads to it"
+        # The exception's text may quote the value.
+        secret = any(source.pin and source.pin[1] for source in sources)
+        raised = type(failure).__name__ + ("" if secret else f": {failure}")
+        pinned = "the pin of " if any(source.kind in _PINNABLE for source in sources) else ""
+        reason = f"with {pinned}{names} that raises {raised}"
+    session.stop("runtime-shape", f"{purpose} needs `{text}` when compiling, and {reason}", cure, cause=names)
+
+
+def warn_of_effect(text: str, what: str) -> None:
+    session.warn(
+        "top-level-side-effect",
+        f"`{text}` {what} each time the file is loaded; it wasn't done when compiling",
+        "move it into a task: Airflow loads the file again every half minute",
+    )
+
+
+# The `or`, `and` and conditional expressions under way whose operand Python might have skipped.
+speculating: set[int] = set()
+
+
+def settle_inside_try(text: str, sources: frozenset[Source], failure: Exception | None) -> None:
+    """Inside a `try`, whether a read raises decides which way the file goes, so that is needed now."""
+    if speculating or not session.would_catch():
+        return
+    if not all(source.assumable for source in sources):
+        may_raise(text)
+        return
+    assume(sources, "the path through a `try`")
+    if failure:
+        unpinned = sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
+        names = " and ".join(map(str, unpinned or sorted(sources)))
+        message = f"`{text}` raises {type(failure).__name__} when compiling, since it depends on {names}"
+        cure = _pin_line(unpinned) if unpinned else "correct the pin in leoflow.yaml, or catch the exception"
+        raise explained(failure, session.finding("error", "runtime-shape", message, cure, cause=names))

@@ -1,0 +1,292 @@
+"""The file system as a DAG file sees it: the project only, read-only, and on record.
+
+This guards against accidents. It is no sandbox for hostile code.
+"""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from types import FrameType
+from typing import Any, Literal
+
+from leoflow_artifact.bootstrap import PACKAGES_FOLDER
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic import readings
+from leoflow_shim.symbolic.assumptions import WORKING_DIRECTORY, Source, assume
+from leoflow_shim.symbolic.ordering import arranged
+from leoflow_shim.symbolic.value import Opaque
+
+Access = Literal["read", "stat", "list"]
+
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+WRITES, STARTS, CONNECTS = "writes to a file", "starts a process", "uses the network"
+_EFFECTS = {
+    **dict.fromkeys(["os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.chmod", "os.chown"], WRITES),
+    **dict.fromkeys(["os.link", "os.symlink", "os.truncate", "os.utime", "shutil.rmtree"], WRITES),
+    **dict.fromkeys(["subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"], STARTS),
+    **dict.fromkeys(["os.fork", "os.forkpty"], STARTS),
+    **dict.fromkeys(["socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"], CONNECTS),
+    **dict.fromkeys(["socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"], CONNECTS),
+    "socket.getnameinfo": CONNECTS,
+    **dict.fromkeys(["os.kill", "os.killpg"], "signals a process"),
+    "sqlite3.connect": "opens a database",
+}
+# Python's own files and time zone data, which libraries read for themselves.
+_LIBRARY_FOLDERS = (
+    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
+    *(sysconfig.get_config_var("TZPATH") or "").split(os.pathsep),
+    "/usr/share/zoneinfo",
+    "/etc/localtime",
+    "/etc/timezone",
+    os.devnull,
+    # Ours, for the catalog.
+    os.path.join(PACKAGES_FOLDER, "leoflow_compiler"),
+)
+
+
+class SideEffect(Opaque):
+    def __init__(self, what: str) -> None:
+        super().__init__(frozenset({Source("effect", f"a call that {what}")}))
+        self.what = what
+
+
+def within(path: str, folders: Sequence[str]) -> bool:
+    return any(folder and (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep) for folder in folders)
+
+
+def importing_library() -> bool:
+    """A library may look around as it is imported, and that is no doing of the DAG file."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_filename not in session.files:
+        if frame.f_code.co_name == "_find_and_load":
+            return True
+        frame = frame.f_back
+    return False
+
+
+_real_getcwd, _real_listdir = os.getcwd, os.listdir
+
+
+@dataclass
+class Disk:
+    """Decides which paths may be looked at, and records each for the cache."""
+
+    folders: Sequence[str] = ()
+    # A deployment's absolute paths, and where each lies in the checkout.
+    moved: Mapping[str, str] = field(default_factory=dict)
+    # All that the result depends on, files that were looked for and not found included.
+    touched: set[tuple[Access, str]] = field(default_factory=set)
+    # With `real_imports`: the folders that packages are installed in, and what was touched there.
+    installed: Sequence[str] = ()
+    library_files: set[tuple[Access, str]] = field(default_factory=set)
+    guarding: bool = False
+    # Whether a file of the project may hold secrets.
+    is_secret: Callable[[str], bool] = field(default=lambda path: False)
+    # The file has set its working directory, which is then no longer Airflow's choice.
+    _chose_folder: bool = False
+    _library_folders: Sequence[str] = _LIBRARY_FOLDERS
+
+    @contextmanager
+    def asked_by_project(self) -> Iterator[None]:
+        """What libraries may read for themselves is, to the project's code, part of the host."""
+        outer, self._library_folders = self._library_folders, (os.devnull,)
+        try:
+            yield
+        finally:
+            self._library_folders = outer
+
+    @contextmanager
+    def unguarded(self) -> Iterator[None]:
+        outer, self.guarding = self.guarding, False
+        try:
+            yield
+        finally:
+            self.guarding = outer
+
+    def absolute(self, path: str, purpose: str = "this path") -> str:
+        if not os.path.isabs(path):
+            self._use_working_directory(purpose)
+            path = os.path.join(_real_getcwd(), path)
+        return os.path.normpath(path)
+
+    def _use_working_directory(self, purpose: str) -> None:
+        if self._chose_folder or not self.guarding or importing_library():
+            return
+        if readings.under_way and readings.under_way[-1].for_shadow:
+            readings.note(WORKING_DIRECTORY)
+        else:
+            assume(frozenset({WORKING_DIRECTORY}), purpose)
+
+    def working_directory(self) -> str:
+        if self.guarding and not self._chose_folder and not importing_library():
+            readings.note(WORKING_DIRECTORY)
+        return _real_getcwd()
+
+    def change_folder(self, path: Any) -> None:
+        os.chdir(self.admit(path, "stat"))
+        self._chose_folder = session.changed_process = True
+
+    def names_in(self, folder: str) -> list[str]:
+        """For the compiler's own use, where the order has no bearing."""
+        return sorted(_real_listdir(self.admit(folder, "list")))
+
+    def holds_project_code(self, path: str) -> bool:
+        """An environment may lie inside the project's folder."""
+        return within(path, self.folders) and not within(path, (*_LIBRARY_FOLDERS, *self.installed))
+
+    def secret_source(self, path: str) -> Source | None:
+        if not self.holds_project_code(path):
+            return None
+        if path not in session.secret_files:
+            with self.unguarded():
+                if not (os.path.isfile(path) and self.is_secret(path)):
+                    return None
+                with open(path, errors="replace") as file:
+                    session.secret_files[path] = file.read()
+        return Source("files", os.path.relpath(path, session.root))
+
+    def _note_reading(self, path: str) -> None:
+        """What a library call read stays a run-time value. Outside one, nothing could keep it so."""
+        if source := self.secret_source(path):
+            if not readings.under_way and session.loading:
+                raise Opaque(frozenset({Source("host", f"`{source.name}`, which may hold secrets")}))
+            readings.note(source)
+
+    def in_checkout(self, path: str) -> str:
+        for deployed in sorted(self.moved, key=len, reverse=True):
+            if within(path, [deployed]) and not within(path, self.folders):
+                return self.moved[deployed] + path[len(deployed.rstrip(os.sep)) :]
+        return path
+
+    def admit(self, target: Any, access: Access) -> Any:
+        """The path to use in place of the one asked for."""
+        if isinstance(target, int) or not self.guarding:
+            return target
+        asked = self.absolute(os.fsdecode(target))
+        path = self.in_checkout(asked)
+        if within(path, self.folders):
+            self.touched.add((access, path))
+            if access == "read":
+                self._note_reading(path)
+        elif within(path, self.installed):
+            self.library_files.add((access, path))
+        elif within(path, self._library_folders) or importing_library():
+            return target
+        elif access != "stat" or not any(within(folder, [path]) for folder in (*self.folders, *self.moved)):
+            raise Opaque(frozenset({Source("host", f"`{asked}`, which lies outside the project")}))
+        return target if path == asked else path
+
+
+disk = Disk()
+
+
+class _Entry:
+    """A folder's entry, under the path by which the folder was asked for."""
+
+    def __init__(self, entry: os.DirEntry[Any], folder: Any) -> None:
+        self._entry = entry
+        self.path = entry.path if isinstance(folder, int) else os.path.join(folder, entry.name)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._entry, name)
+
+    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
+        disk.admit(self.path, "stat")
+        return self._entry.stat(follow_symlinks=follow_symlinks)
+
+    def __fspath__(self) -> Any:
+        return self.path
+
+
+class _Listing:
+    def __init__(self, entries: list[_Entry]) -> None:
+        self._entries = iter(entries)
+
+    def __iter__(self) -> Iterator[_Entry]:
+        return self
+
+    def __next__(self) -> _Entry:
+        return next(self._entries)
+
+    def __enter__(self) -> _Listing:
+        return self
+
+    def close(self, *raised: object) -> None:
+        self._entries = iter(())
+
+    __exit__ = close
+
+
+def _audit(event: str, args: tuple[Any, ...]) -> None:
+    if not disk.guarding:
+        return
+    if event in _EFFECTS and not importing_library():
+        raise SideEffect(_EFFECTS[event])
+    if event == "open" and not isinstance(args[0], int) and args[0] != os.devnull:
+        if args[2] & _WRITE_FLAGS:
+            raise SideEffect(WRITES)
+        # Whatever function opens it, as `linecache` and `zipimport` do with their own.
+        disk.admit(args[0], "read")
+
+
+def _in_some_order(entries: list[Any], folder: Any) -> list[Any]:
+    is_projects = disk.guarding and not isinstance(folder, int) and not importing_library()
+    if is_projects and disk.holds_project_code(disk.absolute(os.fsdecode(folder))):
+        return arranged(entries, "a folder")
+    return entries
+
+
+@cache
+def install_guards() -> None:
+    """Every library's file access goes through the few functions that are replaced here.
+
+    They do nothing but sort listings until `disk.guarding` is set.
+    """
+    real_open, real_scandir = io.open, os.scandir
+
+    def guarded_open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        return real_open(file if set(mode) & set("wax+") else disk.admit(file, "read"), mode, *args, **kwargs)
+
+    def listdir(path: Any = ".") -> list[Any]:
+        folder = disk.admit("." if path is None else path, "list")
+        return _in_some_order(sorted(_real_listdir(folder)), folder)
+
+    def scandir(path: Any = ".") -> _Listing:
+        folder = disk.admit(path, "list")
+        with real_scandir(folder) as entries:
+            by_name = sorted(entries, key=lambda entry: entry.name)
+        return _Listing([_Entry(entry, path) for entry in _in_some_order(by_name, folder)])
+
+    def getcwd() -> str:
+        return disk.working_directory()
+
+    def probing(real: Callable[..., Any]) -> Callable[..., Any]:
+        def probe(path: Any, *args: Any, **kwargs: Any) -> Any:
+            return real(disk.admit(path, "stat"), *args, **kwargs)
+
+        return probe
+
+    replacements: dict[str, Any] = {"listdir": listdir, "scandir": scandir, "getcwd": getcwd}
+    replacements |= {name: probing(getattr(os, name)) for name in ("stat", "lstat", "access", "readlink")}
+    for owner, name, replacement in [
+        (io, "open", guarded_open),
+        *((os, *pair) for pair in replacements.items()),
+    ]:
+        replacement.__name__ = replacement.__qualname__ = name
+        replacement.__module__ = owner.__name__
+        setattr(owner, name, replacement)
+    builtins.open = io.open
+    # From Python 3.13, pathlib's globbing binds these when it is imported.
+    if globber := getattr(sys.modules.get("glob"), "_StringGlobber", None):
+        for name in ("scandir", "lstat"):
+            if isinstance(getattr(globber, name, None), type(len)):
+                setattr(globber, name, staticmethod(replacements[name]))
+    sys.addaudithook(_audit)

@@ -1,0 +1,115 @@
+"""The readable expression of a run-time value. It is built from values, so layout can't change it."""
+
+from __future__ import annotations
+
+import datetime as dt
+import enum
+import pathlib
+import types
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from leoflow_artifact.values import Unencodable, qualified_name, timezone_name
+from leoflow_shim.core.session import DAG_MODULE_PREFIX, session
+
+_LONGEST = 20_000
+_DEEPEST = 20
+_PUBLIC_MODULES = {"posixpath": "os.path", "genericpath": "os.path", "posix": "os", "_io": "", "io": ""}
+
+
+def shorten(text: str) -> str:
+    """A loop can double an expression each time round; a digest keeps the cut part in the diff."""
+    if len(text) <= _LONGEST:
+        return text
+    import hashlib
+
+    return f"{text[: _LONGEST // 2]}...#{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}"
+
+
+def module_of(definition: Any) -> str:
+    return str(getattr(definition, "__module__", None) or "").removeprefix(DAG_MODULE_PREFIX)
+
+
+def name_of(function: Any) -> str:
+    """A function's dotted name, in a spelling that holds across Python versions."""
+    receiver = getattr(function, "__self__", None)
+    name = getattr(function, "__name__", type(function).__name__)
+    if isinstance(receiver, type):
+        return f"{name_of(receiver)}.{name}"
+    if receiver is not None and not isinstance(receiver, types.ModuleType):
+        return f"{text_of(receiver, atom=True)}.{name}"
+    module = module_of(function)
+    if module == "builtins":
+        module = ""
+    module = _PUBLIC_MODULES.get(module, module).removeprefix("_").partition("._")[0]
+    qualified = qualified_name(getattr(function, "__qualname__", name))
+    return f"{module}.{qualified}" if module else qualified
+
+
+def call_text(name: str, args: Sequence[object], kwargs: Mapping[str, object], depth: int = 0) -> str:
+    given = [text_of(value, depth=depth) for value in args]
+    given += [f"{key}={text_of(value, depth=depth)}" for key, value in kwargs.items()]
+    return f"{name}({', '.join(given)})"
+
+
+def text_of(value: Any, *, atom: bool = False, depth: int = 0) -> str:
+    from leoflow_shim.symbolic.value import RuntimeValue, current
+
+    value = current(value)
+    if isinstance(value, RuntimeValue):
+        value._leo.used = True
+        return value._leo.text if value._leo.atomic or not atom else f"({value._leo.text})"
+    if depth > _DEEPEST:
+        return "..."
+    if isinstance(value, enum.Enum):
+        return f"{type(value).__name__}.{value.name}"
+    if value is None or value is ... or type(value) in (str, bytes, int, float, bool, complex, range):
+        return repr(value)
+    if isinstance(value, list | tuple | set | frozenset | dict | slice):
+        return _collection_text(value, depth + 1)
+    return _object_text(value, depth + 1)
+
+
+def _collection_text(value: Any, depth: int) -> str:
+    if isinstance(value, slice):
+        bounds = [value.start, value.stop] + ([] if value.step is None else [value.step])
+        return ":".join("" if bound is None else text_of(bound) for bound in bounds)
+    if isinstance(value, dict):
+        pairs = (f"{text_of(key, depth=depth)}: {text_of(item, depth=depth)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    items = [text_of(item, depth=depth) for item in value]
+    if isinstance(value, list):
+        return f"[{', '.join(items)}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(items)}{',' * (len(items) == 1)})"
+    return f"{{{', '.join(sorted(items))}}}" if items else "set()"
+
+
+def _object_text(value: Any, depth: int) -> str:
+    kind = type(value)
+    if hasattr(kind, "_leo_text"):
+        return str(value._leo_text())
+    if isinstance(value, dt.timedelta):
+        parts = {
+            unit: getattr(dt.timedelta, unit).__get__(value) for unit in ("days", "seconds", "microseconds")
+        }
+        return call_text("timedelta", (), {unit: count for unit, count in parts.items() if count})
+    if isinstance(value, dt.date | dt.time):
+        return f"{kind.__name__}({value.isoformat()!r})"
+    if isinstance(value, dt.tzinfo):
+        try:
+            return f"timezone({timezone_name(value)!r})"
+        except Unencodable:
+            return kind.__name__
+    if isinstance(value, pathlib.PurePath):
+        return f"Path({str(value)!r})"
+    if isinstance(value, types.ModuleType):
+        return value.__name__.removeprefix(DAG_MODULE_PREFIX)
+    if isinstance(value, type | types.FunctionType | types.BuiltinFunctionType | types.MethodType):
+        return name_of(value)
+    if kind.__module__.partition(".")[0] in ("decimal", "uuid", "re", "dateutil", "packaging", "fractions"):
+        return repr(value)
+    # A library's private state changes from one Python to the next; the project's own is worth showing.
+    if kind.__module__ in session.module_names or kind.__module__ in ("string", "types"):
+        return call_text(name_of(kind), (), getattr(value, "__dict__", {}), depth)
+    return f"{name_of(kind)}(...)"

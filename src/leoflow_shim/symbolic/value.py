@@ -1,0 +1,510 @@
+"""A run-time value: a readable expression, where it comes from, and what it would be under the pins.
+
+That last, the shadow, is worked out eagerly beside the real code and never shown. Only `need` reveals
+it, and then records what was assumed.
+"""
+
+from __future__ import annotations
+
+import copy
+import datetime as dt
+import decimal
+import enum
+import fractions
+import operator
+import pathlib
+import re
+import sys
+import types
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.assumptions import (
+    Source,
+    assume,
+    refuse,
+    settle_inside_try,
+    speculating,
+    warn_of_effect,
+)
+from leoflow_shim.symbolic.hooks import hooks
+from leoflow_shim.symbolic.outcomes import may_raise
+from leoflow_shim.symbolic.readings import collecting
+from leoflow_shim.symbolic.text import call_text, shorten, text_of
+
+UNKNOWN: Any = object()
+CONTAINERS = (list, tuple, set, frozenset, dict)
+IMMUTABLE = (
+    *(str, bytes, int, float, complex, range, slice, type, types.NoneType, types.EllipsisType, enum.Enum),
+    *(dt.date, dt.time, dt.timedelta, dt.tzinfo, pathlib.PurePath, re.Pattern, re.Match, uuid.UUID),
+    *(decimal.Decimal, fractions.Fraction, types.ModuleType, types.CodeType, types.FrameType),
+    *(types.MethodDescriptorType, types.WrapperDescriptorType, types.MemberDescriptorType),
+    *(types.GetSetDescriptorType, types.GenericAlias, types.UnionType),
+)
+MUTATORS = frozenset(
+    {"append", "extend", "insert", "remove", "pop", "popitem", "clear", "sort", "reverse", "update"}
+    | {"setdefault", "add", "discard", "__setitem__", "__delitem__", "__setattr__"}
+)
+PATH_WRITES = frozenset({"mkdir", "rmdir", "touch", "unlink", "write_text", "write_bytes"})
+# These compare and hash what they are handed for their own bookkeeping, never for the DAG's shape.
+_INTROSPECTING_MODULES = frozenset({"typing", "dataclasses", "inspect", "enum", "functools", "types"})
+
+
+@dataclass(eq=False)
+class ValueState:
+    text: str
+    sources: frozenset[Source]
+    shadow: Any = UNKNOWN
+    # What computing the shadow raised.
+    failure: Exception | None = None
+    # The text needs no parentheses inside a larger expression.
+    atomic: bool = True
+    # The shadow was written in the source and only chosen at run time, so it holds no secret.
+    chosen: bool = False
+    # An instance of a class that we don't import: of unknown content, but not None.
+    instance: bool = False
+    # The project's own class that it is an instance or a member of, when that class's base is unknown.
+    of_class: Any = None
+    # A module, a class or a function, and so true, and equal only to itself.
+    definition: bool = False
+    # Text with a literal part, so true whatever the rest is.
+    nonempty: bool = False
+    # The value that this is a part of, and the attribute's name if it is one.
+    parent: ValueState | None = None
+    attribute: str | None = None
+    # Collections that are still inside it, and may hold other tasks' results.
+    carried: tuple[object, ...] = ()
+    # Tasks' results that went into code that wasn't run, and may have come out in it.
+    inside: tuple[Any, ...] = ()
+    # Something has been made from it.
+    used: bool = False
+    changed: bool = False
+    # The file's own collections that it may turn out to be, such as a default.
+    borrowed: tuple[object, ...] = ()
+
+
+class Opaque(BaseException):
+    """Library code met something unknowable. The guard around the call makes its result a run-time value."""
+
+    def __init__(self, sources: frozenset[Source]) -> None:
+        self.sources = sources
+
+
+class RuntimeValue:
+    """Every public attribute belongs to the value that this stands for, hence the one private slot."""
+
+    __slots__ = ("_leo",)
+    _leo: ValueState
+
+    def __init__(self, state: ValueState) -> None:
+        state.text = shorten(state.text)
+        object.__setattr__(self, "_leo", state)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") and name.endswith("__") and name not in ("__name__", "__version__"):
+            raise AttributeError(name)
+        result = derive(f"{text_of(self, atom=True)}.{name}", getattr, self, name, deep=False)
+        result._leo.parent, result._leo.attribute = self._leo, name
+        return result
+
+    def __getitem__(self, key: object) -> Any:
+        result = derive(
+            f"{text_of(self, atom=True)}[{text_of(key)}]", operator.getitem, self, key, deep=False
+        )
+        result._leo.parent = self._leo
+        if not isinstance(key, slice):
+            settle_inside_try(result._leo.text, result._leo.sources, None)
+        return result
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        state = self._leo
+        if state.chosen:
+            return need(self)(*args, **kwargs)
+        if state.parent and state.attribute in MUTATORS:
+            return _mutate(state.parent, state.attribute, *args, **kwargs)
+        if state.attribute in PATH_WRITES and all(source.kind != "import" for source in state.sources):
+            warn_of_effect(call_text(state.text, args, kwargs), "writes to a file")
+        changes = _is_unseen_code(state) or _is_method_of_changeable(state)
+        return derive_call(text_of(self, atom=True), self, args, kwargs, changes=changes)
+
+    def __setitem__(self, key: object, value: object) -> None:
+        _mutate(self._leo, "__setitem__", key, value)
+
+    def __delitem__(self, key: object) -> None:
+        _mutate(self._leo, "__delitem__", key)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        _mutate(self._leo, "__setattr__", name, value)
+
+    def __mro_entries__(self, bases: object) -> tuple[type]:
+        return (hooks.base_class(self),)
+
+    def __enter__(self) -> Any:
+        entered = derive(self._leo.text, lambda manager: manager.__enter__(), self)
+        hooks.entered(self)
+        return entered
+
+    def __exit__(self, *raised: object) -> None:
+        hooks.left(self)
+
+    def __dir__(self) -> list[str]:
+        return dir(need(self, "`dir`"))
+
+    def __copy__(self) -> RuntimeValue:
+        return _copied(self, copy.copy)
+
+    def __deepcopy__(self, memo: object) -> RuntimeValue:
+        return _copied(self, copy.deepcopy)
+
+    def __bool__(self) -> bool:
+        return self._leo.nonempty or self._leo.definition or bool(need(self, "a condition"))
+
+    def __len__(self) -> int:
+        return len(need(self, "a length"))
+
+    def __index__(self) -> int:
+        return operator.index(need(self, "a count or an index"))
+
+    def __contains__(self, item: object) -> bool:
+        return item in need(self, "a condition")
+
+    def __iter__(self) -> Iterator[Any]:
+        items: Iterable[Any] = need(self, "a loop")
+        if self._leo.chosen:
+            return iter(items)
+        text = (
+            text_of(self, atom=True) if isinstance(items, list | tuple | str) else f"list({self._leo.text})"
+        )
+        return iter([_part(self._leo, f"{text}[{index}]", item) for index, item in enumerate(items)])
+
+    def __reversed__(self) -> Iterator[Any]:
+        return iter([*self][::-1])
+
+    def __hash__(self) -> int:
+        if self._leo.definition:
+            return hash(self._leo.text)
+        return id(self) if _introspected() else hash(need(self, "a dict or set look-up"))
+
+    def __eq__(self, other: object) -> Any:
+        if (same := same_definition(self, other)) is not None:
+            return same
+        return self is other if _introspected() else binary("==", operator.eq, self, other)
+
+    def __ne__(self, other: object) -> Any:
+        if (same := same_definition(self, other)) is not None:
+            return not same
+        return self is not other if _introspected() else binary("!=", operator.ne, self, other)
+
+    def __repr__(self) -> str:
+        if _introspected():
+            return self._leo.text
+        raise Opaque(self._leo.sources)
+
+    def __str__(self) -> str:
+        # An enum with `str` mixed in makes its values so.
+        if sys._getframe(1).f_globals.get("__name__") == "enum":
+            return str(need(self, "an enum's value"))
+        if _introspected():
+            return self._leo.text
+        raise Opaque(self._leo.sources)
+
+    def __format__(self, spec: str) -> str:
+        raise Opaque(self._leo.sources)
+
+    def __rshift__(self, other: object) -> NoReturn:
+        refuse_as_structure(self)
+
+    __lshift__ = __rrshift__ = __rlshift__ = __rshift__
+
+
+def same_definition(one: RuntimeValue, other: object) -> bool | None:
+    """None unless the first is a definition, and the other is one too or is known."""
+    if not one._leo.definition:
+        return None
+    if not isinstance(other, RuntimeValue):
+        return False
+    return one._leo.text == other._leo.text if other._leo.definition else None
+
+
+def _is_unseen_code(callee: ValueState) -> bool:
+    return any(source.kind in ("import", "effect") for source in callee.sources)
+
+
+def _is_method_of_changeable(callee: ValueState) -> bool:
+    """Such as a buffer or a parser. Collections are changed only by their well-known methods."""
+    owner = callee.parent.shadow if callee.parent and callee.attribute else UNKNOWN
+    if owner is UNKNOWN:
+        return bool(callee.parent and callee.parent.changed)
+    return not isinstance(owner, IMMUTABLE + CONTAINERS)
+
+
+def _introspected() -> bool:
+    caller = sys._getframe(2)
+    looks_up_member = caller.f_code.co_qualname in ("EnumType.__getitem__", "EnumType.__contains__")
+    return caller.f_globals.get("__name__") in _INTROSPECTING_MODULES and not looks_up_member
+
+
+def _copied(value: RuntimeValue, copier: Callable[[Any], Any]) -> RuntimeValue:
+    """A change to the copy must not show in the original."""
+    if type(value) is not RuntimeValue:
+        return value
+    shadow = value._leo.shadow
+    # The items of a chosen collection may be tasks, which stay the same ones.
+    copier = copy.copy if value._leo.chosen else copier
+    shadow = copier(shadow) if isinstance(shadow, CONTAINERS) else shadow
+    return RuntimeValue(replace(value._leo, shadow=shadow, parent=None, borrowed=()))
+
+
+def refuse_as_structure(value: RuntimeValue) -> NoReturn:
+    packages = sorted(source.name for source in value._leo.sources if source.kind == "import")
+    session.stop(
+        "opaque-structure",
+        f"`{value._leo.text}` is wired like a task, but what it is can't be known when compiling",
+        "build the task with an operator class or `@task`; if a package builds it, list that package "
+        "under `real_imports:` in leoflow.yaml",
+        cause=f"the package `{packages[0]}`" if packages else None,
+    )
+
+
+def binary(symbol: str, function: Callable[[Any, Any], Any], left: object, right: object) -> RuntimeValue:
+    result = derive(f"{text_of(left, atom=True)} {symbol} {text_of(right, atom=True)}", function, left, right)
+    result._leo.atomic = False
+    result._leo.carried = (left, right) if symbol in "+|" else ()
+    if _is_unseen_code(result._leo):
+        hooks.after_call(result._leo, None, (left, right), False)
+    return result
+
+
+def _add_operators() -> None:
+    def forward(symbol: str, function: Any) -> Any:
+        return lambda self, other: binary(symbol, function, self, other)
+
+    def reflected(symbol: str, function: Any) -> Any:
+        return lambda self, other: binary(symbol, function, other, self)
+
+    def unary(symbol: str, function: Any) -> Any:
+        return lambda self: derive(f"({symbol}{text_of(self, atom=True)})", function, self)
+
+    arithmetic = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
+    for name, symbol in {**arithmetic, "pow": "**", "or": "|", "and": "&", "xor": "^"}.items():
+        setattr(RuntimeValue, f"__{name}__", forward(symbol, getattr(operator, f"__{name}__")))
+        setattr(RuntimeValue, f"__r{name}__", reflected(symbol, getattr(operator, f"__{name}__")))
+    for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+        setattr(RuntimeValue, f"__{name}__", forward(symbol, getattr(operator, name)))
+    for name, symbol in {"neg": "-", "pos": "+", "invert": "~"}.items():
+        setattr(RuntimeValue, f"__{name}__", unary(symbol, getattr(operator, name)))
+
+
+_add_operators()
+
+# By identity: objects that have become run-time values, since a call changed them or may have. The entry
+# keeps each alive.
+tainted: dict[int, tuple[object, RuntimeValue]] = {}
+
+
+def current(value: Any) -> Any:
+    """The value, or the run-time value that it has become."""
+    return tainted[id(value)][1] if tainted and id(value) in tainted else value
+
+
+def holds(value: Any, kinds: Any, depth: int = 50) -> bool:
+    """Whether the value is, or has among its items at any depth, an instance of these classes."""
+    if isinstance(current(value), kinds):
+        return True
+    if not isinstance(value, CONTAINERS) or not depth:
+        return False
+    items = [*value, *value.values()] if isinstance(value, dict) else value
+    return any(type(item) is not str and holds(item, kinds, depth - 1) for item in items)
+
+
+def holds_runtime(value: object) -> bool:
+    return holds(value, RuntimeValue)
+
+
+class _Shadowing:
+    """Swaps run-time values for their shadows, and gathers what those depend on."""
+
+    def __init__(self) -> None:
+        self.sources: frozenset[Source] = frozenset()
+        self.known = True
+        self.failure: Exception | None = None
+        self.inside: tuple[Any, ...] = ()
+
+    def of(self, value: Any, deep: bool) -> Any:
+        value = current(value)
+        while isinstance(value, RuntimeValue):
+            state = value._leo
+            self.sources |= state.sources
+            self.failure = self.failure or state.failure
+            self.known = self.known and state.shadow is not UNKNOWN
+            self.inside += state.inside
+            # An object that became a run-time value may be its own shadow.
+            later = current(state.shadow)
+            value = state.shadow if isinstance(later, RuntimeValue) and later._leo is state else later
+        if isinstance(value, slice):
+            return slice(*(self.of(bound, deep) for bound in (value.start, value.stop, value.step)))
+        if not (deep and isinstance(value, CONTAINERS) and holds(value, RuntimeValue)):
+            return value
+        if isinstance(value, dict):
+            return {self.of(key, deep): self.of(item, deep) for key, item in value.items()}
+        plain = next(kind for kind in CONTAINERS if isinstance(value, kind))
+        return plain([self.of(item, deep) for item in value])
+
+    def state(self, text: str, compute: Callable[[], object]) -> ValueState:
+        shadow = UNKNOWN
+        if self.known:
+            with collecting(for_shadow=True) as read:
+                try:
+                    shadow = self.of(compute(), deep=False)
+                except Opaque as opaque:
+                    self.sources |= opaque.sources
+                except Exception as error:
+                    self.failure = error
+            self.sources |= read
+        inside = tuple({id(result): result for result in self.inside}.values())
+        return ValueState(text, self.sources, shadow if self.known else UNKNOWN, self.failure, inside=inside)
+
+
+def derive(
+    text: str, function: Callable[..., object], *operands: object, deep: bool = True, quiet: bool = False
+) -> RuntimeValue:
+    """The result of a function of operands among which are run-time values.
+
+    If `quiet`, it stands for nothing that the file does, and so can't raise.
+    """
+    shadowing = _Shadowing()
+    shadows = [shadowing.of(operand, deep) for operand in operands]
+    inherited = shadowing.failure
+    state = shadowing.state(text, lambda: function(*shadows))
+    if state.failure is not inherited and state.failure:
+        if any(source.is_secret for source in state.sources):
+            # A handler may use the exception, whose text quotes the value.
+            hidden = RuntimeValue(
+                ValueState(f"<the exception of {state.text}>", state.sources, state.failure)
+            )
+            tainted[id(state.failure)] = (state.failure, hidden)
+        keep_error_symbolic(state.failure, state.text, state.sources)
+        settle_inside_try(state.text, state.sources, state.failure)
+    elif state.shadow is UNKNOWN and not (state.failure or quiet or speculating):
+        may_raise(state.text)
+    return RuntimeValue(state)
+
+
+def keep_error_symbolic(error: Exception, text: str, sources: frozenset[Source]) -> None:
+    """Its text may quote a pin, and a handler may pass that on."""
+    tainted[id(error)] = (error, RuntimeValue(ValueState(f"<the exception of {text}>", sources, error)))
+
+
+def derive_call(
+    name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], *, changes: bool = False
+) -> RuntimeValue:
+    """With `changes`, the call may change its arguments, and the object that it is a method of."""
+    result = derive(call_text(name, args, kwargs), lambda f, a, k: f(*a, **k), function, args, kwargs)
+    hooks.after_call(result._leo, function, (*args, *kwargs.values()), changes)
+    return result
+
+
+def unknown(text: str, source: Source, *operands: object, shadow: object = UNKNOWN) -> RuntimeValue:
+    """A value from a source of its own, which may have been given other run-time values."""
+    shadowing = _Shadowing()
+    shadowing.of(operands, deep=True)
+    return RuntimeValue(ValueState(text, shadowing.sources | {source}, shadow, inside=shadowing.inside))
+
+
+def _part(whole: ValueState, text: str, item: object) -> RuntimeValue:
+    shadowing = _Shadowing()
+    shadowing.sources = whole.sources
+    state = shadowing.state(text, lambda: item)
+    state.parent = whole
+    return RuntimeValue(state)
+
+
+def borrowing(value: RuntimeValue, *candidates: object) -> RuntimeValue:
+    value._leo.borrowed = tuple(item for item in candidates if isinstance(item, list | dict | set))
+    return value
+
+
+def _with_parents(state: ValueState | None) -> Iterator[ValueState]:
+    while state:
+        yield state
+        state = state.parent
+
+
+def _mutate(state: ValueState, method: str, /, *args: Any, **kwargs: Any) -> Any:
+    """Change the shadow in place, so that every alias sees it, and say so in the text."""
+    receiver = RuntimeValue(state)
+    if state.chosen:
+        return getattr(need(receiver), method)(*args, **kwargs)
+    change = call_text(method.strip("_"), args, kwargs)
+    shadowing = _Shadowing()
+    target, given = shadowing.of(receiver, deep=False), shadowing.of((args, kwargs), deep=True)
+    for whole in _with_parents(state):
+        for lent in whole.borrowed:
+            # The shadow is the collection itself, which is changed only if the pins select it.
+            text = f"{text_of(lent)} after {text_of(receiver, atom=True)}.{change}"
+            tainted[id(lent)] = (lent, RuntimeValue(ValueState(text, shadowing.sources, lent, atomic=False)))
+    outcome = shadowing.state(
+        f"{text_of(receiver, atom=True)}.{change}", lambda: getattr(target, method)(*given[0], **given[1])
+    )
+    if _is_unseen_code(state):
+        held = [whole.carried for whole in _with_parents(state)]
+        hooks.after_call(outcome, None, (*args, *kwargs.values(), *held), True)
+    for affected in _with_parents(state):
+        affected.text, affected.atomic = shorten(f"{affected.text} after {change}"), False
+        affected.sources |= outcome.sources
+        if not _is_unseen_code(state):
+            affected.carried += (args, kwargs)
+        affected.inside += outcome.inside
+        affected.changed = True
+        if outcome.shadow is UNKNOWN:
+            affected.shadow, affected.failure = UNKNOWN, outcome.failure
+    return RuntimeValue(outcome)
+
+
+def is_knowable(value: Any) -> bool:
+    """Whether `need` would give a value."""
+    shadowing = _Shadowing()
+    shadowing.of(value, deep=True)
+    return shadowing.known and all(source.assumable for source in shadowing.sources)
+
+
+def sources_of(value: Any) -> frozenset[Source]:
+    shadowing = _Shadowing()
+    shadowing.of(value, deep=True)
+    return shadowing.sources
+
+
+def need(value: Any, purpose: str = "the DAG's shape", *, deep: bool = False) -> Any:
+    """The concrete value, under the pins or with its variables unset; failing that, an error."""
+    value = current(value)
+    if not (isinstance(value, RuntimeValue) or (deep and holds_runtime(value))):
+        return value
+    shadowing = _Shadowing()
+    shadow = shadowing.of(value, deep)
+    if not shadowing.known or not all(source.assumable for source in shadowing.sources):
+        refuse(text_of(value), shadowing.sources, shadowing.failure, purpose)
+    assume(shadowing.sources, purpose)
+    return shadow
+
+
+def plain_text(value: Any, purpose: str = "the DAG's shape") -> Any:
+    """Concrete, and a plain `str` where it was given as an enum's member or another subclass."""
+    value = need(value, purpose)
+    return str.__str__(value) if isinstance(value, str) else value
+
+
+def opened(value: Any, purpose: str) -> Any:
+    """A dict or list with concrete keys and length, whose items are still run-time values."""
+    value = current(value)
+    if isinstance(value, RuntimeValue):
+        shadow = need(value, purpose)
+        if value._leo.chosen or not isinstance(shadow, CONTAINERS):
+            value = shadow
+        else:
+            value = {key: value[key] for key in shadow} if isinstance(shadow, dict) else list(value)
+    if isinstance(value, dict) and any(isinstance(key, RuntimeValue) for key in value):
+        return {need(key, purpose): item for key, item in value.items()}
+    return value
