@@ -169,7 +169,9 @@ def identify(function: Any) -> tuple[str, str, Any]:
     return package, getattr(function, "__name__", ""), receiver
 
 
-def source_of(package: str, name: str, receiver: Any, args: tuple[Any, ...]) -> Source | None:
+def source_of(
+    package: str, name: str, receiver: Any, args: tuple[Any, ...], kwargs: dict[str, Any] | None = None
+) -> Source | None:
     """Where the call's result comes from, if that isn't its arguments."""
     if isinstance(receiver, type) and name in _CLOCK["datetime"] and hasattr(receiver, "isoformat"):
         return Source("clock")
@@ -181,6 +183,8 @@ def source_of(package: str, name: str, receiver: Any, args: tuple[Any, ...]) -> 
         return Source("random")
     if package in _HOST_PACKAGES or name in _HOST.get(package, ()) or _names_home(name, receiver, args):
         return MACHINE
+    if (package, name) == ("warnings", "catch_warnings") and kwargs and kwargs.get("record"):
+        return Source("host", "the warnings of libraries")
     if (package, name) == ("urllib.request", "Request"):
         return Source("host", "the network")
     if name in _EFFECTS.get(package, ()):

@@ -50,7 +50,7 @@ class LibraryCall:
         self.package, self.name, self.receiver = library.identify(function)
 
     def result(self) -> Any:
-        if source := library.source_of(self.package, self.name, self.receiver, self.args):
+        if source := library.source_of(self.package, self.name, self.receiver, self.args, self.kwargs):
             return self._unknowable(source)
         if library.is_output(self.package, self.name, self.receiver, self.kwargs):
             return None
@@ -65,6 +65,8 @@ class LibraryCall:
             return getattr(receiver, self.name)(*self.args, **self.kwargs)
         if library.reads_local_zone(self.package, self.name, self.receiver, self.args, self.kwargs):
             return self._in_local_zone()
+        if self.name == "__iter__" and is_unordered(self.receiver):
+            return iter(ordered(self.receiver))
         if self.name == "pop" and is_unordered(self.receiver):
             self.receiver.remove(first := ordered(self.receiver)[0])
             return first

@@ -248,6 +248,8 @@ class Reach:
                     self._visit_name(vars(value)[attribute], depth - 1, uses, via, hops + 1)
         elif 0 < depth < READ_ONLY and issubclass(type(value), wiring.Node | dag_api.DAG):
             self._add([vars(value)[name] for name in uses.attributes & vars(value).keys()], depth - 1, via)
+            if "output" in uses.attributes and hasattr(type(value), "output"):
+                self.results.append(value.output)
         elif id(value) in tainted:
             self._add([tainted[id(value)][1], value], depth, via)
         else:

@@ -75,7 +75,8 @@ def _is_of(value: Any, kind: Any) -> bool | None:
 
 def _derives(kind: Any, parent: Any) -> bool | None:
     if not isinstance(kind, RuntimeValue) and not isinstance(parent, RuntimeValue):
-        if issubclass(kind, parent):
+        # An abstract class goes by the methods, and an unknown base may take some away.
+        if parent in kind.__mro__ if isinstance(kind, UnknownBase) else issubclass(kind, parent):
             return True
         if not isinstance(kind, UnknownBase):
             return False

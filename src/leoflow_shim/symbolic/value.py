@@ -380,12 +380,6 @@ def derive(
     inherited = shadowing.failure
     state = shadowing.state(text, lambda: function(*shadows))
     if state.failure is not inherited and state.failure:
-        if any(source.is_secret for source in state.sources):
-            # A handler may use the exception, whose text quotes the value.
-            hidden = RuntimeValue(
-                ValueState(f"<the exception of {state.text}>", state.sources, state.failure)
-            )
-            tainted[id(state.failure)] = (state.failure, hidden)
         keep_error_symbolic(state.failure, state.text, state.sources)
         settle_inside_try(state.text, state.sources, state.failure)
     elif state.shadow is UNKNOWN and not (state.failure or quiet or speculating):
