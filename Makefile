@@ -8,7 +8,7 @@ demo: .venv/.installed
 	$(BIN)/leoflow graph build/regional_reports/dag.json
 	$(BIN)/leoflow run build/regional_reports/dag.json --project examples/regional_reports
 
-test: .venv/.installed-dev .venv-airflow/.installed
+test: .venv/.installed-dev .venv-airflow/.installed .venv-airflow-3.2/.installed
 	$(BIN)/pytest -n auto
 
 fuzz: .venv/.installed-dev .venv-airflow/.installed
@@ -48,4 +48,9 @@ $(BIN)/python:
 .venv-airflow/.installed: tests/airflow-requirements.txt | .venv/.installed-dev
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-airflow
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-airflow/bin/python --requirement $<
+	touch $@
+
+.venv-airflow-3.2/.installed: tests/airflow-3.2-requirements.txt | .venv/.installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-airflow-3.2
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-airflow-3.2/bin/python --requirement $<
 	touch $@

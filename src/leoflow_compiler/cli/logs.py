@@ -10,12 +10,11 @@ import click
 from leoflow_compiler.cli.boundary import FINE
 from leoflow_compiler.cli.options import state_option
 from leoflow_compiler.cli.run_target import state_folder
-from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.core.suggest import did_you_mean
-from leoflow_compiler.tools.report.terminal import harmless
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.report.terminal import harmless
+from leoflow_compiler.suggest import did_you_mean
+from leoflow_runner.core.database import Database
 from leoflow_runner.core.records import Instance
-from leoflow_runner.core.state import State
-from leoflow_runner.scheduler.scheduler import find_run
 
 
 @click.command("logs")
@@ -37,8 +36,8 @@ def command(
 ) -> int:
     """Show the logs of a run, by default the latest, or of one of its tasks."""
     folder, task = state_folder(state), task or named_task
-    with contextlib.closing(State(folder if folder.exists() else None)) as store:
-        run = find_run(store, run_id, dag_id)
+    with contextlib.closing(Database(folder if folder.exists() else None)) as database:
+        run = database.find_run(run_id, dag_id)
         ids = [one["task_id"] for one in run.document["tasks"]]
         if task is not None and task not in ids:
             raise UsageError(
@@ -46,7 +45,7 @@ def command(
             )
         parts = [
             part
-            for part in store.logs(run, task)
+            for part in database.logs(run, task)
             if try_number in (None, part.try_number) and map_index in (None, part.map_index)
         ]
     # In the order in which the tries began, each one whole.

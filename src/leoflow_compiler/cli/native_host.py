@@ -1,14 +1,16 @@
-"""Starts the runner's native path, and lends it the two things that only the compiler has."""
+"""Starts the runner's native path, and gives it the two things that only the compiler has."""
 
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Any
 
 from leoflow_artifact.model import Dag
 from leoflow_compiler.catalog import Catalog
 from leoflow_runner.native.main import serve_natively
-from leoflow_shim.core.session import session
+from leoflow_shim.modules import use_catalog
+from leoflow_shim.session import session
 
 
 def _describe(dag: Any, root: str, stored: Dag) -> Dag:
@@ -23,6 +25,10 @@ def _describe(dag: Any, root: str, stored: Dag) -> Dag:
     return capture_dag(dag, job, ProjectPaths(root, (), False, str), Locator({})).dag
 
 
+def _use_project_catalog(folder: str) -> None:
+    use_catalog(Catalog(Path(folder)))
+
+
 def main() -> None:
     session.catalog = Catalog()
-    serve_natively(_describe, "leoflow_compiler.loading.capture.dag")
+    serve_natively(_describe, "leoflow_compiler.evaluate.capture_dag", _use_project_catalog)

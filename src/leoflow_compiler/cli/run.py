@@ -9,6 +9,7 @@ import os
 import re
 import signal
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +19,39 @@ from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import compile_options, plain_format_option, state_option
 from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.cli.run_target import Target, config_at, load_target, project_of, state_folder
-from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.core.suggest import did_you_mean
-from leoflow_compiler.project.config.env_file import read_env_file
-from leoflow_compiler.project.config.model import Options
-from leoflow_compiler.tools.report.streams import unguarded
-from leoflow_compiler.tools.report.terminal import harmless
-from leoflow_runner.core.records import SUCCESS, Run
+from leoflow_compiler.config.env_file import read_env_file
+from leoflow_compiler.config.model import Options
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.report.streams import unguarded
+from leoflow_compiler.report.terminal import harmless
+from leoflow_compiler.suggest import did_you_mean
+from leoflow_runner.core.database import Database
+from leoflow_runner.core.records import SUCCESS, Run, instant
 from leoflow_runner.core.settings import Settings
-from leoflow_runner.core.state import State
 from leoflow_runner.engines.launcher import Launcher
-from leoflow_runner.scheduler.scheduler import Scheduler, find_run, new_run
+from leoflow_runner.scheduler.creation import EarlierRun, new_run
+from leoflow_runner.scheduler.scheduler import Scheduler
 from leoflow_runner.views import progress, results
+
+
+@dataclass(frozen=True)
+class _Flags:
+    """The command's own options, by the names that click gives them."""
+
+    dag_id: str | None
+    date: dt.datetime | None
+    conf: dict[str, Any] | None
+    slots: int
+    state: str | None
+    resume: str | None
+    python: str | None
+    project: str | None
+    env_files: tuple[str, ...]
+    no_native: bool
+    task: str | None
+    mark_success: str | None
+    dry_run: bool
+    lineage: str | None
 
 
 def _date(context: click.Context, parameter: click.Parameter, text: str | None) -> dt.datetime | None:
@@ -68,7 +90,7 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
 )
 @click.option("--slots", type=click.IntRange(1), default=8, show_default=True, help="Tasks at once.")
 @state_option
-@click.option("--resume", metavar="RUN_ID", help="Go on with a run that was cut short.")
+@click.option("--resume", metavar="RUN_ID", help="Continue an interrupted run.")
 @click.option(
     "--python", metavar="EXE", help="An environment with Airflow, in place of one that leoflow builds."
 )
@@ -85,7 +107,10 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
 @click.option("--no-native", is_flag=True, help="Run every task through Airflow.")
 @click.option("--task", metavar="ID", help="Run only this task, on the XComs of the last run.")
 @click.option(
-    "--mark-success", metavar="REGEX", callback=_pattern, help="Pass over tasks whose whole id matches."
+    "--mark-success",
+    metavar="REGEX",
+    callback=_pattern,
+    help="Mark tasks whose whole id matches as successful.",
 )
 @click.option("--dry-run", is_flag=True, help="Show each task's rendered templates, and execute nothing.")
 @click.option("--lineage", metavar="FILE|URL", help="Emit OpenLineage events.")
@@ -96,113 +121,141 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
 
     TARGET is a DAG file, a folder or a dag.json.
     """
-    if what is None and not given["resume"]:
-        raise click.UsageError("give a DAG file, a folder or a dag.json")
-    if given["resume"] and (clash := [name for name in ("date", "conf", "task", "dry_run") if given[name]]):
-        raise click.UsageError(
-            f"--resume goes on with a run as it was, so it can't take --{clash[0].replace('_', '-')}"
-        )
+    flags = _Flags(**given)
+    _check_usage(what, flags)
     # So that a CI job's cancellation cleans up as Ctrl-C does.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with Reporter("text", False, sys.stderr).showing_refusals(), contextlib.ExitStack() as stack:
-        launcher = stack.enter_context(contextlib.closing(Launcher(_settings(given))))
-        launcher.head_start()
-        loaded = load_target(what, given["dag_id"], given["project"], options) if what else None
-        folder = state_folder(given["state"])
-        state = stack.enter_context(contextlib.closing(State(None if given["dry_run"] else folder)))
+        launcher = stack.enter_context(contextlib.closing(Launcher(_settings(flags))))
+        launcher.prestart()
+        loaded = load_target(what, flags.dag_id, flags.project, options) if what else None
+        folder = state_folder(flags.state)
+        database = stack.enter_context(contextlib.closing(Database(None if flags.dry_run else folder)))
+
         earlier = None
-        if loaded and not given["resume"]:
-            earlier = _last_run(folder, loaded, stack) if given["task"] else None
-            run = _new_run(loaded, earlier and earlier[1], given)
+        if loaded and not flags.resume:
+            if flags.task:
+                earlier = _last_run(folder, loaded, stack)
+            run = _new_run(loaded, earlier, flags)
         else:
-            run = _run_to_resume(state, loaded, given)
+            run = _run_to_resume(database, loaded, flags)
+
         config = loaded.config if loaded else config_at(run.root, options)
-        live = sys.stderr.isatty() and not given["dry_run"]
-        view = (
-            progress.LiveTable(say, harmless, unguarded(sys.stderr))
-            if live
-            else progress.Lines(say, quiet=given["dry_run"])
-        )
         project = project_of(config, options, what if what and what.endswith(".json") else None)
-        scheduler = Scheduler(state, launcher, project, view)
+        view = _progress_view(flags)
         try:
-            with contextlib.closing(view):
-                scheduler.resume(run) if given["resume"] else scheduler.run(run, earlier)
+            with contextlib.closing(view), Scheduler(database, launcher, project, view) as scheduler:
+                if flags.resume:
+                    scheduler.reopen(run)
+                else:
+                    scheduler.create(run, earlier)
+                scheduler.drive()
         except KeyboardInterrupt:
-            if run.number and not given["dry_run"]:
-                say(f"To go on: leoflow run --resume {run.run_id}{_state_flag(given)}")
+            if run.number and not flags.dry_run:
+                say(f"To continue: leoflow run --resume {run.run_id}{_state_flag(flags)}")
             raise
-        return _report(state, run, format, given)
+        return _report(database, run, format, flags)
 
 
-def _state_flag(given: dict[str, Any]) -> str:
-    return f" --state {given['state']}" if given["state"] else ""
+def _check_usage(what: str | None, flags: _Flags) -> None:
+    if not flags.resume:
+        if what is None:
+            raise click.UsageError("give a DAG file, a folder or a dag.json")
+        return
+    for_new_runs = {
+        "--date": flags.date,
+        "--conf": flags.conf,
+        "--task": flags.task,
+        "--dry-run": flags.dry_run,
+    }
+    for flag, value in for_new_runs.items():
+        if value:
+            raise click.UsageError(f"--resume continues a run as it was, so it can't take {flag}")
 
 
-def _settings(given: dict[str, Any]) -> Settings:
+def _progress_view(flags: _Flags) -> progress.LiveTable | progress.Lines:
+    if sys.stderr.isatty() and not flags.dry_run:
+        return progress.LiveTable(say, harmless, unguarded(sys.stderr))
+    return progress.Lines(say, quiet=flags.dry_run)
+
+
+def _state_flag(flags: _Flags) -> str:
+    return f" --state {flags.state}" if flags.state else ""
+
+
+def _settings(flags: _Flags) -> Settings:
     environment = dict(os.environ)
-    for file in given["env_files"]:
+    for file in flags.env_files:
         environment |= read_env_file(file)
-    lineage, python = given["lineage"], given["python"]
+    lineage, python = flags.lineage, flags.python
     if lineage and not lineage.startswith(("http://", "https://")):
         lineage = os.path.abspath(lineage)
         # The provider only logs a file that it can't write.
         open(lineage, "a").close()
     return Settings(
         environment,
-        given["slots"],
+        flags.slots,
         python=os.path.abspath(python) if python and os.sep in python else python,
-        native_host=None if given["no_native"] else "leoflow_compiler.cli.native_host",
-        dry_run=given["dry_run"],
-        lineage=None if given["dry_run"] else lineage,
+        native_host=None if flags.no_native else "leoflow_compiler.native_host",
+        dry_run=flags.dry_run,
+        lineage=None if flags.dry_run else lineage,
     )
 
 
-def _last_run(folder: Path, loaded: Target, stack: contextlib.ExitStack) -> tuple[State, Run] | None:
+def _last_run(folder: Path, loaded: Target, stack: contextlib.ExitStack) -> EarlierRun | None:
     if not folder.exists():
         return None
-    state = stack.enter_context(contextlib.closing(State(folder)))
-    return next(((state, run) for run in state.runs(loaded.document["dag_id"])), None)
+    database = stack.enter_context(contextlib.closing(Database(folder)))
+    for run in database.runs(loaded.document["dag_id"]):
+        return EarlierRun(database, run)
+    return None
 
 
-def _new_run(loaded: Target, earlier: Run | None, given: dict[str, Any]) -> Run:
-    ids, task = [task["task_id"] for task in loaded.document["tasks"]], given["task"]
-    if task is not None and task not in ids:
-        raise UsageError(
-            f"the DAG has no task `{task}`; {did_you_mean(task, ids, '`leoflow graph` shows them')}"
-        )
-    if (pattern := given["mark_success"]) and not any(re.fullmatch(pattern, task_id) for task_id in ids):
+def _new_run(loaded: Target, earlier: EarlierRun | None, flags: _Flags) -> Run:
+    ids = [task["task_id"] for task in loaded.document["tasks"]]
+    if flags.task is not None and flags.task not in ids:
+        help = did_you_mean(flags.task, ids, "`leoflow graph` shows them")
+        raise UsageError(f"the DAG has no task `{flags.task}`; {help}")
+    pattern = flags.mark_success
+    if pattern and not any(re.fullmatch(pattern, task_id) for task_id in ids):
         say(f"--mark-success matches no task; it must match a whole id, as `{pattern}.*` might.")
-    if task and not earlier:
+    if flags.task and not earlier:
         say("There is no earlier run, so the task will find no XComs.")
-    date = given["date"] or (
-        earlier and earlier.logical_date and dt.datetime.fromisoformat(earlier.logical_date)
-    )
-    conf = earlier.conf if earlier and given["conf"] is None else given["conf"] or {}
-    return new_run(
-        loaded.document, loaded.config.root, date or None, conf, only_task=task, mark_success=pattern
-    )
 
-
-def _run_to_resume(state: State, loaded: Target | None, given: dict[str, Any]) -> Run:
-    run = find_run(state, given["resume"], loaded.document["dag_id"] if loaded else given["dag_id"])
-    if loaded and loaded.document != run.document:
-        raise UsageError(f"`{run.dag_id}` has changed since that run began; start a new run")
-    if loaded or given["project"]:
-        run.root = loaded.config.root if loaded else os.path.realpath(given["project"])
-    run.mark_success = given["mark_success"] or run.mark_success
+    date, conf = flags.date, flags.conf
+    if earlier and date is None:
+        date = instant(earlier.run.logical_date)
+    if earlier and conf is None:
+        conf = earlier.run.conf
+    run = new_run(loaded.document, loaded.config.root, date, conf or {})
+    run.only_task = flags.task
+    run.mark_success = pattern
     return run
 
 
-def _report(state: State, run: Run, format: str, given: dict[str, Any]) -> int:
-    dry = given["dry_run"]
+def _run_to_resume(database: Database, loaded: Target | None, flags: _Flags) -> Run:
+    run = database.find_run(flags.resume, loaded.document["dag_id"] if loaded else flags.dag_id)
+    if loaded and loaded.document != run.document:
+        raise UsageError(f"`{run.dag_id}` has changed since that run began; start a new run")
+    if loaded:
+        run.root = loaded.config.root
+    elif flags.project:
+        run.root = os.path.realpath(flags.project)
+    run.mark_success = flags.mark_success or run.mark_success
+    return run
+
+
+def _report(database: Database, run: Run, format: str, flags: _Flags) -> int:
+    dry = flags.dry_run
     if format == "json":
-        click.echo(json.dumps(results.result_document(state, run, rendered=dry)))
+        click.echo(json.dumps(results.result_document(database, run, rendered=dry)))
     lines = (
-        results.rendered_lines(state, run) if dry else results.result_lines(state, run, _state_flag(given))
+        results.rendered_lines(database, run)
+        if dry
+        else results.result_lines(database, run, _state_flag(flags))
     )
     for line in lines if format == "text" or not dry else ():
         click.echo(harmless(line), err=format == "json")
-    unrendered = dry and any(instance.error for instance in results.own_instances(state, run))
+    unrendered = dry and any(instance.error for instance in results.own_instances(database, run))
     return FINE if run.state == SUCCESS and not unrendered else FAILED

@@ -8,12 +8,15 @@ import sys
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from leoflow_compiler.core.artifact_file import read_artifact
-from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.core.paths import folders_up_from
-from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.artifact_file import read_artifact
+from leoflow_compiler.catalog.project import open_catalog
+from leoflow_compiler.config.model import DEFAULT_TARGET, Config, Options
+from leoflow_compiler.config.pins import pins_of
+from leoflow_compiler.diagnostics import UsageError
+from leoflow_compiler.discover.projects import Projects
+from leoflow_compiler.paths import folders_up_from
 from leoflow_compiler.pipeline.results import in_order
 from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config, Options
@@ -21,11 +24,14 @@ from leoflow_compiler.project.config.pins import pins_of
 from leoflow_compiler.project.discover.projects import Projects
 from leoflow_compiler.tools.report.formats import write_report
 from leoflow_runner.core.errors import Refusal
-from leoflow_runner.core.settings import Project
+from leoflow_runner.core.records import Document
+from leoflow_runner.core.settings import ProjectSettings
 
 
 class Target(NamedTuple):
-    document: dict[str, Any]
+    """The artifact to run, and the settings of its project."""
+
+    document: Document
     config: Config
 
 
@@ -47,13 +53,13 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
     if dag_id is None and len(ids) > 1:
         raise UsageError(f"{target} has {len(ids)} DAGs; pick one with --dag: {', '.join(ids)}")
     files = {artifact.file for artifact in chosen}
-    told = [
+    diagnostics = [
         found
         for result in compilation.files
         if result.file in files or not files
         for found in result.diagnostics
     ]
-    write_report(in_order(told), "text", sys.stderr)
+    write_report(in_order(diagnostics), "text", sys.stderr)
     if not chosen and compilation.failed:
         raise Refusal("nothing was run, because of the errors above")
     if not chosen:
@@ -64,7 +70,7 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
     return _runnable(json.loads(chosen[0].text), compilation.configs[chosen[0].file])
 
 
-def _runnable(document: dict[str, Any], config: Config) -> Target:
+def _runnable(document: Document, config: Config) -> Target:
     if (most := document.get("max_active_tasks", 1)) < 1:
         raise Refusal(f"`{document['dag_id']}` has max_active_tasks={most}, so no task could ever start")
     return Target(document, config)
@@ -84,13 +90,13 @@ def _root_for(artifact: str, source: str) -> str:
     )
 
 
-def project_of(config: Config, options: Options, artifact: str | None) -> Project:
+def project_of(config: Config, options: Options, artifact: str | None) -> ProjectSettings:
     @cache
     def compiled() -> dict[str, str]:
         artifacts = compile_paths([config.root], replace(options, target=DEFAULT_TARGET)).artifacts
         return {found.dag_id: found.text for found in artifacts}
 
-    def find_dag(dag_id: str) -> dict[str, Any] | None:
+    def find_dag(dag_id: str) -> Document | None:
         """Beside the artifact that is being run, if it is there; else from the project's source."""
         try:
             if artifact and (beside := Path(artifact).parent.parent / dag_id / "dag.json").is_file():
@@ -100,4 +106,12 @@ def project_of(config: Config, options: Options, artifact: str | None) -> Projec
             raise Refusal(str(error)) from error
 
     pins = {kind: {name: pin.text for name, pin in held.items()} for kind, held in pins_of(config).items()}
-    return Project(config.root, config.pools, config.deployed_paths(), pins, find_dag)
+    own_catalog = open_catalog(config).project_folder
+    return ProjectSettings(
+        root=config.root,
+        pools=config.pools,
+        paths=config.deployed_paths(),
+        pins=pins,
+        find_dag=find_dag,
+        catalog=str(own_catalog) if own_catalog else None,
+    )

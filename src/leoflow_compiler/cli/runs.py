@@ -13,10 +13,9 @@ import click
 from leoflow_compiler.cli.boundary import FINE, say
 from leoflow_compiler.cli.options import plain_format_option, state_option
 from leoflow_compiler.cli.run_target import state_folder
-from leoflow_compiler.tools.report.terminal import harmless
+from leoflow_compiler.report.terminal import harmless
+from leoflow_runner.core.database import Database
 from leoflow_runner.core.records import RUNNING, Run, stamp
-from leoflow_runner.core.state import State
-from leoflow_runner.scheduler.scheduler import find_run
 from leoflow_runner.views.results import own_instances, result_document, tally
 
 
@@ -29,16 +28,16 @@ from leoflow_runner.views.results import own_instances, result_document, tally
 def command(run_id: str | None, dag_id: str | None, limit: int, state: str | None, format: str) -> int:
     """List the local runs, newest first, or the tasks of one."""
     folder = state_folder(state)
-    with contextlib.closing(State(folder if folder.exists() else None)) as store:
+    with contextlib.closing(Database(folder if folder.exists() else None)) as database:
         if run_id:
-            run = find_run(store, run_id, dag_id)
-            document = result_document(store, run)
+            run = database.find_run(run_id, dag_id)
+            document = result_document(database, run)
             rows = [
                 [one.name, one.state or "waiting", f"tries {one.tries}", (one.error or "").partition("\n")[0]]
-                for one in own_instances(store, run)
+                for one in own_instances(database, run)
             ]
         else:
-            summaries = [_summary(store, run) for run in itertools.islice(store.runs(dag_id), limit)]
+            summaries = [_summary(database, run) for run in itertools.islice(database.runs(dag_id), limit)]
             document = {"runs": summaries}
             rows = [
                 [
@@ -56,16 +55,16 @@ def command(run_id: str | None, dag_id: str | None, limit: int, state: str | Non
     return FINE
 
 
-def _summary(store: State, run: Run) -> dict[str, Any]:
+def _summary(database: Database, run: Run) -> dict[str, Any]:
     return {
         "run_id": run.run_id,
         "dag_id": run.dag_id,
         "state": run.state,
-        "interrupted": run.state == RUNNING and not store.is_claimed(run),
+        "interrupted": run.state == RUNNING and not database.is_claimed(run),
         "logical_date": run.logical_date,
         "started": stamp(run.started),
         "ended": stamp(run.ended),
-        "tasks": tally(own_instances(store, run)),
+        "tasks": tally(own_instances(database, run)),
     }
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Mapping
 
 from leoflow_artifact.model import Expansion
@@ -12,6 +11,8 @@ from leoflow_artifact.values import Json, tag_of
 MAX_MAP_LENGTH = 1024
 WHOLE = ""
 
+# By mapped task or group, then by argument: the lengths of the values that aren't tasks' results.
+KnownLengths = Mapping[str, Mapping[str, int]]
 LengthOfResult = Callable[[str], int | None]
 
 
@@ -20,22 +21,32 @@ def instance_count(
 ) -> int | None:
     """None if a result that it needs is missing. `measured` has the lengths of values that aren't results."""
     values = expansion.over if expansion.kind == "expand" else {WHOLE: expansion.over}
-    lengths = [
-        measured[name] if name in measured else _length(value, of_result) for name, value in values.items()
-    ]
-    return None if None in lengths else math.prod(length for length in lengths if length is not None)
+    count = 1
+    for name, value in values.items():
+        length = measured[name] if name in measured else _length(value, of_result)
+        if length is None:
+            return None
+        count *= length
+    return count
 
 
 def _length(value: Json, of_result: LengthOfResult) -> int | None:
     tag = tag_of(value)
+    payload = value[tag]
     if tag == "$xcom":
-        return of_result(value[tag]["task_id"])
+        return of_result(payload["task_id"])
     if tag == "$xcom_map":
-        return _length(value[tag]["source"], of_result)
-    sources = value[tag]["sources"] if tag == "$xcom_zip" else value[tag]
-    lengths = [length for source in sources if (length := _length(source, of_result)) is not None]
-    if len(lengths) < len(sources):
-        return None
-    return (
-        sum(lengths) if tag == "$xcom_concat" else max(lengths) if "fillvalue" in value[tag] else min(lengths)
-    )
+        return _length(payload["source"], of_result)
+
+    sources = payload["sources"] if tag == "$xcom_zip" else payload
+    lengths = []
+    for source in sources:
+        length = _length(source, of_result)
+        if length is None:
+            return None
+        lengths.append(length)
+    if tag == "$xcom_concat":
+        return sum(lengths)
+    if "fillvalue" in payload:
+        return max(lengths)
+    return min(lengths)

@@ -1,4 +1,4 @@
-"""What is checked, and said, before any task starts."""
+"""What is checked and reported before any task starts."""
 
 from __future__ import annotations
 
@@ -78,7 +78,7 @@ def check_conf(dag: Dag, tasks: list[Task], conf: Mapping[str, Any], root: str) 
                     jsonschema.validate(values[name], schema, format_checker=jsonschema.FormatChecker())
                 except (jsonschema.ValidationError, jsonschema.SchemaError) as error:
                     raise BadRequest(
-                        f"the param `{name}` is invalid: {error.message}; mend it with --conf"
+                        f"the param `{name}` is invalid: {error.message}; fix it with --conf"
                     ) from None
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import datetime as dt
+import time
+import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +14,14 @@ UP_FOR_RETRY, UP_FOR_RESCHEDULE = "up_for_retry", "up_for_reschedule"
 FINISHED = frozenset({SUCCESS, FAILED, SKIPPED, UPSTREAM_FAILED})
 RETURN_KEY = "return_value"
 
+# The content of a dag.json.
+Document = dict[str, Any]
+
 
 @dataclass
 class Run:
+    """A run of a DAG. It holds its own artifact, so it can be resumed without the dag.json."""
+
     dag_id: str
     run_id: str
     # ISO 8601. A triggered run may have no logical date, and then has no interval.
@@ -22,7 +29,7 @@ class Run:
     run_after: str
     conf: dict[str, Any]
     # The artifact, and the project's root.
-    document: dict[str, Any]
+    document: Document
     root: str
     started: float
     interval_start: str | None = None
@@ -33,11 +40,14 @@ class Run:
     # With `--task`, the one that runs; the others are copies from an earlier run.
     only_task: str | None = None
     mark_success: str | None = None
+    # Its key in the database; 0 until it is stored.
     number: int = 0
 
 
 @dataclass(eq=False)
 class Instance:
+    """A task, or one index of a mapped task, in one run. Its state is None until its turn comes."""
+
     task_id: str
     map_index: int = -1
     state: str | None = None
@@ -50,7 +60,7 @@ class Instance:
     # When it first was: a sensor's clock.
     started: float | None = None
     ended: float | None = None
-    # The next poke or retry, or the end of a deferral's patience.
+    # The next poke or retry, or a deferral's deadline.
     due: float | None = None
     # The trigger, and once it has fired, how to resume.
     deferral: dict[str, Any] | None = None
@@ -63,6 +73,13 @@ class Instance:
     @property
     def name(self) -> str:
         return self.task_id if self.map_index < 0 else f"{self.task_id}[{self.map_index}]"
+
+    def begin_try(self) -> None:
+        self.attempt = str(uuid.uuid4())
+        self.tries += 1
+        self.started = time.time()
+        self.starts = 0
+        self.deferral = None
 
 
 def stamp(seconds: float | None) -> str | None:

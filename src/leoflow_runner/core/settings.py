@@ -1,16 +1,18 @@
-"""What a run is given besides its artifact, and how it tells of its progress."""
+"""What a run is given besides its artifact, and how it reports its progress."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
-from leoflow_runner.core.records import Instance, Run
+from leoflow_runner.core.records import Document, Instance, Run
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectSettings:
+    """What the runner needs to know of a project. The caller reads it from leoflow.yaml."""
+
     root: str
     pools: Mapping[str, int] = field(default_factory=dict)
     # A deployment's absolute paths, and the absolute path of each in the checkout.
@@ -18,11 +20,15 @@ class Project:
     # The texts of its pins, by kind and name, for those that an artifact knows only by digest.
     pins: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # The artifact of another DAG of the project, for TriggerDagRunOperator.
-    find_dag: Callable[[str], dict[str, Any] | None] = lambda dag_id: None
+    find_dag: Callable[[str], Document | None] = lambda dag_id: None
+    # The folder of the project's own catalog, if it has one.
+    catalog: str | None = None
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The options of one command, which hold for all of its runs."""
+
     # The tasks' environment variables.
     environment: Mapping[str, str]
     slots: int
@@ -35,6 +41,8 @@ class Settings:
 
 
 class Observer(Protocol):
+    """Is called as runs progress. A change of state is stored before it is reported."""
+
     def began(self, run: Run, instances: list[Instance]) -> None: ...
 
     def changed(self, run: Run, instance: Instance) -> None: ...

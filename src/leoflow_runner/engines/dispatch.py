@@ -24,7 +24,7 @@ _COMMON = frozenset(
     | {"executor_config", "run_as_user", "resources", "doc", "doc_md", "doc_rst", "doc_json", "doc_yaml"}
 )
 # Airflow's settings that would change what such a task does.
-_TELLING_SETTINGS = re.compile(
+_RELEVANT_SETTINGS = re.compile(
     r"AIRFLOW__(SECRETS__|WORKERS__SECRETS|OPERATORS__|OPENLINEAGE__|CORE__(XCOM|DEFAULT_T|DAG_RUN_CONF|PLUGINS))"
     r"|AIRFLOW_CONFIG|OPENLINEAGE_"
 )
@@ -37,14 +37,26 @@ def obstacles(
     """By task, why it takes the generic path."""
     if shared := next(_for_every_task(settings, environment), None):
         return {task.task_id: shared for task in tasks}
-    mapped = {
-        task.task_id for task in dag.tasks if task.mapping or any(one.mapping for one in dag.groups_of(task))
-    }
-    mappings = [task.mapping for task in dag.tasks] + [group.mapping for group in dag.groups]
-    mapped |= {xcom["task_id"] for one in mappings if one for xcom in payloads(one.over, "$xcom")}
+    mapped = _involved_in_mapping(dag)
     packages = [name for name in dag.dependencies if not _PROVIDER.match(name)]
-    found = {task.task_id: next(_for_one(task, mapped, packages), None) for task in tasks}
-    return {task_id: reason for task_id, reason in found.items() if reason}
+    reasons = {}
+    for task in tasks:
+        if reason := next(_for_one(task, mapped, packages), None):
+            reasons[task.task_id] = reason
+    return reasons
+
+
+def _involved_in_mapping(dag: Dag) -> set[str]:
+    """The tasks that are mapped, alone or with a group, and those whose results they are mapped over."""
+    task_ids = set()
+    for task in dag.tasks:
+        if task.mapping or any(group.mapping for group in dag.groups_of(task)):
+            task_ids.add(task.task_id)
+    mappings = [task.mapping for task in dag.tasks] + [group.mapping for group in dag.groups]
+    for mapping in filter(None, mappings):
+        for xcom in payloads(mapping.over, "$xcom"):
+            task_ids.add(xcom["task_id"])
+    return task_ids
 
 
 def _for_every_task(settings: Settings, environment: Mapping[str, str]) -> Iterator[str]:
@@ -53,7 +65,7 @@ def _for_every_task(settings: Settings, environment: Mapping[str, str]) -> Itera
     if settings.lineage:
         yield "lineage comes from Airflow's listener"
     for name, value in environment.items():
-        if _TELLING_SETTINGS.match(name) or (
+        if _RELEVANT_SETTINGS.match(name) or (
             name.startswith("AIRFLOW_CONN_") and not is_plain_connection(value)
         ):
             yield f"only Airflow can interpret {name}"
@@ -67,14 +79,15 @@ def _is_customised(home: str) -> bool:
         settings.read(os.path.join(home, "airflow.cfg"), encoding="utf-8")
     except (configparser.Error, ValueError):
         return True
-    return bool(
-        settings.get("secrets", "backend", fallback="")
-        or not settings.get("core", "xcom_backend", fallback="BaseXCom").endswith("BaseXCom")
-        or any(
-            os.path.isdir(folder := os.path.join(home, name)) and os.listdir(folder)
-            for name in ("plugins", "config")
-        )
-    )
+    if settings.get("secrets", "backend", fallback=""):
+        return True
+    if not settings.get("core", "xcom_backend", fallback="BaseXCom").endswith("BaseXCom"):
+        return True
+    for name in ("plugins", "config"):
+        folder = os.path.join(home, name)
+        if os.path.isdir(folder) and os.listdir(folder):
+            return True
+    return False
 
 
 def _for_one(task: Task, mapped: set[str], packages: list[str]) -> Iterator[str]:
@@ -83,9 +96,11 @@ def _for_one(task: Task, mapped: set[str], packages: list[str]) -> Iterator[str]
         yield f"{task.operator_class or f'@{task.decorator}'} has no native form"
         return
     given = {name for name, value in task.args.items() if value is not None}
-    for name in sorted((given - operator.defaults.keys() | task.attributes.keys()) - _COMMON):
+    unsupported = (given - operator.defaults.keys()) | task.attributes.keys()
+    for name in sorted(unsupported - _COMMON):
         yield f"it has `{name}`"
-    if not mapped.isdisjoint([task.task_id, *(other for ids in task.xcom_input.values() for other in ids)]):
+    related = {task.task_id}.union(*task.xcom_input.values())
+    if related & mapped:
         yield "it takes part in dynamic mapping"
     if operator.uses_packages and packages:
         yield f"it may need {packages[0]}, which the project declares"

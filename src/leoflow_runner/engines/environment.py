@@ -17,12 +17,14 @@ AIRFLOW = "apache-airflow==3.3.*"
 
 
 def python_with(dependencies: Iterable[str], notice: Callable[[str], None]) -> str:
+    """The Python of an environment with Airflow and these dependencies, which is built if need be."""
     requirements = sorted({AIRFLOW, *dependencies})
-    key = hashlib.sha256("\n".join([os.path.realpath(sys.executable), *requirements]).encode()).hexdigest()[
-        :16
-    ]
+    description = "\n".join([os.path.realpath(sys.executable), *requirements])
+    key = hashlib.sha256(description.encode()).hexdigest()[:16]
     folder = Path(cache_folder(), "environments", key)
-    python, complete = folder / "bin" / "python", folder / "requirements.txt"
+    python = folder / "bin" / "python"
+    # Written last, so that a build that failed or was interrupted is done again.
+    complete = folder / "requirements.txt"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with open(folder.with_suffix(".lock"), "a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -48,4 +50,4 @@ def _uv(*arguments: str) -> None:
     ) as process:
         sys.stderr.writelines(line for line in process.stderr or () if not line.startswith(" + "))
     if process.returncode:
-        raise Refusal("uv couldn't build the tasks' environment; mend the dependencies, or give `--python`")
+        raise Refusal("uv couldn't build the tasks' environment; fix the dependencies, or give `--python`")

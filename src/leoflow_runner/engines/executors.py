@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
-from functools import partial
+from typing import NamedTuple
 
 from leoflow_artifact.model import DYNAMIC_MAPPING, Dag, Task
+from leoflow_artifact.values import Json
 from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.expansion import KnownLengths
 from leoflow_runner.core.records import Run
-from leoflow_runner.core.settings import Project
+from leoflow_runner.core.settings import ProjectSettings
 from leoflow_runner.engines import dispatch
 from leoflow_runner.engines.environment import python_with
 from leoflow_runner.engines.launcher import GENERIC, NATIVE, Launcher
+from leoflow_runner.native.xcoms import is_readable
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Host
 from leoflow_runner.process.loop import Loop
@@ -20,93 +23,139 @@ from leoflow_runner.process.loop import Loop
 _LINEAGE_PROVIDER = "apache-airflow-providers-openlineage"
 
 
+class Workload(NamedTuple):
+    """What the executors have to get ready for."""
+
+    dag: Dag
+    run: Run
+    # Those that will be executed.
+    tasks: list[Task]
+    environment: Mapping[str, str]
+    # For the requests and the output of a host while it loads the DAG.
+    handlers: Handlers
+
+
+class Preparation(NamedTuple):
+    """What the executors found out about a run while they got ready."""
+
+    interval_start: str | None
+    interval_end: str | None
+    known_lengths: KnownLengths
+    notices: list[str]
+
+
+class PathChoice(NamedTuple):
+    path: str
+    reason: str
+
+
 class Executors:
+    """The native and the generic host of one run.
+
+    A host is started only if something needs it, so a DAG of native tasks never loads Airflow. `prepare`
+    comes first. After `choose`, the host of the chosen path is in `hosts`, ready for jobs.
+    """
+
+    _workload: Workload
+
     def __init__(
-        self, loop: Loop, launcher: Launcher, project: Project, notice: Callable[[str], None]
+        self, loop: Loop, launcher: Launcher, project: ProjectSettings, notice: Callable[[str], None]
     ) -> None:
-        self._loop, self._launcher, self._project, self._notice = loop, launcher, project, notice
+        self._loop = loop
+        self._launcher = launcher
         self._settings = launcher.settings
+        self._project = project
+        self._notice = notice
         self.hosts: dict[str, Host] = {}
         # By task, why it takes the generic path.
         self._obstacles: dict[str, str] = {}
-        self._pulling: set[str] = set()
-        self._start_generic: Callable[[], Message] = dict
-        # Some task has pushed an object that only Airflow can restore.
-        self.foreign_xcoms = False
+        self._native_xcom_readers: set[str] = set()
+        self._has_airflow_only_xcom = False
 
-    def prepare(
-        self, dag: Dag, run: Run, tasks: list[Task], environment: Mapping[str, str], handlers: Handlers
-    ) -> Message:
-        """Start what these tasks need, or raise Refusal. Gives the interval and the lengths to map over."""
-        request: Message = {"document": run.document, "root": run.root, "paths": self._project.paths}
-        self._start_generic = partial(
-            self._generic, dag, run, request | {"tasks": _ids(tasks)}, environment, handlers
-        )
-        self._obstacles = dispatch.obstacles(dag, tasks, self._settings, environment)
+    def prepare(self, workload: Workload) -> Preparation:
+        """Start the hosts that these tasks need, or raise Refusal."""
+        self._workload = workload
+        dag, run, tasks = workload.dag, workload.run, workload.tasks
         if run.logical_date is None:
-            self._obstacles = dict.fromkeys(_ids(tasks), "the run has no logical date")
-        candidates = [task_id for task_id in _ids(tasks) if task_id not in self._obstacles]
-        if candidates:
-            outcome = self._start(
-                NATIVE, sys.executable, environment, request | {"tasks": candidates}, handlers
-            )
-            self._obstacles |= outcome["obstacles"]
-            self._pulling = set(outcome["pulling"])
-        interval = dispatch.plain_interval(dag.schedule, run.logical_date)
-        calls_back = any(f"on_{outcome}_callback" in dag.options for outcome in ("success", "failure"))
-        if (
-            self._obstacles
-            or interval is None
-            or calls_back
-            or self._settings.lineage
-            or DYNAMIC_MAPPING in dag.requires
-        ):
-            return self._start_generic()
-        return {"interval": interval, "measured": {}, "notices": []}
+            self._obstacles = {task.task_id: "the run has no logical date" for task in tasks}
+        else:
+            self._obstacles = dispatch.obstacles(dag, tasks, self._settings, workload.environment)
 
-    def choose(self, task_id: str) -> tuple[str, str]:
-        """The path of a task that is about to start, and why."""
-        if self.foreign_xcoms and task_id in self._pulling:
+        candidates = [task for task in tasks if task.task_id not in self._obstacles]
+        if candidates:
+            self._start_native(candidates)
+
+        interval = dispatch.plain_interval(dag.schedule, run.logical_date)
+        if interval is None or self._needs_airflow(dag):
+            return self._start_generic()
+        return Preparation(interval[0], interval[1], known_lengths={}, notices=[])
+
+    def note_xcom(self, value: Json) -> None:
+        """Call this for each XCom of the run, since a native task can't read every one."""
+        if not is_readable(value):
+            self._has_airflow_only_xcom = True
+
+    def choose(self, task_id: str) -> PathChoice:
+        """The path of a task that is about to start."""
+        if self._has_airflow_only_xcom and task_id in self._native_xcom_readers:
             self._obstacles[task_id] = "an XCom of this run holds an object that only Airflow can restore"
             if GENERIC not in self.hosts:
                 self._start_generic()
         if task_id in self._obstacles:
-            return GENERIC, self._obstacles[task_id]
-        return NATIVE, "it needs nothing of Airflow"
-
-    def _generic(
-        self, dag: Dag, run: Run, request: Message, environment: Mapping[str, str], handlers: Handlers
-    ) -> Message:
-        lineage = bool(self._settings.lineage)
-        dependencies = [*dag.dependencies, *[_LINEAGE_PROVIDER] * lineage]
-        python = self._settings.python or python_with(dependencies, self._notice)
-        more = {
-            "dependencies": dependencies,
-            "logical_date": run.logical_date,
-            "run_id": run.run_id,
-            "lineage": lineage,
-        }
-        return self._start(GENERIC, python, environment, request | more, handlers)
-
-    def _start(
-        self, path: str, python: str, environment: Mapping[str, str], request: Message, handlers: Handlers
-    ) -> Message:
-        self.hosts[path] = host = Host(self._loop, self._launcher.launch(path, python, environment))
-        outcome: Message = {}
-        host.start(request, handlers._replace(finished=outcome.update))
-        while not outcome:
-            self._loop.turn()
-        if "died" in outcome:
-            cure = "it needs Airflow 3.2 or later" if path == GENERIC else "try --no-native"
-            raise Refusal(f"{python} can't run the tasks; {cure} ({outcome['died']})")
-        if "refusal" in outcome:
-            raise Refusal(outcome["refusal"])
-        return outcome
+            return PathChoice(GENERIC, self._obstacles[task_id])
+        return PathChoice(NATIVE, "it needs nothing of Airflow")
 
     def close(self) -> None:
         for host in self.hosts.values():
             host.close()
 
+    def _needs_airflow(self, dag: Dag) -> bool:
+        if self._obstacles or self._settings.lineage or DYNAMIC_MAPPING in dag.requires:
+            return True
+        return "on_success_callback" in dag.options or "on_failure_callback" in dag.options
 
-def _ids(tasks: list[Task]) -> list[str]:
-    return [task.task_id for task in tasks]
+    def _start_native(self, tasks: list[Task]) -> None:
+        request = self._request_for(tasks)
+        request["catalog"] = self._project.catalog
+        reply = self._start_host(NATIVE, sys.executable, request)
+        self._obstacles.update(reply["obstacles"])
+        self._native_xcom_readers = set(reply["pulling"])
+
+    def _start_generic(self) -> Preparation:
+        dependencies = list(self._workload.dag.dependencies)
+        if self._settings.lineage:
+            dependencies.append(_LINEAGE_PROVIDER)
+        python = self._settings.python or python_with(dependencies, self._notice)
+
+        request = self._request_for(self._workload.tasks)
+        request["dependencies"] = dependencies
+        request["logical_date"] = self._workload.run.logical_date
+        request["run_id"] = self._workload.run.run_id
+        request["lineage"] = bool(self._settings.lineage)
+        reply = self._start_host(GENERIC, python, request)
+        start, end = reply["interval"]
+        return Preparation(start, end, reply["measured"], reply["notices"])
+
+    def _request_for(self, tasks: list[Task]) -> Message:
+        return {
+            "document": self._workload.run.document,
+            "root": self._workload.run.root,
+            "paths": self._project.paths,
+            "tasks": [task.task_id for task in tasks],
+        }
+
+    def _start_host(self, path: str, python: str, request: Message) -> Message:
+        """Start a host, and wait until it has loaded the DAG."""
+        launch = self._launcher.launch(path, python, self._workload.environment)
+        host = Host(self._loop, launch)
+        self.hosts[path] = host
+        reply: Message = {}
+        host.start(request, self._workload.handlers._replace(finished=reply.update))
+        while not reply:
+            self._loop.turn()
+        if "died" in reply:
+            help = "it needs Airflow 3.2 or later" if path == GENERIC else "try --no-native"
+            raise Refusal(f"{python} can't run the tasks; {help} ({reply['died']})")
+        if "refusal" in reply:
+            raise Refusal(reply["refusal"])
+        return reply

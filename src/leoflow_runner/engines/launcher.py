@@ -17,22 +17,28 @@ GENERIC, NATIVE = "generic", "native"
 
 
 class Launcher:
+    """Starts hosts' processes for all the runs of one command, and owns their temporary AIRFLOW_HOME."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._home = tempfile.TemporaryDirectory(prefix="leoflow-run-", ignore_cleanup_errors=True)
         self._early: tuple[object, Launch] | None = None
 
-    def head_start(self) -> None:
+    def prestart(self) -> None:
         """Let the host that is likely to be needed load while the DAG compiles."""
-        settings = self.settings
-        native = settings.native_host and not settings.lineage
-        if python := sys.executable if native else settings.python:
-            wanted = (NATIVE if native else GENERIC, python, dict(settings.environment))
-            self._early = wanted, self.launch(*wanted)
+        if self.settings.native_host and not self.settings.lineage:
+            path, python = NATIVE, sys.executable
+        elif self.settings.python:
+            path, python = GENERIC, self.settings.python
+        else:
+            return
+        wanted = (path, python, dict(self.settings.environment))
+        self._early = wanted, self.launch(*wanted)
 
     def launch(self, path: str, python: str, environment: Mapping[str, str]) -> Launch:
         if self._early and self._early[0] == (path, python, environment):
-            (_, launch), self._early = self._early, None
+            launch = self._early[1]
+            self._early = None
             return launch
         if path == GENERIC:
             return Launch(python, "leoflow_runner.generic.main", self._for_airflow(environment, python))

@@ -12,13 +12,12 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from airflow import sdk
-from airflow.sdk.bases import decorator
 from airflow.sdk.bases.operator import BaseOperator
 
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_runner.core.old_dates import days_ago
+from leoflow_runner.generic.old_calls import translate_dag_and_partial
 
 _FUNCTIONS = {table.DAYS_AGO: days_ago, table.APPLY_DEFAULTS: lambda function: function}
 
@@ -114,80 +113,6 @@ def _is_probe() -> bool:
     return str(frame.f_globals.get("__name__", "")).startswith(("airflow.", "fivetran_provider_async"))
 
 
-def operator_arguments(kind: Any, given: dict[str, Any]) -> dict[str, Any]:
-    """As the author's call would read in Airflow 3."""
-    if move := vars(kind).get("_leoflow_move"):
-        from airflow.sdk.bases.operator import get_merged_defaults
-        from airflow.sdk.definitions._internal.contextmanager import DagContext, TaskGroupContext
-
-        dag = given.get("dag") or DagContext.get_current()
-        group = given.get("task_group") or TaskGroupContext.get_current(dag)
-        given = airflow2.moved_arguments(
-            move, given, dict(get_merged_defaults(dag, group, None, given.get("default_args"))[0])
-        )
-    renames = airflow2.renames_for(f"{base.__module__}.{base.__name__}" for base in kind.__mro__)
-    if given.keys() & renames.keys():
-        taken = {
-            name
-            for base in kind.__mro__
-            for name in getattr(base.__init__, "_BaseOperatorMeta__param_names", ())
-        }
-        given = airflow2.renamed(given, renames, taken)
-    return _with_new_rule(given)
-
-
-def _with_new_rule(given: dict[str, Any]) -> dict[str, Any]:
-    rule = given.get("trigger_rule")
-    return (
-        given | {"trigger_rule": table.TRIGGER_RULES[rule]}
-        if isinstance(rule, str) and rule in table.TRIGGER_RULES
-        else given
-    )
-
-
-def _translate_calls() -> None:
-    dag_init, base_init, decorated_init = (
-        sdk.DAG.__init__,
-        BaseOperator.__init__,
-        decorator.DecoratedOperator.__init__,
-    )
-    partial = vars(BaseOperator)["partial"].class_method.__func__
-
-    @functools.wraps(dag_init)
-    def init_dag(self: Any, *args: Any, **kwargs: Any) -> None:
-        kwargs = {
-            name: value for name, value in kwargs.items() if (name, value is None) != ("timetable", True)
-        }
-        dag_init(self, *args, **airflow2.renamed(kwargs, table.DAG_ARGUMENTS))
-        self.default_args.update(_with_new_rule(self.default_args))
-
-    def init_operator(self: Any, **kwargs: Any) -> None:
-        # For arguments that the author's own class passes up.
-        base_init(self, **_with_new_rule(airflow2.renamed(kwargs, table.OPERATOR_ARGUMENTS)))
-
-    def init_decorated(self: Any, **kwargs: Any) -> None:
-        parameters = inspect.signature(kwargs["python_callable"]).parameters
-        old = {
-            name
-            for name in table.CONTEXT_KEYS.keys() & parameters.keys()
-            if parameters[name].default is inspect.Parameter.empty
-        }
-        decorator.KNOWN_CONTEXT_KEYS.update(old)
-        try:
-            decorated_init(self, **kwargs)
-        finally:
-            decorator.KNOWN_CONTEXT_KEYS.difference_update(old)
-
-    sdk.DAG.__init__ = init_dag
-    for kind, wrapper in ((BaseOperator, init_operator), (decorator.DecoratedOperator, init_decorated)):
-        # Airflow tells the outermost constructor by `__wrapped__`, so that must stay what it was.
-        vars(wrapper).update(vars(kind.__init__))
-        kind.__init__ = wrapper
-    vars(BaseOperator)["partial"].class_method = classmethod(
-        lambda kind, **given: partial(kind, **operator_arguments(kind, given))
-    )
-
-
 def accept_old_spellings() -> None:
     for name in airflow2.old_modules() & sys.modules.keys():
         _add_old_names(sys.modules[name])
@@ -196,7 +121,7 @@ def accept_old_spellings() -> None:
         rules = pkgutil.resolve_name(path)
         for old, new in table.TRIGGER_RULES.items():
             setattr(rules, old.upper(), rules(new))
-    _translate_calls()
+    translate_dag_and_partial()
 
 
 def old_context(context: dict[str, Any], task: Any) -> dict[str, Any]:

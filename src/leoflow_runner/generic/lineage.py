@@ -64,7 +64,7 @@ def _give_own_ids(adapter: Any, run_id: str) -> None:
 
 
 def emit_run_event(dag: Any, job: Message) -> list[str]:
-    """Gives what to tell the user, since the provider only logs an event that it can't deliver."""
+    """Returns notices for the user, since the provider only logs an event that it can't deliver."""
     from airflow.providers.openlineage.plugins.adapter import _PRODUCER, OpenLineageAdapter
     from airflow.providers.openlineage.utils.utils import get_task_parent_run_facet
     from openlineage.client.event_v2 import RunEvent

@@ -21,6 +21,8 @@ _OF_A_TASK = {"task": tasks.run_task, "render": tasks.render_task, "epilogue": t
 
 
 class _Executor:
+    """Loads the DAG once, in `prepare`. Each job then runs `work` in a fork of its own."""
+
     _prepared: Prepared
     _lineage = False
 

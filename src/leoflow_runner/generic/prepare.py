@@ -11,7 +11,7 @@ import pendulum
 from packaging.requirements import Requirement
 
 from leoflow_artifact.document import from_document
-from leoflow_artifact.model import Dag, Expansion
+from leoflow_artifact.model import Dag, Expansion, Task
 from leoflow_artifact.real.imports import enter_project
 from leoflow_artifact.real.values import is_a
 from leoflow_artifact.values import decode, tag_of
@@ -25,6 +25,8 @@ from leoflow_runner.process.channel import Message
 
 @dataclass
 class Prepared:
+    """A DAG as real Airflow objects: rebuilt from the artifact, imported from its source, or both."""
+
     model: Dag
     # Each is None if nothing needs it.
     rebuilt: Any
@@ -35,9 +37,9 @@ class Prepared:
         return self.source or self.rebuilt
 
     def operator(self, task_id: str) -> Any:
-        return (self.source if self.model.tasks_by_id[task_id].from_source else self.rebuilt).task_dict[
-            task_id
-        ]
+        if self.model.tasks_by_id[task_id].from_source:
+            return self.source.task_dict[task_id]
+        return self.rebuilt.task_dict[task_id]
 
 
 def prepare(request: Message) -> tuple[Prepared, Message]:
@@ -45,23 +47,34 @@ def prepare(request: Message) -> tuple[Prepared, Message]:
     notices = _check_installed(request["dependencies"])
     enter_project(root, model.import_roots, model.packages, request["paths"])
     tasks = [model.tasks_by_id[task_id] for task_id in request["tasks"]]
-    callbacks = [model.options.get(f"on_{outcome}_callback") for outcome in ("success", "failure")]
-    lengths = [mapping.over for mapping in _mappings(model).values()]
-    custom = "custom" in (model.schedule.kind, model.schedule.time and model.schedule.time.kind)
-    source = rebuilt = None
-    if custom or any(task.from_source for task in tasks) or not is_known([callbacks, lengths]):
-        source = load_source(model, root)
+
+    prepared = Prepared(model, rebuilt=None, source=None)
+    if _needs_source(model, tasks):
+        prepared.source = load_source(model, root)
         for task in model.tasks:
-            apply_fields(source.task_dict[task.task_id], task)
-    if source is None or not all(task.from_source for task in tasks):
-        rebuilt = Rebuilder(model, root).build(set(request["tasks"]))
-    prepared = Prepared(model, rebuilt, source)
-    schedule = source.timetable if source and custom else timetable(model.schedule)
+            apply_fields(prepared.source.task_dict[task.task_id], task)
+    if prepared.source is None or not all(task.from_source for task in tasks):
+        prepared.rebuilt = Rebuilder(model, root).build(set(request["tasks"]))
+
+    schedule = prepared.source.timetable if _has_custom_timetable(model) else timetable(model.schedule)
     return prepared, {
         "interval": _interval(schedule, request["logical_date"]),
         "measured": _measured(prepared),
         "notices": notices,
     }
+
+
+def _needs_source(dag: Dag, tasks: list[Task]) -> bool:
+    if _has_custom_timetable(dag) or any(task.from_source for task in tasks):
+        return True
+    callbacks = [dag.options.get("on_success_callback"), dag.options.get("on_failure_callback")]
+    mapped_over = [mapping.over for mapping in _mappings(dag).values()]
+    return not is_known([callbacks, mapped_over])
+
+
+def _has_custom_timetable(dag: Dag) -> bool:
+    schedules = filter(None, [dag.schedule, dag.schedule.time])
+    return any(schedule.kind == "custom" for schedule in schedules)
 
 
 def _check_installed(dependencies: list[str]) -> list[str]:

@@ -14,13 +14,13 @@ from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference, differences
 from leoflow_artifact.real.recorder import record_arguments
 from leoflow_runner.core import mismatch
-from leoflow_runner.generic import legacy
+from leoflow_runner.generic import legacy, old_calls
 
 
 def load_source(dag: Dag, root: str) -> Any:
     path = mismatch.source_path(dag, root)
     legacy.accept_old_spellings()
-    record_arguments(legacy.operator_arguments)
+    record_arguments(old_calls.operator_arguments)
     real = _import(path).get(dag.dag_id)
     if real is None:
         raise mismatch.undefined(dag)
@@ -53,7 +53,7 @@ def _import(path: str) -> dict[str, Any]:
 def _matters(difference: Difference, dag: Dag) -> bool:
     """The run takes these from the artifact, which `airflow_version: 2` may have given other defaults."""
     if difference.field == "args.max_active_tis_per_dag" and not isinstance(difference.theirs, int):
-        # Airflow 3 passes over `task_concurrency` in `default_args`.
+        # Airflow 3 ignores `task_concurrency` in `default_args`.
         return False
     from_artifact = difference.task_id is None and re.match(r"schedule|catchup", difference.field)
     return not from_artifact or dag.schedule.kind == "custom"

@@ -61,7 +61,7 @@ def run_task(operator: Any, job: Message, comms: Comms) -> Message:
         comms.serve_subprocess()
     _leave_out_email(operator)
     if getattr(operator, "mode", None) == "poke" and job["starts"] > 1 and not job["deferral"]:
-        # The run was cut short while this sensor poked, and its clock went on.
+        # The run was interrupted while this sensor poked, and its clock went on.
         waited = dt.datetime.now(dt.UTC) - dt.datetime.fromisoformat(job["started"])
         operator.timeout = max(operator.timeout - waited.total_seconds(), 0)
     if "triggered" in job:
@@ -118,7 +118,7 @@ def _start_from_trigger(context: Any) -> None:
 
 
 def close_try(operator: Any, job: Message, comms: Comms) -> Message:
-    """The callbacks and the lineage event of a try that ended with no process to see to them."""
+    """The callbacks and the lineage event of a try that ended with no process to handle them."""
     _leave_out_email(operator)
     ti = task_instance(operator, job)
     context = context_of(ti)
@@ -145,7 +145,7 @@ def _next_step(message: Any) -> Message:
     if kind == "RetryTask":
         return {"retry_delay": getattr(message, "retry_delay_seconds", None)}
     if kind == "AwaitInputTask":
-        return {"state": "failed", "error": "it waits for a person; pass over it with --mark-success"}
+        return {"state": "failed", "error": "it waits for a person; skip it with --mark-success"}
     if kind != "DeferTask":
         return {}
     held = message.model_dump(mode="json")
@@ -171,7 +171,7 @@ def render_task(operator: Any, job: Message, comms: Comms) -> Message:
 
 
 def call_back(dag: Any, job: Message) -> list[str]:
-    """A DAG's callbacks get the context of its last task. Gives what to tell of those that failed."""
+    """A DAG's callbacks get the context of its last task. Returns a notice for each that failed."""
     context = (
         context_of(task_instance(dag.get_task(job["task_id"]), job)) if "task_id" in job else {"dag": dag}
     )

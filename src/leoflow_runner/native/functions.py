@@ -78,7 +78,7 @@ class _Reach:
 
     def _visit(self, value: Any, kinds: dict[str, str]) -> None:
         if id(value) in _KINDS:
-            raise NeedsAirflow(f"it hands on `{value.__name__}` itself")
+            raise NeedsAirflow(f"it passes on `{value.__name__}` itself")
         kind = value if isinstance(value, type) else type(value)
         if "_leo_path" in vars(kind) and (kind.__name__ in _EXCEPTIONS or issubclass(kind, enum.Enum)):
             return
@@ -245,7 +245,7 @@ def _names_in(code: Any) -> set[str]:
 
 @cache
 def _definitions(file: str) -> dict[tuple[int, str], list[Definition]]:
-    """By first line and name, as a code object tells them."""
+    """By first line and name, as a code object gives them."""
     found: dict[tuple[int, str], list[Definition]] = defaultdict(list)
     for node in ast.walk(ast.parse(Path(file).read_bytes())):
         if isinstance(node, ast.Lambda):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import logging
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
 from leoflow_artifact.document import from_document
@@ -23,7 +24,10 @@ if TYPE_CHECKING:
 
 
 class _Executor:
-    def __init__(self, describe: Describe) -> None:
+    """Plans each task once, before any fork. A task with no plan is left to the generic path."""
+
+    def __init__(self, describe: Describe, use_catalog: Callable[[str], None]) -> None:
+        self._use_catalog = use_catalog
         self._describe = describe
         self._plans: dict[str, Plan] = {}
         self._root = ""
@@ -34,6 +38,8 @@ class _Executor:
         logging.basicConfig(
             stream=sys.stdout, level=logging.INFO, format="[%(asctime)s] %(levelname)s - %(message)s"
         )
+        if request["catalog"]:
+            self._use_catalog(request["catalog"])
         dag = from_document(request["document"])
         tasks: list[Task] = [dag.tasks_by_id[task_id] for task_id in request["tasks"]]
         # Here, so that no fork has to, and before the project can shadow it.
@@ -49,7 +55,9 @@ class _Executor:
             return {"refusal": str(refusal)}
         except NeedsAirflow as reason:
             obstacles = {task.task_id: str(reason) for task in tasks if task.from_source}
-        for task in (task for task in tasks if task.task_id not in obstacles):
+        for task in tasks:
+            if task.task_id in obstacles:
+                continue
             try:
                 self._plans[task.task_id] = plan_for(task, dag, source, self._root)
             except NeedsAirflow as reason:
@@ -64,8 +72,11 @@ class _Executor:
         return run_task(self._plans[job["task_id"]], job, self._root)
 
 
-def serve_natively(describe: Describe, its_module: str) -> NoReturn:
-    """The caller has given the shim its catalog. `its_module` is what `describe` will have to import."""
-    executor = _Executor(describe)
+def serve_natively(describe: Describe, its_module: str, use_catalog: Callable[[str], None]) -> NoReturn:
+    """`its_module` is what `describe` will have to import.
+
+    The caller has given the shim the shipped catalog; `use_catalog` adds a project's own, by its folder.
+    """
+    executor = _Executor(describe, use_catalog)
     likely = [f"{__package__}.{name}" for name in ("source", "functions", "templates")]
     serve(executor.prepare, executor.work, ["pendulum", its_module, *likely])

@@ -80,4 +80,4 @@ class Usage:
     def settle(kind: str) -> None:
         """The value goes where we can't follow it."""
         if kind != PLAIN:
-            raise NeedsAirflow(f"it hands on `{kind.removeprefix(_CALLABLE)}` itself")
+            raise NeedsAirflow(f"it passes on `{kind.removeprefix(_CALLABLE)}` itself")

@@ -14,7 +14,7 @@ from leoflow_runner.native.members import Usage
 from leoflow_runner.native.operators import Operator, operator_for
 
 if TYPE_CHECKING:
-    from leoflow_runner.native.source import Source
+    from leoflow_runner.native.source import LoadedSource
 
 _RENDERING_OPTIONS = (
     "user_defined_macros",
@@ -48,7 +48,7 @@ class Plan:
         return self.live_dag.options.get("render_template_as_native_obj") is True
 
 
-def plan_for(task: Task, dag: Dag, source: Source | None, root: str) -> Plan:
+def plan_for(task: Task, dag: Dag, source: LoadedSource | None, root: str) -> Plan:
     """Raises NeedsAirflow."""
     operator = operator_for(task)
     assert operator is not None

@@ -42,7 +42,9 @@ _WORKING = {
 _DERIVED = frozenset({"from_source", "configured", "templated_fields", "xcom_input", "provider"})
 
 
-class Source(NamedTuple):
+class LoadedSource(NamedTuple):
+    """A DAG as its file builds it with real values, known to match the artifact."""
+
     # With the values that were unknown when compiling.
     model: Dag
     dag: DAG
@@ -51,7 +53,7 @@ class Source(NamedTuple):
         return getattr(self.dag.task_dict[task_id], name)
 
 
-def load_source(stored: Dag, root: str, describe: Describe) -> Source:
+def load_source(stored: Dag, root: str, describe: Describe) -> LoadedSource:
     path = mismatch.source_path(stored, root)
     if stored.assumes.get("imports"):
         raise NeedsAirflow("its file asks which packages are installed")
@@ -72,7 +74,7 @@ def load_source(stored: Dag, root: str, describe: Describe) -> Source:
         raise mismatch.undefined(stored)
     if changes := list(_differences(stored, live, root)):
         raise mismatch.changed(stored, changes)
-    return Source(live, found[stored.dag_id])
+    return LoadedSource(live, found[stored.dag_id])
 
 
 def _go_live(path: str, root: str, finder: Finder) -> None:

@@ -57,7 +57,7 @@ def serialised(value: Any) -> Any:
 
 
 def _zone(zone: Any) -> tuple[str | int, str, int, bool]:
-    """Its name or offset, its class, a version, and whether it could be told at all."""
+    """Its name or offset, its class, a version, and whether it could be identified at all."""
     if _name_of(zone) == _FIXED_ZONE:
         return zone.offset or "UTC", _FIXED_ZONE, 1, True
     if name := next((getattr(zone, key) for key in ("key", "name", "zone") if hasattr(zone, key)), None):

@@ -28,7 +28,7 @@ class Channel:
             raise EOFError("the scheduler has gone")
         return json.loads(line)
 
-    def tell(self, message: Message) -> None:
+    def notify(self, message: Message) -> None:
         with self._lock:
             self.socket.sendall(line_of(message))
 

@@ -70,7 +70,7 @@ def _do(work: Work, descriptors: list[int]) -> None:
     outcome = work(channel.receive(), channel)
     for stream in (sys.stdout, sys.stderr):
         stream.flush()
-    channel.tell({"type": "Finished", **outcome})
+    channel.notify({"type": "Finished", **outcome})
     channel.close()
 
 

@@ -172,6 +172,6 @@ class Host:
     def _ended(self) -> None:
         self.alive = False
         self.loop.forget(self._control)
-        last = self._launch.last_words()
+        last = self._launch.last_output_line()
         for job in list(self.jobs.values()):
             job.exited(f"the process that starts tasks ended: {last or 'it gave no reason'}")

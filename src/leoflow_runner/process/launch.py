@@ -32,7 +32,7 @@ class Launch:
             except OSError as error:
                 raise BadRequest(f"can't start {python}: {error.strerror}") from error
 
-    def last_words(self) -> str:
+    def last_output_line(self) -> str:
         self._output.seek(0)
         return self._output.read().decode(errors="replace").strip().rpartition("\n")[2]
 

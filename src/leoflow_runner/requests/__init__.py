@@ -25,8 +25,8 @@ class Requests(XComRequests, SecretRequests, RunRequests, AssetRequests):
         if "StateStore" in kind:
             return self._state_store(kind, message)
         if not kind[:1].isupper() or not hasattr(self, kind):
-            person = "; pass over the task with --mark-success" if "HITL" in kind else ""
-            return refused(f"a local run has no Airflow server to answer {kind}{person}")
+            help = "; skip the task with --mark-success" if "HITL" in kind else ""
+            return refused(f"a local run has no Airflow server to answer {kind}{help}")
         reply: Message | Later | None = getattr(self, kind)(message)
         return reply
 

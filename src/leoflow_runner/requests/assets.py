@@ -6,10 +6,10 @@ from typing import Any
 
 from leoflow_artifact.values import payloads
 from leoflow_runner.process.channel import Message
-from leoflow_runner.requests.base import Asker, error_reply
+from leoflow_runner.requests.base import RequestHandler, error_reply, ok_reply
 
 
-class AssetRequests(Asker):
+class AssetRequests(RequestHandler):
     def ValidateInletsAndOutlets(self, message: Message) -> Message:
         return {"type": "InactiveAssetsResult", "inactive_assets": []}
 
@@ -45,12 +45,12 @@ class AssetRequests(Asker):
         whose = message.get("name") or message.get("uri") or f"{self._run.number} {self._instance.name}"
         scope = f"{owner} {whose}"
         if kind.startswith("Get"):
-            held = self._state.stored(scope)
+            held = self._database.stored(scope)
             if message["key"] not in held:
                 return error_reply(f"{owner.upper()}_STORE_NOT_FOUND", key=message["key"])
             return {"type": f"{owner}StateStoreResult", "value": held[message["key"]]}
         if kind.startswith("Set"):
-            self._state.store(scope, message["key"], message["value"])
+            self._database.store(scope, message["key"], message["value"])
         else:
-            self._state.unstore(scope, message.get("key"))
-        return {"type": "OKResponse", "ok": True}
+            self._database.unstore(scope, message.get("key"))
+        return ok_reply()

@@ -1,14 +1,39 @@
-"""Who is asking, and the two ways to say no."""
+"""What the handlers of a task's requests share, and the replies that mean yes and no."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import Protocol
 
+from leoflow_artifact.values import Json
+from leoflow_runner.core.database import Database
+from leoflow_runner.core.masking import Masker
 from leoflow_runner.core.records import Instance, Run, instant
+from leoflow_runner.core.settings import Settings
 from leoflow_runner.process.channel import Message
+from leoflow_runner.process.host import Later
 
-if TYPE_CHECKING:
-    from leoflow_runner.scheduler.dag_run import DagRun
+
+class ActiveRun(Protocol):
+    """The run that a request comes from, as far as a request may see or change it."""
+
+    run: Run
+    database: Database
+    settings: Settings
+    environment: Mapping[str, str]
+    masker: Masker
+
+    def instances(self) -> Iterable[Instance]: ...
+
+    def skip(self, task_ids: Iterable[str]) -> None: ...
+
+    def note_xcom(self, value: Json) -> None: ...
+
+    def request_run(self, instance: Instance, message: Message) -> Later: ...
+
+
+def ok_reply() -> Message:
+    return {"type": "OKResponse", "ok": True}
 
 
 def error_reply(kind: str, **detail: object) -> Message:
@@ -20,24 +45,29 @@ def refused(reason: str) -> Message:
     return {"type": "Refused", "reason": reason}
 
 
-class Asker:
-    def __init__(self, dag_run: DagRun, instance: Instance) -> None:
+class RequestHandler:
+    """Answers the requests of one task instance. Each subclass adds the messages of one subject."""
+
+    def __init__(self, dag_run: ActiveRun, instance: Instance) -> None:
         self._dag_run, self._instance = dag_run, instance
-        self._run, self._state = dag_run.run, dag_run.state
+        self._run, self._database = dag_run.run, dag_run.database
         # What was asked for and not found: its name and description, by the variable that would supply it.
         self._missing: dict[str, tuple[str, str]] = {}
 
     def _named_run(self, message: Message) -> Run | None:
         if (message["dag_id"], message["run_id"]) == (self._run.dag_id, self._run.run_id):
             return self._run
-        return next(self._state.runs(message["dag_id"], message["run_id"]), None)
+        return next(self._database.runs(message["dag_id"], message["run_id"]), None)
 
     def _earlier(self, dag_id: str, before: str | None) -> list[Run]:
         """Latest first."""
         limit = instant(before)
-        dated = [(date, run) for run in self._state.runs(dag_id) if (date := instant(run.logical_date))]
-        return [
-            run
-            for date, run in sorted(dated, key=lambda pair: pair[0], reverse=True)
-            if limit and date < limit
-        ]
+        if limit is None:
+            return []
+        dated = []
+        for run in self._database.runs(dag_id):
+            date = instant(run.logical_date)
+            if date and date < limit:
+                dated.append((date, run))
+        dated.sort(key=lambda pair: pair[0], reverse=True)
+        return [run for _, run in dated]

@@ -9,10 +9,10 @@ from leoflow_artifact.document import from_document
 from leoflow_runner.core.records import SUCCESS, Instance, Run, described, instant
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Later
-from leoflow_runner.requests.base import Asker, refused
+from leoflow_runner.requests.base import RequestHandler, refused
 
 
-class RunRequests(Asker):
+class RunRequests(RequestHandler):
     def GetPrevSuccessfulDagRun(self, message: Message) -> Message:
         earlier = self._earlier(self._run.dag_id, self._run.logical_date)
         found = next((described(run) for run in earlier if run.state == SUCCESS), {})
@@ -31,7 +31,7 @@ class RunRequests(Asker):
             return
         dates = {instant(date) for date in message.get("logical_dates") or ()}
         seen: set[dt.datetime | None] = set()
-        for run in self._state.runs(message["dag_id"]):
+        for run in self._database.runs(message["dag_id"]):
             date = instant(run.logical_date)
             if run.run_id in (message.get("run_ids") or [run.run_id]) and (not dates or date in dates - seen):
                 seen.add(date)
@@ -39,19 +39,12 @@ class RunRequests(Asker):
 
     def _chosen_instances(self, message: Message) -> Iterator[tuple[Run, Instance]]:
         for run in self._chosen_runs(message):
-            wanted = set(message.get("task_ids") or ())
-            if group_id := message.get("task_group_id"):
-                dag = from_document(run.document)
-                wanted |= {
-                    task.task_id
-                    for task in dag.tasks
-                    if group_id in (group.group_id for group in dag.groups_of(task))
-                }
-            for instance in self._dag_run.progress.all() if run is self._run else self._state.instances(run):
-                if (instance.task_id in wanted or not (wanted or group_id)) and message.get("map_index") in (
-                    None,
-                    instance.map_index,
-                ):
+            task_ids = _chosen_tasks(run, message)
+            instances = self._dag_run.instances() if run is self._run else self._database.instances(run)
+            for instance in instances:
+                if task_ids is not None and instance.task_id not in task_ids:
+                    continue
+                if message.get("map_index") in (None, instance.map_index):
                     yield run, instance
 
     def GetTICount(self, message: Message) -> Message:
@@ -90,4 +83,17 @@ class RunRequests(Asker):
         return {"type": "DagResult", "dag_id": message["dag_id"], "is_paused": False, "tags": [], **unknown}
 
     def TriggerDagRun(self, message: Message) -> Later:
-        return self._dag_run.trigger(self._dag_run, self._instance, message)
+        return self._dag_run.request_run(self._instance, message)
+
+
+def _chosen_tasks(run: Run, message: Message) -> set[str] | None:
+    """The tasks that a request names, by id or by group. None if it asks about all."""
+    task_ids = set(message.get("task_ids") or ())
+    group_id = message.get("task_group_id")
+    if not group_id:
+        return task_ids or None
+    dag = from_document(run.document)
+    for task in dag.tasks:
+        if any(group.group_id == group_id for group in dag.groups_of(task)):
+            task_ids.add(task.task_id)
+    return task_ids

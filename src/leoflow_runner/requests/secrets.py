@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from leoflow_artifact.assumes import variable_for
 from leoflow_runner.core.errors import Refusal
 from leoflow_runner.process.channel import Message
-from leoflow_runner.requests.base import Asker, error_reply
+from leoflow_runner.requests.base import RequestHandler, error_reply, ok_reply
 
 
-class SecretRequests(Asker):
-    def with_cure(self, error: str) -> str:
+class SecretRequests(RequestHandler):
+    def with_help(self, error: str) -> str:
         """An error that mentions a missing connection or Variable gets the name of the variable to set."""
         named = [(variable, what) for variable, (name, what) in self._missing.items() if name in error]
         # A hook may fall back on something else, and then fail in words of its own.
@@ -22,11 +22,11 @@ class SecretRequests(Asker):
         return error
 
     @contextlib.contextmanager
-    def naming_the_missing(self) -> Iterator[None]:
+    def adding_help(self) -> Iterator[None]:
         try:
             yield
         except Refusal as refusal:
-            raise type(refusal)(self._dag_run.masker.mask(self.with_cure(str(refusal)))) from None
+            raise type(refusal)(self._dag_run.masker.mask(self.with_help(str(refusal)))) from None
 
     def MaskSecret(self, message: Message) -> None:
         self._dag_run.masker.add(message["value"], message.get("name"))
@@ -40,7 +40,7 @@ class SecretRequests(Asker):
         return f"variables {self._run.number}"
 
     def GetVariable(self, message: Message) -> Message:
-        key, held = message["key"], self._state.stored(self._variables())
+        key, held = message["key"], self._database.stored(self._variables())
         if key in held:
             return {"type": "VariableResult", "key": key, "value": held[key]}
         self._missing[variable_for("variables", key)] = (key, f"the Variable `{key}`")
@@ -48,15 +48,15 @@ class SecretRequests(Asker):
 
     def GetVariableKeys(self, message: Message) -> Message:
         keys = [
-            key for key in self._state.stored(self._variables()) if key.startswith(message["prefix"] or "")
+            key for key in self._database.stored(self._variables()) if key.startswith(message["prefix"] or "")
         ]
         page = keys[message["offset"] :][: message["limit"]]
         return {"type": "VariableKeysResult", "keys": page, "total_entries": len(keys)}
 
     def PutVariable(self, message: Message) -> None:
         self._dag_run.masker.add(message["value"], message["key"])
-        self._state.store(self._variables(), message["key"], message["value"])
+        self._database.store(self._variables(), message["key"], message["value"])
 
     def DeleteVariable(self, message: Message) -> Message:
-        self._state.unstore(self._variables(), message["key"])
-        return {"type": "OKResponse", "ok": True}
+        self._database.unstore(self._variables(), message["key"])
+        return ok_reply()

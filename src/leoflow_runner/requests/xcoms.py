@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from leoflow_runner.core.database import XCom
 from leoflow_runner.core.expansion import MAX_MAP_LENGTH
-from leoflow_runner.core.state import XCom
-from leoflow_runner.native.xcoms import is_readable
 from leoflow_runner.process.channel import Message
-from leoflow_runner.requests.base import Asker, error_reply, refused
+from leoflow_runner.requests.base import RequestHandler, error_reply, refused
 
 
-class XComRequests(Asker):
+class XComRequests(RequestHandler):
     def _xcoms(self, message: Message, map_index: int | None = None) -> list[XCom]:
         run = self._named_run(message)
         runs = [run] if run else []
@@ -18,7 +17,7 @@ class XComRequests(Asker):
         found = [
             xcom
             for one in runs
-            for xcom in self._state.xcoms(one, message["task_id"], message["key"], map_index)
+            for xcom in self._database.xcoms(one, message["task_id"], message["key"], map_index)
         ]
         if not found and self._dag_run.settings.dry_run:
             return [
@@ -36,15 +35,15 @@ class XComRequests(Asker):
             )
         if run is None:
             return refused(f"there is no run {message['run_id']} of `{message['dag_id']}`")
-        self._dag_run.executors.foreign_xcoms |= not is_readable(message["value"])
-        self._state.set_xcom(
+        self._dag_run.note_xcom(message["value"])
+        self._database.set_xcom(
             run, XCom(message["task_id"], message["key"], _index(message), message["value"], length)
         )
         return None
 
     def DeleteXCom(self, message: Message) -> None:
         if run := self._named_run(message):
-            self._state.delete_xcoms(run, message["task_id"], _index(message), message["key"])
+            self._database.delete_xcoms(run, message["task_id"], _index(message), message["key"])
 
     def GetXCom(self, message: Message) -> Message:
         found = self._xcoms(message, _index(message))

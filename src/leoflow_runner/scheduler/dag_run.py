@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 import time
-import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Task
-from leoflow_artifact.values import duration_seconds
+from leoflow_artifact.values import Json, duration_seconds
 from leoflow_runner.core import preflight
+from leoflow_runner.core.database import Database, LogPart, XCom
+from leoflow_runner.core.expansion import KnownLengths
 from leoflow_runner.core.masking import Masker
 from leoflow_runner.core.records import (
     DEFERRED,
@@ -27,20 +28,18 @@ from leoflow_runner.core.records import (
     Instance,
     Run,
     described,
-    instant,
     stamp,
 )
-from leoflow_runner.core.settings import Observer, Project
-from leoflow_runner.core.state import LogPart, State, XCom
-from leoflow_runner.engines.executors import Executors
+from leoflow_runner.core.settings import Observer, ProjectSettings
+from leoflow_runner.engines.executors import Executors, Workload
 from leoflow_runner.engines.launcher import Launcher
-from leoflow_runner.native.xcoms import is_readable
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Job, Later
 from leoflow_runner.process.loop import Loop
 from leoflow_runner.requests import Requests
 from leoflow_runner.scheduler.deferrals import Deferrals
 from leoflow_runner.scheduler.epilogues import Epilogues
+from leoflow_runner.scheduler.outcomes import Outcome
 from leoflow_runner.scheduler.progress import Progress
 from leoflow_runner.scheduler.retries import retry_delay
 from leoflow_runner.scheduler.slots import Pools, Slots
@@ -54,72 +53,90 @@ _FOLD_MARKS = re.compile(r"^.* - ::(endgroup::|group::(Pre|Post) Execute) *\n", 
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class SharedServices:
     """What all the runs of one command share."""
 
     loop: Loop
-    state: State
+    database: Database
     launcher: Launcher
-    project: Project
+    project: ProjectSettings
     pools: Pools
     observer: Observer
-    trigger: Callable[[DagRun, Instance, Message], Later]
+    # Starts the run that an instance of the given run asks for.
+    request_run: Callable[[Run, Instance, Message], Later]
 
 
 class DagRun:
-    def __init__(self, run: Run, around: Surroundings) -> None:
-        self.run, self.dag = run, from_document(run.document)
-        self.state, self.settings, self.trigger = around.state, around.launcher.settings, around.trigger
-        self._loop, self._observer, self._pools = around.loop, around.observer, around.pools
-        self.environment = preflight.with_assumptions(
-            self.dag, self.settings.environment, around.project.pins
+    """Drives one run: starts the instances that are ready, and acts on how each ends.
+
+    The order is `prepare`, `begin` once the run is stored, then `advance` after every event until `done`.
+    An instance changes state only through `progress.move`, which stores it at once, so the run can be
+    resumed from any moment. An instance holds a slot for as long as it has a process.
+    """
+
+    progress: Progress
+
+    def __init__(self, run: Run, services: SharedServices) -> None:
+        self.run = run
+        self.dag = from_document(run.document)
+        self.database = services.database
+        self.settings = services.launcher.settings
+        self.environment: Mapping[str, str] = preflight.with_assumptions(
+            self.dag, self.settings.environment, services.project.pins
         )
         self.masker = Masker(self.environment)
-        self.executors = Executors(self._loop, around.launcher, around.project, self._observer.notice)
-        self._slots = Slots(self.dag, self.settings.slots, around.pools)
+        self.done = False
+        self._services = services
+        self._loop = services.loop
+        self._observer = services.observer
+        self.executors = Executors(self._loop, services.launcher, services.project, self._observer.notice)
+        self._slots = Slots(self.dag, self.settings.slots, services.pools)
         self._jobs: dict[Instance, Job] = {}
         self._epilogues = Epilogues(self, self._observer.notice)
         self._stalls = StallWatch(self._loop, self._slots, self._observer.notice)
         self._deferrals = Deferrals(self, self._loop)
-        self._measured: Message = {}
+        self._known_lengths: KnownLengths = {}
+        # What the hosts print before the run is stored, and so has a log.
         self._early_output: list[str] = []
-        self._ending = self.done = False
+        self._ending = False
 
     def prepare(self) -> None:
-        """Raises Refusal before anything is stored or run."""
-        tasks = [
-            task
-            for task in self.dag.tasks
-            if self.run.only_task in (None, task.task_id) and not self._is_marked(task)
-        ]
+        """Check the run and start its hosts. Raises Refusal before anything is stored or run."""
+        tasks = [task for task in self.dag.tasks if self._will_execute(task)]
+        pool_sizes = self._services.pools.sizes
         preflight.check_conf(self.dag, tasks, self.run.conf, self.run.root)
-        preflight.check_pools(tasks, self._pools.sizes)
-        for line in preflight.ignored_settings(self.dag, tasks, self._pools.sizes):
+        preflight.check_pools(tasks, pool_sizes)
+        for line in preflight.ignored_settings(self.dag, tasks, pool_sizes):
             self._observer.notice(line)
+
         requests = Requests(self, Instance(""))
         handlers = Handlers(requests.answer, self._early_output.append, lambda _: None)
-        with requests.naming_the_missing():
-            prepared = self.executors.prepare(self.dag, self.run, tasks, self.environment, handlers)
-        self.run.interval_start, self.run.interval_end = prepared["interval"]
-        self._measured = prepared["measured"]
-        for line in prepared["notices"]:
+        with requests.adding_help():
+            prepared = self.executors.prepare(Workload(self.dag, self.run, tasks, self.environment, handlers))
+        self.run.interval_start = prepared.interval_start
+        self.run.interval_end = prepared.interval_end
+        self._known_lengths = prepared.known_lengths
+        for line in prepared.notices:
             self._observer.notice(line)
 
     def begin(self, *, resumed: bool) -> None:
-        self.progress = Progress(self.dag, self.run, self.state, self._measured, self._changed)
-        self.executors.foreign_xcoms = not all(is_readable(xcom.value) for xcom in self.state.xcoms(self.run))
-        self._observer.began(self.run, list(self.progress.all()))
+        """Load the stored instances, and queue those that were under way."""
+        self.progress = Progress(self.dag, self.run, self.database, self._known_lengths, self._changed)
+        for xcom in self.database.xcoms(self.run):
+            self.note_xcom(xcom.value)
+        self._observer.began(self.run, list(self.instances()))
         self.log(Instance(""), "".join(self._early_output))
         if not resumed and self.settings.lineage:
             self._epilogues.of_start()
             while self._epilogues.busy:
                 self._loop.turn()
-        for instance in self.progress.all():
+        for instance in self.instances():
             if instance.state in (RUNNING, SCHEDULED):
                 self.progress.move(instance, SCHEDULED)
             elif instance.state in (UP_FOR_RETRY, UP_FOR_RESCHEDULE, DEFERRED):
                 self._changed(instance)
-        if (limit := duration_seconds(self.dag.options.get("dagrun_timeout"))) is not None:
+        limit = duration_seconds(self.dag.options.get("dagrun_timeout"))
+        if limit is not None:
             self._loop.at(self.run.started + limit, partial(self._time_out, limit))
 
     def advance(self) -> None:
@@ -146,26 +163,43 @@ class DagRun:
             job.stop()
         return jobs
 
+    def instances(self) -> Iterable[Instance]:
+        return self.progress.all()
+
+    def note_xcom(self, value: Json) -> None:
+        self.executors.note_xcom(value)
+
+    def request_run(self, instance: Instance, message: Message) -> Later:
+        return self._services.request_run(self.run, instance, message)
+
     def log(self, instance: Instance, text: str) -> None:
-        if text := _FOLD_MARKS.sub("", text) if "group::" in text else text:
-            self.state.add_log(
-                self.run,
-                LogPart(instance.task_id, instance.map_index, instance.tries, self.masker.mask(text)),
-            )
+        if "group::" in text:
+            text = _FOLD_MARKS.sub("", text)
+        if text:
+            part = LogPart(instance.task_id, instance.map_index, instance.tries, self.masker.mask(text))
+            self.database.add_log(self.run, part)
 
     def skip(self, task_ids: Iterable[str]) -> None:
-        for instance in [one for task_id in task_ids for one in self.progress.instances.get(task_id, ())]:
-            if instance.state not in FINISHED and instance.state != RUNNING:
-                self.progress.move(instance, SKIPPED)
+        for task_id in task_ids:
+            for instance in self.progress.instances.get(task_id, ()):
+                if instance.state not in FINISHED and instance.state != RUNNING:
+                    self.progress.move(instance, SKIPPED)
 
     def identity(self, instance: Instance) -> Message:
-        """What an executor is told of the instance and its run."""
-        names = ("task_id", "map_index", "tries", "attempt", "starts", "deferral")
+        """The instance and its run, as a host is given them."""
         return {
             "run": described(self.run),
+            "task_id": instance.task_id,
+            "map_index": instance.map_index,
+            "tries": instance.tries,
+            "attempt": instance.attempt,
+            "starts": instance.starts,
             "started": stamp(instance.started),
-            **{key: getattr(instance, key) for key in names},
+            "deferral": instance.deferral,
         }
+
+    def _will_execute(self, task: Task) -> bool:
+        return self.run.only_task in (None, task.task_id) and not self._is_marked(task)
 
     def _is_marked(self, task: Task) -> bool:
         return self.run.mark_success is not None and bool(re.fullmatch(self.run.mark_success, task.task_id))
@@ -192,82 +226,103 @@ class DagRun:
             self.progress.move(instance, SUCCESS)
             return
         if instance.attempt is None:
-            instance.attempt, instance.tries = str(uuid.uuid4()), instance.tries + 1
-            instance.started, instance.starts, instance.deferral = time.time(), 0, None
+            instance.begin_try()
         if not instance.deferral:
-            self.state.delete_xcoms(self.run, instance.task_id, instance.map_index)
-        instance.path, why = self.executors.choose(task.task_id)
-        instance.starts, instance.due = instance.starts + 1, None
+            self.database.delete_xcoms(self.run, instance.task_id, instance.map_index)
+        choice = self.executors.choose(task.task_id)
+        instance.path = choice.path
+        instance.starts += 1
+        instance.due = None
         self.progress.move(instance, RUNNING)
         if instance.starts == 1:
-            self.log(instance, f"leoflow: {instance.path} path, since {why}\n")
+            self.log(instance, f"leoflow: {choice.path} path, since {choice.reason}\n")
+        job = self._start_job(instance, choice.path)
+        self._watch(job, task)
+
+    def _start_job(self, instance: Instance, path: str) -> Job:
+        request = self.identity(instance)
+        request["job"] = "render" if self.settings.dry_run else "task"
+        if instance.starts > 1 and (triggered := triggered_by(self.database, self.run, instance)):
+            request["triggered"] = triggered.run_id
         requests = Requests(self, instance)
         handlers = Handlers(
-            requests.answer, partial(self.log, instance), partial(self._finished, instance, requests)
+            answer=requests.answer,
+            output=partial(self.log, instance),
+            finished=partial(self._finished, instance, requests),
         )
-        request = {"job": "render" if self.settings.dry_run else "task", **self.identity(instance)}
-        if instance.starts > 1 and (started := triggered_by(self.state, self.run).get(instance.attempt)):
-            request["triggered"] = started[1]
-        self._jobs[instance] = job = self.executors.hosts[instance.path].start(request, handlers)
+        job = self.executors.hosts[path].start(request, handlers)
+        self._jobs[instance] = job
+        return job
+
+    def _watch(self, job: Job, task: Task) -> None:
+        """Stop a job that outlasts its timeout, and report sensors that keep other tasks waiting."""
+
+        def stop_if_running() -> None:
+            if not job.done:
+                job.stop()
+
         if task.execution_timeout_seconds is not None:
-            limit = time.time() + task.execution_timeout_seconds + _TIMEOUT_GRACE_SECONDS
-            self._loop.at(limit, lambda: None if job.done else job.stop())
+            deadline = time.time() + task.execution_timeout_seconds + _TIMEOUT_GRACE_SECONDS
+            self._loop.at(deadline, stop_if_running)
         if task.mode == "poke":
             self._stalls.watch(job)
 
-    def _finished(self, instance: Instance, requests: Requests, outcome: Message) -> None:
+    def _finished(self, instance: Instance, requests: Requests, message: Message) -> None:
         self._slots.release(instance)
-        if self._jobs.pop(instance, None) is None or instance.state != RUNNING:
+        job = self._jobs.pop(instance, None)
+        if job is None or instance.state != RUNNING:
+            # The run was interrupted, or has already ended this instance.
             return
-        if "died" in outcome:
-            self.log(instance, f"leoflow: {outcome['died']}\n")
-            self.conclude_for(instance, {"state": FAILED, "error": outcome["died"]})
+        if "died" in message:
+            self.log(instance, f"leoflow: {message['died']}\n")
+            self.end_without_process(instance, Outcome(FAILED, message["died"]))
             return
-        error = outcome.get("error")
-        self._conclude(instance, {**outcome, "error": error and requests.with_cure(error)})
+        outcome = Outcome.from_message(message)
+        if outcome.error:
+            outcome.error = requests.with_help(outcome.error)
+        self._apply(instance, outcome)
 
-    def conclude_for(self, instance: Instance, outcome: Message) -> None:
-        """End a try that has no process to do so: that died, or the task's trigger ended it."""
-        if outcome["state"] == FAILED and instance.tries <= self.dag.tasks_by_id[instance.task_id].retries:
-            outcome = {"state": UP_FOR_RETRY, "error": outcome["error"]}
-        for key, value in (outcome.get("xcoms") or {}).items():
-            self.state.set_xcom(self.run, XCom(instance.task_id, key, instance.map_index, value))
-        self._epilogues.of_try(instance, outcome["state"], outcome["error"])
-        self._conclude(instance, outcome)
+    def end_without_process(self, instance: Instance, outcome: Outcome) -> None:
+        """End a try whose process died or whose trigger ended it, with its retry and callbacks."""
+        task = self.dag.tasks_by_id[instance.task_id]
+        if outcome.state == FAILED and instance.tries <= task.retries:
+            outcome = Outcome(UP_FOR_RETRY, outcome.error)
+        for key, value in outcome.xcoms.items():
+            self.database.set_xcom(self.run, XCom(instance.task_id, key, instance.map_index, value))
+        self._epilogues.of_try(instance, outcome.state, outcome.error)
+        self._apply(instance, outcome)
 
-    def _conclude(self, instance: Instance, outcome: Message) -> None:
-        state, task = outcome["state"], self.dag.tasks_by_id[instance.task_id]
-        instance.error = (
-            self.masker.mask(outcome.get("error"))
-            if state in (FAILED, UP_FOR_RETRY) or self.settings.dry_run
-            else None
-        )
-        instance.deferral = outcome.get("deferral")
-        if state == UP_FOR_RETRY:
-            delay = outcome.get("retry_delay")
+    def _apply(self, instance: Instance, outcome: Outcome) -> None:
+        instance.error = None
+        if outcome.state in (FAILED, UP_FOR_RETRY) or self.settings.dry_run:
+            instance.error = self.masker.mask(outcome.error)
+        instance.deferral = outcome.deferral
+        if outcome.state == UP_FOR_RETRY:
+            delay = outcome.retry_delay
+            if delay is None:
+                delay = retry_delay(self.dag.tasks_by_id[instance.task_id], instance.tries, instance.name)
             instance.attempt = None
-            instance.due = time.time() + (
-                retry_delay(task, instance.tries, instance.name) if delay is None else delay
-            )
-        elif state == UP_FOR_RESCHEDULE:
+            instance.due = time.time() + delay
+        elif outcome.state == UP_FOR_RESCHEDULE:
             instance.reschedules += 1
-        if due := instant(outcome.get("due")):
-            instance.due = due.timestamp()
-        self.progress.move(instance, state)
+        if outcome.due:
+            instance.due = outcome.due.timestamp()
+        self.progress.move(instance, outcome.state)
 
     def _abandon(self, reason: str, running_become: str) -> None:
         """End all that is unfinished. After a failure, teardowns still run."""
         for instance in list(self.progress.all()):
-            spared = running_become == FAILED and self.dag.tasks_by_id[instance.task_id].teardown
-            if instance.state in FINISHED or spared:
+            still_runs = running_become == FAILED and self.dag.tasks_by_id[instance.task_id].teardown
+            if instance.state in FINISHED or still_runs:
                 continue
             if instance.attempt:
                 self._epilogues.note_abandoned(instance, reason)
-            was_running = instance in self._jobs
-            if was_running:
+            if instance in self._jobs:
                 self._jobs[instance].stop()
                 instance.error = f"stopped: {reason}"
-            self.progress.move(instance, running_become if was_running else SKIPPED)
+                self.progress.move(instance, running_become)
+            else:
+                self.progress.move(instance, SKIPPED)
 
     def _time_out(self, limit: float) -> None:
         if not self._ending:
@@ -275,6 +330,6 @@ class DagRun:
             self._abandon(self.run.error, SKIPPED)
 
     def _close(self) -> None:
-        self.state.save_run(self.run)
+        self.database.save_run(self.run)
         self.done = True
         self._observer.ended(self.run)

@@ -12,12 +12,15 @@ from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Job, Later
 from leoflow_runner.process.loop import Loop
 from leoflow_runner.requests import Requests
+from leoflow_runner.scheduler.outcomes import Outcome
 
 if TYPE_CHECKING:
     from leoflow_runner.scheduler.dag_run import DagRun
 
 
 class Deferrals:
+    """Keeps one trigger running for each deferred instance, and resumes the instance when it fires."""
+
     def __init__(self, dag_run: DagRun, loop: Loop) -> None:
         self._dag_run, self._loop = dag_run, loop
         self._job: Job | None = None
@@ -55,17 +58,18 @@ class Deferrals:
         instance = self._waiting.get(message["key"])
         if message["type"] == "TriggerWrote":
             self._dag_run.log(instance or Instance(""), message["text"])
-        elif instance and "state" in message:
-            self._dag_run.conclude_for(instance, message)
-        elif instance and "traceback" in message:
-            self._fail(message["key"], "Trigger failure", [self._requests.with_cure(message["traceback"])])
-        elif instance and instance.deferral:
-            self._resume(
-                instance,
-                instance.deferral["method"],
-                {**instance.deferral["kwargs"], "event": message["event"]},
-            )
+        elif instance:
+            self._trigger_ended(instance, message)
         return None
+
+    def _trigger_ended(self, instance: Instance, message: Message) -> None:
+        if "state" in message:
+            self._dag_run.end_without_process(instance, Outcome.from_message(message))
+        elif "traceback" in message:
+            self._fail(message["key"], "Trigger failure", [self._requests.with_help(message["traceback"])])
+        elif instance.deferral:
+            kwargs = {**instance.deferral["kwargs"], "event": message["event"]}
+            self._resume(instance, instance.deferral["method"], kwargs)
 
     def _fail(self, key: str, error: str, traceback: list[str] | None = None) -> None:
         """Airflow's operators take these words, under this method's name, as the sign of a failed trigger."""

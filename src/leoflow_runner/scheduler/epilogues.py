@@ -1,4 +1,4 @@
-"""Callbacks and lineage events that no task's own process sees to. They run in order, and take no slot."""
+"""Callbacks and lineage events that no task's own process handles."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class Epilogues:
+    """A run's queue of such jobs. They run one at a time, in order, on the generic host, and take no slot."""
+
     def __init__(self, dag_run: DagRun, notice: Callable[[str], None]) -> None:
         self._dag_run, self._run, self._notice = dag_run, dag_run.run, notice
         # Each job, with the instance whose log it writes to. The first is under way.
@@ -34,7 +36,7 @@ class Epilogues:
     def of_start(self) -> None:
         self._add({"job": "began"}, Instance(""))
 
-    def of_try(self, instance: Instance, state: str, error: str) -> None:
+    def of_try(self, instance: Instance, state: str, error: str | None) -> None:
         dag_run = self._dag_run
         # Only the source can give a task callbacks.
         wanted = dag_run.settings.lineage or dag_run.dag.tasks_by_id[instance.task_id].from_source
@@ -48,22 +50,38 @@ class Epilogues:
         self._abandoned.append({**which, "time": stamp(time.time()), "error": why})
 
     def of_run(self, then: Callable[[], None]) -> None:
-        run, settings, succeeded = self._run, self._dag_run.settings, self._run.state == SUCCESS
-        callback = f"on_{'success' if succeeded else 'failure'}_callback"
-        calls_back = callback in self._dag_run.dag.options and not run.only_task and not settings.dry_run
-        if calls_back or settings.lineage:
-            instances = self._dag_run.progress.all()
-            last = max(instances, key=lambda one: (one.state == FAILED, one.ended or 0), default=None)
-            request = {
+        """Queue the DAG's callback and its last lineage event, and call `then` when the queue is empty."""
+        callback = self._dag_callback()
+        if callback or self._dag_run.settings.lineage:
+            request: Message = {
                 "job": "ended",
-                "callback": calls_back and callback,
-                "reason": "timed_out" if run.error else "success" if succeeded else "task_failure",
+                "callback": callback,
+                "reason": self._reason(),
                 "cut_short": self._abandoned,
             }
-            self._add(request | (self._dag_run.identity(last) if last else {}), Instance(""))
+            # The callback gets the context of the last instance to fail, or else to end.
+            instances = self._dag_run.instances()
+            last = max(instances, key=lambda one: (one.state == FAILED, one.ended or 0), default=None)
+            if last:
+                request |= self._dag_run.identity(last)
+            self._add(request, Instance(""))
         self._when_idle = then
         if not self._queue:
             then()
+
+    def _dag_callback(self) -> str | None:
+        """The name of the DAG's callback that is due, if it has one."""
+        if self._run.only_task or self._dag_run.settings.dry_run:
+            return None
+        name = "on_success_callback" if self._run.state == SUCCESS else "on_failure_callback"
+        return name if name in self._dag_run.dag.options else None
+
+    def _reason(self) -> str:
+        if self._run.error:
+            return "timed_out"
+        if self._run.state == SUCCESS:
+            return "success"
+        return "task_failure"
 
     def _add(self, request: Message, instance: Instance) -> None:
         self._queue.append(({"run": described(self._run), **request}, instance))
@@ -79,7 +97,7 @@ class Epilogues:
         _, instance = self._queue.popleft()
         if "died" in outcome:
             whose = f"`{instance.name}`" if instance.task_id else "the run"
-            self._notice(f"The callbacks or lineage of {whose} were cut short; `leoflow logs` may say why.")
+            self._notice(f"The callbacks or lineage of {whose} were interrupted; `leoflow logs` may say why.")
         for line in outcome.get("notices", ()):
             self._notice(self._dag_run.masker.mask(line))
         if self._queue:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from leoflow_artifact.model import Dag, Task
-from leoflow_runner.core.expansion import instance_count
+from leoflow_runner.core.database import Database
+from leoflow_runner.core.expansion import KnownLengths, instance_count
 from leoflow_runner.core.records import (
     FAILED,
     FINISHED,
@@ -20,7 +20,6 @@ from leoflow_runner.core.records import (
     Instance,
     Run,
 )
-from leoflow_runner.core.state import State
 from leoflow_runner.scheduler.structure import Structure
 from leoflow_runner.scheduler.trigger_rules import Tally, verdict
 
@@ -28,19 +27,28 @@ _SKIP_KEY = "skipmixin_key"
 
 
 class Progress:
+    """A run's instances, and the decision of what becomes of each when those upstream have ended.
+
+    `move` is the only way to change a state: it keeps the counts right, stores the instance and reports
+    the change. A mapped task has one placeholder, with the index -1, until it is expanded.
+    """
+
     def __init__(
         self,
         dag: Dag,
         run: Run,
-        state: State,
-        measured: Mapping[str, Mapping[str, int]],
+        database: Database,
+        known_lengths: KnownLengths,
         changed: Callable[[Instance], None],
     ) -> None:
-        """`measured`: by mapped task or group, the lengths of the values that aren't results."""
-        self._dag, self._run, self._state, self._measured, self._changed = dag, run, state, measured, changed
+        self._dag = dag
+        self._run = run
+        self._database = database
+        self._known_lengths = known_lengths
+        self._changed = changed
         self.structure = Structure(dag)
         self.instances: dict[str, list[Instance]] = {task.task_id: [] for task in dag.tasks}
-        for instance in state.instances(run):
+        for instance in database.instances(run):
             self.instances[instance.task_id].append(instance)
         self.unfinished = sum(instance.state not in FINISHED for instance in self.all())
         # Kept up as instances end, since counting anew would make a wide join take quadratic time.
@@ -65,7 +73,7 @@ class Progress:
             if state == SUCCESS and self._has_branched(instance.task_id, instance.map_index):
                 self._branching.add(instance.task_id)
             self._to_decide.extend(self.structure.watchers[instance.task_id])
-        self._state.save(self._run, instance)
+        self._database.save(self._run, instance)
         self._changed(instance)
 
     def settle(self) -> None:
@@ -82,43 +90,49 @@ class Progress:
         return FAILED if states & {FAILED, UPSTREAM_FAILED} else SUCCESS
 
     def _decide(self, task: Task, instance: Instance) -> None:
-        unexpanded = instance.map_index < 0 and task.task_id in self.structure.expansions
+        is_placeholder = instance.map_index < 0 and task.task_id in self.structure.expansions
         # A group, or a task over literals, expands as soon as its length is known; another task in its turn.
-        if unexpanded and (not task.mapping or not self.structure.inputs[task.task_id]):
-            if self._tally(self.structure.inputs[task.task_id]).done:
-                self._expand(task, instance)
+        if is_placeholder and not (task.mapping and self.structure.inputs[task.task_id]):
+            self._expand_if_ready(task, instance)
             return
-        state = SCHEDULED if task.task_id == self._run.only_task else self._verdict(task, instance)
-        if state == SCHEDULED and unexpanded:
-            if self._tally(self.structure.inputs[task.task_id]).done:
-                self._expand(task, instance)
+        state = self._verdict(task, instance)
+        if state == SCHEDULED and is_placeholder:
+            self._expand_if_ready(task, instance)
         elif state:
             self.move(instance, state)
 
     def _verdict(self, task: Task, instance: Instance) -> str | None:
-        if self._is_passed_over(task, instance):
+        """The state that a waiting instance takes now, or None if it must keep waiting."""
+        if task.task_id == self._run.only_task:
+            return SCHEDULED
+        if self._is_skipped_by_branch(task, instance):
             return SKIPPED
         if task.trigger_rule == "always":
             return SCHEDULED
-        distant = verdict(
-            "all_success", self._tally(self.structure.distant_setups.get(task.task_id, ()), instance), Tally()
-        )
-        if distant in (SKIPPED, UPSTREAM_FAILED):
-            return distant
-        in_mapped_group = instance.map_index >= 0 and not task.mapping
-        upstream = self._tally(task.depends_on, instance) if in_mapped_group else self._tallies[task.task_id]
-        setups = (
-            [parent for parent in task.depends_on if self._dag.tasks_by_id[parent].setup]
-            if task.teardown
-            else []
-        )
-        state = verdict(task.trigger_rule, upstream, self._tally(setups, instance))
+
+        distant_setups = self._tally(self.structure.distant_setups.get(task.task_id, ()), instance)
+        by_setups = verdict("all_success", distant_setups, Tally())
+        if by_setups in (SKIPPED, UPSTREAM_FAILED):
+            return by_setups
+
+        state = self._by_trigger_rule(task, instance)
         if state == SKIPPED and task.trigger_rule == "all_success" and self._may_yet_fail(task, instance):
             return None
-        waiting = (
-            distant is None or not self._tally(self.structure.scope.get(task.task_id, ()), instance).done
-        )
-        return None if state == SCHEDULED and waiting else state
+        if state == SCHEDULED:
+            work = self._tally(self.structure.work_before_teardown.get(task.task_id, ()), instance)
+            if by_setups is None or not work.done:
+                return None
+        return state
+
+    def _by_trigger_rule(self, task: Task, instance: Instance) -> str | None:
+        upstream = self._tallies[task.task_id]
+        in_mapped_group = instance.map_index >= 0 and not task.mapping
+        if in_mapped_group:
+            upstream = self._tally(task.depends_on, instance)
+        setups = []
+        if task.teardown:
+            setups = [parent for parent in task.depends_on if self._dag.tasks_by_id[parent].setup]
+        return verdict(task.trigger_rule, upstream, self._tally(setups, instance))
 
     def _round_of_skip(self, instance: Instance) -> int:
         depth = self.structure.depths[instance.task_id]
@@ -154,45 +168,65 @@ class Progress:
         return instances[first : first + max(len(instances) // own_count, 1)]
 
     def _has_branched(self, task_id: str, map_index: int | None = None) -> bool:
-        return bool(self._state.xcoms(self._run, task_id, _SKIP_KEY, map_index))
+        return bool(self._database.xcoms(self._run, task_id, _SKIP_KEY, map_index))
 
-    def _is_passed_over(self, task: Task, instance: Instance) -> bool:
+    def _is_skipped_by_branch(self, task: Task, instance: Instance) -> bool:
         """A mapped branch sends no order to skip; it only leaves its choice as an XCom."""
-        for parent in self._branching.intersection(task.depends_on) if self._branching else ():
+        if not self._branching:
+            return False
+        for parent in self._branching.intersection(task.depends_on):
             index = instance.map_index if self._dag.tasks_by_id[parent].mapping else -1
-            for choice in self._state.xcoms(self._run, parent, _SKIP_KEY, index):
+            for choice in self._database.xcoms(self._run, parent, _SKIP_KEY, index):
                 if task.task_id not in choice.value.get("followed", [task.task_id]):
                     return True
                 if task.task_id in choice.value.get("skipped", ()):
                     return True
         return False
 
-    def _expand(self, task: Task, placeholder: Instance) -> None:
-        inputs = [self.instances[task_id][0] for task_id in self.structure.inputs[task.task_id]]
-        state = verdict("all_success", Tally.of(one for one in inputs if one.map_index < 0), Tally())
-        counts = [
-            instance_count(expansion, self._measured.get(owner, {}), self._length_of_result)
-            for owner, expansion in self.structure.expansions[task.task_id].items()
-        ]
-        count = math.prod(each or 0 for each in counts)
-        if None in counts and task.task_id == self._run.only_task:
-            names = ", ".join(f"`{one.task_id}`" for one in inputs)
+    def _expand_if_ready(self, task: Task, placeholder: Instance) -> None:
+        """Once the results to map over are in, replace the placeholder with instances, or end it."""
+        input_ids = self.structure.inputs[task.task_id]
+        if not self._tally(input_ids).done:
+            return
+        count = self._instance_count(task)
+        if count is None and task.task_id == self._run.only_task:
+            names = ", ".join(f"`{task_id}`" for task_id in input_ids)
             placeholder.error = f"it is mapped over what {names} returned, which the last run doesn't have"
             self.move(placeholder, FAILED)
             return
-        if state != SCHEDULED or not count:
-            missing = UPSTREAM_FAILED if None in counts else SKIPPED
-            self.move(placeholder, state if state in (SKIPPED, UPSTREAM_FAILED) else missing)
-            return
-        self.instances[task.task_id] = made = [Instance(task.task_id, index) for index in range(count)]
-        self._state.replace_instances(self._run, task.task_id, made)
+
+        unmapped_inputs = [task_id for task_id in input_ids if self.instances[task_id][0].map_index < 0]
+        by_inputs = verdict("all_success", self._tally(unmapped_inputs), Tally())
+        if by_inputs in (SKIPPED, UPSTREAM_FAILED):
+            self.move(placeholder, by_inputs)
+        elif count is None:
+            self.move(placeholder, UPSTREAM_FAILED)
+        elif count == 0:
+            self.move(placeholder, SKIPPED)
+        else:
+            self._expand(task, count)
+
+    def _instance_count(self, task: Task) -> int | None:
+        """Over the task's own mapping and its groups'. None if a result that it needs is missing."""
+        total = 1
+        for owner, expansion in self.structure.expansions[task.task_id].items():
+            count = instance_count(expansion, self._known_lengths.get(owner, {}), self._length_of_result)
+            if count is None:
+                return None
+            total *= count
+        return total
+
+    def _expand(self, task: Task, count: int) -> None:
+        made = [Instance(task.task_id, index) for index in range(count)]
+        self.instances[task.task_id] = made
+        self._database.replace_instances(self._run, task.task_id, made)
         self.unfinished += count - 1
         for child in self._dag.downstream[task.task_id]:
             self._tallies[child].total += count - 1
         self._to_decide.append(task.task_id)
 
     def _length_of_result(self, task_id: str) -> int | None:
-        results = self._state.xcoms(self._run, task_id, RETURN_KEY)
+        results = self._database.xcoms(self._run, task_id, RETURN_KEY)
         if task_id in self.structure.expansions:
             return len(results)
         return results[0].length if results else None

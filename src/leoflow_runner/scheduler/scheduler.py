@@ -1,199 +1,184 @@
-"""Runs a DAG, and any that it triggers, to the end."""
+"""Drives runs, and any that they trigger, to their end."""
 
 from __future__ import annotations
 
-import contextlib
-import datetime as dt
-import time
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
-from leoflow_runner.core.errors import BadRequest, Refusal
-from leoflow_runner.core.records import FINISHED, RUNNING, SKIPPED, Instance, Run, instant
-from leoflow_runner.core.settings import Observer, Project
-from leoflow_runner.core.state import State
+from leoflow_runner.core.database import Database
+from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.records import RUNNING, Document, Instance, Run, instant
+from leoflow_runner.core.settings import Observer, ProjectSettings
 from leoflow_runner.engines.launcher import Launcher
 from leoflow_runner.process.channel import Message
-from leoflow_runner.process.host import Later
+from leoflow_runner.process.host import Job, Later
 from leoflow_runner.process.loop import Loop
-from leoflow_runner.requests.base import error_reply, refused
-from leoflow_runner.scheduler.dag_run import DagRun, Surroundings
+from leoflow_runner.requests.base import error_reply, ok_reply, refused
+from leoflow_runner.scheduler.creation import EarlierRun, new_run, store_run
+from leoflow_runner.scheduler.dag_run import DagRun, SharedServices
 from leoflow_runner.scheduler.slots import Pools
-from leoflow_runner.scheduler.triggered import note_triggered, triggered_by
+from leoflow_runner.scheduler.triggered import RunKey, note_triggered, triggered_by, with_descendants
 
 
-def new_run(
-    document: dict[str, Any], root: str, date: dt.datetime | None, conf: dict[str, Any], **more: Any
-) -> Run:
-    now = dt.datetime.now(dt.UTC)
-    given = {
-        "run_id": f"manual__{now.isoformat()}",
-        "logical_date": (date or now).astimezone(dt.UTC).isoformat(),
-    }
-    details: dict[str, Any] = {**given, "run_after": now.isoformat(), **more}
-    return Run(
-        document["dag_id"], conf=conf, document=document, root=root, started=now.timestamp(), **details
-    )
+class _TriggerRequest(NamedTuple):
+    """A task's request for another run, which waits for `reply`."""
+
+    parent: Run
+    instance: Instance
+    message: Message
+    reply: Later
 
 
 class Scheduler:
-    def __init__(self, state: State, launcher: Launcher, project: Project, observer: Observer) -> None:
-        self._loop, self._state, self._project = Loop(), state, project
-        self._around = Surroundings(
-            self._loop, state, launcher, project, Pools(project.pools), observer, self._ask_for_run
+    """The runs of one command, on one event loop.
+
+    `create` and `reopen` add runs and start no task; `drive` then runs all of them. Use it in a `with`
+    block, which leaves no process behind, and after Ctrl-C leaves the runs ready to be resumed.
+    """
+
+    def __init__(
+        self, database: Database, launcher: Launcher, project: ProjectSettings, observer: Observer
+    ) -> None:
+        self._loop = Loop()
+        self._database = database
+        self._project = project
+        self._services = SharedServices(
+            self._loop, database, launcher, project, Pools(project.pools), observer, self._request_run
         )
-        self._runs: list[DagRun] = []
-        self._begun: list[DagRun] = []
-        self._asked: deque[tuple[Later, DagRun, Instance, Message]] = deque()
+        # All that may have processes, and those of them that are being driven.
+        self._prepared: list[DagRun] = []
+        self._active: list[DagRun] = []
+        self._trigger_requests: deque[_TriggerRequest] = deque()
 
-    def run(self, run: Run, earlier: tuple[State, Run] | None = None) -> None:
-        """`earlier` is the run from which a run of one task takes the others' states and XComs."""
-        with self._closing():
-            self._begin(self._prepared(run), earlier)
-            self._drive()
+    def __enter__(self) -> Scheduler:
+        return self
 
-    def resume(self, run: Run) -> None:
-        """Also the runs that it triggered and that were cut short with it."""
-        with self._closing():
-            family = {run.number: run}
-            pending = [run]
-            while pending:
-                for dag_id, run_id in triggered_by(self._state, pending.pop()).values():
-                    found = [one for one in self._state.runs(dag_id, run_id) if one.number not in family]
-                    family |= {one.number: one for one in found}
-                    pending += found
-            unfinished = [one for one in family.values() if one.state == RUNNING]
-            if not unfinished:
-                self._around.observer.notice(
-                    "That run has ended, so there is nothing to resume. "
-                    "Start a new one, or repeat one task with --task."
-                )
-            for one in unfinished:
-                self._state.claim(one)
-                self._start(self._prepared(one), resumed=True)
-            self._drive()
-
-    def _prepared(self, run: Run) -> DagRun:
-        self._runs.append(dag_run := DagRun(run, self._around))
-        dag_run.prepare()
-        return dag_run
-
-    def _start(self, dag_run: DagRun, *, resumed: bool) -> None:
-        dag_run.begin(resumed=resumed)
-        self._begun.append(dag_run)
-
-    def _begin(self, dag_run: DagRun, earlier: tuple[State, Run] | None = None) -> None:
-        run = dag_run.run
-        run.started = time.time()
-        with self._state.together():
-            self._state.add_run(run)
-            self._state.claim(run)
-            for task in dag_run.dag.tasks:
-                passive = run.only_task not in (None, task.task_id)
-                self._state.save(run, Instance(task.task_id, state=SKIPPED if passive else None))
-            if earlier:
-                self._copy(*earlier, dag_run)
-        self._start(dag_run, resumed=False)
-
-    def _copy(self, state: State, earlier: Run, dag_run: DagRun) -> None:
-        wanted = dag_run.dag.tasks_by_id.keys() - {dag_run.run.only_task}
-        instances: dict[str, list[Instance]] = {}
-        for instance in state.instances(earlier):
-            finished = instance if instance.state in FINISHED else replace(instance, state=SKIPPED)
-            instances.setdefault(instance.task_id, []).append(finished)
-        for task_id in wanted & instances.keys():
-            self._state.replace_instances(dag_run.run, task_id, instances[task_id])
-        for xcom in state.xcoms(earlier):
-            if xcom.task_id in wanted:
-                self._state.set_xcom(dag_run.run, xcom)
-
-    def _ask_for_run(self, parent: DagRun, instance: Instance, message: Message) -> Later:
-        """Getting a run ready turns the loop, so it can't be done from within a turn."""
-        self._asked.append((later := Later(), parent, instance, message))
-        return later
-
-    def _trigger(self, parent: DagRun, instance: Instance, message: Message) -> Message:
-        dag_id, run_id, agreed = message["dag_id"], message["run_id"], {"type": "OKResponse", "ok": True}
-        existing = next(self._state.runs(dag_id, run_id), None)
-        if existing and triggered_by(self._state, parent.run).get(str(instance.attempt)) == [dag_id, run_id]:
-            # This very try started it, before it was cut short.
-            return agreed
-        if existing and not message.get("reset_dag_run"):
-            return error_reply("DAGRUN_ALREADY_EXISTS")
-        if existing and existing.number == parent.run.number:
-            raise Refusal("a run can't reset itself")
-        document = parent.run.document if dag_id == parent.run.dag_id else self._project.find_dag(dag_id)
-        if document is None:
-            raise Refusal(f"the project in {self._project.root} has no such DAG that compiles")
-        date = instant(message.get("logical_date"))
-        # As in Airflow, a run that is reset keeps its conf.
-        conf = existing.conf if existing else message.get("conf") or {}
-        dateless = {} if date else {"logical_date": None}
-        dag_run = self._prepared(new_run(document, self._project.root, date, conf, run_id=run_id, **dateless))
-        if existing:
-            self._discard(existing)
-        note_triggered(self._state, parent.run, instance, dag_run.run)
-        self._begin(dag_run)
-        return agreed
-
-    def _discard(self, run: Run) -> None:
-        if own := [dag_run for dag_run in self._begun if dag_run.run.number == run.number]:
-            self._stop(own)
-            self._retire(own[0])
-        elif run.state == RUNNING:
-            self._state.claim(run)
-        self._state.delete_run(run)
-
-    def _drive(self) -> None:
-        while True:
-            while self._asked:
-                later, parent, instance, message = self._asked.popleft()
-                try:
-                    later.give(self._trigger(parent, instance, message))
-                except Refusal as refusal:
-                    later.give(refused(f"`{message['dag_id']}` can't be started: {refusal}"))
-            for dag_run in list(self._begun):
-                dag_run.advance()
-                if dag_run.done:
-                    self._retire(dag_run)
-            if not self._begun:
-                return
-            if not self._asked:
-                self._loop.turn()
-
-    def _retire(self, dag_run: DagRun) -> None:
-        """At once, or a DAG that keeps triggering itself would pile up processes."""
-        self._begun.remove(dag_run)
-        self._runs.remove(dag_run)
-        dag_run.executors.close()
-        self._state.release(dag_run.run)
-
-    def _stop(self, dag_runs: list[DagRun]) -> None:
-        stopping = [job for dag_run in dag_runs for job in dag_run.interrupt()]
-        while not all(job.done for job in stopping):
-            self._loop.turn()
-
-    @contextlib.contextmanager
-    def _closing(self) -> Iterator[None]:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
-            yield
-        except KeyboardInterrupt:
-            self._stop(self._begun)
-            raise
+            if isinstance(error, KeyboardInterrupt):
+                self._interrupt(self._active)
         finally:
-            for dag_run in self._runs:
+            for dag_run in self._prepared:
                 dag_run.executors.close()
             self._loop.close()
 
+    def create(self, run: Run, earlier: EarlierRun | None = None) -> None:
+        """Check a new run and store it. If this raises Refusal, nothing was stored."""
+        dag_run = self._prepare(run)
+        store_run(self._database, run, earlier)
+        self._activate(dag_run, resumed=False)
 
-def find_run(state: State, run_id: str | None, dag_id: str | None) -> Run:
-    """The latest, if no id is given."""
-    run = next(state.runs(dag_id, run_id), None)
-    if run is None:
-        which = f"no run `{run_id}`" if run_id else "no run yet"
-        raise BadRequest(
-            f"the state has {which}{f' of `{dag_id}`' if dag_id else ''}; `leoflow runs` lists them"
-        )
-    return run
+    def reopen(self, run: Run) -> None:
+        """Take up an interrupted run, and the runs that it triggered and that were interrupted with it."""
+        unfinished = [one for one in with_descendants(self._database, run) if one.state == RUNNING]
+        if not unfinished:
+            self._services.observer.notice(
+                "That run has ended, so there is nothing to resume. "
+                "Start a new one, or repeat one task with --task."
+            )
+        for one in unfinished:
+            self._database.claim(one)
+            self._activate(self._prepare(one), resumed=True)
+
+    def drive(self) -> None:
+        """Run tasks until every run has ended."""
+        while True:
+            self._answer_trigger_requests()
+            for dag_run in list(self._active):
+                dag_run.advance()
+                if dag_run.done:
+                    self._retire(dag_run)
+            if not self._active:
+                return
+            if not self._trigger_requests:
+                self._loop.turn()
+
+    def _prepare(self, run: Run) -> DagRun:
+        dag_run = DagRun(run, self._services)
+        self._prepared.append(dag_run)
+        dag_run.prepare()
+        return dag_run
+
+    def _activate(self, dag_run: DagRun, *, resumed: bool) -> None:
+        dag_run.begin(resumed=resumed)
+        self._active.append(dag_run)
+
+    def _retire(self, dag_run: DagRun) -> None:
+        """Close its processes at once, or a DAG that keeps triggering itself would pile them up."""
+        self._active.remove(dag_run)
+        self._prepared.remove(dag_run)
+        dag_run.executors.close()
+        self._database.release(dag_run.run)
+
+    def _interrupt(self, dag_runs: list[DagRun]) -> None:
+        stopping: list[Job] = []
+        for dag_run in dag_runs:
+            stopping += dag_run.interrupt()
+        while not all(job.done for job in stopping):
+            self._loop.turn()
+
+    def _request_run(self, parent: Run, instance: Instance, message: Message) -> Later:
+        """Preparing a run turns the loop, so it can't be done from within a turn."""
+        reply = Later()
+        self._trigger_requests.append(_TriggerRequest(parent, instance, message, reply))
+        return reply
+
+    def _answer_trigger_requests(self) -> None:
+        while self._trigger_requests:
+            request = self._trigger_requests.popleft()
+            try:
+                answer = self._trigger(request.parent, request.instance, request.message)
+            except Refusal as refusal:
+                answer = refused(f"`{request.message['dag_id']}` can't be started: {refusal}")
+            request.reply.give(answer)
+
+    def _trigger(self, parent: Run, instance: Instance, message: Message) -> Message:
+        key = RunKey(message["dag_id"], message["run_id"])
+        existing = next(self._database.runs(key.dag_id, key.run_id), None)
+        if existing:
+            if triggered_by(self._database, parent, instance) == key:
+                # This very try started it, before it was interrupted.
+                return ok_reply()
+            if not message.get("reset_dag_run"):
+                return error_reply("DAGRUN_ALREADY_EXISTS")
+            if existing.number == parent.number:
+                raise Refusal("a run can't reset itself")
+
+        run = self._requested_run(parent, message)
+        if existing:
+            # As in Airflow, a run that is reset keeps its conf.
+            run.conf = existing.conf
+        dag_run = self._prepare(run)
+        if existing:
+            self._delete(existing)
+        note_triggered(self._database, parent, instance, run)
+        store_run(self._database, run)
+        self._activate(dag_run, resumed=False)
+        return ok_reply()
+
+    def _requested_run(self, parent: Run, message: Message) -> Run:
+        document = self._artifact_of(message["dag_id"], parent)
+        date = instant(message.get("logical_date"))
+        run = new_run(document, self._project.root, date, message.get("conf") or {})
+        run.run_id = message["run_id"]
+        if date is None:
+            run.logical_date = None
+        return run
+
+    def _artifact_of(self, dag_id: str, parent: Run) -> Document:
+        if dag_id == parent.dag_id:
+            return parent.document
+        document = self._project.find_dag(dag_id)
+        if document is None:
+            raise Refusal(f"the project in {self._project.root} has no such DAG that compiles")
+        return document
+
+    def _delete(self, run: Run) -> None:
+        active = [dag_run for dag_run in self._active if dag_run.run.number == run.number]
+        if active:
+            self._interrupt(active)
+            self._retire(active[0])
+        elif run.state == RUNNING:
+            # This fails if another process is driving it.
+            self._database.claim(run)
+        self._database.delete_run(run)

@@ -27,6 +27,8 @@ class Pools:
 
 
 class Slots:
+    """A run's queue of scheduled instances, by priority. Each one that is admitted must be released once."""
+
     def __init__(self, dag: Dag, count: int, pools: Pools) -> None:
         self._dag, self._pools = dag, pools
         self.count = min(count, dag.max_active_tasks)
@@ -70,14 +72,16 @@ class Slots:
         """What is full, and the sensors that fill it, if nothing but poking sensors keeps a task waiting."""
         for instance in self.waiting():
             task = self._dag.tasks_by_id[instance.task_id]
-            all_taken = len(self.holders) >= self.count
-            holders = {one: its for one, its in self.holders.items() if all_taken or its.pool == task.pool}
-            if (
-                holders
-                and all(its.mode == "poke" for its in holders.values())
-                and (all_taken or not self._pools.fits(task))
-            ):
-                return ("every slot" if all_taken else f"the pool `{task.pool}`"), list(holders)
+            if len(self.holders) >= self.count:
+                full = "every slot"
+                holders = list(self.holders)
+            elif not self._pools.fits(task):
+                full = f"the pool `{task.pool}`"
+                holders = [holder for holder in self.holders if self.holders[holder].pool == task.pool]
+            else:
+                continue
+            if holders and all(self.holders[holder].mode == "poke" for holder in holders):
+                return full, holders
         return None
 
 

@@ -20,31 +20,49 @@ def reachable(start: Iterable[str], neighbours: Callable[[str], Iterable[str]]) 
     return found
 
 
+def _depths(dag: Dag) -> dict[str, int]:
+    """The length of the longest path to each task."""
+    depths: dict[str, int] = {}
+    parents = {task.task_id: task.depends_on for task in dag.tasks}
+    for task_id in graphlib.TopologicalSorter(parents).static_order():
+        depths[task_id] = max((depths[parent] + 1 for parent in parents[task_id]), default=0)
+    return depths
+
+
+def _expansions(dag: Dag, task: Task) -> dict[str, Expansion]:
+    """The mappings that apply to a task, outermost group first, each under its group's or task's id."""
+    expansions = {}
+    for group in reversed(list(dag.groups_of(task))):
+        if group.mapping:
+            expansions[group.group_id] = group.mapping
+    if task.mapping:
+        expansions[task.task_id] = task.mapping
+    return expansions
+
+
 class Structure:
+    """Tables about a DAG's graph, each by task id. They are worked out once and never change."""
+
     def __init__(self, dag: Dag) -> None:
         self._dag = dag
-        self.depths: dict[str, int] = {}
-        edges = {task.task_id: task.depends_on for task in dag.tasks}
-        for task_id in graphlib.TopologicalSorter(edges).static_order():
-            self.depths[task_id] = max((self.depths[parent] + 1 for parent in edges[task_id]), default=0)
-        # By task: setups further upstream that must succeed, and for a teardown the work that must end first.
+        self.depths = _depths(dag)
+        # Setups further upstream than the task's parents, which must succeed first.
         self.distant_setups: dict[str, list[str]] = defaultdict(list)
-        self.scope: dict[str, set[str]] = defaultdict(set)
+        # For a teardown: the tasks between it and its setup, which must end first.
+        self.work_before_teardown: dict[str, set[str]] = defaultdict(set)
         for task in dag.tasks:
             if task.setup:
-                self._spread(task)
-        # By task: what it is expanded over, outermost group first, each under its task's or group's id.
+                self._add_setup(task)
+        # Only for mapped tasks: what each is expanded over, and the tasks whose results that takes.
         self.expansions: dict[str, dict[str, Expansion]] = {}
+        self.inputs: dict[str, list[str]] = {}
         for task in dag.tasks:
-            groups = {group.group_id: group.mapping for group in dag.groups_of(task) if group.mapping}
-            if found := dict(reversed(groups.items())) | (
-                {task.task_id: task.mapping} if task.mapping else {}
-            ):
-                self.expansions[task.task_id] = found
-        self.inputs = {task_id: self._inputs(found.values()) for task_id, found in self.expansions.items()}
-        # By task: all whose turn may come when it ends.
+            if expansions := _expansions(dag, task):
+                self.expansions[task.task_id] = expansions
+                self.inputs[task.task_id] = self._inputs(expansions.values())
+        # All whose turn may come when the task ends.
         self.watchers = {task_id: dict.fromkeys(children) for task_id, children in dag.downstream.items()}
-        for waiting in (self.distant_setups, self.scope, self.inputs):
+        for waiting in (self.distant_setups, self.work_before_teardown, self.inputs):
             for task_id, awaited in waiting.items():
                 for other in awaited:
                     self.watchers[other][task_id] = None
@@ -52,13 +70,17 @@ class Structure:
     def _above(self, ids: Iterable[str]) -> set[str]:
         return reachable(ids, lambda task_id: self._dag.tasks_by_id[task_id].depends_on)
 
-    def _spread(self, setup: Task) -> None:
+    def _add_setup(self, setup: Task) -> None:
         tasks, children = self._dag.tasks_by_id, self._dag.downstream[setup.task_id]
         below = reachable([setup.task_id], self._dag.downstream.__getitem__)
         teardowns = [child for child in children if tasks[child].teardown]
         for teardown in teardowns:
-            self.scope[teardown] |= (below & self._above([teardown])) - set(tasks[teardown].depends_on)
-        for task_id in (below & self._above(teardowns) if teardowns else below) - set(children):
+            between = below & self._above([teardown])
+            self.work_before_teardown[teardown] |= between - set(tasks[teardown].depends_on)
+        dependents = below
+        if teardowns:
+            dependents = below & self._above(teardowns)
+        for task_id in dependents - set(children):
             if not tasks[task_id].teardown:
                 self.distant_setups[task_id].append(setup.task_id)
 

@@ -19,6 +19,8 @@ from leoflow_runner.core.records import (
 
 @dataclass
 class Tally:
+    """How many instances there are, and how those that have finished ended."""
+
     total: int = 0
     # The finished ones, by state.
     states: Counter[str] = field(default_factory=Counter)
@@ -38,6 +40,8 @@ def verdict(rule: str, upstream: Tally, setups: Tally) -> str | None:
 
     `setups` tallies those of the upstream instances that are setups.
     """
+    if not upstream.total:
+        return SCHEDULED
     succeeded, skipped = upstream.states[SUCCESS], upstream.states[SKIPPED]
     broken = upstream.states[FAILED] + upstream.states[UPSTREAM_FAILED]
     done, all_skipped = upstream.done, skipped == upstream.total
@@ -65,4 +69,7 @@ def verdict(rule: str, upstream: Tally, setups: Tally) -> str | None:
         "none_skipped": [(skipped, SKIPPED), (done, SCHEDULED)],
         "always": [(True, SCHEDULED)],
     }
-    return next((state for holds, state in outcomes[rule] if holds), None) if upstream.total else SCHEDULED
+    for holds, state in outcomes[rule]:
+        if holds:
+            return state
+    return None

@@ -11,21 +11,21 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from leoflow_runner.core.database import Database
 from leoflow_runner.core.records import FAILED, FINISHED, SKIPPED, SUCCESS, UPSTREAM_FAILED, Instance, Run
-from leoflow_runner.core.state import State
 
 _LOG_TAIL = 8
 # Airflow's own report of the exception, which the error already gives.
 _TRACEBACK_STARTS = ("Task failed with exception", "Traceback (most recent call last)")
 
 
-def own_instances(state: State, run: Run) -> list[Instance]:
-    return [instance for instance in state.instances(run) if run.only_task in (None, instance.task_id)]
+def own_instances(database: Database, run: Run) -> list[Instance]:
+    return [instance for instance in database.instances(run) if run.only_task in (None, instance.task_id)]
 
 
-def result_document(state: State, run: Run, *, rendered: bool = False) -> dict[str, Any]:
+def result_document(database: Database, run: Run, *, rendered: bool = False) -> dict[str, Any]:
     pushed: dict[tuple[str, int], dict[str, Any]] = {}
-    for xcom in state.xcoms(run):
+    for xcom in database.xcoms(run):
         # These hold links for Airflow's web pages.
         if not xcom.key.startswith("_link_"):
             pushed.setdefault((xcom.task_id, xcom.map_index), {})[xcom.key] = _plain(xcom.value)
@@ -38,7 +38,7 @@ def result_document(state: State, run: Run, *, rendered: bool = False) -> dict[s
         return {**shown, "xcom": xcom, **more_shown, **({"rendered": instance.rendered} if rendered else {})}
 
     tasks = {}
-    for task_id, group in itertools.groupby(own_instances(state, run), lambda instance: instance.task_id):
+    for task_id, group in itertools.groupby(own_instances(database, run), lambda instance: instance.task_id):
         instances = list(group)
         mapped = [{"map_index": one.map_index, **entry(one)} for one in instances if one.map_index >= 0]
         tasks[task_id] = _summed(mapped) if mapped else entry(instances[0])
@@ -87,8 +87,8 @@ def tally(instances: list[Instance]) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "no tasks"
 
 
-def result_lines(state: State, run: Run, flags: str) -> Iterator[str]:
-    instances = own_instances(state, run)
+def result_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
+    instances = own_instances(database, run)
     for instance in (one for one in instances if one.state == FAILED):
         cause, *more = (instance.error or "no cause was recorded").split("\n")
         if not instance.tries:
@@ -96,16 +96,16 @@ def result_lines(state: State, run: Run, flags: str) -> Iterator[str]:
             continue
         yield f"{instance.name} failed on try {instance.tries}: {cause}"
         yield from (f"  {line}" for line in more)
-        yield from (f"  | {line}" for line in _last_words(state, run, instance))
+        yield from (f"  | {line}" for line in _last_output_line(database, run, instance))
         yield f"  Its log: leoflow logs {shlex.quote(run.run_id)} {shlex.quote(instance.task_id)}{flags}"
     reason = f" ({run.error})" if run.error else ""
     yield f"Run {run.run_id} of {run.dag_id}: {run.state}{reason}; {tally(instances)}."
 
 
-def _last_words(state: State, run: Run, instance: Instance) -> list[str]:
+def _last_output_line(database: Database, run: Run, instance: Instance) -> list[str]:
     parts = [
         part
-        for part in state.logs(run, instance.task_id)
+        for part in database.logs(run, instance.task_id)
         if part[1:3] == (instance.map_index, instance.tries)
     ]
     lines = "".join(part.text for part in parts).splitlines()
@@ -113,8 +113,8 @@ def _last_words(state: State, run: Run, instance: Instance) -> list[str]:
     return [line[:300] for line in before if not line.startswith("leoflow: ")][-_LOG_TAIL:]
 
 
-def rendered_lines(state: State, run: Run) -> Iterator[str]:
-    for instance in own_instances(state, run):
+def rendered_lines(database: Database, run: Run) -> Iterator[str]:
+    for instance in own_instances(database, run):
         yield instance.name
         if instance.error or not instance.tries:
             yield f"  not rendered: {instance.error or 'it is marked, or depends on how other tasks end'}"

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from leoflow_artifact.values import is_unicode
+from leoflow_artifact.values import Json, is_unicode
 from leoflow_runner.core.errors import BadRequest, Refusal
 from leoflow_runner.core.records import Instance, Run
 
@@ -45,7 +45,7 @@ class XCom(NamedTuple):
     key: str
     map_index: int
     # As Airflow serialised it.
-    value: Any
+    value: Json
     # How many items it has, if a task is mapped over it.
     length: int | None = None
 
@@ -78,8 +78,12 @@ def _loaded(row: Iterable[Any], columns: list[str]) -> dict[str, Any]:
     }
 
 
-class State:
-    """Each statement is its own transaction, so that a crash loses nothing and other runs needn't wait."""
+class Database:
+    """The stored runs of a project, which several processes may use at once.
+
+    Outside `transaction`, each statement is committed at once, so a crash loses nothing and other runs
+    needn't wait. Only the process that has claimed a run drives it.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         """With no folder, nothing is kept."""
@@ -113,7 +117,7 @@ class State:
             lock.close()
 
     @contextlib.contextmanager
-    def together(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         if self._db.in_transaction:
             yield
             return
@@ -155,7 +159,7 @@ class State:
         )
 
     def delete_run(self, run: Run) -> None:
-        with self.together():
+        with self.transaction():
             for table, column in (
                 ("instances", "run"),
                 ("xcoms", "run"),
@@ -173,13 +177,22 @@ class State:
         )
         return (Run(**_loaded(row, _RUN_COLUMNS)) for row in rows.fetchall())
 
+    def find_run(self, run_id: str | None, dag_id: str | None) -> Run:
+        """The latest that matches. Raises BadRequest if none does."""
+        for run in self.runs(dag_id, run_id):
+            return run
+        missing = f"no run `{run_id}`" if run_id else "no run yet"
+        if dag_id:
+            missing += f" of `{dag_id}`"
+        raise BadRequest(f"the state has {missing}; `leoflow runs` lists them")
+
     def save(self, run: Run, instance: Instance) -> None:
         marks = ", ".join("?" * len(_INSTANCE_COLUMNS))
         statement = f"REPLACE INTO instances (run, {', '.join(_INSTANCE_COLUMNS)}) VALUES (?, {marks})"
         self._db.execute(statement, [run.number, *_stored(instance, _INSTANCE_COLUMNS)])
 
     def replace_instances(self, run: Run, task_id: str, instances: Iterable[Instance]) -> None:
-        with self.together():
+        with self.transaction():
             self._db.execute("DELETE FROM instances WHERE run = ? AND task_id = ?", [run.number, task_id])
             for instance in instances:
                 self.save(run, instance)
