@@ -163,9 +163,9 @@ with DAG("stuck"):
     BashOperator(task_id="b_make", bash_command="touch made", cwd=".")
 """
     project({"dag.py": HEAD + source})
-    told = next(line for line in start_run("dag.py", "--slots", "1").stderr if "Poking sensors" in line)
-    assert "hold every slot (a_wait) while `b_make` waits" in told
-    assert 'mode="reschedule"' in told
+    notice = next(line for line in start_run("dag.py", "--slots", "1").stderr if "Poking sensors" in line)
+    assert "hold every slot (a_wait) while `b_make` waits" in notice
+    assert 'mode="reschedule"' in notice
 
 
 def test_backoff_grows_up_to_its_cap():

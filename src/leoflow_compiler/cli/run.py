@@ -247,15 +247,16 @@ def _run_to_resume(database: Database, loaded: Target | None, flags: _Flags) -> 
 
 
 def _report(database: Database, run: Run, format: str, flags: _Flags) -> int:
-    dry = flags.dry_run
-    if format == "json":
-        click.echo(json.dumps(results.result_document(database, run, rendered=dry)))
-    lines = (
-        results.rendered_lines(database, run)
-        if dry
-        else results.result_lines(database, run, _state_flag(flags))
-    )
-    for line in lines if format == "text" or not dry else ():
-        click.echo(harmless(line), err=format == "json")
-    unrendered = dry and any(instance.error for instance in results.own_instances(database, run))
-    return FINE if run.state == SUCCESS and not unrendered else FAILED
+    as_json = format == "json"
+    if as_json:
+        click.echo(json.dumps(results.result_document(database, run, rendered=flags.dry_run)))
+    if not flags.dry_run:
+        for line in results.result_lines(database, run, _state_flag(flags)):
+            click.echo(harmless(line), err=as_json)
+    elif not as_json:
+        for line in results.rendered_lines(database, run):
+            click.echo(harmless(line))
+
+    if flags.dry_run and any(instance.error for instance in results.own_instances(database, run)):
+        return FAILED
+    return FINE if run.state == SUCCESS else FAILED

@@ -34,7 +34,9 @@ class Result:
 
 @dataclass(frozen=True)
 class Plan:
-    # The artifact's, which has the last word on retries and timeouts.
+    """All that a native try needs. A task has a plan only if nothing in it needs Airflow."""
+
+    # The artifact's, which decides retries and timeouts.
     task: Task
     operator: Operator
     arguments: dict[str, Any]

@@ -31,11 +31,19 @@ def result_document(database: Database, run: Run, *, rendered: bool = False) -> 
             pushed.setdefault((xcom.task_id, xcom.map_index), {})[xcom.key] = _plain(xcom.value)
 
     def entry(instance: Instance) -> dict[str, Any]:
-        shown = {"state": instance.state, "tries": instance.tries, "reschedules": instance.reschedules}
-        more = {"path": instance.path, "error": instance.error, "label": instance.map_label}
-        more_shown = {name: value for name, value in more.items() if value}
-        xcom = pushed.get((instance.task_id, instance.map_index), {})
-        return {**shown, "xcom": xcom, **more_shown, **({"rendered": instance.rendered} if rendered else {})}
+        shown: dict[str, Any] = {
+            "state": instance.state,
+            "tries": instance.tries,
+            "reschedules": instance.reschedules,
+            "xcom": pushed.get((instance.task_id, instance.map_index), {}),
+        }
+        optional = {"path": instance.path, "error": instance.error, "label": instance.map_label}
+        for name, value in optional.items():
+            if value:
+                shown[name] = value
+        if rendered:
+            shown["rendered"] = instance.rendered
+        return shown
 
     tasks = {}
     for task_id, group in itertools.groupby(own_instances(database, run), lambda instance: instance.task_id):
@@ -96,13 +104,13 @@ def result_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
             continue
         yield f"{instance.name} failed on try {instance.tries}: {cause}"
         yield from (f"  {line}" for line in more)
-        yield from (f"  | {line}" for line in _last_output_line(database, run, instance))
+        yield from (f"  | {line}" for line in _log_tail(database, run, instance))
         yield f"  Its log: leoflow logs {shlex.quote(run.run_id)} {shlex.quote(instance.task_id)}{flags}"
     reason = f" ({run.error})" if run.error else ""
     yield f"Run {run.run_id} of {run.dag_id}: {run.state}{reason}; {tally(instances)}."
 
 
-def _last_output_line(database: Database, run: Run, instance: Instance) -> list[str]:
+def _log_tail(database: Database, run: Run, instance: Instance) -> list[str]:
     parts = [
         part
         for part in database.logs(run, instance.task_id)

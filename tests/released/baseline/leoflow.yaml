@@ -1,0 +1,1 @@
+baseline: leoflow-baseline.json

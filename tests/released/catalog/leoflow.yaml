@@ -1,0 +1,1 @@
+dependencies: [airflow-provider-acme==1.0]
