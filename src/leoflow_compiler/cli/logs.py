@@ -10,9 +10,9 @@ import click
 from leoflow_compiler.cli.boundary import FINE
 from leoflow_compiler.cli.options import state_option
 from leoflow_compiler.cli.run_target import state_folder
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.report.terminal import harmless
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.database import Database
 from leoflow_runner.core.records import Instance
 

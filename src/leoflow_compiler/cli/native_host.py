@@ -9,8 +9,8 @@ from typing import Any
 from leoflow_artifact.model import Dag
 from leoflow_compiler.catalog import Catalog
 from leoflow_runner.native.main import serve_natively
-from leoflow_shim.modules import use_catalog
-from leoflow_shim.session import session
+from leoflow_shim.core.session import session
+from leoflow_shim.imports.modules import use_catalog
 
 
 def _describe(dag: Any, root: str, stored: Dag) -> Dag:
@@ -31,4 +31,4 @@ def _use_project_catalog(folder: str) -> None:
 
 def main() -> None:
     session.catalog = Catalog()
-    serve_natively(_describe, "leoflow_compiler.evaluate.capture_dag", _use_project_catalog)
+    serve_natively(_describe, "leoflow_compiler.loading.capture.dag", _use_project_catalog)

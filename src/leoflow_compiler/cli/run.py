@@ -19,12 +19,12 @@ from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import compile_options, plain_format_option, state_option
 from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.cli.run_target import Target, config_at, load_target, project_of, state_folder
-from leoflow_compiler.config.env_file import read_env_file
-from leoflow_compiler.config.model import Options
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.report.streams import unguarded
-from leoflow_compiler.report.terminal import harmless
-from leoflow_compiler.suggest import did_you_mean
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_compiler.project.config.env_file import read_env_file
+from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.tools.report.streams import unguarded
+from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.database import Database
 from leoflow_runner.core.records import SUCCESS, Run, instant
 from leoflow_runner.core.settings import Settings
@@ -197,7 +197,7 @@ def _settings(flags: _Flags) -> Settings:
         environment,
         flags.slots,
         python=os.path.abspath(python) if python and os.sep in python else python,
-        native_host=None if flags.no_native else "leoflow_compiler.native_host",
+        native_host=None if flags.no_native else "leoflow_compiler.cli.native_host",
         dry_run=flags.dry_run,
         lineage=None if flags.dry_run else lineage,
     )

@@ -10,18 +10,16 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from leoflow_compiler.artifact_file import read_artifact
-from leoflow_compiler.catalog.project import open_catalog
-from leoflow_compiler.config.model import DEFAULT_TARGET, Config, Options
-from leoflow_compiler.config.pins import pins_of
-from leoflow_compiler.diagnostics import UsageError
-from leoflow_compiler.discover.projects import Projects
-from leoflow_compiler.paths import folders_up_from
+from leoflow_compiler.core.artifact_file import read_artifact
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.paths import folders_up_from
+from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.pipeline.results import in_order
 from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config, Options
 from leoflow_compiler.project.config.pins import pins_of
 from leoflow_compiler.project.discover.projects import Projects
+from leoflow_compiler.project.own_catalog import open_catalog
 from leoflow_compiler.tools.report.formats import write_report
 from leoflow_runner.core.errors import Refusal
 from leoflow_runner.core.records import Document

@@ -13,7 +13,7 @@ import click
 from leoflow_compiler.cli.boundary import FINE, say
 from leoflow_compiler.cli.options import plain_format_option, state_option
 from leoflow_compiler.cli.run_target import state_folder
-from leoflow_compiler.report.terminal import harmless
+from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.database import Database
 from leoflow_runner.core.records import RUNNING, Run, stamp
 from leoflow_runner.views.results import own_instances, result_document, tally

@@ -15,8 +15,8 @@ from airflow import sdk
 from airflow.sdk.bases import decorator
 from airflow.sdk.bases.operator import BaseOperator
 
-from leoflow_artifact import airflow2
-from leoflow_artifact.airflow2 import table
+from leoflow_artifact.airflow import airflow2
+from leoflow_artifact.airflow.airflow2 import table
 
 Arguments = dict[str, Any]
 
