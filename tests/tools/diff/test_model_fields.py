@@ -82,7 +82,7 @@ def test_order_of_tasks_in_an_edited_artifact():
 
 
 def test_golden_artifacts_are_told_without_tags():
-    paths = sorted((Path(__file__).parents[2] / "golden").rglob("*.json"))
+    paths = sorted((Path(__file__).parents[3] / "golden").rglob("*.json"))
     paths = [path for path in paths if b'"schema_version": "2.0"' in path.read_bytes()]
     dags = [replace(from_document(json.loads(path.read_bytes())), dag_id="d") for path in paths]
     assert len(dags) > 10

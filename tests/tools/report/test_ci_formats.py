@@ -6,7 +6,7 @@ import pytest
 
 from sources import dag_source
 
-SARIF_SCHEMA = Path(__file__).parents[2] / ".tools/sarif.json"
+SARIF_SCHEMA = Path(__file__).parents[3] / ".tools/sarif.json"
 FILES = {
     ".git/HEAD": "",
     "air, flow/a: b.py": dag_source("a", top="raise ValueError('100%\\n::error::forged')"),
