@@ -31,7 +31,7 @@ def refusal_to_ignore(rule_id: str) -> tuple[str, str] | None:
     if not _is_ignorable(rule_id, rule_named(rule_id).severity):
         return (
             f"`{rule_id}` can't be ignored",
-            "a file that has this error can't be compiled, so mend its cause",
+            "a file that has this error can't be compiled, so fix its cause",
         )
     return None
 

@@ -17,7 +17,7 @@ def once_per_place(
 ) -> Callable[[Evaluation, Context], Iterable[Diagnostic]]:
     """Makes a rule's `check_file`. The check is shown the places that are done, so that it can save work.
 
-    With `whole_graph`, a file with errors is passed over, since tasks and edges may be missing from it.
+    With `whole_graph`, a file with errors is skipped, since tasks and edges may be missing from it.
     """
 
     def check_file(evaluation: Evaluation, context: Context) -> Iterable[Diagnostic]:

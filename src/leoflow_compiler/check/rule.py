@@ -59,7 +59,7 @@ class Rule:
 
     id: str
     severity: Severity
-    # Markdown: what it finds, why that matters, and the cure.
+    # Markdown: what it finds, why that matters, and the help.
     explanation: str
     # The tests compile each of these. Plain text is the source of dag.py.
     valid: Sequence[Snippet | str] = ()

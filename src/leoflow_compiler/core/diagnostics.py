@@ -34,7 +34,7 @@ class Diagnostic:
     help: str
     span: Span
     notes: tuple[Note, ...] = ()
-    # What findings with one cure share, such as the name of a missing Variable.
+    # What findings with one fix share, such as the name of a missing Variable.
     cause: str | None = None
 
     @property

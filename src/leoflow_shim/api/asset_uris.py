@@ -95,11 +95,11 @@ def _refined(parts: SplitResult, scheme: _Scheme) -> SplitResult:
     if not _is_valid(parts, scheme):
         message = f"the {scheme.provider} provider refuses this `{parts.scheme}` asset URI"
         forms = " or ".join(f"`{parts.scheme}://{form}`" for form in scheme.forms)
-        cure = f"write it as {forms}, or use the scheme `x-{parts.scheme}`, which isn't checked"
+        help = f"write it as {forms}, or use the scheme `x-{parts.scheme}`, which isn't checked"
         if doubt := other_version(f"airflow.providers.{scheme.provider}"):
-            session.warn("invalid-argument", f"{message}; {doubt}", cure)
+            session.warn("invalid-argument", f"{message}; {doubt}", help)
         else:
-            session.reject(ValueError, "invalid-argument", message, cure)
+            session.reject(ValueError, "invalid-argument", message, help)
         return parts
     return _normalised(parts, scheme)
 

@@ -15,8 +15,8 @@ def _checked(name: Any) -> Any:
     if isinstance(name, RuntimeValue):
         return name
     if not isinstance(name, str) or not name.strip() or len(name) > 1500 or name in ("self", "context"):
-        cure = "use text of 1 to 1500 characters, other than `self` and `context`"
-        session.reject(ValueError, "invalid-argument", f"{text_of(name)} can't name an asset", cure)
+        help = "use text of 1 to 1500 characters, other than `self` and `context`"
+        session.reject(ValueError, "invalid-argument", f"{text_of(name)} can't name an asset", help)
     return name
 
 

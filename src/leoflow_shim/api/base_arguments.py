@@ -140,8 +140,8 @@ def _trigger_rule(value: Any) -> TriggerRule:
     rules = [rule.value for rule in TriggerRule]
     if value in rules:
         return TriggerRule(value)
-    cure = did_you_mean(str(value).lower(), rules, f"use one of {', '.join(rules)}")
-    reject("trigger_rule", f"{text_of(value)} is not a trigger rule", cure, "invalid-trigger-rule")
+    help = did_you_mean(str(value).lower(), rules, f"use one of {', '.join(rules)}")
+    reject("trigger_rule", f"{text_of(value)} is not a trigger rule", help, "invalid-trigger-rule")
     return TriggerRule.ALL_SUCCESS
 
 
@@ -157,8 +157,8 @@ def sensor_mode(value: Any, *, poke_only: bool = False) -> str:
             "invalid-mode",
         )
     else:
-        cure = did_you_mean(str(value).lower(), ["poke", "reschedule"], 'use "poke" or "reschedule"')
-        reject("mode", f"{text_of(value)} is not a sensor mode", cure, "invalid-mode")
+        help = did_you_mean(str(value).lower(), ["poke", "reschedule"], 'use "poke" or "reschedule"')
+        reject("mode", f"{text_of(value)} is not a sensor mode", help, "invalid-mode")
     return "poke"
 
 

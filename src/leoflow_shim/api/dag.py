@@ -102,9 +102,9 @@ class DAG:
             pinned.pop("max_active_tasks", None)
         given = legacy.dag_arguments(given) | pinned
         for name in given.keys() - ARGUMENTS.keys():
-            cure = did_you_mean(name, ARGUMENTS, "a setting for the tasks belongs in `default_args`")
+            help = did_you_mean(name, ARGUMENTS, "a setting for the tasks belongs in `default_args`")
             session.reject(
-                TypeError, "unknown-argument", f"a DAG has no argument `{name}`", cure, argument=name
+                TypeError, "unknown-argument", f"a DAG has no argument `{name}`", help, argument=name
             )
         self._leo_given = given
         self.fileloc = self._leo_place.file
@@ -289,9 +289,9 @@ class DAG:
 
     def get_task(self, task_id: str) -> Any:
         if task_id not in self.task_dict:
-            cure = did_you_mean(need(task_id), self.task_dict, "create the task before it is looked up")
+            help = did_you_mean(need(task_id), self.task_dict, "create the task before it is looked up")
             message = f"this DAG has no task `{need(task_id)}`"
-            session.fail(airflow_exception("TaskNotFound"), "invalid-wiring", message, cure)
+            session.fail(airflow_exception("TaskNotFound"), "invalid-wiring", message, help)
         return self.task_dict[task_id]
 
     def set_dependency(self, upstream_task_id: str, downstream_task_id: str) -> None:
@@ -306,8 +306,8 @@ class DAG:
                 ValueError, "invalid-wiring", f"`{task.task_id}` is in another DAG", "build a new task"
             )
         if len(self.task_dict) >= session.max_tasks:
-            cure = "split the DAG, or map a task over a list with `expand`"
-            session.stop("limit-exceeded", f"this DAG has more than {session.max_tasks:,} tasks", cure)
+            help = "split the DAG, or map a task over a list with `expand`"
+            session.stop("limit-exceeded", f"this DAG has more than {session.max_tasks:,} tasks", help)
         used = self.task_group.used_ids
         if task.task_id in used:
             refuse_duplicate("task", task.task_id, used[task.task_id])

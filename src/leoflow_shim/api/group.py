@@ -80,13 +80,13 @@ class TaskGroup(Node):
         self._dag = dag if dag is not _INHERIT else parent.dag if parent else None
         if self._dag is None:
             message = "a task group must belong to a DAG"
-            cure = "put it in a `with DAG(...)` block, or give `dag=`"
+            help = "put it in a `with DAG(...)` block, or give `dag=`"
             if parent_group is None and scope.dag:
                 message = (
                     "with `parent_group=None`, Airflow leaves this group out of the DAG's tree of groups"
                 )
-                cure = "leave the argument out, or give `dag.task_group`"
-            session.fail(RuntimeError, "invalid-argument", message, cure)
+                help = "leave the argument out, or give `dag.task_group`"
+            session.fail(RuntimeError, "invalid-argument", message, help)
         self.used_ids: dict[str, Place] = parent.used_ids if parent else {}
         if self._group_id is not None:
             self._join(add_suffix_on_collision)

@@ -22,16 +22,16 @@ OLD_ARGUMENTS = frozenset(
 )
 
 
-def removed(what: str, cure: str, place: Place | None = None, argument: str | None = None) -> None:
+def removed(what: str, help: str, place: Place | None = None, argument: str | None = None) -> None:
     if session.airflow_version != 2:
-        session.warn("airflow2-removed", what, cure, place, argument=argument, cause=what)
+        session.warn("airflow2-removed", what, help, place, argument=argument, cause=what)
 
 
 def deprecated(old: str, new: str, place: Place | None = None) -> None:
     if session.airflow_version != 2:
-        message, cure = f"`{old}` is deprecated in Airflow 3", f"use `{new}`; {FIX_HINT}"
+        message, help = f"`{old}` is deprecated in Airflow 3", f"use `{new}`; {FIX_HINT}"
         session.warn(
-            "airflow2-deprecated", message, cure, place, argument=old.rpartition(".")[2], cause=message
+            "airflow2-deprecated", message, help, place, argument=old.rpartition(".")[2], cause=message
         )
 
 
@@ -52,8 +52,8 @@ def moved(old: str, move: table.Move, place: Place | None = None) -> None:
 def _warn_of(given: Mapping[str, Any], renames: Mapping[str, str | None], kept: Container[str]) -> None:
     for old in given:
         if old in renames and old not in kept:
-            cure = f"use `{renames[old]}=`" if renames[old] else "remove it, as it has no effect"
-            removed(f"Airflow 3 has no argument `{old}`", f"{cure}; {FIX_HINT}", argument=old)
+            help = f"use `{renames[old]}=`" if renames[old] else "remove it, as it has no effect"
+            removed(f"Airflow 3 has no argument `{old}`", f"{help}; {FIX_HINT}", argument=old)
 
 
 def warn_of_ignored(given: Mapping[str, Any]) -> None:
@@ -63,7 +63,7 @@ def warn_of_ignored(given: Mapping[str, Any]) -> None:
 
 
 def default_args(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Airflow 3 passes over a key that no operator takes, so the setting is lost without a word."""
+    """Airflow 3 ignores a key that no operator takes, so the setting is lost without a word."""
     warn_of_ignored(given)
     for old, new in table.OPERATOR_ARGUMENTS.items():
         if new and old in given and new not in given:

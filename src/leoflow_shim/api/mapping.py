@@ -154,8 +154,8 @@ class MappedOperator(AbstractOperator):
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _READ_ONLY:
             message = f"`{name}` can't be assigned on a mapped task"
-            cure = "give it to `partial`, or to `override` for a `@task`"
-            session.reject(AttributeError, "invalid-mapping", message, cure)
+            help = "give it to `partial`, or to `override` for a `@task`"
+            session.reject(AttributeError, "invalid-mapping", message, help)
         super().__setattr__(name, base.converted(name, value))
         if name not in _OWN_STATE and name != "params":
             (self._leo.given if name in base.BASE_DEFAULTS else self._leo.assigned)[name] = value

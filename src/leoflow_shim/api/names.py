@@ -64,10 +64,10 @@ def warn_if_old(dotted: str, target: Target, place: Place | None = None) -> None
 
 def warn_if_old_module(name: str, place: Place | None = None) -> None:
     if not session.catalog.has_module(name) and session.catalog.resolve(name) is None:
-        cure = (
+        help = (
             f"use `{table.MODULES[name]}`" if name in table.MODULES else "import what replaces its contents"
         )
-        legacy.removed(f"Airflow 3 has no module `{name}`", f"{cure}; `leoflow fix` rewrites it", place)
+        legacy.removed(f"Airflow 3 has no module `{name}`", f"{help}; `leoflow fix` rewrites it", place)
 
 
 def explain_unknown(dotted: str) -> tuple[str, str, str]:

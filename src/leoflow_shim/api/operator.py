@@ -99,9 +99,9 @@ def _place(kwargs: dict[str, Any]) -> dict[str, Any]:
     """Fill in the DAG, the group and the params, and return the `default_args` in force."""
     dag = kwargs.get("dag") or scope.dag
     if dag is not None and not isinstance(dag, DAG):
-        cure = "give the DAG object; if `dag` is the decorator here, drop the argument"
+        help = "give the DAG object; if `dag` is the decorator here, drop the argument"
         session.fail(
-            TypeError, "invalid-argument", f"`dag=` is given a {type(dag).__name__}", cure, argument="dag"
+            TypeError, "invalid-argument", f"`dag=` is given a {type(dag).__name__}", help, argument="dag"
         )
     group = kwargs.get("task_group") or (scope.group(dag) if dag else None)
     kwargs.update({"dag": dag} if dag else {}, **({"task_group": group} if group else {}))
@@ -121,7 +121,7 @@ def refuse_missing(kind: type[BaseOperator], name: str) -> None:
 
 
 def refuse_unknown(kind: type[BaseOperator], name: str) -> None:
-    cure = did_you_mean(name, kind._leo_accepted(), "remove it")
+    help = did_you_mean(name, kind._leo_accepted(), "remove it")
     package = session.catalog.package_of(kind._leo_path) or "standard"
     if (
         session.airflow_version == 2
@@ -129,9 +129,9 @@ def refuse_unknown(kind: type[BaseOperator], name: str) -> None:
         and not other_version(kind._leo_path)
     ):
         older = f"if your version of {package} takes it, pin that under `dependencies:` in leoflow.yaml"
-        cure = f"{older}; otherwise, {cure}"
+        help = f"{older}; otherwise, {help}"
     kind._leo_complain(
-        TypeError, "unknown-argument", f"{kind._leo_name()} has no argument `{name}`", cure, name
+        TypeError, "unknown-argument", f"{kind._leo_name()} has no argument `{name}`", help, name
     )
 
 

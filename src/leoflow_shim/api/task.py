@@ -149,11 +149,11 @@ class AbstractOperator(Node):
         dags = {id(task._dag): task._dag for task in (self, *tasks) if task._dag}
         if len(dags) > 1:
             names = " and ".join(f"`{dag.dag_id}`" for dag in dags.values())
-            cure = "wait for another DAG with ExternalTaskSensor or an asset"
-            session.fail(RuntimeError, "invalid-wiring", f"an edge can't join the DAGs {names}", cure)
+            help = "wait for another DAG with ExternalTaskSensor or an asset"
+            session.fail(RuntimeError, "invalid-wiring", f"an edge can't join the DAGs {names}", help)
         if not dags:
-            cure = "create the tasks in a `with DAG(...)` block, or give them `dag=`"
-            session.fail(ValueError, "invalid-wiring", f"`{self.task_id}` is wired but is in no DAG", cure)
+            help = "create the tasks in a `with DAG(...)` block, or give them `dag=`"
+            session.fail(ValueError, "invalid-wiring", f"`{self.task_id}` is wired but is in no DAG", help)
         return next(iter(dags.values()))
 
     def _follow_results_in(self, value: object) -> None:

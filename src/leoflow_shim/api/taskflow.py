@@ -51,11 +51,11 @@ def check_mapped_names(function: Any, method: str, names: Mapping[str, Any]) -> 
     parameters = inspect.signature(function).parameters
     if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
         for name in names.keys() - parameters.keys():
-            cure = did_you_mean(
+            help = did_you_mean(
                 name, parameters, "an operator's setting, such as `task_id`, belongs in `override`"
             )
             message = f"`{method}` is given `{name}`, which `{function.__name__}` doesn't take"
-            session.reject(TypeError, "unknown-argument", message, cure, argument=name)
+            session.reject(TypeError, "unknown-argument", message, help, argument=name)
 
 
 class TaskDecorator:
@@ -150,7 +150,7 @@ class TaskDecorator:
             bound = signature.bind_partial(*args, **kwargs).arguments
         except TypeError as error:
             session.reject(
-                TypeError, "unknown-argument", f"`{name}` can't be called so: {error}", "mend the call"
+                TypeError, "unknown-argument", f"`{name}` can't be called so: {error}", "fix the call"
             )
             return
         # Another provider's decorator may supply arguments of its own, as `@task.pyspark` does.
@@ -226,8 +226,8 @@ class TaskDecorators:
             return functools.partial(_conditional, name)
         kind = decorator_class(name)
         if kind is None:
-            cure = "if a package registers it, add that to the project's catalog with `leoflow catalog build`"
-            session.fail(AttributeError, "unknown-operator", f"there is no `@task.{name}`", cure)
+            help = "if a package registers it, add that to the project's catalog with `leoflow catalog build`"
+            session.fail(AttributeError, "unknown-operator", f"there is no `@task.{name}`", help)
         session.decorator_uses.append((kind._leo_path, session.here()))
         return functools.partial(task_decorator_factory, decorated_operator_class=kind)
 

@@ -176,8 +176,8 @@ class Expansion:
                 value, XComArg | MappedArgument | Mapping | Sequence | RuntimeValue
             ):
                 message = f"`{name}` can't be expanded over a {type(value).__name__}"
-                cure = "give a list, a dict or a task's result; a fixed value belongs in `partial`"
-                session.reject(ValueError, "invalid-mapping", message, cure, argument=name)
+                help = "give a list, a dict or a task's result; a fixed value belongs in `partial`"
+                session.reject(ValueError, "invalid-mapping", message, help, argument=name)
         return cls("expand", over, False, session.here())._checked()
 
     @classmethod

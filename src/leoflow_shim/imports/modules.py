@@ -78,16 +78,16 @@ def _fail_if_guarded(dotted: str) -> None:
 
 
 def _refuse(dotted: str, *, importing: bool) -> None:
-    rule, message, cure = names.explain_unknown(dotted)
+    rule, message, help = names.explain_unknown(dotted)
     where: dict[str, Any] = {"argument": dotted.rpartition(".")[2], "cause": f"`{dotted}`"}
     if importing and session.would_catch(imports=True):
-        session.fail(ModuleNotFoundError, rule, message, cure, **where)
+        session.fail(ModuleNotFoundError, rule, message, help, **where)
     if doubt := names.other_version(dotted):
-        session.warn(rule, f"{message}; {doubt}", cure, **where)
+        session.warn(rule, f"{message}; {doubt}", help, **where)
     elif importing:
-        session.error(rule, message, cure, **where)
+        session.error(rule, message, help, **where)
     else:
-        session.fail(AttributeError, rule, message, cure, **where)
+        session.fail(AttributeError, rule, message, help, **where)
 
 
 def _find(dotted: str, *, importing: bool) -> Any:

@@ -27,14 +27,14 @@ _NOUNS = {
     "import": "{}, which isn't imported when compiling",
 }
 _PINNABLE = ("env", "variables", "config")
-_CURES = {
+_HELP_BY_KIND = {
     "clock": "use a fixed value here, or a template such as `{{ ds }}` in an argument",
     "random": "use a fixed value here, or draw it inside a task",
     "host": "keep what the DAG reads inside the project, or map its folder under `paths:` in leoflow.yaml",
     "effect": "store the result in a file of the project, or compute it in a task and `expand` over it",
     "import": "add the module's folder to `import_roots:` in leoflow.yaml, or list its package under "
     "`real_imports:`; else write the value in the project",
-    "imports": "tell environments apart by an environment variable, which can be pinned",
+    "imports": "distinguish environments by an environment variable, which can be pinned",
     "connections": "read the connection inside a task, or use a Variable, which can be pinned",
 }
 
@@ -108,7 +108,7 @@ def assume(sources: frozenset[Source], purpose: str) -> None:
             session.warn(
                 "assumed-unset",
                 f"{purpose} depends on {source}; it was compiled as if that were not set",
-                _pin_line([source]) if source.kind in _PINNABLE else _CURES[source.kind],
+                _pin_line([source]) if source.kind in _PINNABLE else _HELP_BY_KIND[source.kind],
                 cause=str(source),
             )
 
@@ -127,29 +127,29 @@ def _assume_working_directory(purpose: str) -> None:
 
 def refuse(text: str, sources: frozenset[Source], failure: Exception | None, purpose: str) -> NoReturn:
     unpinned = sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
-    beyond = sorted(source for source in sources if source.kind in _CURES)
-    # A path built from an unset variable leads outside the project, so the pin is the cure to offer.
+    beyond = sorted(source for source in sources if source.kind in _HELP_BY_KIND)
+    # A path built from an unset variable leads outside the project, so the pin is the fix to offer.
     if unpinned and all(source.kind == "host" for source in beyond):
-        names, cure = " and ".join(map(str, unpinned)), _pin_line(unpinned)
+        names, help = " and ".join(map(str, unpinned)), _pin_line(unpinned)
         reason = f"{names} {'have' if len(unpinned) > 1 else 'has'} no pin"
         if outside := [source for source in beyond if source.name.startswith("`/")]:
             reason += f", so it reads {outside[0]}"
-            cure += "; or map the folder that it leads to under `paths:`"
+            help += "; or map the folder that it leads to under `paths:`"
     elif beyond:
-        names, cure = str(beyond[0]), _CURES[beyond[0].kind]
+        names, help = str(beyond[0]), _HELP_BY_KIND[beyond[0].kind]
         if beyond[0] == MACHINE:
-            cure = f"tell machines apart by an environment variable, which can be pinned; for a path, {cure}"
+            help = f"distinguish machines by an environment variable, which can be pinned; for a path, {help}"
         reason = f"that comes from {names}"
     else:
-        names, cure = " and ".join(map(str, sorted(sources))), "correct the pin in leoflow.yaml"
+        names, help = " and ".join(map(str, sorted(sources))), "correct the pin in leoflow.yaml"
         if not any(source.kind in _PINNABLE for source in sources):
-            cure = "correct the file, or the path that leads to it"
+            help = "correct the file, or the path that leads to it"
         # The exception's text may quote the value.
         secret = any(source.pin and source.pin[1] for source in sources)
         raised = type(failure).__name__ + ("" if secret else f": {failure}")
         pinned = "the pin of " if any(source.kind in _PINNABLE for source in sources) else ""
         reason = f"with {pinned}{names} that raises {raised}"
-    session.stop("runtime-shape", f"{purpose} needs `{text}` when compiling, and {reason}", cure, cause=names)
+    session.stop("runtime-shape", f"{purpose} needs `{text}` when compiling, and {reason}", help, cause=names)
 
 
 def warn_of_effect(text: str, what: str) -> None:
@@ -176,5 +176,5 @@ def settle_inside_try(text: str, sources: frozenset[Source], failure: Exception 
         unpinned = sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
         names = " and ".join(map(str, unpinned or sorted(sources)))
         message = f"`{text}` raises {type(failure).__name__} when compiling, since it depends on {names}"
-        cure = _pin_line(unpinned) if unpinned else "correct the pin in leoflow.yaml, or catch the exception"
-        raise explained(failure, session.finding("error", "runtime-shape", message, cure, cause=names))
+        help = _pin_line(unpinned) if unpinned else "correct the pin in leoflow.yaml, or catch the exception"
+        raise explained(failure, session.finding("error", "runtime-shape", message, help, cause=names))

@@ -83,7 +83,7 @@ def _nearest(name: str, kind: str, known: frozenset[str]) -> str:
 def _why_never(
     dag: DagSummary, targets: Sequence[DagSummary], shift: float, config: Config
 ) -> tuple[str, str] | None:
-    """The reason and the cure."""
+    """The reason and the help."""
     mine, others = dag.facts[RULE.id]["clock"], [target.facts[RULE.id] for target in targets]
     if mine is None:
         return None

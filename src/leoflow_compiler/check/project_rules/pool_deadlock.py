@@ -178,7 +178,7 @@ RULE = Rule(
         The rule adds up the sensors that can wait at once, over the project's DAGs and over runs that overlap
         because a timeout outlasts the schedule. It takes it that any two DAGs may run together. Sensors that
         follow one another, or lie on different alternatives of a branch, don't add up. Sizes come from
-        `pools:` in leoflow.yaml. Without one, `default_pool` has 128 slots and any other pool is passed over.
+        `pools:` in leoflow.yaml. Without one, `default_pool` has 128 slots and any other pool is skipped.
 
         A DAG's `max_active_tasks` fills in the same way. Airflow 3 counts it for each run; under
         `airflow_version: 2`, all runs share it.

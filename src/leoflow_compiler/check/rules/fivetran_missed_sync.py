@@ -56,14 +56,14 @@ def _finding(built: BuiltDag, sync: Task, sensor: Task) -> Diagnostic:
     hand_off = f"`completed_after_time=\"{{{{ ti.xcom_pull('{sync.task_id}') }}}}\"`"
     if sync.args.get("wait_for_completion", True) is True:
         problem = f"waits for another sync, since `{sync.task_id}` has already waited for its own to end"
-        cure = (
+        help = (
             f"remove the sensor; or give the operator `wait_for_completion=False` and the sensor {hand_off}"
         )
     else:
         problem = f"misses the sync that `{sync.task_id}` starts, if that ends before the sensor looks"
-        cure = f"add {hand_off}; the older `fivetran_provider` calls that argument `xcom`"
+        help = f"add {hand_off}; the older `fivetran_provider` calls that argument `xcom`"
     note = Note("the sync is started here", built.tasks[sync.task_id].span)
-    return RULE.at(origin.span, f"sensor `{sensor.task_id}` {problem}", cure, [note])
+    return RULE.at(origin.span, f"sensor `{sensor.task_id}` {problem}", help, [note])
 
 
 _MISSED = """

@@ -14,7 +14,7 @@ from leoflow_compiler.project.context import Context
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:
     ancestry = Ancestry(built.dag)
     for wiring in built.early_wirings:
-        # Both halves of `a >> group >> b` start at one spot, and have one cure.
+        # Both halves of `a >> group >> b` start at one spot, and have one fix.
         if any(span[:3] == wiring.span[:3] for span in done):
             continue
         for late in wiring.late:

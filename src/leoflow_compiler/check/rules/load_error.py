@@ -5,7 +5,7 @@ RULE = Rule(
     severity="error",
     explanation="""
         The file's top level raised an exception, exited or waited for input, so Airflow would list it under
-        import errors. Mend the line that the message points at. Code meant for a direct run belongs under
+        import errors. Fix the line that the message points at. Code meant for a direct run belongs under
         `if __name__ == "__main__":`.
     """,
     valid=[

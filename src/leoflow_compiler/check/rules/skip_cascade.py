@@ -14,7 +14,7 @@ from leoflow_compiler.project.context import Context
 
 # Only this many of the branches above a task are followed, which keeps the work linear.
 _NEAREST_BRANCHES = 16
-_CURE = 'set `trigger_rule="none_failed_min_one_success"` on it; or, if the skip is meant, `"all_success"`'
+_HELP = 'set `trigger_rule="none_failed_min_one_success"` on it; or, if the skip is meant, `"all_success"`'
 
 
 def check_dag(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:
@@ -64,7 +64,7 @@ def _below_branches(built: BuiltDag, branches: list[str]) -> Iterator[Diagnostic
             own = {}
         for branch in list(needed) if len(task.depends_on) > 1 else ():
             if is_skipped(branch, needed[branch], own.get(branch, 0)):
-                # What lies below is mended along with this join.
+                # What lies below is fixed along with this join.
                 children = needed.pop(branch) | own.pop(branch, 0)
                 if _has_default_rule(built, task):
                     yield _branch_finding(built, task, branch, children)
@@ -77,7 +77,7 @@ def _branch_finding(built: BuiltDag, join: Task, branch: str, children: int) -> 
         built.tasks[join.task_id].span,
         f"task `{join.task_id}` joins {children.bit_count()} alternatives of the branch `{branch}`, "
         "and is skipped when any path to it is",
-        _CURE,
+        _HELP,
         [Note("the branch", built.tasks[branch].span)],
     )
 
@@ -96,7 +96,7 @@ def _below_sensors(built: BuiltDag) -> Iterator[Diagnostic]:
                     built.tasks[task.task_id].span,
                     f"task `{task.task_id}` is skipped when sensor `{soft}` soft-fails, "
                     f"even if sensor `{other}` succeeds",
-                    _CURE,
+                    _HELP,
                     [Note("this sensor may end as skipped", built.tasks[soft].span_of("soft_fail"))],
                 )
             soft = None

@@ -20,10 +20,10 @@ def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagno
                     f"a value of `{template.argument}` ends in `{ending}`, so Airflow takes it for a template"
                     " file, and there is none"
                 )
-                yield RULE.at(origin.span_of(template.argument), message, _cure(template.text))
+                yield RULE.at(origin.span_of(template.argument), message, _help(template.text))
 
 
-def _cure(text: str) -> str:
+def _help(text: str) -> str:
     as_text = "end it with a space, or wrap it in `literal(...)`"
     if "{{" in text:
         return "a file's name isn't rendered; to keep this as text, end it as in `name.{{ 'ext' }}`"

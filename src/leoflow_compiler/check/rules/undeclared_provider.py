@@ -17,7 +17,7 @@ def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]
     for package, span in providers_used(evaluation, context.catalog).items():
         if package not in context.declared.available:
             message = f"the provider {package} is used but not declared"
-            help = _doubt(package, context) + _cure(package, context)
+            help = _doubt(package, context) + _help(package, context)
             yield RULE.at(span, message, help, cause=package)
 
 
@@ -30,7 +30,7 @@ def _doubt(package: str, context: Context) -> str:
     return f"leoflow doesn't know this provider; {guess} If it is right, "
 
 
-def _cure(package: str, context: Context) -> str:
+def _help(package: str, context: Context) -> str:
     config = context.config
     connector = short_name(package) if package in context.catalog.packages else None
     key, entry = ("connectors", connector) if connector else ("dependencies", package)

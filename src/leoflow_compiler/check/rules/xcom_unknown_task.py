@@ -16,10 +16,10 @@ def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagno
     for pull in pulls_of(built):
         if pull.task_id not in built.dag.tasks_by_id and pull.span not in done:
             message = f"`xcom_pull` names `{pull.task_id}`, which is no task of this DAG"
-            yield RULE.at(pull.span, message, _cure(pull.task_id, pull.reader, built.dag))
+            yield RULE.at(pull.span, message, _help(pull.task_id, pull.reader, built.dag))
 
 
-def _cure(name: str, reader: Task, dag: Dag) -> str:
+def _help(name: str, reader: Task, dag: Dag) -> str:
     prefixed = [task_id for task_id in dag.tasks_by_id if task_id.endswith(f".{name}")]
     if prefixed:
         sibling = f"{reader.group}.{name}"

@@ -149,8 +149,8 @@ def _zone_name(zone: Any) -> str:
         name = zone if isinstance(zone, str) else timezone_name(zone)
         timezone_named(name)
     except (Unencodable, KeyError, ValueError, AttributeError) as error:
-        cure = 'name it as the IANA database does, as in `pendulum.timezone("Europe/Lisbon")`'
-        session.error("invalid-schedule", f"this DAG's time zone can't be used: {error}", cure)
+        help = 'name it as the IANA database does, as in `pendulum.timezone("Europe/Lisbon")`'
+        session.error("invalid-schedule", f"this DAG's time zone can't be used: {error}", help)
         return "UTC"
     return name
 

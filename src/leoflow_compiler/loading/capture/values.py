@@ -38,13 +38,13 @@ class ValueCapture(Encoder):
         try:
             return self.without_secrets(name, self._with_extensions(template_ext, value))
         except (Unencodable, UnicodeDecodeError) as error:
-            cure = (
+            help = (
                 "save the template as UTF-8"
                 if isinstance(error, UnicodeError)
                 else "build the value inside a task"
             )
             session.error(
-                "unsupported-value", f"`{name}` can't be written: {error}", cure, place, argument=name
+                "unsupported-value", f"`{name}` can't be written: {error}", help, place, argument=name
             )
             return None
 

@@ -11,8 +11,8 @@ from leoflow_shim.core.session import Finding, Place, place_in, session
 from leoflow_shim.symbolic.files import SideEffect, disk
 from leoflow_shim.symbolic.value import Opaque
 
-_GENERAL_CURE = "Airflow would fail to load the file in the same way; mend it here"
-# A pattern in the exception's text, then a better message and the cure.
+_GENERAL_HELP = "Airflow would fail to load the file in the same way; mend it here"
+# A pattern in the exception's text, then a better message and the help.
 _KNOWN = (
     (
         r"unsupported operand type\(s\) for (>>|<<): '(list|tuple)' and '(list|tuple)'",
@@ -41,13 +41,13 @@ def finding_for(error: BaseException, memory_mb: int) -> Finding:
     notes = (("reached from here", places[0]),) if places and places[0].file != place.file else ()
     if isinstance(error, SyntaxError):
         return _syntax(error, places)
-    rule, message, cure = _described(error, memory_mb)
-    return Finding(rule, "error", message, cure, place, notes, cause=message)
+    rule, message, help = _described(error, memory_mb)
+    return Finding(rule, "error", message, help, place, notes, cause=message)
 
 
 def out_of_memory(memory_mb: int) -> tuple[str, str, str]:
-    cure = "move the work into a task, or raise `limits.memory_mb` in leoflow.yaml"
-    return "limit-exceeded", f"loading this file takes more than {memory_mb} MB of memory", cure
+    help = "move the work into a task, or raise `limits.memory_mb` in leoflow.yaml"
+    return "limit-exceeded", f"loading this file takes more than {memory_mb} MB of memory", help
 
 
 def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
@@ -60,16 +60,16 @@ def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
             "use a loop, or `chain` for a long row of tasks",
         )
     if isinstance(error, SystemExit):
-        cure = (
+        help = (
             'put this under `if __name__ == "__main__":`, or list a script under `exclude:` in leoflow.yaml'
         )
-        return "load-error", "the file exits while it loads", cure
+        return "load-error", "the file exits while it loads", help
     if isinstance(error, SideEffect):
         return "runtime-shape", f"this {error.what}, which isn't done when compiling", "move it into a task"
     if isinstance(error, Opaque):
         sources = " and ".join(map(str, sorted(error.sources)))
-        cure = "pass the value on as it is, or keep what the DAG reads inside the project"
-        return "runtime-shape", f"this needs a value that comes from {sources}", cure
+        help = "pass the value on as it is, or keep what the DAG reads inside the project"
+        return "runtime-shape", f"this needs a value that comes from {sources}", help
     try:
         text = str(error)
     except Opaque:
@@ -77,13 +77,13 @@ def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
     except Exception:
         # The project's own `__str__` failed.
         text = ""
-    for pattern, message, cure in _KNOWN:
+    for pattern, message, help in _KNOWN:
         if re.search(pattern, text):
-            return "invalid-wiring", message, cure
+            return "invalid-wiring", message, help
     if isinstance(error, ImportError):
         text = text.replace(os.path.join(session.root, ""), "")
         return "load-error", text, "check the spelling, and `import_roots:` in leoflow.yaml"
-    return "load-error", f"{type(error).__name__}: {text}".removesuffix(": "), _GENERAL_CURE
+    return "load-error", f"{type(error).__name__}: {text}".removesuffix(": "), _GENERAL_HELP
 
 
 def _places(error: BaseException) -> list[Place]:
@@ -100,7 +100,7 @@ def _places(error: BaseException) -> list[Place]:
 def _syntax(error: SyntaxError, importers: list[Place]) -> Finding:
     in_file = error.filename and not error.filename.startswith("<")
     if not in_file and importers:
-        return Finding("syntax-error", "error", error.msg, _GENERAL_CURE, importers[-1])
+        return Finding("syntax-error", "error", error.msg, _GENERAL_HELP, importers[-1])
     if error.filename in session.secret_files and importers:
         where = f"{os.path.relpath(str(error.filename), session.root)}:{error.lineno}"
         return Finding("syntax-error", "error", f"Python can't read {where}", "fix it there", importers[-1])

@@ -116,8 +116,8 @@ class Importer:
         if name in self._project.loaded:
             self._project.load_submodules(module, names)
         elif "*" in names and isinstance(module, Foreign):
-            cure = "import each name that is used, or list the package under `real_imports:` in leoflow.yaml"
-            session.stop("opaque-structure", f"the names in `{name}` aren't known when compiling", cure)
+            help = "import each name that is used, or list the package under `real_imports:` in leoflow.yaml"
+            session.stop("opaque-structure", f"the names in `{name}` aren't known when compiling", help)
         elif "*" not in names and not is_real(name):
             return SimpleNamespace(**{key: self._name_in(module, name, key) for key in names})
         return module
@@ -138,14 +138,14 @@ class Importer:
         if any(".".join(parts[:count]) in self._job.declared_modules for count in range(1, len(parts) + 1)):
             return
         shown = name if is_provider else parts[0]
-        cure = "add its package to `dependencies:` in leoflow.yaml"
+        help = "add its package to `dependencies:` in leoflow.yaml"
         if optional or session.would_catch(imports=True):
             session.assumes.setdefault("imports", {})[shown] = None
             message = f"nothing declares `{shown}`, so this import is taken to fail"
-            session.warn("undeclared-import", message, f"if it is installed, {cure}", cause=f"`{shown}`")
+            session.warn("undeclared-import", message, f"if it is installed, {help}", cause=f"`{shown}`")
             raise ModuleNotFoundError(f"No module named {shown!r}", name=shown)
         if not is_provider and shown not in self._foreign:
             message = f"`{shown}` is neither a module of this project nor a declared dependency"
             session.warn(
-                "undeclared-import", message, self._project.cure_for(shown, cure), cause=f"`{shown}`"
+                "undeclared-import", message, self._project.help_for(shown, help), cause=f"`{shown}`"
             )

@@ -93,13 +93,13 @@ def load(job: Job, variation: Variation) -> Loaded:
         first = {dag.dag_id: dag for dag in reversed(found)}
         dags = [with_detached(built, first[built.dag.dag_id], project.loaded) for built in dags]
     if job.real_imports:
-        from leoflow_compiler.loading.evaluate.libraries.findings import told
+        from leoflow_compiler.loading.evaluate.libraries.findings import reportable
 
-        session.findings = list(told(session.findings))
+        session.findings = list(reportable(session.findings))
     uses = tuple(uses_in(project, importer, locator))
     evaluation = Evaluation(
         dags=tuple(dags),
-        diagnostics=tuple(dict.fromkeys(map(locator.diagnostic, _worth_telling(session.findings)))),
+        diagnostics=tuple(dict.fromkeys(map(locator.diagnostic, _worth_reporting(session.findings)))),
         uses=uses,
         modules=tuple(project.sources),
         revealed=revealed_pins(),
@@ -212,7 +212,7 @@ def _text_read() -> str:
     return "\n".join(texts)
 
 
-def _worth_telling(findings: list[Finding]) -> Iterator[Finding]:
+def _worth_reporting(findings: list[Finding]) -> Iterator[Finding]:
     import_failed = False
     for finding in findings:
         if not (import_failed and finding.rule in _AFTERMATH):

@@ -124,16 +124,16 @@ class ProjectModules:
         ]
         return list(dict.fromkeys([*path, *filter(os.path.isdir, folders)]))
 
-    def cure_for(self, name: str, otherwise: str) -> str:
+    def help_for(self, name: str, otherwise: str) -> str:
         own = [
             entry.removesuffix(".py")
             for root in self._roots()
             if os.path.isdir(root)
             for entry in disk.names_in(root)
         ]
-        cure = f"{otherwise}, or its folder to `import_roots:`"
+        help = f"{otherwise}, or its folder to `import_roots:`"
         guess = did_you_mean(name, own, "")
-        return f"{guess} If not, {cure}" if guess else cure
+        return f"{guess} If not, {help}" if guess else help
 
     def _roots(self) -> list[str]:
         """What the file itself added to `sys.path` comes first."""

@@ -39,9 +39,9 @@ def _check_unrun(found: Import, path: str) -> None:
     place = Place(path, node.lineno, node.col_offset, node.end_lineno or 0, node.end_col_offset or 0)
     target = names.target_of(found.name)
     if target is None and not (isinstance(node, ast.Import) and session.catalog.has_module(found.name)):
-        _, message, cure = names.explain_unknown(found.name)
+        _, message, help = names.explain_unknown(found.name)
         doubt = names.other_version(found.name) or "the task will fail when it gets here"
-        session.warn("unknown-import", f"{message}; {doubt}", cure, place, argument=found.alias.name)
+        session.warn("unknown-import", f"{message}; {doubt}", help, place, argument=found.alias.name)
     elif target and target.symbol.kind == "module":
         names.warn_if_old_module(found.name, place)
     elif target:

@@ -72,5 +72,5 @@ def _lines(counts: dict[str, Any]) -> Iterator[str]:
         yield ""
         yield f"Errors by cause, in {counts['files_with_errors']} of {counted(counts['files'], 'file')}:"
     for row in counts["causes"]:
-        cause, cure = (row[key].partition("\n")[0] for key in ("cause", "help"))
-        yield f"{counted(row['files'], 'file'):>11}  [{row['rule']}] {cause} ({row['example']}): {cure}"
+        cause, help = (row[key].partition("\n")[0] for key in ("cause", "help"))
+        yield f"{counted(row['files'], 'file'):>11}  [{row['rule']}] {cause} ({row['example']}): {help}"

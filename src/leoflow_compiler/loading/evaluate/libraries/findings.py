@@ -16,8 +16,8 @@ from leoflow_shim.api.legacy import FIX_HINT
 from leoflow_shim.core.session import Finding, Place, session
 from leoflow_shim.symbolic.files import disk
 
-_SWALLOWED_CURE = (
-    "the generator goes on without that DAG; mend its definition, or keep the generator from reading the file"
+_SWALLOWED_HELP = (
+    "the generator goes on without that DAG; fix its definition, or keep the generator from reading the file"
 )
 _swallowed: dict[BaseException, Finding] = {}
 
@@ -46,15 +46,15 @@ def _note(error: BaseException, logged: str) -> None:
         return
     found = failures.finding_for(error, 0)
     context = logged.replace(session.root + os.sep, "")
-    own_cure = found.rule != "load-error"
+    own_help = found.rule != "load-error"
     _swallowed[error] = found._replace(
         message=f"{context}: {found.message}" if context else found.message,
-        help=found.help if own_cure else _SWALLOWED_CURE,
+        help=found.help if own_help else _SWALLOWED_HELP,
         place=session.here(),
     )
 
 
-def told(findings: list[Finding]) -> Iterator[Finding]:
+def reportable(findings: list[Finding]) -> Iterator[Finding]:
     # One that was raised again is among the findings already.
     raised = {one.cause or one.message for one in findings}
     swallowed = [one for one in _swallowed.values() if (one.cause or one.message) not in raised]
