@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from leoflow_compiler.core.diagnostics import Diagnostic, Note, Severity, Span
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Severity, Span, Subject
+from leoflow_shim.core.rule_ids import DeclaredRuleId
 
 if TYPE_CHECKING:
     from leoflow_compiler.loading.outcome import BuiltDag, Evaluation
@@ -76,6 +77,16 @@ class Rule:
     check_project: Callable[[Project], Iterable[tuple[DagSummary, Diagnostic]]] | None = None
 
     def at(
-        self, span: Span, message: str, help: str, notes: Iterable[Note] = (), cause: str | None = None
+        self,
+        span: Span,
+        message: str,
+        help: str,
+        notes: Iterable[Note] = (),
+        cause: str | None = None,
+        subject: Subject | None = None,
     ) -> Diagnostic:
-        return Diagnostic(self.id, self.severity, message, help, span, tuple(notes), cause)
+        rule = DeclaredRuleId(self.id)
+        subjects = (subject,) if subject else ()
+        return Diagnostic(
+            rule, self.severity, message, help, span, tuple(notes), cause=cause, subjects=subjects
+        )

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Severity = Literal["error", "warning"]
+from leoflow_shim.core.problems import Problem
+from leoflow_shim.core.problems import Severity as Severity
+from leoflow_shim.core.problems import Subject as Subject
 
 
 class Span(NamedTuple):
@@ -27,15 +29,11 @@ class Note(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Diagnostic:
-    rule: str
-    severity: Severity
-    message: str
-    help: str
+class Diagnostic(Problem):
+    """A problem at its place in the user's text."""
+
     span: Span
     notes: tuple[Note, ...] = ()
-    # What findings with one fix share, such as the name of a missing Variable.
-    cause: str | None = None
 
     @property
     def file(self) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from leoflow_compiler.check.rule import DagSummary
-from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span, Subject
 from leoflow_compiler.project.config.model import Config
 
 
@@ -114,4 +114,5 @@ def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 def diagnostic_from_json(held: Mapping[str, Any]) -> Diagnostic:
     notes = tuple(Note(message, Span(*span)) for message, span in held["notes"])
-    return Diagnostic(**{**held, "span": Span(*held["span"]), "notes": notes})
+    subjects = tuple(Subject(*subject) for subject in held["subjects"])
+    return Diagnostic(**{**held, "span": Span(*held["span"]), "notes": notes, "subjects": subjects})

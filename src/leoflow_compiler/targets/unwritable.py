@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from leoflow_artifact.document import to_document
 from leoflow_artifact.values import is_unicode, walk
-from leoflow_compiler.check.rules.unsupported_value import RULE as UNSUPPORTED
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.loading.outcome import BuiltDag
 
@@ -16,9 +15,13 @@ def why_unwritable(built: BuiltDag) -> Diagnostic | None:
     for value in walk(to_document(built.dag)):
         if isinstance(value, int) and value.bit_length() > _MOST_BITS:
             message = "a setting of this DAG or of a task is a number with thousands of digits"
-            return UNSUPPORTED.at(built.span, message, "use a smaller number")
+            return _unsupported(built, message, "use a smaller number")
         for text in value if isinstance(value, dict) else [value]:
             if isinstance(text, str) and not is_unicode(text):
                 message = f"{text[:200]!a} can't be written, since it is not UTF-8"
-                return UNSUPPORTED.at(built.span, message, "rename the file or setting that has this name")
+                return _unsupported(built, message, "rename the file or setting that has this name")
     return None
+
+
+def _unsupported(built: BuiltDag, message: str, help: str) -> Diagnostic:
+    return Diagnostic("unsupported-value", "error", message, help, built.span)

@@ -11,6 +11,7 @@ from leoflow_shim.api.dates import in_utc
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.task import TriggerRule
 from leoflow_shim.core.facts import Keeping
+from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import did_you_mean, session
 from leoflow_shim.symbolic.text import text_of
 from leoflow_shim.symbolic.value import RuntimeValue, need, plain_text
@@ -71,7 +72,7 @@ SENSOR_DEFAULTS: dict[str, Any] = {
 }
 
 
-def reject(name: str, message: str, help: str, rule: str = "invalid-argument") -> None:
+def reject(name: str, message: str, help: str, rule: RuleId = "invalid-argument") -> None:
     session.reject(ValueError, rule, message, help, argument=name)
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import table
+from leoflow_shim.core.problems import Subject, with_fix_hint
+from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import Place, session
 from leoflow_shim.symbolic.hooks import hooks
 
-FIX_HINT = "`leoflow fix` rewrites it"
 # Any argument that may be an old one, so that the common case is one set operation.
 OLD_ARGUMENTS = frozenset(
     {
@@ -22,17 +23,39 @@ OLD_ARGUMENTS = frozenset(
 )
 
 
-def removed(what: str, help: str, place: Place | None = None, argument: str | None = None) -> None:
-    if session.airflow_version != 2:
-        session.warn("airflow2-removed", what, help, place, argument=argument, cause=what)
+def removed(
+    subject: Subject,
+    message: str,
+    help: str,
+    place: Place | None = None,
+    *,
+    argument: str | None = None,
+    fixable: bool = True,
+) -> None:
+    _warn("airflow2-removed", subject, message, help, place, argument, fixable)
 
 
 def deprecated(old: str, new: str, place: Place | None = None) -> None:
-    if session.airflow_version != 2:
-        message, help = f"`{old}` is deprecated in Airflow 3", f"use `{new}`; {FIX_HINT}"
-        session.warn(
-            "airflow2-deprecated", message, help, place, argument=old.rpartition(".")[2], cause=message
-        )
+    message, name = f"`{old}` is deprecated in Airflow 3", old.rpartition(".")[2]
+    _warn("airflow2-deprecated", Subject("old-name", old), message, f"use `{new}`", place, name, fixable=True)
+
+
+def _warn(
+    rule: RuleId,
+    subject: Subject,
+    message: str,
+    help: str,
+    place: Place | None,
+    argument: str | None,
+    fixable: bool,
+) -> None:
+    if session.airflow_version == 2:
+        return
+    if fixable:
+        help = with_fix_hint(help)
+    session.warn(
+        rule, message, help, place, argument=argument, cause=message, subjects=(subject,), fixable=fixable
+    )
 
 
 def moved(old: str, move: table.Move, place: Place | None = None) -> None:
@@ -46,20 +69,21 @@ def moved(old: str, move: table.Move, place: Place | None = None) -> None:
     message = f"Airflow 3 has no `{old}`"
     if move.to not in table.FUNCTIONS:
         message += f"; it is compiled as {move.to.rpartition('.')[2]}"
-    removed(message, f"use {successor}; {FIX_HINT}", place, old.rpartition(".")[2])
+    removed(Subject("old-name", old), message, f"use {successor}", place, argument=old.rpartition(".")[2])
 
 
 def _warn_of(given: Mapping[str, Any], renames: Mapping[str, str | None], kept: Container[str]) -> None:
     for old in given:
         if old in renames and old not in kept:
             help = f"use `{renames[old]}=`" if renames[old] else "remove it, as it has no effect"
-            removed(f"Airflow 3 has no argument `{old}`", f"{help}; {FIX_HINT}", argument=old)
+            removed(Subject("old-argument", old), f"Airflow 3 has no argument `{old}`", help, argument=old)
 
 
 def warn_of_ignored(given: Mapping[str, Any]) -> None:
     for name, successor in table.IGNORED_ARGUMENTS.items():
         if given.get(name) is not None:
-            removed(f"Airflow 3 ignores `{name}`", f"use {successor}", argument=name)
+            subject, message = Subject("ignored-argument", name), f"Airflow 3 ignores `{name}`"
+            removed(subject, message, f"use {successor}", argument=name, fixable=False)
 
 
 def default_args(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,7 +91,8 @@ def default_args(given: Mapping[str, Any]) -> dict[str, Any]:
     warn_of_ignored(given)
     for old, new in table.OPERATOR_ARGUMENTS.items():
         if new and old in given and new not in given:
-            removed(f"Airflow 3 ignores `{old}` in `default_args`", f"use `{new}`", argument=old)
+            message = f"Airflow 3 ignores `{old}` in `default_args`"
+            removed(Subject("ignored-argument", old), message, f"use `{new}`", argument=old, fixable=False)
     return defaults_in_force(given)
 
 
@@ -111,7 +136,8 @@ def trigger_rule(value: Any) -> Any:
     if not isinstance(value, str) or value not in table.TRIGGER_RULES:
         return value
     new = table.TRIGGER_RULES[value]
-    removed(f"Airflow 3 has no trigger rule `{value}`", f"use `{new}`; {FIX_HINT}", argument="trigger_rule")
+    message = f"Airflow 3 has no trigger rule `{value}`"
+    removed(Subject("old-trigger-rule", str(value)), message, f"use `{new}`", argument="trigger_rule")
     return new
 
 

@@ -9,6 +9,8 @@ from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_shim.api import legacy
 from leoflow_shim.core.facts import Symbol
+from leoflow_shim.core.problems import Subject
+from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import Place, did_you_mean, session
 
 OPERATOR_NAME = re.compile(r"(Operator|Sensor|Transfer)(Async)?$")
@@ -67,15 +69,15 @@ def warn_if_old_module(name: str, place: Place | None = None) -> None:
         help = (
             f"use `{table.MODULES[name]}`" if name in table.MODULES else "import what replaces its contents"
         )
-        legacy.removed(f"Airflow 3 has no module `{name}`", f"{help}; `leoflow fix` rewrites it", place)
+        legacy.removed(Subject("old-module", name), f"Airflow 3 has no module `{name}`", help, place)
 
 
-def explain_unknown(dotted: str) -> tuple[str, str, str]:
+def explain_unknown(dotted: str) -> tuple[RuleId, str, str]:
     """The rule, message and help for a name that leads nowhere."""
     last = dotted.rpartition(".")[2]
     # The ending may be the very part that is misspelt.
     among_operators = re.search(r"\.(operators|sensors|transfers)\.(\w+\.)*[A-Z]\w*[a-z]\w*$", dotted)
-    rule = "unknown-operator" if OPERATOR_NAME.search(last) or among_operators else "unknown-import"
+    rule: RuleId = "unknown-operator" if OPERATOR_NAME.search(last) or among_operators else "unknown-import"
     if dotted in table.DROPPED_MODELS:
         return rule, f"Airflow 3 has no {last}", "remove it, or set `airflow_version: 2` in leoflow.yaml"
     if last in table.GONE:

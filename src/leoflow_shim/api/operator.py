@@ -22,6 +22,7 @@ from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.core.facts import Keeping, OperatorFacts
+from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import did_you_mean, session
 from leoflow_shim.symbolic.value import need, plain_text
 
@@ -293,7 +294,7 @@ class BaseOperator(AbstractOperator):
 
     @classmethod
     def _leo_complain(
-        cls, raised: Any, rule: str, message: str, help: str, argument: str | None = None
+        cls, raised: Any, rule: RuleId, message: str, help: str, argument: str | None = None
     ) -> None:
         if doubt := other_version(cls._leo_path):
             session.warn(rule, f"{message}; {doubt}", help, argument=argument)

@@ -8,7 +8,7 @@ from typing import Any
 
 from leoflow_artifact.airflow import settings as names
 from leoflow_shim.core.session import session
-from leoflow_shim.symbolic.assumptions import Source, assume
+from leoflow_shim.symbolic.assumptions import Source, assume, subjects_of
 from leoflow_shim.symbolic.value import unknown
 
 # These end up among a task's `args`, which never show a pin from a file.
@@ -66,7 +66,9 @@ def setting(name: str, default: Any = None) -> Any:
         value = _READERS.get(name, str)(text)
     except (KeyError, ValueError):
         message = f"the pin of {source} isn't a value that can be used when compiling"
-        session.stop("runtime-shape", message, "correct the pin", cause=str(source))
+        session.stop(
+            "runtime-shape", message, "correct the pin", cause=str(source), subjects=subjects_of([source])
+        )
     assume(frozenset({source}), "a default")
     return value
 

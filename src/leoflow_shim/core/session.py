@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from leoflow_shim.core.facts import Lookup
+from leoflow_shim.core.problems import Problem, Severity
+from leoflow_shim.core.rule_ids import RuleId
 
 # Prefixed to the DAG file's module name, as in Airflow, so that `calendar.py` shadows nothing.
 DAG_MODULE_PREFIX = "leoflow_dag_"
@@ -41,16 +43,14 @@ class Handler(NamedTuple):
     line: int
 
 
-class Finding(NamedTuple):
-    rule: str
-    severity: Literal["error", "warning"]
-    message: str
-    help: str
+@dataclass(frozen=True)
+class Finding(Problem):
+    """A problem met while the file runs."""
+
     place: Place
     notes: tuple[tuple[str, Place], ...] = ()
     # Narrows the place, when that is a call, to this keyword argument.
     argument: str | None = None
-    cause: str | None = None
 
 
 class Stop(BaseException):
@@ -170,8 +170,8 @@ class Session:
 
     def finding(
         self,
-        severity: Literal["error", "warning"],
-        rule: str,
+        severity: Severity,
+        rule: RuleId,
         message: str,
         help: str,
         place: Place | None = None,
@@ -183,14 +183,16 @@ class Session:
                 details["notes"] = (("reached from here", callers[-1]),)
         return Finding(rule, severity, message, help, place, **details)
 
-    def warn(self, rule: str, message: str, help: str, place: Place | None = None, **details: Any) -> None:
+    def warn(self, rule: RuleId, message: str, help: str, place: Place | None = None, **details: Any) -> None:
         self.findings.append(self.finding("warning", rule, message, help, place, **details))
 
-    def error(self, rule: str, message: str, help: str, place: Place | None = None, **details: Any) -> None:
+    def error(
+        self, rule: RuleId, message: str, help: str, place: Place | None = None, **details: Any
+    ) -> None:
         self.findings.append(self.finding("error", rule, message, help, place, **details))
 
     def stop(
-        self, rule: str, message: str, help: str, place: Place | None = None, **details: Any
+        self, rule: RuleId, message: str, help: str, place: Place | None = None, **details: Any
     ) -> NoReturn:
         """Recorded before it is raised, so that no `except:` hides it."""
         self.error(rule, message, help, place, **details)
@@ -199,7 +201,7 @@ class Session:
     def reject(
         self,
         raised: type[Exception],
-        rule: str,
+        rule: RuleId,
         message: str,
         help: str,
         place: Place | None = None,
@@ -213,7 +215,7 @@ class Session:
     def fail(
         self,
         raised: type[Exception],
-        rule: str,
+        rule: RuleId,
         message: str,
         help: str,
         place: Place | None = None,

@@ -8,6 +8,7 @@ from typing import Any
 
 from leoflow_shim.api.catalog_operator import uncatalogued_class
 from leoflow_shim.api.wiring import Node
+from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
 from leoflow_shim.guards.handover import hand_over, keep
 from leoflow_shim.guards.unknown_classes import unknown_base
@@ -108,7 +109,7 @@ class _DecoratedFunction(Decorated):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if package := package_that_may_build(self._leo):
             message = f"`{self._leo.text}` is called here, and its decorator isn't imported when compiling"
-            session.stop("opaque-structure", message, REAL_IMPORTS_HELP, cause=f"the package `{package}`")
+            session.stop("opaque-structure", message, REAL_IMPORTS_HELP, **blame_package(package))
         return self._left_uncalled(call_text(self._leo.text, args, kwargs), self, *args, *kwargs.values())
 
     def __get__(self, instance: object, owner: object = None) -> Any:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from leoflow_shim.api.context import scope
+from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
 from leoflow_shim.guards.reach import READ_ONLY, Reach
 from leoflow_shim.symbolic.assumptions import Source
@@ -106,15 +107,15 @@ def _refuse_uncalled(call: ValueState, reach: Reach) -> None:
     if builder is None:
         return
     help = "call it from a plain loop, over values that are known when compiling"
-    cause = None
+    package = None
     if packages := _packages(call):
         help += f", or list `{packages[0]}` under `real_imports:` in leoflow.yaml"
-        cause = f"the package `{packages[0]}`"
+        package = packages[0]
     session.stop(
         "opaque-structure",
         f"`{builder}` can build or change a DAG, and is left to a call that isn't made when compiling",
         help,
-        cause=cause,
+        **blame_package(package),
     )
 
 

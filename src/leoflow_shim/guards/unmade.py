@@ -8,6 +8,7 @@ from typing import Any
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.wiring import Node
+from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import Place, Stop, session
 from leoflow_shim.guards.handover import hand_over
 from leoflow_shim.guards.library import is_logging
@@ -71,7 +72,7 @@ def refuse_structure(path: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -
     if path.startswith("airflow."):
         help = "build these tasks with operators and TaskGroup"
     message = f"`{path}` {reason}, and it isn't imported when compiling"
-    session.stop("opaque-structure", message, help, cause=f"the package `{path.partition('.')[0]}`")
+    session.stop("opaque-structure", message, help, **blame_package(path.partition(".")[0]))
 
 
 def package_that_may_build(state: ValueState) -> str | None:
@@ -126,7 +127,7 @@ def check_unused_results() -> None:
             f"`{name}` isn't called when compiling; the DAG was compiled as if it adds no tasks",
             f"move the call out of the DAG, or {REAL_IMPORTS_HELP}",
             suspect.place,
-            cause=f"the package `{suspect.package}`",
+            **blame_package(suspect.package),
         )
 
 
@@ -136,7 +137,7 @@ def _refuse(suspect: _Suspect) -> None:
         f"`{suspect.call.text}` may add tasks or edges, and it isn't imported when compiling",
         f"move the call out of the DAG, or {REAL_IMPORTS_HELP}",
         suspect.place,
-        cause=f"the package `{suspect.package}`",
+        **blame_package(suspect.package),
     )
 
 
@@ -160,5 +161,5 @@ def leave_block(manager: RuntimeValue) -> None:
             "opaque-structure",
             f"tasks are built inside `with {manager._leo.text}`, which isn't imported when compiling",
             REAL_IMPORTS_HELP,
-            cause=f"the package `{package}`",
+            **blame_package(package),
         )

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from leoflow_artifact.assumes import recorded, variable_for
+from leoflow_shim.core.problems import SourceKind, Subject
 from leoflow_shim.core.session import explained, session
 from leoflow_shim.symbolic.outcomes import may_raise
 
@@ -40,22 +41,10 @@ _HELP_BY_KIND = {
 
 
 class Source(NamedTuple):
-    kind: Literal[
-        "env",
-        "variables",
-        "config",
-        "connections",
-        "python",
-        "files",
-        "folder",
-        "imports",
-        "clock",
-        "random",
-        "host",
-        "effect",
-        "import",
-    ]
+    kind: SourceKind
     name: str = ""
+    # For a read outside the project: the absolute path.
+    outside_path: str = ""
 
     @property
     def assumable(self) -> bool:
@@ -85,6 +74,16 @@ MACHINE = Source("host", "the machine that loads the file")
 WORKING_DIRECTORY = Source("folder", "working directory")
 
 
+def subjects_of(sources: Iterable[Source]) -> tuple[Subject, ...]:
+    subjects = []
+    for source in sorted(sources):
+        if source.outside_path:
+            subjects.append(Subject("outside-path", source.outside_path))
+        else:
+            subjects.append(Subject(source.kind, source.name))
+    return tuple(subjects)
+
+
 def _pin_line(sources: Iterable[Source]) -> str:
     by_kind: dict[str, list[str]] = {}
     for source in sources:
@@ -110,6 +109,7 @@ def assume(sources: frozenset[Source], purpose: str) -> None:
                 f"{purpose} depends on {source}; it was compiled as if that were not set",
                 _pin_line([source]) if source.kind in _PINNABLE else _HELP_BY_KIND[source.kind],
                 cause=str(source),
+                subjects=subjects_of([source]),
             )
 
 
@@ -130,18 +130,22 @@ def refuse(text: str, sources: frozenset[Source], failure: Exception | None, pur
     beyond = sorted(source for source in sources if source.kind in _HELP_BY_KIND)
     # A path built from an unset variable leads outside the project, so the pin is the fix to offer.
     if unpinned and all(source.kind == "host" for source in beyond):
+        blamed = list(unpinned)
         names, help = " and ".join(map(str, unpinned)), _pin_line(unpinned)
         reason = f"{names} {'have' if len(unpinned) > 1 else 'has'} no pin"
-        if outside := [source for source in beyond if source.name.startswith("`/")]:
+        if outside := [source for source in beyond if source.outside_path]:
+            blamed.append(outside[0])
             reason += f", so it reads {outside[0]}"
             help += "; or map the folder that it leads to under `paths:`"
     elif beyond:
+        blamed = beyond[:1]
         names, help = str(beyond[0]), _HELP_BY_KIND[beyond[0].kind]
         if beyond[0] == MACHINE:
             help = f"distinguish machines by an environment variable, which can be pinned; for a path, {help}"
         reason = f"that comes from {names}"
     else:
-        names, help = " and ".join(map(str, sorted(sources))), "correct the pin in leoflow.yaml"
+        blamed = sorted(sources)
+        names, help = " and ".join(map(str, blamed)), "correct the pin in leoflow.yaml"
         if not any(source.kind in _PINNABLE for source in sources):
             help = "correct the file, or the path that leads to it"
         # The exception's text may quote the value.
@@ -149,7 +153,8 @@ def refuse(text: str, sources: frozenset[Source], failure: Exception | None, pur
         raised = type(failure).__name__ + ("" if secret else f": {failure}")
         pinned = "the pin of " if any(source.kind in _PINNABLE for source in sources) else ""
         reason = f"with {pinned}{names} that raises {raised}"
-    session.stop("runtime-shape", f"{purpose} needs `{text}` when compiling, and {reason}", help, cause=names)
+    message = f"{purpose} needs `{text}` when compiling, and {reason}"
+    session.stop("runtime-shape", message, help, cause=names, subjects=subjects_of(blamed))
 
 
 def warn_of_effect(text: str, what: str) -> None:
@@ -177,4 +182,6 @@ def settle_inside_try(text: str, sources: frozenset[Source], failure: Exception 
         names = " and ".join(map(str, unpinned or sorted(sources)))
         message = f"`{text}` raises {type(failure).__name__} when compiling, since it depends on {names}"
         help = _pin_line(unpinned) if unpinned else "correct the pin in leoflow.yaml, or catch the exception"
-        raise explained(failure, session.finding("error", "runtime-shape", message, help, cause=names))
+        subjects = subjects_of(unpinned or sources)
+        finding = session.finding("error", "runtime-shape", message, help, cause=names, subjects=subjects)
+        raise explained(failure, finding)

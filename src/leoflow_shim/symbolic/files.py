@@ -181,7 +181,7 @@ class Disk:
         elif within(path, self._library_folders) or importing_library():
             return target
         elif access != "stat" or not any(within(folder, [path]) for folder in (*self.folders, *self.moved)):
-            raise Opaque(frozenset({Source("host", f"`{asked}`, which lies outside the project")}))
+            raise Opaque(frozenset({Source("host", f"`{asked}`, which lies outside the project", asked)}))
         return target if path == asked else path
 
 

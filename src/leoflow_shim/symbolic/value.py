@@ -21,6 +21,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
+from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import (
     Source,
@@ -265,7 +266,7 @@ def refuse_as_structure(value: RuntimeValue) -> NoReturn:
         f"`{value._leo.text}` is wired like a task, but what it is can't be known when compiling",
         "build the task with an operator class or `@task`; if a package builds it, list that package "
         "under `real_imports:` in leoflow.yaml",
-        cause=f"the package `{packages[0]}`" if packages else None,
+        **blame_package(packages[0] if packages else None),
     )
 
 

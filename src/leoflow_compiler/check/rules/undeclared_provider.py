@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from leoflow_compiler.check.rule import Rule, Snippet
-from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.core.diagnostics import Diagnostic, Subject
 from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.loading.outcome import Evaluation
 from leoflow_compiler.loading.used_packages import providers_used
@@ -18,7 +18,7 @@ def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]
         if package not in context.declared.available:
             message = f"the provider {package} is used but not declared"
             help = _doubt(package, context) + _help(package, context)
-            yield RULE.at(span, message, help, cause=package)
+            yield RULE.at(span, message, help, cause=package, subject=Subject("provider", package))
 
 
 def _doubt(package: str, context: Context) -> str:

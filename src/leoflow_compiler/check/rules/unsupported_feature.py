@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from leoflow_artifact.model import DEFERRABLE, DYNAMIC_MAPPING
 from leoflow_compiler.check.rule import Rule, Snippet
-from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.diagnostics import Diagnostic, Span, Subject
 from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
 from leoflow_compiler.project.context import Context
 
@@ -15,7 +15,13 @@ def check_dag(built: BuiltDag, context: Context) -> Iterator[Diagnostic]:
     def refuse(feature: str, span: Span, message: str, rewrite: str) -> Diagnostic:
         line = f"features: [{', '.join(sorted({*features, feature}))}]"
         help = f"{rewrite}; or, if your runtime offers it, put `{line}` in leoflow.yaml"
-        return RULE.at(span, f"{message}, which needs the `{feature}` feature", help, cause=feature)
+        return RULE.at(
+            span,
+            f"{message}, which needs the `{feature}` feature",
+            help,
+            cause=feature,
+            subject=Subject("feature", feature),
+        )
 
     for task in built.dag.tasks:
         origin = built.tasks[task.task_id]

@@ -39,5 +39,13 @@ class Locator:
             span = self.entry(finding.argument) or span
         notes = tuple(Note(message, self.span(place, finding.argument)) for message, place in finding.notes)
         return Diagnostic(
-            finding.rule, finding.severity, finding.message, finding.help, span, notes, finding.cause
+            finding.rule,
+            finding.severity,
+            finding.message,
+            finding.help,
+            span,
+            notes,
+            cause=finding.cause,
+            subjects=finding.subjects,
+            fixable=finding.fixable,
         )

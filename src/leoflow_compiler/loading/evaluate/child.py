@@ -17,6 +17,7 @@ from leoflow_compiler.loading.evaluate import failures
 from leoflow_compiler.loading.evaluate.load import Loaded, Variation, load
 from leoflow_compiler.loading.outcome import Evaluation, Job
 from leoflow_shim.api.catalog_operator import built
+from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
 
 # Time for the file's own process to say where it was, before it is killed.
@@ -65,7 +66,7 @@ def _died(job: Job, status: int) -> Reply:
     how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
     help = "look for a call such as `os._exit` or `os.abort` at its top level"
     # The system kills a process when memory runs short.
-    rule = "worker-died" if status == -signal.SIGKILL else "load-error"
+    rule: RuleId = "worker-died" if status == -signal.SIGKILL else "load-error"
     return _failure(job, rule, f"this file ended the process that was loading it ({how})", help)
 
 
@@ -113,6 +114,6 @@ def _too_slow(job: Job) -> str:
     return f"loading this file takes more than {job.timeout_seconds:g} s"
 
 
-def _failure(job: Job, rule: str, message: str, help: str) -> Reply:
+def _failure(job: Job, rule: RuleId, message: str, help: str) -> Reply:
     diagnostic = Diagnostic(rule, "error", message, help, Span(job.file))
     return Reply(Loaded(Evaluation(diagnostics=(diagnostic,))))

@@ -7,7 +7,9 @@ import re
 import traceback
 
 from leoflow_compiler.loading.capture.secrets import saw_secrets
+from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import Finding, Place, place_in, session
+from leoflow_shim.symbolic.assumptions import subjects_of
 from leoflow_shim.symbolic.files import SideEffect, disk
 from leoflow_shim.symbolic.value import Opaque
 
@@ -42,15 +44,16 @@ def finding_for(error: BaseException, memory_mb: int) -> Finding:
     if isinstance(error, SyntaxError):
         return _syntax(error, places)
     rule, message, help = _described(error, memory_mb)
-    return Finding(rule, "error", message, help, place, notes, cause=message)
+    subjects = subjects_of(error.sources) if isinstance(error, Opaque) else ()
+    return Finding(rule, "error", message, help, place, notes, cause=message, subjects=subjects)
 
 
-def out_of_memory(memory_mb: int) -> tuple[str, str, str]:
+def out_of_memory(memory_mb: int) -> tuple[RuleId, str, str]:
     help = "move the work into a task, or raise `limits.memory_mb` in leoflow.yaml"
     return "limit-exceeded", f"loading this file takes more than {memory_mb} MB of memory", help
 
 
-def _described(error: BaseException, memory_mb: int) -> tuple[str, str, str]:
+def _described(error: BaseException, memory_mb: int) -> tuple[RuleId, str, str]:
     if isinstance(error, MemoryError):
         return out_of_memory(memory_mb)
     if isinstance(error, RecursionError):

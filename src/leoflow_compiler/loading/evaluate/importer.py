@@ -16,6 +16,7 @@ from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.outcome import Job
 from leoflow_compiler.loading.parse.rewrite import HOST_ATTRIBUTES
 from leoflow_shim.api.names import is_ours
+from leoflow_shim.core.problems import Subject
 from leoflow_shim.core.real_modules import is_real
 from leoflow_shim.core.session import Place, session
 from leoflow_shim.guards.attributes import attribute
@@ -142,10 +143,20 @@ class Importer:
         if optional or session.would_catch(imports=True):
             session.assumes.setdefault("imports", {})[shown] = None
             message = f"nothing declares `{shown}`, so this import is taken to fail"
-            session.warn("undeclared-import", message, f"if it is installed, {help}", cause=f"`{shown}`")
+            session.warn(
+                "undeclared-import",
+                message,
+                f"if it is installed, {help}",
+                cause=f"`{shown}`",
+                subjects=(Subject("imports", shown),),
+            )
             raise ModuleNotFoundError(f"No module named {shown!r}", name=shown)
         if not is_provider and shown not in self._foreign:
             message = f"`{shown}` is neither a module of this project nor a declared dependency"
             session.warn(
-                "undeclared-import", message, self._project.help_for(shown, help), cause=f"`{shown}`"
+                "undeclared-import",
+                message,
+                self._project.help_for(shown, help),
+                cause=f"`{shown}`",
+                subjects=(Subject("imports", shown),),
             )

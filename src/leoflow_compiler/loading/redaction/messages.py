@@ -71,7 +71,11 @@ class Redactor:
         message, span = self._located(message, found.span)
         # A traceback quotes only leoflow's own code.
         help = found.help if found.rule == "internal-error" else self.text(found.help, Reach.STRINGS)
-        return replace(found, message=message, help=help, span=span, notes=notes, cause=cause)
+        # A name that was hidden in the text must not live on in the data, which is cached.
+        subjects = tuple(one for one in found.subjects if one.name in message or one.name in (cause or ""))
+        return replace(
+            found, message=message, help=help, span=span, notes=notes, cause=cause, subjects=subjects
+        )
 
     def _located(self, message: str, span: Span) -> Note:
         """A report would quote the line of a data file, so it gets only the number."""

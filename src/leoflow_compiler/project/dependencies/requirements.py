@@ -9,7 +9,6 @@ from urllib.parse import parse_qs, unquote
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from leoflow_compiler.check.rules.skipped_requirement import RULE as SKIPPED
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.project.config.model import Config, mistake
 from leoflow_compiler.project.config.text import read_text
@@ -62,7 +61,7 @@ def _included(name: str, named_at: Span, seen: set[str]) -> Iterator[Requirement
     file = os.path.normpath(os.path.join(os.path.dirname(named_at.file), name))
     if _URL.match(name):
         help = "keep a copy in the project, and name that"
-        yield SKIPPED.at(named_at, "requirements are not fetched from the network", help)
+        yield _skipped(named_at, "requirements are not fetched from the network", help)
     elif not os.path.isfile(file):
         help = f"give a path relative to the folder of {os.path.basename(named_at.file)}"
         yield mistake(named_at, f"there is no requirements file `{name}`", help)
@@ -99,7 +98,11 @@ def _entries(line: str, span: Span, seen: set[str]) -> Iterator[Requirement | Di
         yield _parse(f"{name} @ {text}", span)
     else:
         message = "this requirement is a bare URL or path, so the artifact leaves it out"
-        yield SKIPPED.at(span, message, "write it as `name @ URL`")
+        yield _skipped(span, message, "write it as `name @ URL`")
+
+
+def _skipped(span: Span, message: str, help: str) -> Diagnostic:
+    return Diagnostic("skipped-requirement", "warning", message, help, span)
 
 
 def _name_in(url: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leoflow_compiler.check.rules import airflow2_removed
+from leoflow_compiler.analysis.old_spellings import old_spellings_in_tasks
 from leoflow_compiler.loading.outcome import Evaluation
 from leoflow_compiler.project.context import Context
 from leoflow_compiler.targets.format_1.dag import dag_document
@@ -14,16 +14,19 @@ _PINNED_KINDS = ("env", "variables", "config")
 
 def refusals_of(evaluation: Evaluation, context: Context) -> Refusals:
     refusals, config = Refusals(), context.config
-    old = [found for found in evaluation.diagnostics if found.rule == airflow2_removed.RULE.id]
+    old = [found for found in evaluation.diagnostics if found.rule == "airflow2-removed"]
     for built in evaluation.dags:
         dag_document(built, config, refusals)
         # After an error, the tasks may only not have been built yet.
         if not built.dag.tasks and all(found.severity != "error" for found in evaluation.diagnostics):
             refusals.add(Refusal(built.span, "it has no tasks", "add a task"), f"DAG `{built.dag.dag_id}`")
-        old += airflow2_removed.check_dag(built, context)
+        old += old_spellings_in_tasks(built, context)
     for found in old:
-        problem = f"{found.message.partition('; ')[0]}, and the pods run Airflow 3"
-        refusals.add(Refusal(found.span, problem, found.help))
+        problem = found.message
+        if moved := found.names("old-name"):
+            # The message goes on to say what it is compiled as, and here it isn't compiled.
+            problem = f"Airflow 3 has no `{moved[0]}`"
+        refusals.add(Refusal(found.span, f"{problem}, and the pods run Airflow 3", found.help))
     if evaluation.dags:
         refuse_misfits(config, refusals)
         _refuse_assumptions(evaluation, context, refusals)
@@ -48,6 +51,6 @@ def _refuse_assumptions(evaluation: Evaluation, context: Context, refusals: Refu
             elif kind == "imports":
                 way_out = "declare the package under `dependencies`, or import it inside a task"
             warnings = (one for one in evaluation.diagnostics if one.severity == "warning")
-            span = next((one.span for one in warnings if f"`{name}`" in one.message), built.span)
+            span = next((one.span for one in warnings if one.is_about(name)), built.span)
             problem = f"the graph rests on a guess about `{kind}.{name}`, which nothing would check"
             refusals.add(Refusal(span, problem, way_out))

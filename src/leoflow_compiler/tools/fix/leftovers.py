@@ -12,7 +12,6 @@ from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.tools.fix.changes import Left
 from leoflow_compiler.tools.fix.plan import Plan
 from leoflow_compiler.tools.fix.trial import artifacts_of
-from leoflow_shim.api.legacy import FIX_HINT
 
 _NO_BACKLOG = ("none", "once", "assets", "continuous")
 _CHANGED_DEFAULTS = {
@@ -33,23 +32,23 @@ _CHANGED_DEFAULTS = {
 
 
 def is_old_spelling(found: Diagnostic) -> bool:
-    return found.rule.startswith("airflow2-")
+    return found.rule in ("airflow2-removed", "airflow2-deprecated")
 
 
 def explained(found: Diagnostic, plan: Plan) -> Diagnostic:
     """A warning that outlived the rewrite says why, in place of recommending `leoflow fix`."""
-    if FIX_HINT not in found.help:
+    if not found.fixable:
         return found
     reasons = _reasons_at(found, plan)
-    reason = next((why for name, why in reasons.items() if f"`{name}`" in found.message), None)
+    reason = next((why for name, why in reasons.items() if found.is_about(name)), None)
     reason = reason or "it is passed in a dict or a variable, or its rewrite would change the artifact"
-    return replace(found, help=found.help.replace(FIX_HINT, f"not rewritten, as {reason}"))
+    return replace(found, help=f"{found.manual_help}; not rewritten, as {reason}", fixable=False)
 
 
 def unwarned(path: str, plan: Plan, warnings: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
     """What a plan leaves in code that evaluation didn't reach."""
     for left in plan.left:
-        if not any(f"`{left.name}`" in one.message and _is_about(one, left, plan) for one in warnings):
+        if not any(one.is_about(left.name) and _is_about(one, left, plan) for one in warnings):
             line, column = plan.source.place(left.node)
             span = Span(path, line, column, line, column)
             yield Diagnostic(

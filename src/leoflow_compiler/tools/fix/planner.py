@@ -14,7 +14,6 @@ from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.project.discover.files import may_hold_dags
 from leoflow_compiler.tools.fix import exports
 from leoflow_compiler.tools.fix.family import Families
-from leoflow_compiler.tools.fix.leftovers import is_old_spelling
 from leoflow_compiler.tools.fix.plan import Plan
 from leoflow_compiler.tools.fix.source import Source, Unreadable
 from leoflow_compiler.tools.fix.successors import Successors
@@ -46,7 +45,7 @@ class Planner:
         self._warned = defaultdict(set)
         for result in results:
             for found in result.diagnostics:
-                if is_old_spelling(found) and "has no argument" in found.message:
+                if found.names("old-argument"):
                     self._warned[os.path.realpath(found.file)].add((found.line, found.column))
 
     def plans(self, paths: Iterable[str]) -> dict[str, Plan]:

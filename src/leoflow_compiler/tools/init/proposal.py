@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,10 +13,9 @@ import yaml
 
 from leoflow_artifact.controls import has_controls
 from leoflow_compiler.catalog import Catalog
-from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
 from leoflow_compiler.core.import_names import well_known_distribution
 from leoflow_compiler.core.paths import folders_up_from, is_within
-from leoflow_compiler.loading.redaction.placeholders import HIDDEN
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import CONFIG_NAME, Options
@@ -27,10 +24,12 @@ from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.discover.projects import Projects
 from leoflow_compiler.tools.init.survey import Survey
 from leoflow_compiler.tools.report.terminal import harmless
+from leoflow_shim.core.problems import SubjectKind
 
 # A file stops at its first obstacle, so each round may uncover another.
 _MOST_ROUNDS = 8
 _GENERATORS = ("gusty", "dagfactory")
+_PINNED_IN_FILES: tuple[SubjectKind, ...] = ("variables", "env")
 _DEPLOYED_DAGS = "/opt/airflow/dags"
 
 
@@ -97,14 +96,15 @@ def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:
             if proposal.settings.pop("requirements", None):
                 continue
             raise
-        causes = _causes(proposal.compilation)
-        if not pinned and causes["airflow2-removed"] and not survey.uses_airflow_3(files):
+        found = proposal.compilation.diagnostics
+        is_old = any(one.rule == "airflow2-removed" for one in found)
+        if not pinned and is_old and not survey.uses_airflow_3(files):
             proposal.set(
                 "airflow_version", 2, "The DAGs are spelt for Airflow 2. Remove this when you move to 3."
             )
-        _declare(proposal, causes)
-        unplaced = _place_imports(proposal, causes, survey)
-        unpinned = _pin(proposal, causes, survey)
+        _declare(proposal, found)
+        unplaced = _place_imports(proposal, found, survey)
+        unpinned = _pin(proposal, found, survey)
         if proposal.text() == before:
             _leave_open(proposal, unplaced, unpinned, survey)
             break
@@ -159,35 +159,30 @@ def _compile(
         return compile_paths(files, Options(config=trial.name, no_cache=True), on_progress)
 
 
-def _causes(compilation: Compilation) -> dict[str, set[str]]:
-    causes = defaultdict(set)
-    for found in compilation.diagnostics:
-        causes[found.rule].add(found.cause or "")
-    return causes
+def _named(found: Iterable[Diagnostic], kind: SubjectKind) -> set[str]:
+    names: set[str] = set()
+    for diagnostic in found:
+        names.update(diagnostic.names(kind))
+    return names
 
 
-def _named(pattern: str, causes: dict[str, set[str]]) -> set[str]:
-    names = {name for texts in causes.values() for text in texts for name in re.findall(pattern, text)}
-    return {name for name in names if not HIDDEN.search(name)}
-
-
-def _declare(proposal: Proposal, causes: dict[str, set[str]]) -> None:
+def _declare(proposal: Proposal, found: list[Diagnostic]) -> None:
     # One that the catalog lacks may be a misspelling, which nobody should install.
-    packages = causes["undeclared-provider"] & Catalog().packages.keys()
+    packages = _named(found, "provider") & Catalog().packages.keys()
     proposal.extend("connectors", filter(None, map(short_name, packages)), "The providers that the DAGs use.")
     proposal.extend(
         "dependencies", (name for name in packages if not short_name(name)), "Other packages that they use."
     )
     proposal.extend(
-        "features", causes["unsupported-feature"], "The DAGs use these, so the runtime must offer them."
+        "features", _named(found, "feature"), "The DAGs use these, so the runtime must offer them."
     )
 
 
-def _place_imports(proposal: Proposal, causes: dict[str, set[str]], survey: Survey) -> list[str]:
+def _place_imports(proposal: Proposal, found: list[Diagnostic], survey: Survey) -> list[str]:
     """Gives the modules that are neither in the repository nor well known."""
     unplaced = []
-    modules = {cause.strip("`") for cause in causes["undeclared-import"]}
-    generators = (modules | _named(r"the package `(\w+)`", causes)) & set(_GENERATORS)
+    modules = _named((one for one in found if one.rule == "undeclared-import"), "imports")
+    generators = (modules | _named(found, "package")) & set(_GENERATORS)
     proposal.extend(
         "real_imports", generators, "These build DAGs, so they really run. Install them beside leoflow."
     )
@@ -203,26 +198,24 @@ def _place_imports(proposal: Proposal, causes: dict[str, set[str]], survey: Surv
     return unplaced
 
 
-def _pin(proposal: Proposal, causes: dict[str, set[str]], survey: Survey) -> dict[str, dict[str, str]]:
+def _pin(proposal: Proposal, found: list[Diagnostic], survey: Survey) -> dict[str, dict[str, str]]:
     """Gives what the shapes need and no file of the repository has."""
     reason = "Values for what the DAGs' shapes depend on."
-    unpinned = {}
-    for kind, noun in (("variables", "Airflow Variable"), ("env", "environment variable")):
-        wanted = _named(rf"the {noun} `([^`]+)`", causes)
+    unpinned: dict[str, dict[str, str]] = {}
+    for kind in _PINNED_IN_FILES:
+        wanted = _named(found, kind)
         if wanted and (file := survey.file_of_pins(kind, wanted)):
             proposal.update("compile", {f"{kind}_file": str(file)}, reason)
         if wanted:
             unpinned[kind] = dict.fromkeys(sorted(wanted), "...")
-    wanted = _named(r"the Airflow setting `([^`]+)`", causes)
+    wanted = _named(found, "config")
     settings = dict.fromkeys(wanted & {"core.dags_folder"}, _DEPLOYED_DAGS) | survey.airflow_settings(wanted)
     if settings:
         pins = proposal.settings.get("compile", {})
         proposal.set("compile", pins | {"config": settings | pins.get("config", {})}, reason)
     if unset := wanted - settings.keys():
         unpinned["config"] = dict.fromkeys(sorted(unset), "...")
-    # Where such a path is a variable's default, the variable is the cause.
-    messages = "\n".join(found.message for found in proposal.compilation.diagnostics)
-    for path in sorted(set(re.findall(r"`(/[^`]+)`, which lies outside", messages))):
+    for path in sorted(_named(found, "outside-path")):
         if mapping := survey.mapping_for(path):
             proposal.update(
                 "paths", {mapping[0]: str(mapping[1])}, "Where the deployment's folders lie here."

@@ -7,12 +7,12 @@ import re
 import sys
 import traceback
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from leoflow_compiler.loading.evaluate import failures
 from leoflow_compiler.loading.evaluate.libraries.sources import sources
 from leoflow_shim import api, imports
-from leoflow_shim.api.legacy import FIX_HINT
 from leoflow_shim.core.session import Finding, Place, session
 from leoflow_shim.symbolic.files import disk
 
@@ -47,7 +47,8 @@ def _note(error: BaseException, logged: str) -> None:
     found = failures.finding_for(error, 0)
     context = logged.replace(session.root + os.sep, "")
     own_help = found.rule != "load-error"
-    _swallowed[error] = found._replace(
+    _swallowed[error] = replace(
+        found,
         message=f"{context}: {found.message}" if context else found.message,
         help=found.help if own_help else _SWALLOWED_HELP,
         place=session.here(),
@@ -65,10 +66,10 @@ def reportable(findings: list[Finding]) -> Iterator[Finding]:
 
 def _is_airflows_default(finding: Finding) -> bool:
     """The generator looks up a default in Airflow's configuration, as `DAG` itself does with no warning."""
-    named = re.search(r"Airflow setting `([^`]+)`", finding.cause or "")
-    if not named or finding.rule != "assumed-unset":
+    settings = finding.names("config")
+    if not settings or finding.rule != "assumed-unset":
         return False
-    name = re.escape(named[1].rpartition(".")[2])
+    name = re.escape(settings[0].rpartition(".")[2])
     by_library = any(re.search(f"[\"']{name}[\"']", source.text) for source in sources.values())
     return by_library and not any(re.search(rf"\b{name}\b", text) for _, text in _texts())
 
@@ -86,10 +87,10 @@ def _with_definition(finding: Finding) -> Finding:
     ]
     if not places or any(place.file in session.files for place in places):
         return finding
-    finding = finding._replace(help=finding.help.removesuffix(f"; {FIX_HINT}"))
+    finding = replace(finding, help=finding.manual_help, fixable=False)
     if len(places) > 1:
         return finding
-    return finding._replace(notes=(*finding.notes, ("written here", places[0])))
+    return replace(finding, notes=(*finding.notes, ("written here", places[0])))
 
 
 def _texts() -> Iterator[tuple[str, str]]:

@@ -1,0 +1,11 @@
+from leoflow_compiler.check.rule import Rule
+
+RULE = Rule(
+    id="breaks-when-run",
+    severity="warning",
+    explanation="""
+        `leoflow fix` found code that reads something which Airflow 3 renamed, such as
+        `dag.schedule_interval` or an old operator's class name. The file loads, and that code goes wrong
+        only when it runs. Use the name in the help line.
+    """,
+)

@@ -1,0 +1,85 @@
+"""What is reported about a DAG file: text for people, and data for the tools that act on it."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, NamedTuple, TypedDict
+
+from leoflow_shim.core.rule_ids import RuleId
+
+Severity = Literal["error", "warning"]
+# Where a run-time value comes from.
+SourceKind = Literal[
+    "env",
+    "variables",
+    "config",
+    "connections",
+    "python",
+    "files",
+    "folder",
+    "imports",
+    "clock",
+    "random",
+    "host",
+    "effect",
+    "import",
+]
+# What a project may have to declare or map in leoflow.yaml.
+NeedKind = Literal["package", "provider", "feature", "outside-path"]
+SpellingKind = Literal["old-name", "old-module", "old-argument", "ignored-argument", "old-trigger-rule"]
+SubjectKind = SourceKind | NeedKind | SpellingKind
+
+_FIX_HINT = "; `leoflow fix` rewrites it"
+
+
+class Subject(NamedTuple):
+    """Something that a problem's text names, such as a Variable or an old argument."""
+
+    kind: SubjectKind
+    name: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error or a warning, apart from its place. Code reads `rule`, `subjects` and `fixable`, not the text.
+
+    The shim's `Finding` adds a place as CPython counts, and the compiler's `Diagnostic` one as editors do.
+    """
+
+    rule: RuleId
+    severity: Severity
+    message: str
+    help: str
+    _: KW_ONLY
+    # The heading under which problems with one fix are counted together.
+    cause: str | None = None
+    subjects: tuple[Subject, ...] = ()
+    # `help` was made by `with_fix_hint`.
+    fixable: bool = False
+
+    def names(self, kind: SubjectKind) -> list[str]:
+        return [subject.name for subject in self.subjects if subject.kind == kind]
+
+    def is_about(self, name: str) -> bool:
+        return any(subject.name == name for subject in self.subjects)
+
+    @property
+    def manual_help(self) -> str:
+        """The help for when `leoflow fix` can't do it."""
+        return self.help.removesuffix(_FIX_HINT)
+
+
+def with_fix_hint(help: str) -> str:
+    return help + _FIX_HINT
+
+
+class Blame(TypedDict, total=False):
+    cause: str
+    subjects: tuple[Subject, ...]
+
+
+def blame_package(package: str | None) -> Blame:
+    """The details of a problem that comes of a package which isn't imported when compiling."""
+    if package is None:
+        return {}
+    return {"cause": f"the package `{package}`", "subjects": (Subject("package", package),)}
