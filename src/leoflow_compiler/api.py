@@ -12,7 +12,7 @@ from leoflow_artifact.model import Dag, Task
 from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.baseline import with_baselines
-from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
 
 __all__ = ["Dag", "Diagnostic", "Project", "Task", "UsageError", "load"]
@@ -37,7 +37,8 @@ def load(
         features, ignore, config=None if config is None else os.fspath(config), target=DEFAULT_TARGET
     )
     try:
-        compilation = with_baselines(compile_paths([path, *more], options))
+        with Workspace() as workspace:
+            compilation = with_baselines(workspace.compile([path, *more], options))
     except UsageError as error:
         causes = (
             f"{shown(found.file)}:{found.line}: {found.message}; {found.help}" for found in error.diagnostics

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from leoflow_compiler.check.explain import rules_page
-from leoflow_compiler.check.registry import rule_ids
+from leoflow_compiler.check.registry import built_in_rules
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/rules.md"
 
@@ -20,7 +20,7 @@ def test_a_rule_is_explained_as_on_the_page(leoflow):
 
 
 def test_with_no_rule_all_are_listed(leoflow):
-    assert [line.split()[0] for line in leoflow("explain").stdout.splitlines()] == rule_ids()
+    assert [line.split()[0] for line in leoflow("explain").stdout.splitlines()] == built_in_rules().ids
 
 
 def test_a_misspelt_rule_gets_a_suggestion(leoflow):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from leoflow_compiler.pipeline import run
+from leoflow_compiler.pipeline import workspace
 from leoflow_compiler.pipeline.run import compile_paths
 
 IMPORTS = """\
@@ -33,13 +33,13 @@ def messages(rule, *paths, thorough=True):
 @pytest.fixture
 def loaded(monkeypatch):
     """The names of the files that get compiled."""
-    names, result_from = [], run.result_from
+    names, result_from = [], workspace.result_from
 
     def noting(file, reply):
         names.append(file.rpartition("/")[2])
         return result_from(file, reply)
 
-    monkeypatch.setattr(run, "result_from", noting)
+    monkeypatch.setattr(workspace, "result_from", noting)
     return names
 
 

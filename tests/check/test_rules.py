@@ -2,7 +2,7 @@
 
 import pytest
 
-from leoflow_compiler.check.registry import all_rules, rule_ids
+from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.check.rule import Snippet
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.pipeline.run import compile_paths
@@ -13,7 +13,7 @@ def cases(kind):
         pytest.param(
             rule, Snippet(snippet) if isinstance(snippet, str) else snippet, id=f"{rule.id}-{number}"
         )
-        for rule in all_rules()
+        for rule in built_in_rules().all
         for number, snippet in enumerate(getattr(rule, kind), 1)
     ]
 
@@ -38,12 +38,12 @@ def test_an_invalid_snippet_gets_the_finding(project, rule, snippet):
     findings = [found for found in diagnostics if found.rule == rule.id]
     assert findings, diagnostics
     assert all(found.severity == rule.severity and found.message and found.help for found in findings)
-    assert {found.rule for found in diagnostics} <= set(rule_ids())
+    assert {found.rule for found in diagnostics} <= set(built_in_rules().ids)
 
 
 def test_rules_are_named_after_their_files_and_explained():
-    assert [rule.id for rule in all_rules()] == rule_ids()
-    for rule in all_rules():
+    assert [rule.id for rule in built_in_rules().all] == built_in_rules().ids
+    for rule in built_in_rules().all:
         assert rule.explanation.strip(), rule.id
         if rule.check_dag or rule.check_file or rule.check_project:
             assert rule.valid and rule.invalid, rule.id

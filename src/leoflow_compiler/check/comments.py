@@ -28,11 +28,11 @@ class Comments(NamedTuple):
 
 
 def ignore_comments(file: str, config: Config) -> Comments:
-    if file in config.overlay:
-        return _comments(file, config.overlay[file].encode("latin-1"))
+    if config.overlay and (unsaved := config.overlay.get(os.path.realpath(file))) is not None:
+        return _comments(file, unsaved.encode("latin-1"))
     try:
         status = os.stat(file)
-        return _on_disk(file, status.st_mtime_ns, status.st_size) if file.endswith(".py") else Comments()
+        return _on_disk(file, status.st_ctime_ns, status.st_size) if file.endswith(".py") else Comments()
     except OSError:
         return Comments()
 

@@ -7,7 +7,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from leoflow_compiler.check.registry import all_rules
+from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.project.config.model import CONFIG_NAME
 
@@ -39,9 +39,10 @@ def describe(rule: Rule) -> str:
 
 
 def rules_page() -> str:
-    rows = [f"| [`{one.id}`](#{one.id}) | {one.severity} | {_cell(opening(one))} |" for one in all_rules()]
+    rules = built_in_rules().all
+    rows = [f"| [`{one.id}`](#{one.id}) | {one.severity} | {_cell(opening(one))} |" for one in rules]
     table = "\n".join(["| Rule | Severity | Finds |", "|---|---|---|", *rows])
-    return "\n\n".join([_INTRODUCTION, table, *map(describe, all_rules())]) + "\n"
+    return "\n\n".join([_INTRODUCTION, table, *map(describe, rules)]) + "\n"
 
 
 def _cell(text: str) -> str:

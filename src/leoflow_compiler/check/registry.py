@@ -1,41 +1,59 @@
-"""Finds the rules by their file names, and imports only those that are asked for."""
+"""The rules that apply to a project."""
 
 from __future__ import annotations
 
 import importlib
 import os
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property, partial
 
 from leoflow_compiler.check import project_rules, rules
 from leoflow_compiler.check.rule import Rule
+from leoflow_compiler.project.config.model import Config
+
+RuleLoader = Callable[[], Rule]
+
+
+class RuleSet:
+    """Rules by id. Each is loaded when it is first asked for, since a cached compile needs only a few."""
+
+    def __init__(self, per_file: Mapping[str, RuleLoader], across_dags: Mapping[str, RuleLoader]) -> None:
+        self._loaders = {**per_file, **across_dags}
+        self._ids_across_dags = sorted(across_dags)
+        self.ids = sorted(self._loaders)
+
+    def named(self, rule_id: str) -> Rule:
+        return self._loaders[rule_id]()
+
+    @cached_property
+    def all(self) -> tuple[Rule, ...]:
+        return tuple(map(self.named, self.ids))
+
+    @cached_property
+    def across_dags(self) -> tuple[Rule, ...]:
+        return tuple(map(self.named, self._ids_across_dags))
+
+
+def rules_of(config: Config) -> RuleSet:
+    """Whatever judges a project's files takes its rules from here."""
+    return built_in_rules()
 
 
 @cache
-def _modules() -> dict[str, str]:
-    return {
-        name.replace("_", "-"): f"{package.__name__}.{name}"
-        for package in (rules, project_rules)
-        for name, suffix in map(os.path.splitext, os.listdir(package.__path__[0]))
-        if suffix == ".py" and name[0].isalpha()
-    }
+def built_in_rules() -> RuleSet:
+    return RuleSet(_loaders(rules.__name__), _loaders(project_rules.__name__))
 
 
-def rule_ids() -> list[str]:
-    return sorted(_modules())
+def _loaders(package: str) -> dict[str, RuleLoader]:
+    """A rule's file is named after its id."""
+    loaders: dict[str, RuleLoader] = {}
+    for file in os.listdir(importlib.import_module(package).__path__[0]):
+        name, suffix = os.path.splitext(file)
+        if suffix == ".py" and name[0].isalpha():
+            loaders[name.replace("_", "-")] = partial(_rule_in, f"{package}.{name}")
+    return loaders
 
 
-def rule_named(rule_id: str) -> Rule:
-    rule: Rule = importlib.import_module(_modules()[rule_id]).RULE
+def _rule_in(module: str) -> Rule:
+    rule: Rule = importlib.import_module(module).RULE
     return rule
-
-
-@cache
-def all_rules() -> tuple[Rule, ...]:
-    return tuple(map(rule_named, rule_ids()))
-
-
-@cache
-def rules_across_dags() -> tuple[Rule, ...]:
-    return tuple(
-        rule_named(name) for name in rule_ids() if _modules()[name].startswith(project_rules.__name__)
-    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from leoflow_compiler.check.registry import all_rules, rules_across_dags
+from leoflow_compiler.check.registry import rules_of
 from leoflow_compiler.check.rule import DagSummary, Project
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.project.config.model import Config
@@ -23,7 +23,7 @@ def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]
 
 
 def _findings(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
-    for rule in all_rules():
+    for rule in rules_of(context.config).all:
         if rule.check_file:
             yield from rule.check_file(evaluation, context)
         if rule.check_dag:
@@ -32,18 +32,19 @@ def _findings(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
 
 
 def summarize(built: BuiltDag, context: Context) -> DagSummary:
-    facts = {rule.id: rule.summarize(built, context) for rule in rules_across_dags() if rule.summarize}
+    rules = rules_of(context.config).across_dags
+    facts = {rule.id: rule.summarize(built, context) for rule in rules if rule.summarize}
     return DagSummary(built.dag.dag_id, context.file, built.span, facts)
 
 
 def needs_project(dags: Sequence[DagSummary], config: Config, thorough: bool) -> bool:
-    rules = [rule for rule in rules_across_dags() if rule.id not in config.ignore]
+    rules = [rule for rule in rules_of(config).across_dags if rule.id not in config.ignore]
     return any(
         rule.needs_project(dag, config, thorough) for rule in rules if rule.needs_project for dag in dags
     )
 
 
 def check_project(project: Project) -> Iterator[tuple[DagSummary, Diagnostic]]:
-    for rule in rules_across_dags():
+    for rule in rules_of(project.config).across_dags:
         if rule.check_project:
             yield from rule.check_project(project)

@@ -16,9 +16,9 @@ from leoflow_compiler.cli.options import plain_format_option
 from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import shown
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Config, Options
 from leoflow_compiler.project.dependencies.declared import read_declarations
-from leoflow_compiler.project.discover.projects import Projects
 from leoflow_compiler.project.own_catalog import catalog_folder, open_catalog, other_versions
 from leoflow_compiler.tools import catalog_browser as browse
 from leoflow_compiler.tools.report.terminal import harmless
@@ -110,7 +110,7 @@ def build(wheels: tuple[Path, ...], python: str | None, named: tuple[str, ...], 
 
 
 def _project(config: str | None) -> Config:
-    return Projects(Options(config=config)).config_of(".", ".")
+    return Workspace().projects(Options(config=config)).config_of(".", ".")
 
 
 def _catalog(config: str | None, format: str) -> Catalog:

@@ -13,9 +13,8 @@ from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.affected import only_affected
 from leoflow_compiler.pipeline.baseline import update_baselines, with_baselines
-from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
-from leoflow_compiler.project.discover.projects import Projects
 
 
 @click.command("check")
@@ -49,10 +48,11 @@ def command(
         raise click.UsageError("--update-baseline can't be used with --affected")
     reporter = Reporter(format, strict, sys.stdout, statistics)
     searched = paths if paths and not affected else (".",)
-    with reporter.showing_refusals():
-        compilation = compile_paths(searched, options, show_progress, thorough=True)
+    with reporter.showing_refusals(), Workspace() as workspace:
+        compilation = workspace.compile(searched, options, show_progress, thorough=True)
         if update_baseline:
-            given = [Projects(options).config_of(path, path) for path in searched if os.path.isdir(path)]
+            projects = workspace.projects(options)
+            given = [projects.config_of(path, path) for path in searched if os.path.isdir(path)]
             for file in update_baselines(compilation, searched, given):
                 say(f"Wrote {shown(file)}")
         compilation = with_baselines(compilation)

@@ -17,10 +17,9 @@ from leoflow_compiler.core.paths import shown
 from leoflow_compiler.core.plurals import counted
 from leoflow_compiler.pipeline.baseline import with_baselines
 from leoflow_compiler.pipeline.results import Compilation
-from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.project.discover.files import discover
-from leoflow_compiler.project.discover.projects import Projects
 from leoflow_compiler.tools.golden.output import STANDARD_OUTPUT, deliver, place, select, takes_one_dag
 
 
@@ -73,10 +72,12 @@ def command(
     _refuse_conflicts(output, only_compare, prune, staged)
     reporter = Reporter(format, strict, sys.stderr if output == STANDARD_OUTPUT else sys.stdout)
     paths = paths or (".",)
+    workspace = click.get_current_context().with_resource(Workspace())
     with reporter.showing_refusals():
         # A machine format on standard error must be alone there.
         progress = show_progress if format == "text" or reporter.stream is sys.stdout else None
-        compilation = compile_paths(_tracked_files(paths, options) if staged else paths, options, progress)
+        wanted = _tracked_files(workspace, paths, options) if staged else paths
+        compilation = workspace.compile(wanted, options, progress)
         if len(paths) == 1 and os.path.isfile(paths[0]) and compilation.files_without_dag:
             compilation = _failed_for_lack_of_dag(compilation)
         artifacts = select(compilation, output, dag_id)
@@ -98,7 +99,7 @@ def command(
 
         findings += map(golden.stale, delivery.stale)
         if (only_compare or prune) and not takes_one_dag(output):
-            findings += _settle_orphans(compilation, paths, output, options, dag_id, prune)
+            findings += _settle_orphans(workspace, compilation, paths, output, options, dag_id, prune)
         if staged and not only_compare:
             findings += golden.unstaged(placements)
     written = "" if only_compare else f"{len(delivery.written)} written, "
@@ -117,6 +118,7 @@ def _refuse_conflicts(output: str | None, only_compare: bool, prune: bool, stage
 
 
 def _settle_orphans(
+    workspace: Workspace,
     compilation: Compilation,
     paths: tuple[str, ...],
     output: str | None,
@@ -129,14 +131,16 @@ def _settle_orphans(
     from leoflow_compiler.tools.golden.orphans import find_orphans, remove, whole_projects
 
     orphans = [
-        one for one in find_orphans(compilation, paths, output, options) if dag_id in (None, one.dag_id)
+        one
+        for one in find_orphans(workspace, compilation, paths, output, options)
+        if dag_id in (None, one.dag_id)
     ]
     if not prune:
         return [golden.orphaned(orphan) for orphan in orphans]
     if not orphans:
         return []
     # What a file with errors defines is unknown, and it may be any of these under a new name.
-    whole = whole_projects(compilation, paths, options)
+    whole = whole_projects(workspace, compilation, paths, options)
     unknown = [result.file for result in whole.files if result.failed] + list(whole.unreadable_folders)
     if unknown:
         count = counted(len(orphans), "artifact")
@@ -151,10 +155,10 @@ def _settle_orphans(
     return []
 
 
-def _tracked_files(paths: tuple[str, ...], options: Options) -> list[str]:
+def _tracked_files(workspace: Workspace, paths: tuple[str, ...], options: Options) -> list[str]:
     from leoflow_compiler.core.git_index import tracked
 
-    return sorted(discover(paths, Projects(options)).files.keys() & tracked())
+    return sorted(discover(paths, workspace.projects(options)).files.keys() & tracked())
 
 
 def _failed_for_lack_of_dag(compilation: Compilation) -> Compilation:

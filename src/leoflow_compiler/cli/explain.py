@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from leoflow_compiler.check.explain import describe, opening
-from leoflow_compiler.check.registry import all_rules, rule_ids, rule_named
+from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.suggest import did_you_mean
 
@@ -17,12 +17,13 @@ def command(rule: str | None) -> None:
 
     With no RULE, list them all.
     """
+    rules = built_in_rules()
     if rule is None:
-        width = max(map(len, rule_ids()))
-        for one in all_rules():
+        width = max(map(len, rules.ids))
+        for one in rules.all:
             print(f"{one.id:{width}}  {one.severity:7}  {opening(one)}")
-    elif rule in rule_ids():
-        print(describe(rule_named(rule)))
+    elif rule in rules.ids:
+        print(describe(rules.named(rule)))
     else:
-        hint = did_you_mean(rule, rule_ids(), "`leoflow explain` lists them all")
+        hint = did_you_mean(rule, rules.ids, "`leoflow explain` lists them all")
         raise UsageError(f"there is no rule `{rule}`; {hint}")

@@ -16,9 +16,9 @@ from leoflow_compiler.core.paths import folders_up_from
 from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.pipeline.results import in_order
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config, Options
 from leoflow_compiler.project.config.pins import pins_of
-from leoflow_compiler.project.discover.projects import Projects
 from leoflow_compiler.project.own_catalog import open_catalog
 from leoflow_compiler.tools.report.formats import write_report
 from leoflow_runner.core.errors import Refusal
@@ -35,7 +35,7 @@ class Target(NamedTuple):
 
 def state_folder(given: str | None) -> Path:
     """That of the project that holds the working directory, so that `runs` and `logs` find it from there."""
-    return Path(given or Path(Projects(Options()).root_of(".", "."), ".leoflow")).absolute()
+    return Path(given or Path(Workspace().projects(Options()).root_of(".", "."), ".leoflow")).absolute()
 
 
 def load_target(target: str, dag_id: str | None, project: str | None, options: Options) -> Target:
@@ -76,7 +76,7 @@ def _runnable(document: Document, config: Config) -> Target:
 
 def config_at(root: str, options: Options) -> Config:
     """The settings of exactly this folder, which an artifact's paths are relative to."""
-    config = Projects(options).config_of(root, root)
+    config = Workspace().projects(options).config_of(root, root)
     return config if config.root == os.path.realpath(root) else Config(os.path.realpath(root))
 
 

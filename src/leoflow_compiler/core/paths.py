@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-import leoflow_compiler
+ARTIFACT_NAME = "dag.json"
 
 # The folder that holds leoflow's packages, and those among them whose code has a part in a result.
-PACKAGES_FOLDER = os.path.dirname(os.path.abspath(leoflow_compiler.__path__[0]))
+PACKAGES_FOLDER = os.path.abspath(os.path.join(__file__, os.pardir, os.pardir, os.pardir))
 COMPILING_PACKAGES = ("leoflow_artifact", "leoflow_shim", "leoflow_compiler")
 
 

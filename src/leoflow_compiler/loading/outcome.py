@@ -11,6 +11,9 @@ from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.project.config.pins import Pin
 from leoflow_compiler.project.dependencies.installed import Installed
 
+# Of a module or a template.
+MAX_FILE_BYTES = 10 * 2**20
+
 
 @dataclass(frozen=True)
 class Job:

@@ -1,1 +1,1 @@
-"""From paths to results. `run.compile_paths` is the way in."""
+"""From paths to results. `workspace.Workspace` is the way in."""

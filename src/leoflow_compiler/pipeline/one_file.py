@@ -17,23 +17,27 @@ from leoflow_compiler.pipeline import inputs
 from leoflow_compiler.pipeline.overrides import with_task_settings
 from leoflow_compiler.pipeline.redact import redacted
 from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
-from leoflow_compiler.project.config.model import CONTROL_PLANE_TARGET, Config
+from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.config.pins import pin_files
 from leoflow_compiler.project.context import Context
 from leoflow_compiler.project.dependencies.declared import Declared, read_declarations
 from leoflow_compiler.project.discover import git_ignore
 from leoflow_compiler.project.own_catalog import open_catalog, other_versions
-from leoflow_compiler.targets.registry import emit
+from leoflow_compiler.targets.registry import emit, target_of
 from leoflow_compiler.targets.unwritable import why_unwritable
 
 
 class FileCompiler:
-    """Keeps what the files of one run share."""
+    """Keeps what the files of one compilation share, as it was on disk when the first of them needed it."""
 
     def __init__(self, evaluator: Evaluator, git_environment: Mapping[str, str]) -> None:
         self._ignored = cache(partial(git_ignore.ignored_paths, environment=git_environment))
         self._evaluator = evaluator
         self._projects: dict[str, tuple[Catalog, Declared, list[tuple[str, str]]]] = {}
+
+    @property
+    def used_own_catalog(self) -> bool:
+        return any(catalog.project_folder for catalog, _, _ in self._projects.values())
 
     def evaluate(self, file: str, config: Config) -> Evaluation:
         if config.root not in self._projects:
@@ -48,7 +52,7 @@ class FileCompiler:
             search_path=tuple(config.search_path),
             other_versions=other_versions(declared.requirements, catalog),
             secret_paths=(*pin_files(config).values(), *self._ignored(config.root)),
-            detached=config.target == CONTROL_PLANE_TARGET,
+            detached=target_of(config).detaches_tasks,
         )
         return self._evaluator.evaluate(job)
 

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import IO, Any, NamedTuple, Self, cast
 
 from leoflow_compiler.core.paths import PACKAGES_FOLDER
@@ -63,6 +63,12 @@ class _Worker:
             self._requests.write(json.dumps(request).encode() + b"\n")
             self._requests.flush()
 
+    def has_ended(self) -> bool:
+        """For an idle worker, whose pipe has nothing to read but its end."""
+        with selectors.DefaultSelector() as selector:
+            selector.register(self.replies, selectors.EVENT_READ)
+            return bool(selector.select(0))
+
     def stop(self) -> int:
         # macOS refuses to signal a group that holds only dead processes.
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -106,13 +112,31 @@ class Pool:
         self._workers.append(_started_early.pop() if _started_early else _Worker(self._command))
         return self._workers[-1]
 
-    def map(self, requests: Sequence[Any]) -> Iterator[tuple[int, Any | Died]]:
+    def _drop(self, worker: _Worker) -> int:
+        self._workers.remove(worker)
+        return worker.stop()
+
+    @contextlib.contextmanager
+    def _busy_workers(self) -> Iterator[selectors.BaseSelector]:
+        """Those that are left busy are ended, or their replies would be taken for the next requests'."""
+        with selectors.DefaultSelector() as busy:
+            try:
+                yield busy
+            finally:
+                for key in list(busy.get_map().values()):
+                    worker, _ = key.data
+                    self._drop(worker)
+
+    def map(self, requests: Sequence[Any]) -> Generator[tuple[int, Any | Died]]:
         """Each request's index with its reply, as they come."""
         limit = min(_cores(), -(-len(requests) // _REQUESTS_PER_WORKER))
         waiting = deque(_batches(len(requests), limit))
+        for worker in list(self._workers):
+            if worker.has_ended():
+                self._drop(worker)
         idle: list[_Worker] = list(self._workers)
         answered: list[tuple[int, Any | Died]] = []
-        with selectors.DefaultSelector() as busy:
+        with self._busy_workers() as busy:
             while True:
                 while waiting and len(busy.get_map()) < limit:
                     worker, batch = idle.pop() if idle else self._start(), waiting.popleft()
@@ -130,8 +154,7 @@ class Pool:
                         idle.append(worker)
                         answered += zip(batch, json.loads(line), strict=True)
                         continue
-                    self._workers.remove(worker)
-                    died = Died(worker.stop())
+                    died = Died(self._drop(worker))
                     if len(batch) == 1:
                         answered.append((batch[0], died))
                     else:

@@ -22,9 +22,18 @@ from leoflow_compiler.project.config.model import Config
 
 def serve(git_environment: str) -> None:
     requests, replies = _take_pipes()
-    compiler = FileCompiler(Evaluator(), json.loads(git_environment))
+    evaluator = Evaluator()
+    compiler = FileCompiler(evaluator, json.loads(git_environment))
+    revision = None
     for line in requests:
-        loaded = [_loaded(compiler, one["file"], Config(**one["config"])) for one in json.loads(line)]
+        batch = json.loads(line)
+        if batch[0]["revision"] != revision:
+            revision = batch[0]["revision"]
+            # An evaluator keeps classes that it made from a catalog, which may have been built anew.
+            if compiler.used_own_catalog:
+                evaluator = Evaluator()
+            compiler = FileCompiler(evaluator, json.loads(git_environment))
+        loaded = [_loaded(compiler, one["file"], Config(**one["config"])) for one in batch]
         try:
             replies.write(json.dumps([answer() for answer in loaded]).encode() + b"\n")
             replies.flush()

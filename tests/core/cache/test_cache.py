@@ -9,7 +9,8 @@ import pytest
 
 from leoflow_compiler.core.cache.store import Cache
 from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.pipeline import run as pipeline
+from leoflow_compiler.pipeline import workspace as pipeline
+from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import Options
 from sources import dag_source
 
@@ -87,7 +88,7 @@ def compiled_anew(monkeypatch):
 
 def outcome(root, options):
     try:
-        return pipeline.compile_paths([root], options).files
+        return compile_paths([root], options).files
     except UsageError as error:
         return error.diagnostics
 

@@ -2,6 +2,7 @@ import jsonschema
 import pytest
 
 from leoflow_artifact.model import FEATURES
+from leoflow_compiler.check.ignore import mistakes_in_ignore
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.schema import load_schema
 from leoflow_compiler.project.config.load import load_config
@@ -10,7 +11,9 @@ from leoflow_compiler.project.config.model import Config
 
 @pytest.fixture
 def load(project):
-    return lambda content: load_config(str(project({"leoflow.yaml": content}) / "leoflow.yaml"))
+    return lambda content: load_config(
+        str(project({"leoflow.yaml": content}) / "leoflow.yaml"), checks=[mistakes_in_ignore]
+    )
 
 
 @pytest.fixture

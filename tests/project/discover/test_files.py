@@ -3,9 +3,9 @@ import os
 import pytest
 
 from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.project.discover.files import discover
-from leoflow_compiler.project.discover.projects import Projects
 
 LIKELY = "from airflow import DAG"
 
@@ -16,7 +16,7 @@ def roots(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def find(*paths, **options):
-        files = discover(paths, Projects(Options(**options))).files
+        files = discover(paths, Workspace().projects(Options(**options))).files
         return {os.path.relpath(file): os.path.relpath(config.root) for file, config in files.items()}
 
     return find

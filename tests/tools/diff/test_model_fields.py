@@ -13,8 +13,8 @@ from leoflow_artifact.model import Dag, Expansion, Group, Label, Param, Schedule
 from leoflow_artifact.values import TAGS
 from leoflow_compiler.tools.diff import json_view, markdown_view, text_view
 from leoflow_compiler.tools.diff.compare import compare
-from leoflow_compiler.tools.diff.readable import readable
 from leoflow_compiler.tools.diff.sides import Side
+from leoflow_compiler.tools.report.readable import readable
 
 PARTS = {
     Schedule: Schedule("none"),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from leoflow_compiler.check.comments import ignore_comments
 from leoflow_compiler.check.ignore import refusal_to_ignore
+from leoflow_compiler.check.registry import rules_of
 from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.loading.outcome import Evaluation
@@ -18,7 +19,7 @@ def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]
             if not name:
                 help = "name the rules, as in `# leoflow: ignore[unstable-dag]`"
                 yield RULE.at(span, "this comment names no rule, so it ignores nothing", help)
-            elif name not in softened and (refusal := refusal_to_ignore(name)):
+            elif name not in softened and (refusal := refusal_to_ignore(name, rules_of(context.config))):
                 yield RULE.at(span, *refusal)
 
 

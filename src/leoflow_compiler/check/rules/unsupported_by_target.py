@@ -7,17 +7,18 @@ from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.loading.outcome import Evaluation
 from leoflow_compiler.project.config.model import CONTROL_PLANE_TARGET
 from leoflow_compiler.project.context import Context
+from leoflow_compiler.targets.registry import target_of
 
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
-    if context.config.target != CONTROL_PLANE_TARGET:
+    target = target_of(context.config)
+    refusals = target.refusals(evaluation, context)
+    if refusals is None:
         return
-    from leoflow_compiler.targets.format_1.whole_file import refusals_of
-
-    for (span, problem, way_out), subjects in refusals_of(evaluation, context).found.items():
+    for (span, problem, way_out), subjects in refusals.found.items():
         more = f" and {len(subjects) - 1} more" if len(subjects) > 1 else ""
         subject = f"{subjects[0]}{more}" if subjects else "this file"
-        yield RULE.at(span, f"{CONTROL_PLANE_TARGET} can't run {subject}: {problem}", way_out, cause=problem)
+        yield RULE.at(span, f"{target.name} can't run {subject}: {problem}", way_out, cause=problem)
 
 
 _TARGET = f"target: {CONTROL_PLANE_TARGET}"

@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from leoflow_artifact.values import Unencodable
-from leoflow_compiler.loading.evaluate.project_modules import MAX_FILE_BYTES
+from leoflow_compiler.loading.outcome import MAX_FILE_BYTES
 from leoflow_shim.symbolic.files import disk, within
 from leoflow_shim.symbolic.value import RuntimeValue
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-from leoflow_compiler.loading.outcome import Job
+from leoflow_compiler.loading.outcome import MAX_FILE_BYTES, Job
 from leoflow_compiler.loading.parse.source import SourceFile, loaded_file
 from leoflow_shim.core.session import DAG_MODULE_PREFIX, Place, did_you_mean, session
 from leoflow_shim.guards.revealed import hide_names
@@ -17,8 +17,6 @@ from leoflow_shim.symbolic.assumptions import WORKING_DIRECTORY
 from leoflow_shim.symbolic.files import disk, within
 from leoflow_shim.symbolic.readings import collecting
 from leoflow_shim.symbolic.value import RuntimeValue, need, sources_of
-
-MAX_FILE_BYTES = 10 * 2**20
 
 
 class ProjectModules:
@@ -86,7 +84,9 @@ class ProjectModules:
             message = f"this file is larger than {MAX_FILE_BYTES >> 20} MB"
             session.stop("limit-exceeded", message, "move its data to a file that it reads", Place(file))
         with collecting() as secret, open(file, "rb") as stream:
-            data = self._job.overlay.get(file, stream.read())
+            data = stream.read()
+            if self._job.overlay:
+                data = self._job.overlay.get(os.path.realpath(file), data)
         is_secret = bool(secret) and file != self._job.file
         source = SourceFile.parse(file, data, secret=is_secret)
         # Messages point past a module that may hold secrets, so that none shows its lines.

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from typing import Any
 
-from leoflow_compiler.check.ignore import refusal_to_ignore
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.schema import load_schema
 from leoflow_compiler.project.config.located_yaml import KeyPath, LocatedYaml
-from leoflow_compiler.project.config.model import Config, mistake, refusal
+from leoflow_compiler.project.config.model import Config, ConfigCheck, mistake, refusal
 from leoflow_compiler.project.config.resolved import lay_over
 from leoflow_compiler.project.config.validate import schema_mistakes
 
 
-def load_config(file: str, resolved: str | None = None) -> Config:
+def load_config(file: str, resolved: str | None = None, checks: Iterable[ConfigCheck] = ()) -> Config:
     """`file` is absolute, with the symbolic links in its folder resolved."""
     if os.path.exists(file) and not os.path.isfile(file):
         raise refusal(mistake(Span(file), "this is not a regular file", "put a YAML file in its place"))
@@ -29,7 +28,9 @@ def load_config(file: str, resolved: str | None = None) -> Config:
         raise refusal(*mistakes)
     used = {spec.name: settings[spec.name] for spec in fields(Config) if spec.name in settings}
     config = Config(os.path.dirname(file), file, document.value_spans, **used)
-    if mistakes := list(_broken_references(config)):
+    for check in (*checks, _broken_references):
+        mistakes += check(config)
+    if mistakes:
         raise refusal(*mistakes)
     return config
 
@@ -59,9 +60,6 @@ def referenced_paths(config: Config) -> list[str]:
 
 
 def _broken_references(config: Config) -> Iterator[Diagnostic]:
-    for index, rule in enumerate(config.ignore):
-        if reason := refusal_to_ignore(rule):
-            yield mistake(config.span_of("ignore", index), *reason)
     folders: list[tuple[KeyPath, str]] = [
         *((("import_roots", index), folder) for index, folder in enumerate(config.import_roots)),
         *((("packages", name), folder) for name, folder in config.packages.items()),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,7 +49,7 @@ class Config:
     dag_version: str | None = None
     # Where a file defines the DAG that `dag_id` names, its other DAGs are passed over.
     only_main_dag: bool = False
-    # Source to run in place of what a file holds, by path: its bytes, as Latin-1.
+    # How a Workspace hands on unsaved text: by real path, its bytes as Latin-1.
     overlay: Mapping[str, str] = field(default_factory=dict)
     # Where else the packages of `real_imports` are looked for.
     search_path: Sequence[str] = ()
@@ -94,6 +94,10 @@ class Config:
 
     def span_of(self, *path: str | int) -> Span:
         return Span(*self.spans[pointer(path)])
+
+
+# Finds the mistakes in settings that only a higher layer can judge.
+ConfigCheck = Callable[[Config], Iterable[Diagnostic]]
 
 
 def pointer(path: Sequence[str | int]) -> str:

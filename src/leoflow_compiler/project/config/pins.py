@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
+from leoflow_compiler.core.cache.states import state_of
 from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.model import Config, mistake, refusal
@@ -35,9 +36,16 @@ def pin_files(config: Config) -> dict[str, str]:
     return {kind: os.path.normpath(os.path.join(config.root, name)) for kind, name in named.items() if name}
 
 
-@cache
 def _from_file(kind: str, file: str | None) -> dict[str, Pin]:
-    texts = {} if file is None else read_env_file(file) if kind == "env" else read_variables_file(file)
+    if file is None:
+        return {}
+    return _parsed(kind, file, state_of("read", file))
+
+
+@lru_cache(maxsize=32)
+def _parsed(kind: str, file: str, state: str) -> dict[str, Pin]:
+    """`state` is only a key, so that a file is parsed again once it has changed."""
+    texts = read_env_file(file) if kind == "env" else read_variables_file(file)
     return {name: Pin(text, from_file=True) for name, text in texts.items()}
 
 

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 
-from leoflow_compiler.check.ignore import refusal_to_ignore
 from leoflow_compiler.core.cache.store import Cache
-from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import folders_up_from
-from leoflow_compiler.project.config.model import CONFIG_NAME, Config, Options
+from leoflow_compiler.project.config.model import CONFIG_NAME, Config, ConfigCheck, Options
 
 
 class Projects:
     """Reads each leoflow.yaml once, and lays the command line's options over it."""
 
-    def __init__(self, options: Options) -> None:
-        for rule in options.ignore:
-            if reason := refusal_to_ignore(rule):
-                raise UsageError("--ignore: " + "; ".join(reason))
+    def __init__(self, options: Options, cache: Cache, checks: Sequence[ConfigCheck] = ()) -> None:
         self._options = options
-        self.cache = Cache(enabled=not options.no_cache)
+        self._cache = cache
+        self._checks = checks
         self._by_root: dict[str, Config] = {}
 
     def root_of(self, folder: str, given: str) -> str:
@@ -46,12 +43,12 @@ class Projects:
         if not self._options.config and not os.path.lexists(file):
             return Config(root)
         # Reading it is quick, but importing what reads it is not.
-        if held := self.cache.get(file):
+        if held := self._cache.get(file):
             return Config(**held)
         from leoflow_compiler.project.config.load import load_config, referenced_paths
 
-        config = load_config(file, self._options.resolved_config)
-        self.cache.put(
+        config = load_config(file, self._options.resolved_config, self._checks)
+        self._cache.put(
             file, vars(config), [("read", file), *(("stat", path) for path in referenced_paths(config))]
         )
         return config

@@ -11,13 +11,12 @@ from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Dag
 from leoflow_compiler.core.artifact_file import read_artifact
 from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
-from leoflow_compiler.core.paths import shown
+from leoflow_compiler.core.paths import ARTIFACT_NAME, shown
 from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
 from leoflow_compiler.project.discover.files import may_hold_dags
 from leoflow_compiler.tools.diff.code import DagCode
 from leoflow_compiler.tools.diff.references import Files
-from leoflow_compiler.tools.golden.output import ARTIFACT_NAME
 
 Progress = Callable[[int, int], None] | None
 

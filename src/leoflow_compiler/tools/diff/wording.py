@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.core.plurals import counted
 from leoflow_compiler.tools.diff.changes import ABSENT, Change
-from leoflow_compiler.tools.diff.readable import duration, readable, readable_schedule
 from leoflow_compiler.tools.diff.translate import last_part
+from leoflow_compiler.tools.report.readable import duration, readable, readable_schedule
 from leoflow_compiler.tools.report.terminal import harmless
 
 _MOST_NAMES = 5

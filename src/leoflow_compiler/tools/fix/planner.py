@@ -9,14 +9,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from leoflow_artifact.airflow.airflow2 import table
-from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.project.discover.files import may_hold_dags
 from leoflow_compiler.tools.fix import exports
+from leoflow_compiler.tools.fix.catalogs import Catalogs
 from leoflow_compiler.tools.fix.family import Families
 from leoflow_compiler.tools.fix.plan import Plan
 from leoflow_compiler.tools.fix.source import Source, Unreadable
-from leoflow_compiler.tools.fix.successors import Successors
 from leoflow_compiler.tools.fix.tree import Tree
 
 
@@ -35,10 +34,14 @@ class Planner:
     """One state of the project: its texts, what each DAG file loads, and the results of compiling them."""
 
     def __init__(
-        self, texts: Mapping[str, bytes], loads: Mapping[str, set[str]], results: Iterable[FileResult]
+        self,
+        texts: Mapping[str, bytes],
+        loads: Mapping[str, set[str]],
+        results: Iterable[FileResult],
+        catalogs: Catalogs,
     ) -> None:
         self._texts = texts
-        self._successors = Successors(Catalog())
+        self._catalogs = catalogs
         trees = {path: Tree(path, text) for path, text in texts.items()}
         self.families = Families(trees, loads)
         self._taken = exports.taken_names(trees.values())
@@ -56,7 +59,8 @@ class Planner:
             exported = exports.exported_by(family.own, self._taken)
             try:
                 source = Source(self._texts[path])
-                plans[path] = Plan(source, family, self._successors, exported, self._warned[path])
+                successors = self._catalogs.successors_for(path)
+                plans[path] = Plan(source, family, successors, exported, self._warned[path])
             except Unreadable:
                 continue
         return plans

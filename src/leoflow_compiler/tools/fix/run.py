@@ -8,13 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
-from leoflow_compiler.pipeline.pool import Pool
 from leoflow_compiler.pipeline.results import FileResult, in_order
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Config, Options
 from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.discover.projects import Projects
 from leoflow_compiler.tools.fix import leftovers
 from leoflow_compiler.tools.fix.breaks import breaks
+from leoflow_compiler.tools.fix.catalogs import Catalogs
 from leoflow_compiler.tools.fix.layout import render
 from leoflow_compiler.tools.fix.plan import Plan
 from leoflow_compiler.tools.fix.planner import Planner, read_sources
@@ -37,11 +38,11 @@ class Outcome(NamedTuple):
 
 
 def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
-    projects = Projects(options)
-    named = discover(paths, projects).files
-    configs = _with_neighbours(named, projects)
-    with Pool() as pool:
-        trials = Trials(pool, configs)
+    with Workspace() as workspace:
+        projects = workspace.projects(options)
+        named = discover(paths, projects).files
+        configs = _with_neighbours(named, projects)
+        trials = Trials(workspace, configs)
         sound = {file: trials.loaded_by(file) for file, result in trials.before.items() if not result.failed}
         # A named helper may not load by itself, but is proved by the files that load it.
         wanted = {path for file in named for path in sound.get(file, [os.path.realpath(file)])}
@@ -51,7 +52,8 @@ def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
         survey = {file: trials.before[file] for file in users} | trials.compile(on_2, {}, airflow_version=3)
         loads = {os.path.realpath(file): trials.loaded_by(file) for file in configs}
         originals = read_sources({config.root for config in configs.values()}, loads)
-        before = Planner(originals, loads, survey.values())
+        catalogs = Catalogs(configs, trials.loaded_by)
+        before = Planner(originals, loads, survey.values(), catalogs)
         plans = before.plans(targets)
         texts = {path: render(plans[path].source, kept) for path, kept in trials.harmless(plans).items()}
         touched = [file for file in users if sound[file] & texts.keys()]
@@ -64,7 +66,7 @@ def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
         as_2 = trials.compile(old_style, texts, airflow_version=2)
     left = [found for file in old_style for found in leftovers.changed_defaults(as_2[file], after[file])]
     # What is left is found in the new text, where the user will look for it.
-    rewritten = Planner(originals | texts, loads, after.values())
+    rewritten = Planner(originals | texts, loads, after.values(), catalogs)
     # Planning is slow, and a plan that leaves nothing has no places to renew.
     remaining = plans | rewritten.plans(path for path in texts if plans[path].left)
     left += _left_in_targets(remaining, after.values())

@@ -8,9 +8,8 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from leoflow_compiler.core.schema import load_schema
-from leoflow_compiler.pipeline.pool import Pool
 from leoflow_compiler.pipeline.results import FileResult
-from leoflow_compiler.pipeline.run import result_from
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config
 from leoflow_compiler.project.discover.files import passes_safe_mode
 from leoflow_compiler.tools.fix.changes import Change
@@ -22,8 +21,8 @@ Chosen: TypeAlias = dict[str, list[Change]]
 
 
 class Trials:
-    def __init__(self, pool: Pool, configs: Mapping[str, Config]) -> None:
-        self._pool = pool
+    def __init__(self, workspace: Workspace, configs: Mapping[str, Config]) -> None:
+        self._workspace = workspace
         self._configs = {file: _lenient(config) for file, config in configs.items()}
         self.before: dict[str, FileResult] = {}
         self.before = self.compile(configs, {})
@@ -34,15 +33,12 @@ class Trials:
     def compile(
         self, files: Iterable[str], texts: Mapping[str, bytes], **settings: Any
     ) -> dict[str, FileResult]:
-        files = list(files)
-        requests = []
-        for file in files:
-            modules = self.before[file].modules if texts else ()
-            found = ((module, texts.get(os.path.realpath(module))) for module in modules)
-            overlay = {module: text.decode("latin-1") for module, text in found if text is not None}
-            config = replace(self._configs[file], overlay=overlay, **settings)
-            requests.append({"file": file, "config": vars(config)})
-        return {files[index]: result_from(files[index], reply) for index, reply in self._pool.map(requests)}
+        configs = {file: replace(self._configs[file], **settings) for file in files}
+        drafts = {}
+        for file in configs:
+            rewritten = self.loaded_by(file) & texts.keys() if texts else set()
+            drafts[file] = {path: texts[path] for path in rewritten}
+        return self._workspace.compile_drafts(configs, drafts)
 
     def harmless(self, plans: Mapping[str, Plan]) -> Chosen:
         """All at once where that works, which is nearly always, and the rest piece by piece."""

@@ -14,12 +14,12 @@ from leoflow_compiler.check.rules.stale_artifact import RULE as STALE
 from leoflow_compiler.core import git_index
 from leoflow_compiler.core.artifact_file import parse_artifact
 from leoflow_compiler.core.diagnostics import Diagnostic, Span, UsageError
-from leoflow_compiler.core.paths import shown
+from leoflow_compiler.core.paths import ARTIFACT_NAME, shown
 from leoflow_compiler.tools.diff.compare import compare
 from leoflow_compiler.tools.diff.outline import sections
 from leoflow_compiler.tools.diff.sides import Side
 from leoflow_compiler.tools.golden.orphans import Stored
-from leoflow_compiler.tools.golden.output import ARTIFACT_NAME, Placement
+from leoflow_compiler.tools.golden.output import Placement
 
 _MOST_LINES = 40
 

@@ -10,13 +10,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from leoflow_compiler.core.paths import folders_up_from, is_within
+from leoflow_compiler.core.paths import ARTIFACT_NAME, folders_up_from, is_within
 from leoflow_compiler.pipeline.results import Compilation, FileResult
-from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.project.config.model import CONFIG_NAME, CONTROL_PLANE_TARGET, Config, Options
+from leoflow_compiler.pipeline.workspace import Workspace
+from leoflow_compiler.project.config.model import CONFIG_NAME, Config, Options
 from leoflow_compiler.project.discover.files import discover, may_hold_dags, passes_safe_mode
-from leoflow_compiler.project.discover.projects import Projects
-from leoflow_compiler.tools.golden.output import ARTIFACT_NAME, folder_for
+from leoflow_compiler.targets.registry import target_of
+from leoflow_compiler.tools.golden.output import folder_for
 
 
 class Stored(NamedTuple):
@@ -27,11 +27,11 @@ class Stored(NamedTuple):
 
 
 def find_orphans(
-    compilation: Compilation, paths: Sequence[str], output: str | None, options: Options
+    workspace: Workspace, compilation: Compilation, paths: Sequence[str], output: str | None, options: Options
 ) -> list[Stored]:
     """Only those that the given paths answer for. In doubt, an artifact is no orphan."""
     scope = [os.path.realpath(path) for path in paths]
-    projects = Projects(options)
+    projects = workspace.projects(options)
     # A project whose last DAG was deleted has no file to lead to it.
     given = [projects.config_of(path, path) for path in paths if os.path.isdir(path)]
     by_folder: dict[str, dict[str, Config]] = defaultdict(dict)
@@ -57,16 +57,18 @@ def find_orphans(
             if (
                 stored.dag_id not in defined
                 and any(is_within(source, path) for source in sources for path in scope)
-                and all(_has_let_go(source, stored.dag_id, results, options) for source in sources)
+                and all(_has_let_go(workspace, source, stored.dag_id, results, options) for source in sources)
                 and not _may_be_anothers(stored, folder, configs)
             ):
                 orphans.append(stored)
     return orphans
 
 
-def whole_projects(compilation: Compilation, paths: Sequence[str], options: Options) -> Compilation:
+def whole_projects(
+    workspace: Workspace, compilation: Compilation, paths: Sequence[str], options: Options
+) -> Compilation:
     """A DAG may have moved to any file of its project, also to one that wasn't named."""
-    projects = Projects(options)
+    projects = workspace.projects(options)
     given = [projects.config_of(path, path) for path in paths if os.path.isdir(path)]
     roots = {config.root for config in [*compilation.configs.values(), *given]}
     found = discover(sorted(roots), projects)
@@ -77,7 +79,7 @@ def whole_projects(compilation: Compilation, paths: Sequence[str], options: Opti
     ]
     if not others:
         return compilation
-    rest = compile_paths(others, options, across_dags=False)
+    rest = workspace.compile(others, options, across_dags=False)
     return replace(compilation, files=(*compilation.files, *rest.files))
 
 
@@ -107,7 +109,7 @@ def _stored_in(folder: str) -> Iterator[Stored]:
 def _surely_lacks(config: Config, stored: Stored, scope: Sequence[str], compilation: Compilation) -> bool:
     """With no source to go by, it takes the whole project, free of errors, to disown an artifact."""
     if not (
-        config.target == CONTROL_PLANE_TARGET
+        not target_of(config).records_source
         and config.file
         and is_within(stored.path, config.root)
         and any(is_within(config.root, path) for path in scope)
@@ -127,7 +129,9 @@ def _surely_lacks(config: Config, stored: Stored, scope: Sequence[str], compilat
     return True
 
 
-def _has_let_go(source: str, dag_id: str, results: dict[str, FileResult], options: Options) -> bool:
+def _has_let_go(
+    workspace: Workspace, source: str, dag_id: str, results: dict[str, FileResult], options: Options
+) -> bool:
     if not os.path.lexists(source):
         return True
     if source not in results:
@@ -137,7 +141,7 @@ def _has_let_go(source: str, dag_id: str, results: dict[str, FileResult], option
             # Then it was passed over on purpose, and may well define the DAG.
             if passes_safe_mode(file.read()):
                 return False
-        results[source] = compile_paths([source], options, across_dags=False).files[0]
+        results[source] = workspace.compile([source], options, across_dags=False).files[0]
     return not results[source].failed and all(dag.dag_id != dag_id for dag in results[source].dags)
 
 

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from leoflow_compiler.check.rules.unwritable_artifact import RULE as UNWRITABLE
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, UsageError
 from leoflow_compiler.core.files import holds, write_atomically
-from leoflow_compiler.core.paths import is_within, shown
+from leoflow_compiler.core.paths import ARTIFACT_NAME, is_within, shown
 from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.pipeline.results import Artifact, Compilation
-from leoflow_compiler.project.config.model import CONTROL_PLANE_TARGET, Config
+from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.targets.registry import target_of
 from leoflow_compiler.tools.golden.ownership import may_replace
 
 STANDARD_OUTPUT = "-"
-ARTIFACT_NAME = "dag.json"
 
 
 class Placement(NamedTuple):
@@ -46,8 +46,7 @@ def select(compilation: Compilation, output: str | None, dag_id: str | None) -> 
         known = f"the DAGs are {', '.join(ids)}" if ids else "no DAG was found"
         raise UsageError(f"there is no DAG `{dag_id}`; {did_you_mean(dag_id, ids, known)}")
     if dag_id is None and takes_one_dag(output):
-        # To the control plane, a project is the one DAG that it names.
-        named = {one.dag_id for one in compilation.configs.values() if one.target == CONTROL_PLANE_TARGET}
+        named = {one.dag_id for one in compilation.configs.values() if target_of(one).has_main_dag}
         dag_id = named.pop() if len(named) == 1 and named <= set(ids) else None
     chosen = [artifact for artifact in compilation.artifacts if dag_id in (None, artifact.dag_id)]
     if not takes_one_dag(output):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from leoflow_artifact.model import Dag, Expansion, Task
-from leoflow_compiler.tools.diff.readable import readable
+from leoflow_compiler.tools.report.readable import readable
 
 Shape = Literal["task", "sensor", "branch", "setup", "teardown"]
 Status = Literal["added", "removed", "changed"]

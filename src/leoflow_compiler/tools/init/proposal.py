@@ -17,11 +17,11 @@ from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
 from leoflow_compiler.core.import_names import well_known_distribution
 from leoflow_compiler.core.paths import folders_up_from, is_within
 from leoflow_compiler.pipeline.results import Compilation
-from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.project.config.model import CONFIG_NAME, Options
+from leoflow_compiler.pipeline.workspace import Workspace
+from leoflow_compiler.project.config.model import CONFIG_NAME, Config, Options
 from leoflow_compiler.project.dependencies.connectors import short_name
 from leoflow_compiler.project.discover.files import discover
-from leoflow_compiler.project.discover.projects import Projects
+from leoflow_compiler.project.own_catalog import open_catalog
 from leoflow_compiler.tools.init.survey import Survey
 from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_shim.core.problems import SubjectKind
@@ -78,8 +78,14 @@ def _as_yaml(value: dict[str, Any]) -> str:
 
 
 def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:
+    with Workspace() as workspace:
+        return _propose(workspace, root, on_progress)
+
+
+def _propose(workspace: Workspace, root: str, on_progress: Callable[[int, int], None]) -> Proposal:
+    catalog = open_catalog(Config(root))
     survey, proposal = Survey(root), Proposal()
-    files = _without_non_dags(_own_files(root), proposal, survey)
+    files = _without_non_dags(_own_files(workspace, root), proposal, survey)
     if (pinned := survey.pinned_airflow()) and pinned < 3:
         proposal.set("airflow_version", 2, "The repository pins Airflow 2. Remove this when you move to 3.")
     if requirements := survey.requirements():
@@ -90,7 +96,7 @@ def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:
     for _ in range(_MOST_ROUNDS):
         before = proposal.text()
         try:
-            proposal.compilation = _compile(files, root, before, on_progress)
+            proposal.compilation = _compile(workspace, files, root, before, on_progress)
         except UsageError:
             # It may hold lines that pip takes and we don't.
             if proposal.settings.pop("requirements", None):
@@ -102,7 +108,7 @@ def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:
             proposal.set(
                 "airflow_version", 2, "The DAGs are spelt for Airflow 2. Remove this when you move to 3."
             )
-        _declare(proposal, found)
+        _declare(proposal, found, catalog)
         unplaced = _place_imports(proposal, found, survey)
         unpinned = _pin(proposal, found, survey)
         if proposal.text() == before:
@@ -135,11 +141,11 @@ def _without_non_dags(files: list[str], proposal: Proposal, survey: Survey) -> l
     return files
 
 
-def _own_files(root: str) -> list[str]:
+def _own_files(workspace: Workspace, root: str) -> list[str]:
     """Without those of the projects inside this one."""
     return [
         file
-        for file in discover([root], Projects(Options())).files
+        for file in discover([root], workspace.projects(Options())).files
         if not any(
             os.path.exists(os.path.join(folder, CONFIG_NAME))
             for folder in folders_up_from(os.path.dirname(file))
@@ -149,14 +155,14 @@ def _own_files(root: str) -> list[str]:
 
 
 def _compile(
-    files: list[str], root: str, settings: str, on_progress: Callable[[int, int], None]
+    workspace: Workspace, files: list[str], root: str, settings: str, on_progress: Callable[[int, int], None]
 ) -> Compilation:
     with tempfile.NamedTemporaryFile(
         "w", encoding="utf-8", dir=root, prefix=".leoflow-", suffix=".yaml"
     ) as trial:
         trial.write(settings)
         trial.flush()
-        return compile_paths(files, Options(config=trial.name, no_cache=True), on_progress)
+        return workspace.compile(files, Options(config=trial.name, no_cache=True), on_progress)
 
 
 def _named(found: Iterable[Diagnostic], kind: SubjectKind) -> set[str]:
@@ -166,9 +172,9 @@ def _named(found: Iterable[Diagnostic], kind: SubjectKind) -> set[str]:
     return names
 
 
-def _declare(proposal: Proposal, found: list[Diagnostic]) -> None:
+def _declare(proposal: Proposal, found: list[Diagnostic], catalog: Catalog) -> None:
     # One that the catalog lacks may be a misspelling, which nobody should install.
-    packages = _named(found, "provider") & Catalog().packages.keys()
+    packages = _named(found, "provider") & catalog.packages.keys()
     proposal.extend("connectors", filter(None, map(short_name, packages)), "The providers that the DAGs use.")
     proposal.extend(
         "dependencies", (name for name in packages if not short_name(name)), "Other packages that they use."

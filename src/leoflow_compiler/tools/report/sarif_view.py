@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from urllib.parse import quote
 
 from leoflow_compiler.check.explain import opening
-from leoflow_compiler.check.registry import rule_named
+from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.paths import in_repository
 from leoflow_compiler.core.version import __version__
@@ -28,7 +28,7 @@ def write(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
 
 
 def _rule(rule_id: str) -> dict[str, Any]:
-    rule = rule_named(rule_id)
+    rule = built_in_rules().named(rule_id)
     explanation = inspect.cleandoc(rule.explanation)
     return {
         "id": rule.id,

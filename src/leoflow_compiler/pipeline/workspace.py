@@ -1,0 +1,181 @@
+"""The way in to compiling. It prints nothing, and writes only to the cache."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import signal
+from collections.abc import Callable, Generator, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+from leoflow_compiler.check.ignore import mistakes_in_ignore, refusal_to_ignore
+from leoflow_compiler.check.registry import built_in_rules
+from leoflow_compiler.check.rules.worker_died import RULE as WORKER_DIED
+from leoflow_compiler.core.cache.states import digest
+from leoflow_compiler.core.cache.store import Cache
+from leoflow_compiler.core.diagnostics import Span, UsageError
+from leoflow_compiler.pipeline.across_dags import findings_across_dags
+from leoflow_compiler.pipeline.pool import Died, Pool
+from leoflow_compiler.pipeline.results import Compilation, FileResult, diagnostic_from_json
+from leoflow_compiler.project.config.model import Config, Options
+from leoflow_compiler.project.discover.files import discover
+from leoflow_compiler.project.discover.projects import Projects
+
+# These may be the fault of a busy machine, and not recur.
+_OF_THE_MOMENT = ("limit-exceeded", "worker-died", "internal-error")
+
+Paths = Iterable[str | os.PathLike[str]]
+# Is given how many files are done, and of how many.
+Progress = Callable[[int, int], None]
+
+
+class Workspace:
+    """Owns the workers, the cache and unsaved text, and serves one thread for any number of compiles.
+
+    Each call of `compile` or `projects` sees the disk as it is then. Entering starts the first worker, and
+    leaving ends them all; `projects` alone needs neither.
+    """
+
+    def __init__(self) -> None:
+        self._pool = Pool()
+        # By real path.
+        self._unsaved: dict[str, bytes] = {}
+        self._cache = Cache(enabled=False)
+        # A worker forgets what it has read of a project when this changes.
+        self._revision = 0
+
+    def __enter__(self) -> Self:
+        self._pool.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.__exit__()
+
+    def set_unsaved(self, path: str | os.PathLike[str], source: bytes) -> None:
+        """Compile this in place of what a Python file holds on disk."""
+        self._unsaved[os.path.realpath(path)] = source
+
+    def drop_unsaved(self, path: str | os.PathLike[str]) -> None:
+        self._unsaved.pop(os.path.realpath(path), None)
+
+    def projects(self, options: Options) -> Projects:
+        """Takes a new look at the disk. Raises UsageError for a rule that can't be ignored."""
+        for rule_id in options.ignore:
+            if reason := refusal_to_ignore(rule_id, built_in_rules()):
+                raise UsageError("--ignore: " + "; ".join(reason))
+        self._revision += 1
+        self._cache = Cache(enabled=not options.no_cache)
+        return Projects(options, self._cache, [mistakes_in_ignore])
+
+    def compile(
+        self,
+        paths: Paths,
+        options: Options | None = None,
+        on_progress: Progress | None = None,
+        *,
+        across_dags: bool = True,
+        thorough: bool = False,
+    ) -> Compilation:
+        """Raises UsageError for a mistake in the paths, options or configuration; any other is a diagnostic.
+
+        Without `across_dags`, each file is judged by itself. With `thorough`, rules across DAGs load files
+        that weren't given on slighter grounds.
+        """
+        projects = self.projects(options or Options())
+        found = discover([os.fspath(path) for path in paths], projects)
+        results = self._results(found.files, on_progress)
+        if across_dags:
+            configs = _with_texts(found.files, self._unsaved)
+            findings = findings_across_dags(results, configs, projects, self._results, thorough)
+            for file, more in findings.items():
+                results[file] = results[file].adding(more)
+        for file in found.not_python:
+            results[file] = FileResult(file)
+        in_order = tuple(results[file] for file in sorted(results))
+        return Compilation(in_order, found.files, tuple(found.unreadable_folders))
+
+    def compile_drafts(
+        self, configs: Mapping[str, Config], drafts: Mapping[str, Mapping[str, bytes]]
+    ) -> dict[str, FileResult]:
+        """Each file by itself and uncached, with the settings that the last call of `projects` gave.
+
+        `drafts` holds, for each file, the texts to try in place of its modules, by their real paths.
+        """
+        drafted: dict[str, Config] = {}
+        for file, config in configs.items():
+            drafted.update(_with_texts({file: config}, {**self._unsaved, **drafts[file]}))
+        return {result.file: result for result, _ in self._from_workers(drafted)}
+
+    def _results(
+        self, configs: Mapping[str, Config], on_progress: Progress | None = None
+    ) -> dict[str, FileResult]:
+        keys = _cache_keys(configs)
+        results = {}
+        missing = {}
+        for file, config in configs.items():
+            held = self._cache.get(keys[file])
+            if held and not self._rests_on_unsaved(result := FileResult.from_json(held)):
+                results[file] = result
+            else:
+                missing[file] = config
+        with contextlib.closing(self._from_workers(_with_texts(missing, self._unsaved))) as answers:
+            for result, reply in answers:
+                results[result.file] = result
+                if _is_lasting(result) and not self._rests_on_unsaved(result):
+                    self._cache.put(keys[result.file], reply, result.inputs)
+                if on_progress:
+                    on_progress(len(results), len(configs))
+        return results
+
+    def _from_workers(self, configs: Mapping[str, Config]) -> Generator[tuple[FileResult, Any]]:
+        files = list(configs)
+        requests = [
+            {"file": file, "config": vars(configs[file]), "revision": self._revision} for file in files
+        ]
+        with contextlib.closing(self._pool.map(requests)) as replies:
+            for index, reply in replies:
+                yield result_from(files[index], reply), reply
+
+    def _rests_on_unsaved(self, result: FileResult) -> bool:
+        if not self._unsaved:
+            return False
+        read = [path for access, path in result.inputs if access == "read"]
+        return any(os.path.realpath(path) in self._unsaved for path in (*result.modules, *read))
+
+
+def _with_texts(configs: Mapping[str, Config], texts: Mapping[str, bytes]) -> Mapping[str, Config]:
+    if not texts:
+        return configs
+    overlay = {path: text.decode("latin-1") for path, text in texts.items()}
+    return {file: replace(config, overlay=overlay) for file, config in configs.items()}
+
+
+def _cache_keys(configs: Mapping[str, Config]) -> dict[str, str]:
+    """Unsaved text is no part of a key, so that it costs only the files that load it their results."""
+    digests: dict[int, str] = {}
+    keys = {}
+    for file, config in configs.items():
+        if id(config) not in digests:
+            digests[id(config)] = digest(json.dumps({**vars(config), "overlay": {}}).encode())
+        keys[file] = f"{digests[id(config)]} {file}"
+    return keys
+
+
+def _is_lasting(result: FileResult) -> bool:
+    # A process that ended early couldn't report what it had read.
+    if not result.modules or not result.cacheable:
+        return False
+    return not any(found.rule in _OF_THE_MOMENT for found in result.diagnostics)
+
+
+def result_from(file: str, reply: Any | Died) -> FileResult:
+    if isinstance(reply, Died):
+        how = signal.strsignal(-reply.status) if reply.status < 0 else f"exit status {reply.status}"
+        message = f"the process that was compiling this file ended ({how})"
+        help = "see whether the machine ran out of memory, and what the file's top level does"
+        return FileResult(file, (WORKER_DIED.at(Span(file), message, help),))
+    if "refusal" in reply:
+        raise UsageError(reply["refusal"], tuple(map(diagnostic_from_json, reply["diagnostics"])))
+    return FileResult.from_json(reply)
