@@ -119,7 +119,7 @@ def test_keys_of_the_control_plane_pass(load):
         ("tasks: {load: {retries: 1}}", (1, 1), "lacks the key `dag_id`", "`tasks` applies"),
         ("import_roots: [sorce]", (1, 16), "no folder `sorce`", "relative"),
         ("ignore: [undeclared-provder]", (1, 10), "no rule", "`undeclared-provider`?"),
-        ("ignore: [duplicate-dag-id]", (1, 10), "can't be ignored", "mend"),
+        ("ignore: [duplicate-dag-id]", (1, 10), "can't be ignored", "fix"),
     ],
 )
 def test_mistakes_are_located(mistakes, content, place, message, help):
