@@ -178,7 +178,6 @@ def test_a_projects_version_replaces_the_shipped_one(tmp_path):
     assert catalog.packages["apache-airflow-providers-http"].version == "0.1"
     assert catalog.names("airflow.providers.http") == ("OLD",)
     assert catalog.resolve("airflow.providers.amazon.aws") is not None
-    assert catalog.fingerprint != Catalog().fingerprint
 
 
 def test_rebuilding_removes_only_its_own_stale_files(tmp_path):

@@ -7,6 +7,12 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
+from leoflow_artifact.airflow.argument_groups import (
+    LISTS,
+    PLACEMENT,
+    SETUP_FLAGS,
+    TASK_FIELDS,
+)
 from leoflow_artifact.model import Task
 from leoflow_artifact.real.expectation import Expect
 from leoflow_artifact.real.recorder import given_to
@@ -14,15 +20,7 @@ from leoflow_artifact.real.snapshots import collections_held_by
 from leoflow_artifact.real.values import encode_real
 from leoflow_artifact.values import Json, decode, duration_seconds, tag_of
 
-_LISTS = (
-    "inlets",
-    "outlets",
-    *(f"on_{when}_callback" for when in ("execute", "failure", "success", "retry", "skipped")),
-)
-_NOT_ARGS = frozenset(
-    {"task_id", "dag", "task_group", "params", "default_args", "trigger_rule", "retries", "retry_delay"}
-    | {"execution_timeout", "pool", "pool_slots", "mode", "is_setup", "is_teardown", "on_failure_fail_dagrun"}
-)
+_NOT_ARGS = frozenset({*PLACEMENT, *TASK_FIELDS, *SETUP_FLAGS, "mode"})
 # The decorators and `partial` pass these even when the author didn't.
 _IMPLIED = ("op_args", "op_kwargs", "multiple_outputs", "max_retry_delay", "inlets", "queue", "executor")
 _DATES = ("start_date", "end_date")
@@ -45,7 +43,7 @@ class RealArguments:
 
     def compare(self, expect: Expect) -> None:
         for name, ours in self._task.args.items():
-            if name in _LISTS:
+            if name in LISTS:
                 listed = ours.get("$tuple", [ours]) if isinstance(ours, dict) else ours or []
                 theirs = encode_real(list(_listed(getattr(self._real, name))))
                 expect(f"args.{name}", ours if tag_of(ours) == "$runtime" else listed, theirs)

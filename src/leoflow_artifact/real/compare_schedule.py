@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
 from leoflow_artifact.model import Schedule
 from leoflow_artifact.real.expectation import Expect
 from leoflow_artifact.real.values import encode_real
 from leoflow_artifact.values import timezone_name
 
-_PRESETS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
-_PRESETS |= {"@quarterly": "0 0 1 */3 *", "@yearly": "0 0 1 1 *"}
 _TIMETABLES = {
     "NullTimetable": "none",
     "OnceTimetable": "once",
@@ -36,7 +35,7 @@ def compare_schedule(expect: Expect, field: str, ours: Schedule, real: Any) -> N
     expect(f"{field}.data_intervals", ours.data_intervals, "DataInterval" in kind.__name__)
     parts = _first(real, "timetables", "_timetables") or [real]
     if ours.kind in ("cron", "multi_cron"):
-        written = [_PRESETS.get(text, text) for text in ours.expressions or [ours.expression or ""]]
+        written = [CRON_PRESETS.get(text, text) for text in ours.expressions or [ours.expression or ""]]
         expect(f"{field}.expression", written, [_first(part, "expression", "_expression") for part in parts])
         expect(f"{field}.timezone", ours.timezone, zone_name(_first(parts[0], "timezone", "_timezone")))
     if ours.kind == "delta":

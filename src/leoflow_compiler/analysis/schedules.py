@@ -9,17 +9,18 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
 from leoflow_artifact.model import Schedule
 from leoflow_artifact.values import duration_seconds, tag_of, timezone_named
 from leoflow_compiler.analysis.durations import DAY, HOUR
 
-_PRESETS = {
-    "@hourly": ("0 * * * *", HOUR),
-    "@daily": ("0 0 * * *", DAY),
-    "@weekly": ("0 0 * * 0", 7 * DAY),
-    "@monthly": ("0 0 1 * *", 28 * DAY),
-    "@quarterly": ("0 0 1 */3 *", 90 * DAY),
-    "@yearly": ("0 0 1 1 *", 365 * DAY),
+_SHORTEST_GAPS = {
+    "@hourly": HOUR,
+    "@daily": DAY,
+    "@weekly": 7 * DAY,
+    "@monthly": 28 * DAY,
+    "@quarterly": 90 * DAY,
+    "@yearly": 365 * DAY,
 }
 _UNITS = {"years": 365 * DAY, "months": 28 * DAY, "weeks": 7 * DAY, "days": DAY, "hours": HOUR, "minutes": 60}
 _SAMPLED_RUNS = 64
@@ -58,15 +59,15 @@ def cadence_of(schedule: Schedule) -> Cadence | None:
         if tag_of(delta) == "$relativedelta" and delta["$relativedelta"].keys() <= _UNITS.keys():
             seconds = sum(_UNITS[unit] * count for unit, count in delta["$relativedelta"].items())
         return Cadence((0, seconds)) if seconds and seconds > 0 else None
-    if schedule.expression in _PRESETS:
-        return Cadence((0, _PRESETS[schedule.expression][1]))
+    if schedule.expression in _SHORTEST_GAPS:
+        return Cadence((0, _SHORTEST_GAPS[schedule.expression]))
     crons = crons_of(schedule)
     return _sampled(crons) if crons else None
 
 
 def crons_of(schedule: Schedule) -> tuple[str, ...]:
     written = (schedule.expression,) if schedule.expression else schedule.expressions
-    return tuple(_PRESETS[cron][0] if cron in _PRESETS else cron for cron in written)
+    return tuple(CRON_PRESETS.get(cron, cron) for cron in written)
 
 
 @cache

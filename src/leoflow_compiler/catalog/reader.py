@@ -62,10 +62,6 @@ class Catalog:
     def extras(self) -> Mapping[str, tuple[str, ...]]:
         return {extra: tuple(names) for extra, names in self._entries["apache-airflow"]["extras"].items()}
 
-    @cached_property
-    def fingerprint(self) -> str:
-        return "+".join(index["digest"] for index in self._indexes)
-
     def package_of(self, dotted: str) -> str | None:
         """The provider or operator package that holds a path; None for Airflow itself and for strangers."""
         owner = self._owner(dotted)

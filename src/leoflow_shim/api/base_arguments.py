@@ -6,25 +6,27 @@ import datetime as dt
 from collections.abc import Collection
 from typing import Any
 
+from leoflow_artifact.airflow.argument_groups import (
+    DOCS,
+    LISTS,
+    SETUP_FLAGS,
+    TASK_FIELDS,
+)
 from leoflow_shim.api import legacy
 from leoflow_shim.api.dates import in_utc
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.task import TriggerRule
 from leoflow_shim.core.facts import Keeping
 from leoflow_shim.core.rule_ids import RuleId
-from leoflow_shim.core.session import did_you_mean, session
+from leoflow_shim.core.session import session
+from leoflow_shim.core.suggest import did_you_mean
 from leoflow_shim.symbolic.text import text_of
 from leoflow_shim.symbolic.value import RuntimeValue, need, plain_text
 
-CALLBACKS = tuple(f"on_{event}_callback" for event in ("execute", "failure", "success", "retry", "skipped"))
-# Airflow turns each of these into a list of its own.
-LISTS = (*CALLBACKS, "inlets", "outlets")
 # What BaseOperator keeps of the other arguments that may be collections.
 KEEPS: dict[str, Keeping] = {"executor_config": "nonempty", "resources": "copy"}
-TASK_FIELDS = ("trigger_rule", "retries", "retry_delay", "execution_timeout", "pool", "pool_slots")
-# They place the task, and aren't among its `args`.
-PLACEMENT = ("task_id", "dag", "task_group", "params", "default_args")
-_DOCS = ("doc", "doc_md", "doc_json", "doc_yaml", "doc_rst")
+# What a task holds that is set in place, and never becomes one of its `args`.
+TASK_STATE = frozenset({*SETUP_FLAGS, "returns_dag_result", "dag", "task_group"})
 
 # By name: the default, and the type that Airflow insists on.
 _BASE: dict[str, tuple[Any, Any]] = {
@@ -49,7 +51,7 @@ _BASE: dict[str, tuple[Any, Any]] = {
     **dict.fromkeys(["wait_for_past_depends_before_skipping", "multiple_outputs"], (False, bool)),
     **dict.fromkeys(["max_active_tis_per_dag", "max_active_tis_per_dagrun"], (None, int)),
     **dict.fromkeys(
-        [*_DOCS, "run_as_user", "map_index_template", "executor", "task_display_name"], (None, str)
+        [*DOCS, "run_as_user", "map_index_template", "executor", "task_display_name"], (None, str)
     ),
     **dict.fromkeys(
         [*LISTS, "max_retry_delay", "retry_policy", "start_date", "end_date", "sla"], (None, object)
@@ -141,7 +143,7 @@ def _trigger_rule(value: Any) -> TriggerRule:
     rules = [rule.value for rule in TriggerRule]
     if value in rules:
         return TriggerRule(value)
-    help = did_you_mean(str(value).lower(), rules, f"use one of {', '.join(rules)}")
+    help = did_you_mean(str(value).lower(), rules, f"use one of {', '.join(rules)}", in_code=True)
     reject("trigger_rule", f"{text_of(value)} is not a trigger rule", help, "invalid-trigger-rule")
     return TriggerRule.ALL_SUCCESS
 
@@ -158,7 +160,9 @@ def sensor_mode(value: Any, *, poke_only: bool = False) -> str:
             "invalid-mode",
         )
     else:
-        help = did_you_mean(str(value).lower(), ["poke", "reschedule"], 'use "poke" or "reschedule"')
+        help = did_you_mean(
+            str(value).lower(), ["poke", "reschedule"], 'use "poke" or "reschedule"', in_code=True
+        )
         reject("mode", f"{text_of(value)} is not a sensor mode", help, "invalid-mode")
     return "poke"
 

@@ -8,6 +8,9 @@ from functools import cache
 from typing import Any, cast
 
 from leoflow_artifact.airflow import airflow2
+from leoflow_artifact.airflow.argument_groups import (
+    PLACEMENT,
+)
 from leoflow_artifact.airflow.settings import DEFERRABLE
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.keeping import is_collection
@@ -21,7 +24,7 @@ from leoflow_shim.symbolic.text import text_of
 from leoflow_shim.symbolic.value import RuntimeValue, tainted, unknown
 
 _ROOTS: dict[str, type[BaseOperator]] = {kind._leo_path: kind for kind in (BaseOperator, BaseSensorOperator)}
-_NOT_FOR_THE_BASES = frozenset({*base.BASE_DEFAULTS, *base.PLACEMENT})
+_NOT_FOR_THE_BASES = frozenset({*base.BASE_DEFAULTS, *PLACEMENT})
 # The catalog doesn't tell a class with no constructor from one whose constructor only passes everything on.
 _WITHOUT_CONSTRUCTOR = (
     "airflow.sdk.bases.",
@@ -137,7 +140,7 @@ def _constructor(facts: OperatorFacts) -> Any:
         values = dict(kwargs)
         self._leo.passed |= values
         for name in values:
-            if name not in base.PLACEMENT and (
+            if name not in PLACEMENT and (
                 name in facts.parameters or (facts.open_ended and name not in passed_up)
             ):
                 del kwargs[name]
@@ -163,7 +166,7 @@ def _constructor(facts: OperatorFacts) -> Any:
             optional = name.startswith("template_") and not any(
                 values.get(source) for source in how.parameters
             )
-            if name not in base.PLACEMENT and not (optional and hasattr(BaseOperator, name)):
+            if name not in PLACEMENT and not (optional and hasattr(BaseOperator, name)):
                 vars(self)[name] = base.converted(name, _stored(self, facts, name, how, values))
 
     vars(init)["_leo_of"] = facts
@@ -215,7 +218,7 @@ def uncatalogued_class(path: str) -> type[BaseOperator]:
     module, _, name = path.rpartition(".")
     sensor = name.removesuffix("Async").endswith("Sensor") or "sensors" in module.split(".")
     parent = BaseSensorOperator if sensor else BaseOperator
-    known = parent._leo_accepted() | set(base.PLACEMENT)
+    known = parent._leo_accepted() | set(PLACEMENT)
 
     def init(self: BaseOperator, **kwargs: Any) -> None:
         own = {key: kwargs.pop(key) for key in list(kwargs) if key not in known}

@@ -22,7 +22,8 @@ from leoflow_shim.api.timetables import timetable_for
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import PlainXComArg
 from leoflow_shim.core.exceptions import airflow_exception
-from leoflow_shim.core.session import Place, did_you_mean, session
+from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.suggest import did_you_mean
 from leoflow_shim.symbolic.ordering import ordered
 from leoflow_shim.symbolic.value import RuntimeValue, need, opened, plain_text
 
@@ -102,7 +103,9 @@ class DAG:
             pinned.pop("max_active_tasks", None)
         given = legacy.dag_arguments(given) | pinned
         for name in given.keys() - ARGUMENTS.keys():
-            help = did_you_mean(name, ARGUMENTS, "a setting for the tasks belongs in `default_args`")
+            help = did_you_mean(
+                name, ARGUMENTS, "a setting for the tasks belongs in `default_args`", in_code=True
+            )
             session.reject(
                 TypeError, "unknown-argument", f"a DAG has no argument `{name}`", help, argument=name
             )
@@ -289,7 +292,9 @@ class DAG:
 
     def get_task(self, task_id: str) -> Any:
         if task_id not in self.task_dict:
-            help = did_you_mean(need(task_id), self.task_dict, "create the task before it is looked up")
+            help = did_you_mean(
+                need(task_id), self.task_dict, "create the task before it is looked up", in_code=True
+            )
             message = f"this DAG has no task `{need(task_id)}`"
             session.fail(airflow_exception("TaskNotFound"), "invalid-wiring", message, help)
         return self.task_dict[task_id]

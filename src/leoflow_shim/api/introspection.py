@@ -6,6 +6,9 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
+from leoflow_artifact.airflow.argument_groups import (
+    PLACEMENT,
+)
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.dag import ARGUMENTS, DAG
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
@@ -67,7 +70,7 @@ def _parameters_of(init: Any) -> Mapping[str, Any] | None:
     if init is DAG.__init__:
         return {"dag_id": _REQUIRED, **ARGUMENTS}
     if init is BaseOperator.__init__:
-        return {**dict.fromkeys(base.PLACEMENT), "task_id": _REQUIRED, **base.BASE_DEFAULTS}
+        return {**dict.fromkeys(PLACEMENT), "task_id": _REQUIRED, **base.BASE_DEFAULTS}
     if init is BaseSensorOperator.__init__:
         return base.SENSOR_DEFAULTS
     facts = getattr(init, "_leo_of", None)

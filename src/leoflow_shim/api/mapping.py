@@ -4,6 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from leoflow_artifact.airflow.argument_groups import (
+    CALLBACKS,
+    DOCS,
+    LISTS,
+    PLACEMENT,
+    TASK_FIELDS,
+)
 from leoflow_artifact.airflow.settings import SENSOR_TIMEOUT, TASK_SETTINGS
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.catalog_operator import pinned_deferral
@@ -18,12 +25,9 @@ from leoflow_shim.api.xcom import Expansion
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.value import need, plain_text
 
-_OWN_STATE = frozenset(
-    {"is_setup", "is_teardown", "on_failure_fail_dagrun", "returns_dag_result", "dag", "task_group"}
-)
 # A mapped task has these too, but they can't be assigned.
 _READ_ONLY = frozenset(
-    {"doc", "doc_md", "doc_json", "doc_yaml", "doc_rst", "email", "email_on_retry", "email_on_failure"}
+    {*DOCS, "email", "email_on_retry", "email_on_failure"}
     | {
         "executor",
         "executor_config",
@@ -39,9 +43,7 @@ _SET_ON_INSTANCES = ("execution_timeout", "email_on_failure", "email_on_retry")
 
 def _check_names(kind: type[BaseOperator], names: Any) -> None:
     if not kind._leo_uncatalogued:
-        for name in [
-            name for name in names if name not in kind._leo_accepted() and name not in base.PLACEMENT
-        ]:
+        for name in [name for name in names if name not in kind._leo_accepted() and name not in PLACEMENT]:
             refuse_unknown(kind, name)
 
 
@@ -81,18 +83,18 @@ class OperatorPartial:
         defaults, self.params = merged_defaults(
             self.dag, self.group, kwargs.get("params"), kwargs.get("default_args")
         )
-        self.given = {name: value for name, value in kwargs.items() if name not in base.PLACEMENT}
+        self.given = {name: value for name, value in kwargs.items() if name not in PLACEMENT}
         self.inherited = {name: value for name, value in defaults.items() if name in base.BASE_DEFAULTS}
         # The class's own arguments take their defaults only when an instance is built.
         later, _ = merged_defaults(self.dag, self.group, None, None)
-        own = kind._leo_accepted() - base.BASE_DEFAULTS.keys() - set(base.PLACEMENT)
+        own = kind._leo_accepted() - base.BASE_DEFAULTS.keys() - set(PLACEMENT)
         if decorated:
             # So does this one for a `@task`, and by then the task's own `default_args` are gone.
             self.inherited.pop("do_xcom_push", None)
             self.inherited |= {name: later[name] for name in later.keys() & {"do_xcom_push"}}
         self.inherited_later = {name: value for name, value in later.items() if name in own}
         # Airflow copies these now, and holds on to every other argument until an instance is built.
-        copied = ("resources",) if decorated else base.CALLBACKS
+        copied = ("resources",) if decorated else CALLBACKS
         for arguments in (self.given, self.inherited):
             for name in arguments.keys() & copied:
                 arguments[name] = kept(arguments[name], "copy")
@@ -100,7 +102,7 @@ class OperatorPartial:
     def expand(self, **mapped: Any) -> MappedOperator:
         _check_names(self.kind, mapped)
         # These already have a value in Airflow's partial, so they can't be expanded over either.
-        fixed = {**dict.fromkeys(base.TASK_FIELDS), "task_id": None, **self.inherited, **self.given}
+        fixed = {**dict.fromkeys(TASK_FIELDS), "task_id": None, **self.inherited, **self.given}
         del fixed["pool"]
         return MappedOperator(self, Expansion.of_arguments(mapped, fixed | self.given))
 
@@ -128,9 +130,9 @@ class MappedOperator(AbstractOperator):
         settings = {
             name: value for name, value in (presets | record.given).items() if name in base.BASE_DEFAULTS
         }
-        vars(self).update(base.BASE_DEFAULTS | {name: [] for name in base.LISTS})
+        vars(self).update(base.BASE_DEFAULTS | {name: [] for name in LISTS})
         vars(self).update({name: base.initial(name, value) for name, value in settings.items()})
-        vars(self).update({name: settings[name] for name in base.LISTS if type(settings.get(name)) is list})
+        vars(self).update({name: settings[name] for name in LISTS if type(settings.get(name)) is list})
         vars(self).update(_leo=record, _leo_place=partial.place, operator_class=kind, params=partial.params)
         vars(self).update(task_id=partial.task_id, task_group=None, task_type=kind.__name__)
         vars(self).update(template_fields=kind.template_fields, template_ext=kind.template_ext)
@@ -157,7 +159,7 @@ class MappedOperator(AbstractOperator):
             help = "give it to `partial`, or to `override` for a `@task`"
             session.reject(AttributeError, "invalid-mapping", message, help)
         super().__setattr__(name, base.converted(name, value))
-        if name not in _OWN_STATE and name != "params":
+        if name not in base.TASK_STATE and name != "params":
             (self._leo.given if name in base.BASE_DEFAULTS else self._leo.assigned)[name] = value
             self._leo.assigned_at[name] = session.here()
 

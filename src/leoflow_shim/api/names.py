@@ -11,7 +11,8 @@ from leoflow_shim.api import legacy
 from leoflow_shim.core.facts import Symbol
 from leoflow_shim.core.problems import Subject
 from leoflow_shim.core.rule_ids import RuleId
-from leoflow_shim.core.session import Place, did_you_mean, session
+from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.suggest import did_you_mean
 
 OPERATOR_NAME = re.compile(r"(Operator|Sensor|Transfer)(Async)?$")
 
@@ -89,7 +90,7 @@ def explain_unknown(dotted: str) -> tuple[RuleId, str, str]:
     return (
         rule,
         f"`{module}` has no `{name}`",
-        _elsewhere(dotted) or did_you_mean(name, known, "check its spelling", 3),
+        _elsewhere(dotted) or did_you_mean(name, known, "check its spelling", 3, in_code=True),
     )
 
 

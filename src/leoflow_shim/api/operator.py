@@ -10,6 +10,10 @@ from typing import Any, ClassVar, cast
 
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2.table import Move
+from leoflow_artifact.airflow.argument_groups import (
+    LISTS,
+    PLACEMENT,
+)
 from leoflow_artifact.airflow.settings import SENSOR_TIMEOUT, TASK_SETTINGS
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api import legacy
@@ -23,12 +27,9 @@ from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.core.facts import Keeping, OperatorFacts
 from leoflow_shim.core.rule_ids import RuleId
-from leoflow_shim.core.session import did_you_mean, session
+from leoflow_shim.core.session import session
+from leoflow_shim.core.suggest import did_you_mean
 from leoflow_shim.symbolic.value import need, plain_text
-
-_STATE = frozenset(
-    {"is_setup", "is_teardown", "on_failure_fail_dagrun", "returns_dag_result", "dag", "task_group"}
-)
 
 
 def with_defaults(init: Callable[..., None], names: Collection[str], required: Collection[str]) -> Any:
@@ -122,7 +123,7 @@ def refuse_missing(kind: type[BaseOperator], name: str) -> None:
 
 
 def refuse_unknown(kind: type[BaseOperator], name: str) -> None:
-    help = did_you_mean(name, kind._leo_accepted(), "remove it")
+    help = did_you_mean(name, kind._leo_accepted(), "remove it", in_code=True)
     package = session.catalog.package_of(kind._leo_path) or "standard"
     if (
         session.airflow_version == 2
@@ -191,9 +192,7 @@ class BaseOperator(AbstractOperator):
                 refuse_unknown(type(self), name)
         self._leo_keep(kwargs, base.KEEPS)
         self._leo_take_pinned(kwargs, TASK_SETTINGS)
-        settings: dict[str, Any] = (
-            base.BASE_DEFAULTS | {name: [] for name in base.LISTS} | {"executor_config": {}}
-        )
+        settings: dict[str, Any] = base.BASE_DEFAULTS | {name: [] for name in LISTS} | {"executor_config": {}}
         settings |= {
             name: base.initial(name, value) for name, value in kwargs.items() if name != "default_args"
         }
@@ -236,7 +235,7 @@ class BaseOperator(AbstractOperator):
             else:
                 is_known = name in base.BASE_DEFAULTS and not (facts and name in facts.computes)
             is_authors_class = "_leo_path" not in vars(type(self))
-            if name not in base.PLACEMENT and (is_authors_class or not is_known):
+            if name not in PLACEMENT and (is_authors_class or not is_known):
                 self._leo.snapshots[name] = Snapshot(value)
 
     def _leo_finish(self) -> None:
@@ -260,7 +259,7 @@ class BaseOperator(AbstractOperator):
             base.reject(name, f"`{self.task_id}` can't be both a setup and a teardown", "use two tasks")
         super().__setattr__(name, converted)
         record = vars(self).get("_leo")
-        if record is None or not record.built or name in _STATE or name == "params":
+        if record is None or not record.built or name in base.TASK_STATE or name == "params":
             return
         if name == "task_id":
             session.stop("invalid-id", "a task's id is changed after it was built", "give it as `task_id=`")
@@ -277,7 +276,7 @@ class BaseOperator(AbstractOperator):
         stored = self._leo_facts.attributes.get(attribute) if self._leo_facts else None
         if stored:
             return stored.parameters[0] if stored.verbatim else None
-        return attribute if attribute in self._leo_accepted() and attribute not in base.PLACEMENT else None
+        return attribute if attribute in self._leo_accepted() and attribute not in PLACEMENT else None
 
     @classmethod
     def _leo_accepted(cls) -> set[str]:

@@ -20,7 +20,8 @@ from leoflow_shim.api.mapping import MappedOperator, OperatorPartial
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.api.task import TriggerRule, merged_defaults
 from leoflow_shim.api.xcom import Expansion, PlainXComArg, XComArg
-from leoflow_shim.core.session import did_you_mean, session
+from leoflow_shim.core.session import session
+from leoflow_shim.core.suggest import did_you_mean
 from leoflow_shim.symbolic.decorated import Decorated
 from leoflow_shim.symbolic.value import RuntimeValue, need
 
@@ -52,7 +53,10 @@ def check_mapped_names(function: Any, method: str, names: Mapping[str, Any]) -> 
     if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
         for name in names.keys() - parameters.keys():
             help = did_you_mean(
-                name, parameters, "an operator's setting, such as `task_id`, belongs in `override`"
+                name,
+                parameters,
+                "an operator's setting, such as `task_id`, belongs in `override`",
+                in_code=True,
             )
             message = f"`{method}` is given `{name}`, which `{function.__name__}` doesn't take"
             session.reject(TypeError, "unknown-argument", message, help, argument=name)

@@ -6,12 +6,12 @@ import datetime as dt
 from collections.abc import Collection
 from typing import Any
 
+from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
 from leoflow_shim.api.assets import AssetAll, BaseAsset
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.text import call_text, text_of
 from leoflow_shim.symbolic.value import RuntimeValue, need, plain_text
 
-_PRESETS = frozenset({"@hourly", "@daily", "@weekly", "@monthly", "@quarterly", "@yearly"})
 _PURPOSE = "the schedule"
 
 
@@ -50,7 +50,7 @@ class ContinuousTimetable(Timetable):
 
 def _checked_cron(expression: Any) -> str:
     expression = plain_text(expression, _PURPOSE)
-    if expression not in _PRESETS:
+    if expression not in CRON_PRESETS:
         from croniter import croniter
 
         if not isinstance(expression, str) or not croniter.is_valid(expression):

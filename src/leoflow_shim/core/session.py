@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from inspect import CO_OPTIMIZED
@@ -239,13 +239,6 @@ def place_in(code: CodeType, instruction: int) -> Place:
         _POSITIONS_BY_ID[id(code)] = (code, list(code.co_positions()))
     line, end_line, column, end_column = _POSITIONS_BY_ID[id(code)][1][max(instruction, 0) // 2]
     return Place(code.co_filename, line or 1, column or 0, end_line or line or 1, end_column or 0)
-
-
-def did_you_mean(name: str, known: Iterable[str], otherwise: str, count: int = 1) -> str:
-    import difflib
-
-    close = difflib.get_close_matches(name, sorted(known), n=count, cutoff=0.7)
-    return f"did you mean {' or '.join(f'`{match}`' for match in close)}?" if close else otherwise
 
 
 session = Session()

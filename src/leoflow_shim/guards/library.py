@@ -26,7 +26,7 @@ NEED_THE_FRAME = frozenset({globals, locals, vars, dir})
 
 # Their functions change nothing, so a call with a run-time value in it needn't be made.
 PURE_PACKAGES = frozenset(
-    {"os", "os.path", "io", "pathlib", "glob", "json", "yaml", "tomllib", "ast", "re", "string", "textwrap"}
+    {*FILE_PACKAGES, "json", "yaml", "tomllib", "ast", "re", "string", "textwrap"}
     | {"urllib", "base64", "binascii", "hashlib", "zlib", "uuid", "shlex", "html", "fnmatch", "ipaddress"}
     | {"datetime", "time", "calendar", "zoneinfo", "pendulum", "dateutil", "math", "decimal", "statistics"}
     | {"packaging", "pytz", "jinja2", "distutils", "csv", "codecs", "unicodedata", "pprint", "inspect"}

@@ -21,6 +21,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
+from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import (
@@ -45,10 +46,7 @@ IMMUTABLE = (
     *(types.MethodDescriptorType, types.WrapperDescriptorType, types.MemberDescriptorType),
     *(types.GetSetDescriptorType, types.GenericAlias, types.UnionType),
 )
-MUTATORS = frozenset(
-    {"append", "extend", "insert", "remove", "pop", "popitem", "clear", "sort", "reverse", "update"}
-    | {"setdefault", "add", "discard", "__setitem__", "__delitem__", "__setattr__"}
-)
+MUTATORS = COLLECTION_MUTATORS | {"__setitem__", "__delitem__", "__setattr__"}
 PATH_WRITES = frozenset({"mkdir", "rmdir", "touch", "unlink", "write_text", "write_bytes"})
 # These compare and hash what they are handed for their own bookkeeping, never for the DAG's shape.
 _INTROSPECTING_MODULES = frozenset({"typing", "dataclasses", "inspect", "enum", "functools", "types"})

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.airflow.argument_groups import (
+    DOCS,
+)
 from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
 from leoflow_artifact.model import Param
 from leoflow_artifact.values import Json
@@ -19,7 +22,7 @@ _AIRFLOW_JINJA = re.compile(
     rf"\{{\{{-?\s*({'|'.join(sorted({*CONTEXT_KEYS, *table.CONTEXT_KEYS}))})\b(?!\s*\()[^{{}}\n]*\}}\}}"
 )
 # Prose may show a template, and Airflow renders the last of these by other means.
-_EXEMPT = frozenset({"doc", "doc_md", "doc_json", "doc_yaml", "doc_rst", "map_index_template"})
+_EXEMPT = frozenset({*DOCS, "map_index_template"})
 
 
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:

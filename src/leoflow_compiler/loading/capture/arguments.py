@@ -4,6 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from leoflow_artifact.airflow.argument_groups import (
+    LISTS,
+    PLACEMENT,
+    TASK_FIELDS,
+)
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.keeping import is_collection, parts_of
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
@@ -26,8 +31,8 @@ def given_arguments(task: Any, kind: type[BaseOperator]) -> dict[str, Any]:
         text = f"dag.get_task({task.task_id!r}).{name}"
         given[name] = unknown(text, Source("import", kind._leo_path))
     own = facts.parameters if facts else {}
-    fields = (*base.TASK_FIELDS, "mode") if issubclass(kind, BaseSensorOperator) else base.TASK_FIELDS
-    for name in (*(field for field in fields if field not in own), *base.PLACEMENT):
+    fields = (*TASK_FIELDS, "mode") if issubclass(kind, BaseSensorOperator) else TASK_FIELDS
+    for name in (*(field for field in fields if field not in own), *PLACEMENT):
         given.pop(name, None)
     if not task._leo.decorator:
         return given
@@ -59,7 +64,7 @@ def _is_held(facts: OperatorFacts | None, name: str) -> bool:
 
 
 def _add_base_collections(given: dict[str, Any], held: dict[str, Any]) -> None:
-    for name in base.LISTS:
+    for name in LISTS:
         if held[name] is not None and not _same_items(held[name], base.as_collection(given.get(name))):
             given[name] = held[name]
     config = held["executor_config"]

@@ -6,6 +6,9 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
+from leoflow_artifact.airflow.argument_groups import (
+    PLACEMENT,
+)
 from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.outcome import EarlyWiring, UnusedDefaults
@@ -15,7 +18,7 @@ from leoflow_shim.api.group import TaskGroup
 from leoflow_shim.core.session import Place
 from leoflow_shim.symbolic.value import RuntimeValue
 
-_COMMON = frozenset({*base.BASE_DEFAULTS, *base.SENSOR_DEFAULTS, *base.PLACEMENT})
+_COMMON = frozenset({*base.BASE_DEFAULTS, *base.SENSOR_DEFAULTS, *PLACEMENT})
 _DAG_SETTINGS = frozenset({*ARGUMENTS, "dag_id", "schedule_interval", "concurrency", "timetable"})
 
 

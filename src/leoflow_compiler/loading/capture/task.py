@@ -7,6 +7,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from leoflow_artifact.airflow.argument_groups import (
+    TASK_FIELDS,
+)
 from leoflow_artifact.model import Expansion, Param, Task, TaskType
 from leoflow_artifact.values import SOURCE_TAGS, Json, payloads, seconds_of, tag_of, walk
 from leoflow_compiler.loading.capture.arguments import (
@@ -25,7 +28,8 @@ from leoflow_shim.api.mapping import MappedOperator
 from leoflow_shim.api.names import other_version
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.api.params import NOTSET, InheritedParam, ParamsDict
-from leoflow_shim.core.session import Place, did_you_mean, session
+from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.suggest import did_you_mean
 from leoflow_shim.symbolic.text import name_of
 from leoflow_shim.symbolic.value import RuntimeValue, need
 
@@ -178,14 +182,17 @@ class TaskCapture:
     def _refuse_computed_fields(self) -> None:
         if not (facts := self._facts):
             return
-        for field in set(facts.computes) & {*base.TASK_FIELDS, "mode"}:
+        for field in set(facts.computes) & {*TASK_FIELDS, "mode"}:
             inputs = facts.attributes[field].parameters if field in facts.attributes else (field,)
             for name in (name for name in inputs if self._record.passed.get(name) is not None):
                 session.error(
                     "unsupported-value",
                     f"{self._kind.__name__} reworks `{name}` into `{field}` as only its own code knows",
                     did_you_mean(
-                        name, self._kind._leo_accepted() - {name}, f"leave `{name}` out, or give None"
+                        name,
+                        self._kind._leo_accepted() - {name},
+                        f"leave `{name}` out, or give None",
+                        in_code=True,
                     ),
                     argument=name,
                 )

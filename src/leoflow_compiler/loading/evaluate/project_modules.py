@@ -11,7 +11,8 @@ from typing import Any
 
 from leoflow_compiler.loading.outcome import MAX_FILE_BYTES, Job
 from leoflow_compiler.loading.parse.source import SourceFile, loaded_file
-from leoflow_shim.core.session import DAG_MODULE_PREFIX, Place, did_you_mean, session
+from leoflow_shim.core.session import DAG_MODULE_PREFIX, Place, session
+from leoflow_shim.core.suggest import did_you_mean
 from leoflow_shim.guards.revealed import hide_names
 from leoflow_shim.symbolic.assumptions import WORKING_DIRECTORY
 from leoflow_shim.symbolic.files import disk, within
@@ -132,7 +133,7 @@ class ProjectModules:
             for entry in disk.names_in(root)
         ]
         help = f"{otherwise}, or its folder to `import_roots:`"
-        guess = did_you_mean(name, own, "")
+        guess = did_you_mean(name, own, "", in_code=True)
         return f"{guess} If not, {help}" if guess else help
 
     def _roots(self) -> list[str]:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import MISSING, fields
 
+from leoflow_artifact.airflow.argument_groups import (
+    DOCS,
+)
 from leoflow_artifact.model import Dag, Schedule, Task
 
 # Each of these is written, or refused with its own message, by the module that translates the class.
@@ -38,7 +41,7 @@ LEFT_OUT: dict[type, dict[str, str]] = {
 }
 
 DESCRIPTIVE_TASK_ARGUMENTS = frozenset(
-    {"doc", "doc_md", "doc_json", "doc_yaml", "doc_rst", "task_display_name", "owner", "logger_name"}
+    {*DOCS, "task_display_name", "owner", "logger_name"}
     | {"ui_color", "ui_fgcolor", "custom_operator_name", "show_return_value_in_logs"}
 )
 # Each acts only together with something that is refused, or that Airflow 3 no longer has.

@@ -5,15 +5,15 @@ from __future__ import annotations
 import datetime as dt
 import re
 
+from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
 from leoflow_artifact.model import Schedule
 from leoflow_artifact.values import Json, decode, tag_of
 from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
 from leoflow_compiler.targets.format_1.allowed import no_place_for, unlisted_fields
 from leoflow_compiler.targets.format_1.refusals import Refuser
 
-_PRESETS = {name: name for name in ("@hourly", "@daily", "@weekly", "@monthly", "@yearly")} | {
-    "@quarterly": "0 0 1 */3 *"
-}
+# The control plane knows the others by name.
+_UNKNOWN_PRESET = "@quarterly"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 # For each field of a cron line: its least and greatest value, and the names of its values.
@@ -38,8 +38,10 @@ def schedule_text(schedule: Schedule, refuse: Refuser) -> str | None:
         kind = _KINDS.get(schedule.kind, f"a {schedule.kind} schedule")
         refuse("schedule", f"{kind} can't be kept", _USE_CRON)
         return None
-    text = _PRESETS.get(schedule.expression, schedule.expression)
-    if text not in _PRESETS and not _is_standard_cron(text):
+    text = schedule.expression
+    if text == _UNKNOWN_PRESET:
+        text = CRON_PRESETS[text]
+    if text not in CRON_PRESETS and not _is_standard_cron(text):
         way_out = "use five fields of numbers, names, `*`, rising ranges and steps; write Sunday as 0"
         refuse("schedule", f"the scheduler can't read the cron line `{text}`", way_out)
     if schedule.timezone not in _UTC:

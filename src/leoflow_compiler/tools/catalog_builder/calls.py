@@ -23,14 +23,12 @@ from leoflow_compiler.tools.catalog_builder.objects import (
     in_order,
     literal,
 )
+from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 
 if TYPE_CHECKING:
     from leoflow_compiler.tools.catalog_builder.expressions import Evaluator
 
-MUTATORS = frozenset(
-    {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "setdefault", "sort", "update"}
-)
-_METHODS = MUTATORS | {
+_METHODS = COLLECTION_MUTATORS | {
     *("copy", "difference", "get", "intersection", "items", "keys", "union", "values"),
     *("endswith", "format", "join", "lower", "replace", "rsplit", "split", "startswith", "strip", "upper"),
 }

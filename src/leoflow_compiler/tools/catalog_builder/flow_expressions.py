@@ -7,7 +7,6 @@ import builtins
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from leoflow_compiler.tools.catalog_builder.calls import MUTATORS
 from leoflow_compiler.tools.catalog_builder.expressions import Evaluator
 from leoflow_compiler.tools.catalog_builder.flows import (
     ABSENT,
@@ -26,6 +25,7 @@ from leoflow_compiler.tools.catalog_builder.flows import (
 )
 from leoflow_compiler.tools.catalog_builder.objects import OPAQUE, Class, Function, Raised, Scope, Unknown
 from leoflow_compiler.tools.catalog_builder.syntax import container_of, decorator_names, last_name
+from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 
 if TYPE_CHECKING:
     from leoflow_compiler.tools.catalog_builder.constructor import Construction
@@ -162,7 +162,10 @@ class FlowReader:
             case ast.Attribute(value=base, attr="__init__") if isinstance(start := self.flow(base), Known):
                 positional, keywords = self.arguments(node)
                 return self.construction.initialise_as(start.value, positional[1:], keywords)
-            case ast.Attribute(value=owner, attr=name) if name in MUTATORS or name in ("get", "copy"):
+            case ast.Attribute(value=owner, attr=name) if name in COLLECTION_MUTATORS or name in (
+                "get",
+                "copy",
+            ):
                 if result := self._collection_method(owner, name, node):
                     return result
             case ast.Name(id="cast") if len(node.args) == 2:
@@ -236,7 +239,7 @@ class FlowReader:
                 if method == "setdefault":
                     self.store(owner, keywords.with_entry(key, or_default(keywords.get(key), default)))
                 return or_default(keywords.get(key), default)
-        if method in MUTATORS:
+        if method in COLLECTION_MUTATORS:
             self._absorb(container_of(owner), mix([*positional, named]))
             return mix([keywords, *positional])
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from leoflow_compiler.tools.catalog_builder.calls import MUTATORS
+from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -48,7 +48,7 @@ def mutated_names(nodes: Iterable[ast.AST]) -> set[str]:
     for node in nodes:
         changed += [target for target in targets(node) if isinstance(target, ast.Subscript)]
         match getattr(node, "value", None):
-            case ast.Call(func=ast.Attribute(value=owner, attr=method)) if method in MUTATORS:
+            case ast.Call(func=ast.Attribute(value=owner, attr=method)) if method in COLLECTION_MUTATORS:
                 changed.append(owner)
     return {root.id for root in map(container_of, changed) if isinstance(root, ast.Name)}
 

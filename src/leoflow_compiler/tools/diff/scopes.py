@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from leoflow_shim.core.mutators import COLLECTION_MUTATORS
+
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_MUTATORS = frozenset({"add", "append", "extend", "insert", "pop", "remove", "setdefault", "sort", "update"})
 
 
 class Import(NamedTuple):
@@ -93,7 +94,9 @@ class Module:
                 _assign(targets, node, scope)
             case ast.AugAssign(target=target) | ast.AnnAssign(target=target, value=ast.expr()):
                 _assign([target], node, scope)
-            case ast.Expr(ast.Call(ast.Attribute(value=target, attr=method))) if method in _MUTATORS:
+            case ast.Expr(ast.Call(ast.Attribute(value=target, attr=method))) if (
+                method in COLLECTION_MUTATORS
+            ):
                 _assign([target], node, scope)
             case ast.Name(id=name, ctx=ast.Store()):
                 scope.names.setdefault(name, [])

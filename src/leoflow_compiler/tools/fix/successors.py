@@ -7,13 +7,15 @@ from collections.abc import Iterable, Mapping
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_artifact.airflow.airflow2.table import Move
+from leoflow_artifact.airflow.argument_groups import (
+    PLACEMENT,
+)
 from leoflow_compiler.catalog import Catalog
 from leoflow_shim.api.base_arguments import BASE_DEFAULTS, SENSOR_DEFAULTS
 from leoflow_shim.core.facts import Symbol
 
 _SDK = "airflow.sdk"
-_PLACING_ARGUMENTS = ("task_id", "dag", "task_group", "default_args", "params")
-_COMMON_ARGUMENTS = {*BASE_DEFAULTS, *SENSOR_DEFAULTS, *table.IGNORED_ARGUMENTS, *_PLACING_ARGUMENTS}
+_COMMON_ARGUMENTS = {*BASE_DEFAULTS, *SENSOR_DEFAULTS, *table.IGNORED_ARGUMENTS, *PLACEMENT}
 
 
 class Successors:
