@@ -6,27 +6,27 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from leoflow_artifact.real.snapshots import Snapshot
+from leoflow_artifact.real.snapshots import ArgumentSnapshot
 from leoflow_artifact.real.values import encode_real
 from leoflow_artifact.values import Json
 
 
-class Given(NamedTuple):
+class RecordedArguments(NamedTuple):
     arguments: dict[str, Any]
     # Lists and dicts that the constructor changed, as they were before it.
     before: dict[str, Json]
     # What its constructors took from `default_args`.
     defaults: dict[str, Any]
     # The arguments when the constructor returned, and the attributes of the same names.
-    after: dict[str, Snapshot]
-    attributes: dict[str, Snapshot]
+    after: dict[str, ArgumentSnapshot]
+    attributes: dict[str, ArgumentSnapshot]
 
 
-_given: dict[int, tuple[object, Given]] = {}
+_given: dict[int, tuple[object, RecordedArguments]] = {}
 
 
-def given_to(task: object) -> Given:
-    return _given[id(task)][1] if id(task) in _given else Given({}, {}, {}, {}, {})
+def given_to(task: object) -> RecordedArguments:
+    return _given[id(task)][1] if id(task) in _given else RecordedArguments({}, {}, {}, {}, {})
 
 
 def record_arguments(translate: Callable[[Any, dict[str, Any]], dict[str, Any]] | None = None) -> None:
@@ -53,9 +53,11 @@ def record_arguments(translate: Callable[[Any, dict[str, Any]], dict[str, Any]] 
         task = type.__call__(cls, *args, **kwargs)
         changed = {name: was for name, was in before.items() if was != encode_real(kwargs[name])}
         arguments = taken | kwargs
-        after = {name: Snapshot(value) for name, value in arguments.items()}
-        attributes = {name: Snapshot(value) for name, value in vars(task).items() if name in arguments}
-        _given[id(task)] = (task, Given(kwargs, changed, dict(taken), after, attributes))
+        after = {name: ArgumentSnapshot(value) for name, value in arguments.items()}
+        attributes = {
+            name: ArgumentSnapshot(value) for name, value in vars(task).items() if name in arguments
+        }
+        _given[id(task)] = (task, RecordedArguments(kwargs, changed, dict(taken), after, attributes))
         return task
 
     def signature(cls: Any) -> inspect.Signature:

@@ -9,20 +9,20 @@ from typing import Any
 _BOOKKEEPING = "_BaseOperator__init_kwargs"
 
 
-class Snapshot:
+class ArgumentSnapshot:
     """A value as it was at one moment, with the lists, dicts and sets in it at any depth."""
 
     def __init__(self, value: Any, outer: frozenset[int] = frozenset()) -> None:
         self.value = value
         self._copy = value
-        self._items: list[tuple[Any, Snapshot]] = []
+        self._items: list[tuple[Any, ArgumentSnapshot]] = []
         if id(value) in outer or type(value) not in (list, dict, set, tuple):
             return
         self._copy = copy.copy(value)
         if type(value) is not set:
             inner = outer | {id(value)}
             pairs = value.items() if type(value) is dict else enumerate(value)
-            self._items = [(key, Snapshot(item, inner)) for key, item in pairs]
+            self._items = [(key, ArgumentSnapshot(item, inner)) for key, item in pairs]
 
     def restored(self, shared: frozenset[int] = frozenset()) -> Any:
         """The value as it was, except for the `shared` collections, which are as they are now."""

@@ -35,7 +35,7 @@ class DagSummary(NamedTuple):
     facts: Mapping[str, Any]
 
 
-class Project(NamedTuple):
+class ProjectSummary(NamedTuple):
     """What rules across DAGs see. Only findings that count against a DAG in `named` are reported."""
 
     config: Config
@@ -71,10 +71,10 @@ class Rule:
     check_dag: Callable[[BuiltDag, Context], Iterable[Diagnostic]] | None = None
     check_file: Callable[[Evaluation, Context], Iterable[Diagnostic]] | None = None
     summarize: Callable[[BuiltDag, Context], Any] | None = None
-    # Whether judging this DAG takes the project's other files. The last argument is `Project.thorough`.
+    # Whether judging this DAG takes other files. The last argument is `ProjectSummary.thorough`.
     needs_project: Callable[[DagSummary, Config, bool], bool] | None = None
     # Gives each finding with the DAG that it counts against.
-    check_project: Callable[[Project], Iterable[tuple[DagSummary, Diagnostic]]] | None = None
+    check_project: Callable[[ProjectSummary], Iterable[tuple[DagSummary, Diagnostic]]] | None = None
 
     def at(
         self,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from leoflow_compiler.check.registry import rules_of
-from leoflow_compiler.check.rule import DagSummary, Project
+from leoflow_compiler.check.rule import DagSummary, ProjectSummary
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.context import Context
@@ -44,7 +44,7 @@ def needs_project(dags: Sequence[DagSummary], config: Config, thorough: bool) ->
     )
 
 
-def check_project(project: Project) -> Iterator[tuple[DagSummary, Diagnostic]]:
+def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnostic]]:
     for rule in rules_of(project.config).across_dags:
         if rule.check_project:
             yield from rule.check_project(project)

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from leoflow_compiler.check.ignore import is_reported
-from leoflow_compiler.check.rule import Project
+from leoflow_compiler.check.rule import ProjectSummary
 from leoflow_compiler.check.run import check_project, needs_project
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.pipeline.results import FileResult
@@ -70,7 +70,7 @@ def _project(
     projects: Projects,
     compile_files: Compile,
     thorough: bool,
-) -> tuple[Project, list[FileResult]]:
+) -> tuple[ProjectSummary, list[FileResult]]:
     dags = [dag for result in named.values() for dag in result.dags]
     rest = _Rest(config, projects, named)
     whole = rest.is_bounded and needs_project(dags, config, thorough)
@@ -89,7 +89,7 @@ def _project(
         return whole and not uncertain and not config.dag_id and not rest.may_hide(dag_id)
 
     unnamed = [dag for file in sorted(others) for dag in others[file].dags]
-    return Project(config, dags, unnamed, uncertain, surely_lacks, thorough), list(results.values())
+    return ProjectSummary(config, dags, unnamed, uncertain, surely_lacks, thorough), list(results.values())
 
 
 def _is_uncertain(result: FileResult) -> bool:

@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 _NEVER_ACCEPTED = ("internal-error", "worker-died")
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     file: str
     rule: str
     message: str
@@ -48,7 +48,7 @@ def update_baselines(compilation: Compilation, paths: Sequence[str], given: Sequ
         )
     scope = [os.path.realpath(path) for path in paths]
     for config, findings in projects:
-        kept: Counter[Entry] = Counter()
+        kept: Counter[BaselineEntry] = Counter()
         if not any(is_within(config.root, path) for path in scope):
             for entry, count in _read(config).items():
                 file = os.path.normpath(os.path.join(config.root, entry.file))
@@ -74,12 +74,12 @@ def _by_project(
     return ((config, in_order(findings[root])) for root, config in configs.items())
 
 
-def _entry(found: Diagnostic, config: Config) -> Entry:
+def _entry(found: Diagnostic, config: Config) -> BaselineEntry:
     message = found.message.replace(config.root, "<project>")
-    return Entry(os.path.relpath(found.file, config.root), found.rule, message)
+    return BaselineEntry(os.path.relpath(found.file, config.root), found.rule, message)
 
 
-def _accepting(entry: Entry, left: Counter[Entry]) -> Entry | None:
+def _accepting(entry: BaselineEntry, left: Counter[BaselineEntry]) -> BaselineEntry | None:
     if left[entry] > 0:
         return entry
     if not HIDDEN.search(entry.message):
@@ -96,7 +96,7 @@ def _file(config: Config) -> str:
     return os.path.normpath(os.path.join(config.root, config.baseline or ""))
 
 
-def _read(config: Config) -> Counter[Entry]:
+def _read(config: Config) -> Counter[BaselineEntry]:
     if not os.path.exists(file := _file(config)):
         return Counter()
     try:
@@ -106,7 +106,7 @@ def _read(config: Config) -> Counter[Entry]:
         else:
             return Counter(
                 {
-                    Entry(*(str(one[key]) for key in Entry._fields)): int(one["count"])
+                    BaselineEntry(*(str(one[key]) for key in BaselineEntry._fields)): int(one["count"])
                     for one in held["findings"]
                 }
             )

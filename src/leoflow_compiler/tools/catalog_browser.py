@@ -14,7 +14,7 @@ from leoflow_compiler.project.dependencies.connectors import short_name
 from leoflow_shim.core.facts import OperatorFacts, Parameter
 
 
-class Entry(NamedTuple):
+class CatalogEntry(NamedTuple):
     facts: OperatorFacts
     # None for a class of Airflow itself.
     provider: str | None
@@ -32,28 +32,28 @@ class Miss:
     suggestions: Sequence[str] = ()
 
 
-def search(catalog: Catalog, words: Sequence[str]) -> list[Entry]:
+def search(catalog: Catalog, words: Sequence[str]) -> list[CatalogEntry]:
     """The classes whose path, package or connection types hold every word; matches in the name come first."""
     wanted = [word.casefold() for word in words]
 
-    def matches(entry: Entry) -> bool:
+    def matches(entry: CatalogEntry) -> bool:
         package = catalog.packages.get(entry.provider or "")
         text = " ".join([entry.facts.path, *((package.name, *package.connection_types) if package else ())])
         return all(word in text.casefold() for word in wanted)
 
-    def rank(entry: Entry) -> tuple[int, str]:
+    def rank(entry: CatalogEntry) -> tuple[int, str]:
         return -sum(word in entry.name.casefold() for word in wanted), entry.facts.path
 
     return sorted(filter(matches, _public(catalog)), key=rank)
 
 
-def find(catalog: Catalog, name: str) -> list[Entry]:
+def find(catalog: Catalog, name: str) -> list[CatalogEntry]:
     """By any path that imports the class, or by its bare name, which several may share."""
     if "." not in name:
         return [entry for entry in _public(catalog) if entry.name.casefold() == name.casefold()]
     symbol = catalog.resolve(name)
     facts = catalog.operator(symbol.path) if symbol else None
-    return [Entry(facts, catalog.package_of(facts.path))] if facts else []
+    return [CatalogEntry(facts, catalog.package_of(facts.path))] if facts else []
 
 
 def explain_miss(catalog: Catalog, name: str) -> Miss:
@@ -75,7 +75,7 @@ def explain_miss(catalog: Catalog, name: str) -> Miss:
     return Miss(message, "if a package of yours has it, add that with `leoflow catalog build`")
 
 
-def describe(catalog: Catalog, entry: Entry) -> dict[str, object]:
+def describe(catalog: Catalog, entry: CatalogEntry) -> dict[str, object]:
     """As JSON. A default is Python source, since it need not be a JSON value."""
     facts, package = entry.facts, catalog.packages.get(entry.provider or "")
     arguments = {
@@ -102,7 +102,7 @@ def describe(catalog: Catalog, entry: Entry) -> dict[str, object]:
     }
 
 
-def summarize(entry: Entry) -> dict[str, object]:
+def summarize(entry: CatalogEntry) -> dict[str, object]:
     return {
         "name": entry.name,
         "path": entry.facts.path,
@@ -123,10 +123,10 @@ def _templated(facts: OperatorFacts) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _public(catalog: Catalog) -> Iterator[Entry]:
+def _public(catalog: Catalog) -> Iterator[CatalogEntry]:
     for facts in catalog.operators():
         if not facts.path.rpartition(".")[2].startswith("_"):
-            yield Entry(facts, catalog.package_of(facts.path))
+            yield CatalogEntry(facts, catalog.package_of(facts.path))
 
 
 def _successors(catalog: Catalog, name: str) -> list[str]:

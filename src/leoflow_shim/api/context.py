@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Scope:
+class OpenBlocks:
     dags: list[DAG] = field(default_factory=list)
     groups: list[TaskGroup] = field(default_factory=list)
     # Those whose `with` block has ended, which Airflow finds even if no variable holds them.
@@ -28,4 +28,4 @@ class Scope:
         return dag.task_group if dag else None
 
 
-scope = Scope()
+scope = OpenBlocks()

@@ -18,7 +18,7 @@ from leoflow_shim.symbolic.value import opened, plain_text
 if TYPE_CHECKING:
     from leoflow_shim.api.dag import DAG
     from leoflow_shim.api.label import EdgeModifier
-    from leoflow_shim.api.xcom import Expansion
+    from leoflow_shim.api.xcom import ExpandCall
 
 _INHERIT: Any = object()
 DISPLAY_DEFAULTS = {
@@ -43,7 +43,7 @@ def refuse_duplicate(what: str, node_id: str, first: Place) -> None:
 
 
 class TaskGroup(Node):
-    _leo_expansion: Expansion | None = None
+    _leo_expansion: ExpandCall | None = None
 
     def __init__(
         self,

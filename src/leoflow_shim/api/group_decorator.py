@@ -9,7 +9,7 @@ from typing import Any
 from leoflow_shim.api.documents import docstring
 from leoflow_shim.api.group import TaskGroup
 from leoflow_shim.api.taskflow import check_mapped_names
-from leoflow_shim.api.xcom import Expansion, MappedArgument
+from leoflow_shim.api.xcom import ExpandCall, MappedArgument
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.value import RuntimeValue
 
@@ -54,7 +54,7 @@ class GroupFactory:
             session.reject(
                 ValueError, "invalid-mapping", message, "flatten the two lists in a task, and map once"
             )
-        return self._expand(Expansion.of_arguments(kwargs, self._fixed), list(kwargs))
+        return self._expand(ExpandCall.of_arguments(kwargs, self._fixed), list(kwargs))
 
     def expand_kwargs(self, kwargs: Any) -> Any:
         parameters = inspect.signature(self.function).parameters
@@ -62,10 +62,10 @@ class GroupFactory:
             message = "`expand_kwargs` needs a group function without `*` or `**`"
             session.fail(TypeError, "invalid-mapping", message, "name each parameter")
         return self._expand(
-            Expansion.of_dicts(kwargs, True), [name for name in parameters if name not in self._fixed]
+            ExpandCall.of_dicts(kwargs, True), [name for name in parameters if name not in self._fixed]
         )
 
-    def _expand(self, expansion: Expansion, names: list[str]) -> Any:
+    def _expand(self, expansion: ExpandCall, names: list[str]) -> Any:
         group = self._group()
         group._leo_expansion = expansion
         return self._fill(group, (), {**self._fixed, **{name: MappedArgument(group, name) for name in names}})

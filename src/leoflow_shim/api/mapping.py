@@ -21,7 +21,7 @@ from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, modernis
 from leoflow_shim.api.settings import pinned_defaults
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
-from leoflow_shim.api.xcom import Expansion
+from leoflow_shim.api.xcom import ExpandCall
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.value import need, plain_text
 
@@ -104,16 +104,16 @@ class OperatorPartial:
         # These already have a value in Airflow's partial, so they can't be expanded over either.
         fixed = {**dict.fromkeys(TASK_FIELDS), "task_id": None, **self.inherited, **self.given}
         del fixed["pool"]
-        return MappedOperator(self, Expansion.of_arguments(mapped, fixed | self.given))
+        return MappedOperator(self, ExpandCall.of_arguments(mapped, fixed | self.given))
 
     def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> MappedOperator:
-        return MappedOperator(self, Expansion.of_dicts(kwargs, strict))
+        return MappedOperator(self, ExpandCall.of_dicts(kwargs, strict))
 
 
 class MappedOperator(AbstractOperator):
     operator_class: type[BaseOperator]
 
-    def __init__(self, partial: OperatorPartial, expansion: Expansion, *, decorated: bool = False) -> None:
+    def __init__(self, partial: OperatorPartial, expansion: ExpandCall, *, decorated: bool = False) -> None:
         kind = partial.kind
         expanded = expansion.over if expansion.kind == "expand" and not decorated else {}
         inherited = partial.inherited | {

@@ -17,7 +17,7 @@ from leoflow_shim.core.suggest import did_you_mean
 OPERATOR_NAME = re.compile(r"(Operator|Sensor|Transfer)(Async)?$")
 
 
-class Target(NamedTuple):
+class ResolvedName(NamedTuple):
     symbol: Symbol
     # How it was reached, if Airflow 3 lacks the name itself.
     move: table.Move | None = None
@@ -28,16 +28,16 @@ def is_ours(dotted: str) -> bool:
     return session.catalog.covers(dotted) or dotted.partition(".")[0] == "fivetran_provider"
 
 
-def target_of(dotted: str) -> Target | None:
+def target_of(dotted: str) -> ResolvedName | None:
     if symbol := session.catalog.resolve(dotted):
-        return Target(symbol)
+        return ResolvedName(symbol)
     if dotted in airflow2.old_modules():
-        return Target(Symbol("module", dotted))
+        return ResolvedName(Symbol("module", dotted))
     move = table.Move(dotted) if dotted in table.FUNCTIONS else airflow2.move_of(dotted)
     if move is None:
         return None
     symbol = Symbol("function", move.to) if move.to in table.FUNCTIONS else session.catalog.resolve(move.to)
-    return Target(symbol, move) if symbol else None
+    return ResolvedName(symbol, move) if symbol else None
 
 
 def defined_in(module: str) -> list[str]:
@@ -58,7 +58,7 @@ def modern(dotted: str) -> str:
     return table.MODULES.get(dotted, dotted)
 
 
-def warn_if_old(dotted: str, target: Target, place: Place | None = None) -> None:
+def warn_if_old(dotted: str, target: ResolvedName, place: Place | None = None) -> None:
     if target.move:
         legacy.moved(dotted, target.move, place)
     elif target.symbol.successor and target.symbol.kind != "module":

@@ -12,7 +12,7 @@ from leoflow_shim.api.keeping import Snapshot
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.wiring import Node, Wirable, as_list
-from leoflow_shim.api.xcom import Expansion, PlainXComArg, doubtful_references_in, references_in
+from leoflow_shim.api.xcom import ExpandCall, PlainXComArg, doubtful_references_in, references_in
 from leoflow_shim.core.session import Place, session
 from leoflow_shim.symbolic.value import opened
 
@@ -55,7 +55,7 @@ class Record:
     # The `@task` variant, and where the decorator stands.
     decorator: str | None = None
     decorated_at: Place | None = None
-    expansion: Expansion | None = None
+    expansion: ExpandCall | None = None
     # Tasks whose results may be in its arguments, having gone into code that wasn't run.
     maybe_upstream: list[Any] = field(default_factory=list)
     # Something was done to the task that only its source can do again.

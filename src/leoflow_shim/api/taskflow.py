@@ -19,7 +19,7 @@ from leoflow_shim.api.documents import docstring
 from leoflow_shim.api.mapping import MappedOperator, OperatorPartial
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.api.task import TriggerRule, merged_defaults
-from leoflow_shim.api.xcom import Expansion, PlainXComArg, XComArg
+from leoflow_shim.api.xcom import ExpandCall, PlainXComArg, XComArg
 from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
 from leoflow_shim.symbolic.decorated import Decorated
@@ -178,11 +178,11 @@ class TaskDecorator:
     def expand(self, **mapped: Any) -> XComArg:
         self._check_mapped("expand", mapped)
         return self._expand(
-            Expansion.of_arguments(mapped, {**self.kwargs, **self.kwargs.get("op_kwargs", {})})
+            ExpandCall.of_arguments(mapped, {**self.kwargs, **self.kwargs.get("op_kwargs", {})})
         )
 
     def expand_kwargs(self, kwargs: Any, *, strict: bool = True) -> XComArg:
-        return self._expand(Expansion.of_dicts(kwargs, strict))
+        return self._expand(ExpandCall.of_dicts(kwargs, strict))
 
     def _check_mapped(self, method: str, names: dict[str, Any]) -> None:
         for name in names.keys() & CONTEXT_KEYS:
@@ -190,7 +190,7 @@ class TaskDecorator:
             session.reject(ValueError, "invalid-mapping", message, "rename the parameter", argument=name)
         check_mapped_names(self._plain, method, names)
 
-    def _expand(self, expansion: Expansion) -> XComArg:
+    def _expand(self, expansion: ExpandCall) -> XComArg:
         if self.kwargs.get("trigger_rule") == "always" and any(expansion.direct_references()):
             message = "a task that is mapped over a result can't have the trigger rule `always`"
             session.reject(ValueError, "invalid-mapping", message, "use `all_done`")

@@ -156,14 +156,14 @@ class LiteralValue:
 
 
 @dataclass(eq=False)
-class Expansion:
+class ExpandCall:
     kind: Literal["expand", "expand_kwargs"]
     over: Any
     strict: bool
     place: Place
 
     @classmethod
-    def of_arguments(cls, over: dict[str, Any], fixed: Mapping[str, Any]) -> Expansion:
+    def of_arguments(cls, over: dict[str, Any], fixed: Mapping[str, Any]) -> ExpandCall:
         if not over:
             session.fail(
                 TypeError, "invalid-mapping", "`expand` has nothing to expand over", "give it an argument"
@@ -181,7 +181,7 @@ class Expansion:
         return cls("expand", over, False, session.here())._checked()
 
     @classmethod
-    def of_dicts(cls, over: Any, strict: bool) -> Expansion:
+    def of_dicts(cls, over: Any, strict: bool) -> ExpandCall:
         items = (
             over
             if isinstance(over, Sequence)
@@ -194,7 +194,7 @@ class Expansion:
             session.fail(TypeError, "invalid-mapping", message, "to map over single arguments, use `expand`")
         return cls("expand_kwargs", over, bool(strict), session.here())._checked()
 
-    def _checked(self) -> Expansion:
+    def _checked(self) -> ExpandCall:
         for reference in references_in(self.over):
             if reference.key != RETURN_KEY:
                 message = (

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from leoflow_compiler.check.rule import DagSummary, Project, Rule, Snippet
+from leoflow_compiler.check.rule import DagSummary, ProjectSummary, Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Note
 
 
-def check_project(project: Project) -> Iterator[tuple[DagSummary, Diagnostic]]:
+def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnostic]]:
     first_with_id: dict[str, DagSummary] = {}
     for dag in project.named:
         first = first_with_id.setdefault(dag.dag_id, dag)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from leoflow_compiler.analysis.durations import spoken
-from leoflow_compiler.check.rule import DagSummary, Project, Rule, Snippet
+from leoflow_compiler.check.rule import DagSummary, ProjectSummary, Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
 from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.project.config.model import Config
@@ -26,7 +26,7 @@ def needs_project(dag: DagSummary, config: Config, thorough: bool) -> bool:
     return any(reference["dag_id"] != dag.dag_id for reference in dag.facts[RULE.id]["references"])
 
 
-def check_project(project: Project) -> Iterator[tuple[DagSummary, Diagnostic]]:
+def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnostic]]:
     by_id: dict[str, list[DagSummary]] = defaultdict(list)
     for dag in project.dags:
         by_id[dag.dag_id].append(dag)

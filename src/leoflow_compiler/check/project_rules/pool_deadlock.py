@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from leoflow_compiler.analysis.durations import DAY, spoken
 from leoflow_compiler.check.per_place import once_per_place
-from leoflow_compiler.check.rule import DagSummary, Project, Rule, Snippet
+from leoflow_compiler.check.rule import DagSummary, ProjectSummary, Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.plurals import counted
 from leoflow_compiler.project.config.model import Config
@@ -113,7 +113,7 @@ def needs_project(dag: DagSummary, config: Config, thorough: bool) -> bool:
     return any(_size(pool, config) > 0 and (thorough or pool in config.pools) for pool in dag.facts[RULE.id])
 
 
-def check_project(project: Project) -> Iterator[tuple[DagSummary, Diagnostic]]:
+def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnostic]]:
     by_pool: dict[str, list[tuple[DagSummary, Load]]] = defaultdict(list)
     for dag in project.dags:
         for pool, load in dag.facts[RULE.id].items():

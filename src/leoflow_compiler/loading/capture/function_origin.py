@@ -8,14 +8,14 @@ from typing import Any
 
 from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.outcome import FunctionOrigin, Pull
-from leoflow_compiler.loading.parse.facts import Function
+from leoflow_compiler.loading.parse.facts import FunctionFacts
 from leoflow_compiler.loading.parse.source import SourceFile
-from leoflow_shim.api.xcom import Expansion
+from leoflow_shim.api.xcom import ExpandCall
 from leoflow_shim.core.session import Place
 
 
 def function_origin(
-    given: dict[str, Any], expansion: Expansion | None, locator: Locator
+    given: dict[str, Any], expansion: ExpandCall | None, locator: Locator
 ) -> FunctionOrigin | None:
     if "python_callable" not in given or not inspect.isfunction(
         function := inspect.unwrap(given["python_callable"])
@@ -46,7 +46,7 @@ def function_origin(
     )
 
 
-def _pulls(facts: Function, source: SourceFile) -> Iterator[Pull]:
+def _pulls(facts: FunctionFacts, source: SourceFile) -> Iterator[Pull]:
     for name, call, args, keywords in facts.xcom_calls:
         given = dict(zip(("task_ids", "dag_id", "key", "include_prior_dates"), args, strict=False)) | keywords
         if name != "xcom_pull" or given.get("dag_id") is not None or None in given:

@@ -21,7 +21,7 @@ class Import(NamedTuple):
 
 
 @dataclass
-class Function:
+class FunctionFacts:
     """What a function's body says, in literals, of its task's context."""
 
     node: ast.FunctionDef | ast.AsyncFunctionDef
@@ -50,7 +50,7 @@ class Facts:
     # Each entry of a dict display or `dict(...)` call, from key to value, by its key.
     entries: dict[str, list[tuple[ast.AST, ast.AST]]] = field(default_factory=dict)
     # By the line on which each starts, decorators included, as its code object has it.
-    functions: dict[int, Function] = field(default_factory=dict)
+    functions: dict[int, FunctionFacts] = field(default_factory=dict)
     uses_own_path: bool = False
 
     def note_try(self, node: ast.Try | ast.TryStar) -> None:
@@ -118,7 +118,7 @@ def _ends_loading(last: ast.stmt) -> bool:
     return isinstance(last, ast.Raise)
 
 
-def note_in_function(function: Function, node: ast.Call | ast.Subscript | ast.Assign) -> None:
+def note_in_function(function: FunctionFacts, node: ast.Call | ast.Subscript | ast.Assign) -> None:
     if isinstance(node, ast.Assign):
         if isinstance(node.value, ast.Call) and last_name(node.value.func) == "get_current_context":
             function.context_names.add(last_name(node.targets[0]))

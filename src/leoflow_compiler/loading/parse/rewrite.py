@@ -12,7 +12,7 @@ from typing import Any
 
 from leoflow_artifact.airflow.airflow2.table import TRIGGER_RULES
 from leoflow_artifact.docstrings import normal_docstring
-from leoflow_compiler.loading.parse.facts import Facts, Function, last_name, note_in_function
+from leoflow_compiler.loading.parse.facts import Facts, FunctionFacts, last_name, note_in_function
 from leoflow_shim.guards import library
 
 HOST_ATTRIBUTES = frozenset({"environ", "environb", "version_info", "platform"}).union(
@@ -86,7 +86,7 @@ def _recapture(model: Any, key: int, name: str) -> Any:
 class Rewriter:
     def __init__(self) -> None:
         self.facts = Facts()
-        self._functions: list[Function] = []
+        self._functions: list[FunctionFacts] = []
 
     def visit(self, node: Any) -> Any:
         handler = _HANDLERS.get(type(node))
@@ -150,7 +150,7 @@ class Rewriter:
 
     def on_FunctionDef(self, node: Any) -> Any:
         first = min((item.lineno for item in node.decorator_list), default=node.lineno)
-        self.facts.functions[first] = function = Function(node)
+        self.facts.functions[first] = function = FunctionFacts(node)
         self._functions.append(function)
         self.on_ClassDef(node)
         self._functions.pop()

@@ -13,7 +13,7 @@ from packaging.version import Version
 from leoflow_compiler.tools.catalog_builder.objects import (
     Catalogued,
     Class,
-    Foreign,
+    ForeignName,
     Function,
     Link,
     Member,
@@ -26,7 +26,7 @@ from leoflow_compiler.tools.catalog_builder.objects import (
 from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 
 if TYPE_CHECKING:
-    from leoflow_compiler.tools.catalog_builder.expressions import Evaluator
+    from leoflow_compiler.tools.catalog_builder.expressions import ExpressionEvaluator
 
 _METHODS = COLLECTION_MUTATORS | {
     *("copy", "difference", "get", "intersection", "items", "keys", "union", "values"),
@@ -51,7 +51,7 @@ def apply(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         raise Unknown from None
 
 
-def call(evaluator: Evaluator, node: ast.Call) -> Any:
+def call(evaluator: ExpressionEvaluator, node: ast.Call) -> Any:
     if isinstance(node.func, ast.Attribute):
         owner = evaluator.value(node.func.value)
         if isinstance(owner, str | list | tuple | dict | set | frozenset):
@@ -59,7 +59,7 @@ def call(evaluator: Evaluator, node: ast.Call) -> Any:
         callee = evaluator.program.force(evaluator.attribute(owner, node.func.attr))
     else:
         callee = evaluator.value(node.func)
-    if not isinstance(callee, Foreign | Function | Class | Catalogued):
+    if not isinstance(callee, ForeignName | Function | Class | Catalogued):
         raise Unknown
     if callee.path == "warnings.warn":
         evaluator.program.warnings += 1
@@ -78,7 +78,7 @@ def call(evaluator: Evaluator, node: ast.Call) -> Any:
     return _builtin(evaluator, callee.path, args, kwargs)
 
 
-def _arguments(evaluator: Evaluator, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
+def _arguments(evaluator: ExpressionEvaluator, node: ast.Call) -> tuple[list[Any], dict[str, Any]]:
     kwargs: dict[str, Any] = {}
     for keyword in node.keywords:
         value = evaluator.value(keyword.value)
@@ -97,14 +97,14 @@ def _method(owner: object, name: str, args: list[Any], kwargs: dict[str, Any]) -
     return list(result) if name in ("items", "keys", "values") else result
 
 
-def _enum_member(evaluator: Evaluator, enum: Class | Catalogued, args: list[Any]) -> Member:
+def _enum_member(evaluator: ExpressionEvaluator, enum: Class | Catalogued, args: list[Any]) -> Member:
     for member in evaluator.program.classes.members(enum).values():
         if args in ([member], [member.value]):
             return member
     raise Unknown
 
 
-def _imported(evaluator: Evaluator, path: object = None) -> Link:
+def _imported(evaluator: ExpressionEvaluator, path: object = None) -> Link:
     if not isinstance(path, str):
         raise Unknown
     module, _, name = path.rpartition(".")
@@ -112,20 +112,20 @@ def _imported(evaluator: Evaluator, path: object = None) -> Link:
     return Link(module, name)
 
 
-def _builtin(evaluator: Evaluator, path: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+def _builtin(evaluator: ExpressionEvaluator, path: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
     match path, args:
         case "importlib.import_module" | "__import__", [str(name), *rest]:
             if name.startswith("."):
                 name = apply(resolve_name, name, *rest, **kwargs)
             return evaluator.program.import_module(name)
-        case "getattr", [Module() | Foreign() as owner, str(name)]:
+        case "getattr", [Module() | ForeignName() as owner, str(name)]:
             return evaluator.attribute(owner, name)
         case "hasattr", [Module(path=module), str(name)]:
             try:
                 return bool(evaluator.program.locate(module, name))
             except Raised:
                 return False
-        case "isinstance", [value, Foreign(path=kind)] if kind in _TYPES:
+        case "isinstance", [value, ForeignName(path=kind)] if kind in _TYPES:
             return isinstance(literal(value), _TYPES[kind])
     if path in _COLLECTORS and not kwargs:
         return apply(_COLLECTORS[path], *map(in_order, args))

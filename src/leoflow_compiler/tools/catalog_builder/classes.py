@@ -13,11 +13,11 @@ from leoflow_compiler.tools.catalog_builder.objects import (
     OPAQUE,
     Catalogued,
     Class,
-    Foreign,
+    ForeignName,
     Function,
     Member,
+    Namespace,
     Raised,
-    Scope,
     Unknown,
 )
 from leoflow_compiler.tools.catalog_builder.syntax import last_name
@@ -26,18 +26,18 @@ from leoflow_shim.core.facts import SymbolKind
 if TYPE_CHECKING:
     from leoflow_compiler.tools.catalog_builder.program import Program
 
-UNREADABLE = Foreign("")
+UNREADABLE = ForeignName("")
 _VALUE_ENUMS = {"enum.IntEnum", "enum.StrEnum", "enum.IntFlag"}
 _ENUMS = {"enum.Enum", "enum.Flag", *_VALUE_ENUMS}
 
-Ancestor = Class | Catalogued | Foreign
+Ancestor = Class | Catalogued | ForeignName
 
 
 class Classes:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._orders: dict[Ancestor, list[Ancestor]] = {}
-        self._bodies: dict[Class, Scope] = {}
+        self._bodies: dict[Class, Namespace] = {}
 
     def mro(self, cls: Ancestor) -> list[Ancestor]:
         """The class and its ancestors in Python's order, without `object`."""
@@ -55,14 +55,14 @@ class Classes:
             return "operator"
         if not _ENUMS.isdisjoint(paths):
             return "enum"
-        foreign = [ancestor.path for ancestor in self.mro(cls) if isinstance(ancestor, Foreign)]
+        foreign = [ancestor.path for ancestor in self.mro(cls) if isinstance(ancestor, ForeignName)]
         return "exception" if any(path.endswith(("Exception", "Error")) for path in foreign) else "class"
 
     def own(self, cls: Ancestor) -> Mapping[str, Any]:
         """The names that the class's own body binds."""
         if isinstance(cls, Class):
             if cls not in self._bodies:
-                self._bodies[cls] = Scope(cls.scope.module, cls.scope)
+                self._bodies[cls] = Namespace(cls.scope.module, cls.scope)
                 Executor(self._program, self._bodies[cls]).run(cls.node.body)
             return self._bodies[cls].names
         if isinstance(cls, Catalogued) and isinstance(cls.symbol.value, dict):
@@ -104,7 +104,7 @@ class Classes:
                 value = self._program.force(value)
             except (Unknown, Raised):
                 continue
-            if not name.startswith("_") and not isinstance(value, Function | Class | Foreign):
+            if not name.startswith("_") and not isinstance(value, Function | Class | ForeignName):
                 members[name] = Member(name, value.value if isinstance(value, Member) else value, is_value)
         return members
 
@@ -121,31 +121,31 @@ class Classes:
         }
 
     def _ancestors(self, cls: Ancestor) -> list[Ancestor]:
-        if isinstance(cls, Foreign):
+        if isinstance(cls, ForeignName):
             builtin = getattr(builtins, cls.path, None)
             return (
-                [Foreign(base.__name__) for base in builtin.__mro__[1:-1]]
+                [ForeignName(base.__name__) for base in builtin.__mro__[1:-1]]
                 if isinstance(builtin, type)
                 else []
             )
         if isinstance(cls, Catalogued):
             return [self._named(path) for path in cls.symbol.bases]
-        bases = [base for base in map(self._base, cls.bases) if base != Foreign("object")]
+        bases = [base for base in map(self._base, cls.bases) if base != ForeignName("object")]
         return _linearise([*(list(self.mro(base)) for base in bases), bases])
 
     def _named(self, path: str) -> Ancestor:
         module, _, name = path.rpartition(".")
         try:
-            return self._base(self._program.locate(module, name).value) if module else Foreign(path)
+            return self._base(self._program.locate(module, name).value) if module else ForeignName(path)
         except Raised:
-            return Foreign(path)
+            return ForeignName(path)
 
     def _base(self, reference: object) -> Ancestor:
         try:
             base = self._program.force(reference)
         except (Unknown, Raised):
             base = OPAQUE
-        return base if isinstance(base, Class | Catalogued | Foreign) else UNREADABLE
+        return base if isinstance(base, Class | Catalogued | ForeignName) else UNREADABLE
 
 
 def _linearise(orders: list[list[Ancestor]]) -> list[Ancestor]:

@@ -8,7 +8,7 @@ from typing import Final
 
 from leoflow_compiler.catalog.operator_records import BASE_OPERATOR, BASE_SENSOR
 from leoflow_compiler.tools.catalog_builder.classes import Ancestor
-from leoflow_compiler.tools.catalog_builder.expressions import Evaluator
+from leoflow_compiler.tools.catalog_builder.expressions import ExpressionEvaluator
 from leoflow_compiler.tools.catalog_builder.flow_statements import MethodRun
 from leoflow_compiler.tools.catalog_builder.flows import (
     ABSENT,
@@ -28,7 +28,7 @@ from leoflow_compiler.tools.catalog_builder.objects import (
     OPAQUE,
     Catalogued,
     Class,
-    Foreign,
+    ForeignName,
     Function,
     Raised,
     Unknown,
@@ -101,7 +101,7 @@ class Construction:
         return self.run_helper(*method, [*receiver, *positional], keywords)
 
     def initialise_as(self, base: object, positional: list[Flow], keywords: Keywords) -> Flow:
-        if isinstance(base, Class | Catalogued | Foreign):
+        if isinstance(base, Class | Catalogued | ForeignName):
             self._initialise(self.program.classes.mro(base), positional, keywords)
         return Known(None)
 
@@ -147,7 +147,7 @@ class Construction:
                 self._initialise_from(
                     facts, [base for base in order[index:] if base not in covered], keywords
                 )
-            elif isinstance(cls, Foreign):
+            elif isinstance(cls, ForeignName):
                 self.open_ended |= keywords.has_rest and cls.path not in _WITHOUT_CONSTRUCTOR
                 continue
             elif isinstance(function := self.program.classes.own(cls).get("__init__"), Function):
@@ -256,7 +256,7 @@ def default_value(program: Program, function: Function, default: ast.expr) -> ob
     if _is_deferral_setting(default):
         return False
     try:
-        return Evaluator(program, function.scope).value(default)
+        return ExpressionEvaluator(program, function.scope).value(default)
     except (Unknown, Raised):
         return OPAQUE
 

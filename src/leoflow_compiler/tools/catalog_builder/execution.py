@@ -6,11 +6,11 @@ import ast
 import contextlib
 from typing import Any
 
-from leoflow_compiler.tools.catalog_builder.expressions import Evaluator
+from leoflow_compiler.tools.catalog_builder.expressions import ExpressionEvaluator
 from leoflow_compiler.tools.catalog_builder.objects import (
     OPAQUE,
     Class,
-    Foreign,
+    ForeignName,
     Function,
     Link,
     Module,
@@ -32,7 +32,7 @@ class _Continued(Exception):
     pass
 
 
-class Executor(Evaluator):
+class Executor(ExpressionEvaluator):
     """In a function, a statement that can't be followed ends the call; elsewhere it only blurs its names."""
 
     _guards = 0
@@ -117,7 +117,9 @@ class Executor(Evaluator):
         if self._guards:
             self.program.import_module(alias.name)
         path = alias.name if alias.asname else alias.name.partition(".")[0]
-        self.scope.names[alias.asname or path] = Module(path) if self.program.covers(path) else Foreign(path)
+        self.scope.names[alias.asname or path] = (
+            Module(path) if self.program.covers(path) else ForeignName(path)
+        )
 
     def _import_from(self, node: ast.ImportFrom) -> None:
         module = self.program.absolute(self.scope.module, node)
@@ -174,7 +176,7 @@ class Executor(Evaluator):
         if not self.scope.is_function and not all(map(self._always_imports, body)):
             # Whether a handler runs depends on the host, and so do flags such as `HAS_PANDAS`.
             for name in assigned_names([*body, *handlers, *orelse]):
-                if not isinstance(self.scope.names.get(name), Link | Module | Foreign | Class | Function):
+                if not isinstance(self.scope.names.get(name), Link | Module | ForeignName | Class | Function):
                     self.scope.names[name] = OPAQUE
 
     def _always_imports(self, node: ast.stmt) -> bool:

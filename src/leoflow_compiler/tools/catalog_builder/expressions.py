@@ -16,12 +16,12 @@ from leoflow_compiler.tools.catalog_builder.objects import (
     OPAQUE,
     Catalogued,
     Class,
-    Foreign,
+    ForeignName,
     Link,
     Member,
     Module,
+    Namespace,
     Raised,
-    Scope,
     Unknown,
     in_order,
     literal,
@@ -63,8 +63,8 @@ _COLLECTIONS: dict[type[ast.AST], Callable[[list[Any]], Any]] = {
 }
 
 
-class Evaluator:
-    def __init__(self, program: Program, scope: Scope) -> None:
+class ExpressionEvaluator:
+    def __init__(self, program: Program, scope: Namespace) -> None:
         self.program = program
         self.scope = scope
 
@@ -135,8 +135,8 @@ class Evaluator:
             case Module(path=path):
                 self.program.locate(path, name)
                 return Link(path, name)
-            case Foreign(path=path):
-                return Foreign(f"{path}.{name}")
+            case ForeignName(path=path):
+                return ForeignName(f"{path}.{name}")
             case Class() | Catalogued():
                 return self.program.classes.attribute(owner, name)
             case Member() if name in ("name", "value"):
@@ -169,7 +169,7 @@ class Evaluator:
             raise Unknown
 
     def _name(self, name: str) -> Any:
-        scope: Scope | None = self.scope
+        scope: Namespace | None = self.scope
         while scope is not None:
             if name in scope.names:
                 if scope.names[name] is OPAQUE or scope.is_volatile(name):
@@ -179,7 +179,7 @@ class Evaluator:
         if name == "__name__":
             return self.scope.module
         if hasattr(builtins, name):
-            return Foreign(name)
+            return ForeignName(name)
         raise Unknown
 
     def _operate(self, op: ast.AST, *operands: ast.expr) -> Any:
@@ -202,12 +202,12 @@ class Evaluator:
             raise Raised("KeyError")
         return apply(operator.getitem, container, key)
 
-    def _iterations(self, generators: list[ast.comprehension]) -> Iterator[Evaluator]:
+    def _iterations(self, generators: list[ast.comprehension]) -> Iterator[ExpressionEvaluator]:
         if not generators:
             yield self
             return
         for item in in_order(self.value(generators[0].iter)):
-            inner = Evaluator(self.program, Scope(self.scope.module, self.scope))
+            inner = ExpressionEvaluator(self.program, Namespace(self.scope.module, self.scope))
             inner.bind(generators[0].target, item)
             if all(inner.truth(test) for test in generators[0].ifs):
                 yield from inner._iterations(generators[1:])

@@ -7,7 +7,7 @@ import builtins
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from leoflow_compiler.tools.catalog_builder.expressions import Evaluator
+from leoflow_compiler.tools.catalog_builder.expressions import ExpressionEvaluator
 from leoflow_compiler.tools.catalog_builder.flows import (
     ABSENT,
     REST,
@@ -23,7 +23,7 @@ from leoflow_compiler.tools.catalog_builder.flows import (
     or_default,
     sources,
 )
-from leoflow_compiler.tools.catalog_builder.objects import OPAQUE, Class, Function, Raised, Scope, Unknown
+from leoflow_compiler.tools.catalog_builder.objects import OPAQUE, Class, Function, Raised, Namespace, Unknown
 from leoflow_compiler.tools.catalog_builder.syntax import container_of, decorator_names, last_name
 from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 
@@ -36,7 +36,7 @@ _DEEP_COPIERS = ("deepcopy", "copy.deepcopy")
 
 class FlowReader:
     def __init__(
-        self, construction: Construction, owner: Class, scope: Scope, variables: dict[str, Flow]
+        self, construction: Construction, owner: Class, scope: Namespace, variables: dict[str, Flow]
     ) -> None:
         self.scope = scope
         self.construction = construction
@@ -245,13 +245,13 @@ class FlowReader:
         return None
 
     def _static(self, node: ast.expr) -> Known | None:
-        scope = Scope(self.scope.module, self.scope, names={"self": OPAQUE})
+        scope = Namespace(self.scope.module, self.scope, names={"self": OPAQUE})
         for part in ast.walk(node):
             if isinstance(part, ast.Name) and part.id in self.variables:
                 flow = self.variables[part.id]
                 scope.names[part.id] = flow.value if isinstance(flow, Known) else OPAQUE
         try:
-            return Known(Evaluator(self.construction.program, scope).value(node))
+            return Known(ExpressionEvaluator(self.construction.program, scope).value(node))
         except (Unknown, Raised):
             return None
 

@@ -10,7 +10,7 @@ from leoflow_compiler.catalog.storage import Record
 from leoflow_compiler.tools.catalog_builder.classes import Ancestor
 from leoflow_compiler.tools.catalog_builder.objects import (
     Class,
-    Foreign,
+    ForeignName,
     Function,
     Module,
     Raised,
@@ -86,7 +86,7 @@ def _dynamic_candidates(program: Program, module: str) -> set[str]:
 def _forwarded_to(program: Program, module: str) -> str | None:
     with contextlib.suppress(Raised):
         found = program.locate(module, _PROBE)
-        if isinstance(found.value, Foreign):
+        if isinstance(found.value, ForeignName):
             return found.path.rpartition(".")[0]
     return None
 

@@ -29,9 +29,9 @@ OPAQUE: Final = object()
 
 
 @dataclass(eq=False)
-class Scope:
+class Namespace:
     module: str
-    parent: Scope | None = None
+    parent: Namespace | None = None
     is_function: bool = False
     names: dict[str, Any] = field(default_factory=dict)
     # Names that some function rebinds, and names whose value some function changes in place.
@@ -63,7 +63,7 @@ class Module:
 
 
 @dataclass(frozen=True)
-class Foreign:
+class ForeignName:
     """Something whose source isn't at hand. Built-ins have no dot."""
 
     path: str
@@ -72,7 +72,7 @@ class Foreign:
 @dataclass(frozen=True, eq=False)
 class Function:
     node: ast.FunctionDef | ast.AsyncFunctionDef
-    scope: Scope
+    scope: Namespace
 
     @property
     def path(self) -> str:
@@ -82,7 +82,7 @@ class Function:
 @dataclass(frozen=True, eq=False)
 class Class:
     node: ast.ClassDef
-    scope: Scope
+    scope: Namespace
     # Taken when the class is defined, as it may go on to replace the name of its base.
     bases: tuple[object, ...]
 

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 from leoflow_compiler.catalog.storage import Record
 from leoflow_compiler.tools.catalog_builder.distributions import AIRFLOW_CONFIG, Distribution
-from leoflow_compiler.tools.catalog_builder.expressions import Evaluator
+from leoflow_compiler.tools.catalog_builder.expressions import ExpressionEvaluator
 from leoflow_compiler.tools.catalog_builder.objects import Class, Function, Link, Raised, Unknown
 from leoflow_compiler.tools.catalog_builder.ownership import prefixes
 from leoflow_compiler.tools.catalog_builder.program import Program
@@ -90,7 +90,7 @@ def _decorated_class(program: Program, registration: dict[str, str]) -> str | No
         function = program.force(Link(*registration["class-name"].rsplit(".", 1)))
         for node in ast.walk(function.node) if isinstance(function, Function) else ():
             if isinstance(node, ast.keyword) and node.arg == "decorated_operator_class":
-                cls = Evaluator(program, function.scope).value(node.value)
+                cls = ExpressionEvaluator(program, function.scope).value(node.value)
                 if isinstance(cls, Class):
                     return cls.path
     except (Unknown, Raised):

@@ -20,12 +20,12 @@ from leoflow_compiler.tools.catalog_builder.objects import (
     OPAQUE,
     Catalogued,
     Class,
-    Foreign,
+    ForeignName,
     Function,
     Link,
     Module,
+    Namespace,
     Raised,
-    Scope,
     Unknown,
     in_order,
 )
@@ -69,7 +69,7 @@ class Program:
             if self.owner(module) == each.name
         }
         self.modules = {parent for module in self._files for parent in prefixes_of(module)}
-        self._scopes: dict[str, Scope] = {}
+        self._scopes: dict[str, Namespace] = {}
         self._loading: set[str] = set()
         self._locating: set[tuple[str, str]] = set()
         self._depth = 0
@@ -111,15 +111,15 @@ class Program:
             self.scope(parent)
         return module in self.deprecations.virtual
 
-    def import_module(self, module: str) -> Module | Foreign:
+    def import_module(self, module: str) -> Module | ForeignName:
         if not self.covers(module):
-            return Foreign(module)
+            return ForeignName(module)
         if not self.has_module(module):
             self.misses.append(module.rpartition(".")[0])
             raise Raised("ModuleNotFoundError")
         return Module(module)
 
-    def scope(self, module: str) -> Scope:
+    def scope(self, module: str) -> Namespace:
         if module not in self._scopes:
             if parent := module.rpartition(".")[0]:
                 self.scope(parent)
@@ -129,7 +129,7 @@ class Program:
 
     def starred(self, module: str) -> list[str]:
         """The names that `from module import *` binds."""
-        if isinstance(self.import_module(module), Foreign):
+        if isinstance(self.import_module(module), ForeignName):
             return []
         try:
             return in_order(self.force(Link(module, "__all__")))
@@ -142,13 +142,13 @@ class Program:
             value = self.locate(value.module, value.name).value
         if value is OPAQUE:
             raise Unknown
-        return _FOREIGN_CONSTANTS.get(value.path, value) if isinstance(value, Foreign) else value
+        return _FOREIGN_CONSTANTS.get(value.path, value) if isinstance(value, ForeignName) else value
 
     def locate(self, module: str, name: str) -> Located:
         """What `from module import name` gives; raises Raised where that would fail."""
         path = f"{module}.{name}"
-        if isinstance(self.import_module(module), Foreign):
-            return Located(path, Foreign(path))
+        if isinstance(self.import_module(module), ForeignName):
+            return Located(path, ForeignName(path))
         if self.owner(module) is None and path not in self.modules:
             return self._from_catalog(path)
         if (module, name) not in self._locating:
@@ -172,7 +172,7 @@ class Program:
         is_plain = isinstance(node, ast.FunctionDef) and decorator_names(node) <= {"cache", "lru_cache"}
         if not is_plain or self._depth > _DEEPEST_CALL:
             raise Unknown
-        scope = Scope(function.scope.module, function.scope, is_function=True)
+        scope = Namespace(function.scope.module, function.scope, is_function=True)
         positional = [parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args)]
         scope.names.update(zip(positional, args, strict=False), **kwargs)
         if node.args.vararg:
@@ -192,7 +192,7 @@ class Program:
         return None
 
     def _load(self, module: str) -> None:
-        scope = self._scopes[module] = Scope(module)
+        scope = self._scopes[module] = Namespace(module)
         if module not in self._files or module in self.deprecations.virtual:
             return
         path, source = self._files[module]
@@ -252,20 +252,20 @@ class Program:
         if isinstance(value, Class | Function):
             is_top_level = self.scope(value.scope.module).names.get(value.node.name) is value
             return Located(value.path if is_top_level else path, value)
-        return Located(value.path if isinstance(value, Module | Foreign | Catalogued) else path, value)
+        return Located(value.path if isinstance(value, Module | ForeignName | Catalogued) else path, value)
 
     def _from_catalog(self, path: str) -> Located:
         symbol = self.fallback.resolve(path) if self.fallback else None
         if symbol is None:
             if not self.covers(path):
-                return Located(path, Foreign(path))
+                return Located(path, ForeignName(path))
             raise Raised("ImportError")
         if symbol.kind == "module":
             return Located(symbol.path, Module(symbol.path))
         if self.owner(symbol.path) is not None:
             return self.locate(*symbol.path.rsplit(".", 1))
         if symbol.kind in ("function", "value"):
-            return Located(symbol.path, Foreign(symbol.path))
+            return Located(symbol.path, ForeignName(symbol.path))
         return Located(
             symbol.path, symbol.value if symbol.kind == "constant" else Catalogued(symbol.path, symbol)
         )

@@ -6,7 +6,16 @@ from collections.abc import Iterable
 
 from leoflow_artifact.model import Dag
 from leoflow_compiler.tools.diff.changes import Change
-from leoflow_compiler.tools.graph.picture import Box, Edge, Node, Picture, Status, boxes_of, edges_of, node_of
+from leoflow_compiler.tools.graph.picture import (
+    Box,
+    Edge,
+    Picture,
+    PictureNode,
+    Status,
+    boxes_of,
+    edges_of,
+    node_of,
+)
 
 # What stays legible in a comment, and well within what Mermaid agrees to draw.
 _MOST_NODES = 30
@@ -44,7 +53,7 @@ def changed_part(old: Dag | None, new: Dag, changes: Iterable[Change]) -> tuple[
     return Picture(new.dag_id, nodes, edges, boxes), len(statuses.keys() - shown), undrawn_edges
 
 
-def _marked(node: Node, status: Status | None) -> Node:
+def _marked(node: PictureNode, status: Status | None) -> PictureNode:
     """In words too, since not everyone can tell the colours apart."""
     return node._replace(status=status, detail=f"{node.detail}, {status}") if status else node
 
@@ -53,7 +62,7 @@ def _short(edge: Edge) -> Edge:
     return edge._replace(label=f"{edge.label[:_LONGEST_LABEL]}…") if edge.label[_LONGEST_LABEL:] else edge
 
 
-def _holding(nodes: Iterable[Node], boxes: dict[str, Box]) -> dict[str, Box]:
+def _holding(nodes: Iterable[PictureNode], boxes: dict[str, Box]) -> dict[str, Box]:
     needed: dict[str, Box] = {}
     for node in nodes:
         group = node.group

@@ -12,7 +12,7 @@ from leoflow_artifact.document import to_json
 from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import Json, tag_of, walk
 from leoflow_compiler.tools.diff.references import Definition, Files, References, holding_class
-from leoflow_compiler.tools.diff.scopes import DEFINITIONS, Module
+from leoflow_compiler.tools.diff.scopes import DEFINITIONS, ModuleOutline
 
 
 class Piece(NamedTuple):
@@ -150,7 +150,7 @@ def _names_in(value: Json) -> Iterator[str]:
             yield part["$object"]["class"]
 
 
-def _is_assigned(name: ast.Name, module: Module) -> bool:
+def _is_assigned(name: ast.Name, module: ModuleOutline) -> bool:
     scope = module.scope_of[name].holder_of(name.id)
     return bool(scope and (scope.names.get(name.id) or name.id in scope.imports))
 

@@ -16,7 +16,7 @@ Path = tuple[str | int, ...]
 _WHOLE = (("schedule",), ("tags",))
 
 
-class Difference(NamedTuple):
+class FieldDifference(NamedTuple):
     field: Path
     old: Json
     new: Json
@@ -25,11 +25,13 @@ class Difference(NamedTuple):
 
 def differing_fields(
     old: Dag | Task | Group, new: Dag | Task | Group, but: Collection[str]
-) -> Iterator[Difference]:
+) -> Iterator[FieldDifference]:
     if exact(_held(old, but)) == exact(_held(new, but)):
         return
     before, after = _as_json(old, but), _as_json(new, but)
-    pending: list[Difference] = [Difference((name,), before[name], after[name]) for name in reversed(after)]
+    pending: list[FieldDifference] = [
+        FieldDifference((name,), before[name], after[name]) for name in reversed(after)
+    ]
     while pending:
         found = pending.pop()
         if exact(found.old) != exact(found.new):
@@ -54,11 +56,13 @@ def _as_json(part: Dag | Task | Group, but: Collection[str]) -> dict[str, Json]:
     }
 
 
-def _parts(path: Path, old: Json, new: Json) -> list[Difference]:
+def _parts(path: Path, old: Json, new: Json) -> list[FieldDifference]:
     if type(old) is type(new) is dict and not tag_of(old) and not tag_of(new):
-        parts = [Difference((*path, key), old.get(key, ABSENT), new.get(key, ABSENT)) for key in old | new]
+        parts = [
+            FieldDifference((*path, key), old.get(key, ABSENT), new.get(key, ABSENT)) for key in old | new
+        ]
         order = [key for key in old if key in new], [key for key in new if key in old]
-        return [*parts, Difference(path, *order, reordered=True)]
+        return [*parts, FieldDifference(path, *order, reordered=True)]
     if tag_of(old) == tag_of(new) == "$tuple":
         old, new = old["$tuple"], new["$tuple"]
     # Item by item only where a list holds things too big to be read on one line, such as statements of SQL.
@@ -68,7 +72,7 @@ def _parts(path: Path, old: Json, new: Json) -> list[Difference]:
         # The shorter list is padded where they part, so that one insertion is one difference.
         size = max(len(old), len(new))
         padded = [[*one[:start], *[ABSENT] * (size - len(one)), *one[start:]] for one in (old, new)]
-        return [Difference((*path, n), a, b) for n, (a, b) in enumerate(zip(*padded, strict=True))]
+        return [FieldDifference((*path, n), a, b) for n, (a, b) in enumerate(zip(*padded, strict=True))]
     return []
 
 

@@ -9,11 +9,11 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from leoflow_compiler.tools.diff.scopes import DEFINITIONS, FUNCTIONS, Import, Module, Scope
+from leoflow_compiler.tools.diff.scopes import DEFINITIONS, FUNCTIONS, Bindings, ImportedName, ModuleOutline
 
 
 class Definition(NamedTuple):
-    module: Module
+    module: ModuleOutline
     name: str
     # None of them for a name that is imported from outside the project; `origin` then says from where.
     nodes: tuple[ast.AST, ...]
@@ -24,11 +24,11 @@ class Files:
     """Parses each file once."""
 
     def __init__(self) -> None:
-        self._modules: dict[str, Module] = {}
+        self._modules: dict[str, ModuleOutline] = {}
         # Those that Python can't parse, which only a task's own import would have run into.
         self.broken: set[str] = set()
 
-    def module(self, path: str) -> Module:
+    def module(self, path: str) -> ModuleOutline:
         if path not in self._modules:
             try:
                 with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
@@ -36,7 +36,7 @@ class Files:
             except (OSError, RecursionError, SyntaxError, ValueError):
                 self.broken.add(path)
                 tree = ast.Module([], [])
-            self._modules[path] = Module(path, tree)
+            self._modules[path] = ModuleOutline(path, tree)
         return self._modules[path]
 
 
@@ -49,7 +49,7 @@ class References:
         self._uses: dict[ast.AST, list[Definition]] = {}
         self._texts: dict[ast.AST, str] = {}
 
-    def module_named(self, name: str) -> Module | None:
+    def module_named(self, name: str) -> ModuleOutline | None:
         return next(filter(None, map(self._module_at, self._places(name))), None)
 
     def text(self, definition: Definition) -> str:
@@ -73,7 +73,7 @@ class References:
                 seen.update(self._uses[node])
         return reached[1:]
 
-    def _used_by(self, root: ast.AST, module: Module) -> Iterator[Definition]:
+    def _used_by(self, root: ast.AST, module: ModuleOutline) -> Iterator[Definition]:
         inside = [root, *list(ast.walk(_without_airflow(root, module)))[1:]]
         own = set(inside)
         owners = {node.value: node for node in inside if isinstance(node, ast.Attribute)}
@@ -87,7 +87,7 @@ class References:
                 if scope.node not in own or node.id in scope.imports:
                     yield from self._resolve(module, scope, tuple(path))
 
-    def _resolve(self, module: Module, scope: Scope, path: tuple[str, ...]) -> Iterator[Definition]:
+    def _resolve(self, module: ModuleOutline, scope: Bindings, path: tuple[str, ...]) -> Iterator[Definition]:
         pending = [(module, scope, path)]
         seen = set()
         while pending:
@@ -112,7 +112,9 @@ class References:
                 for place in places:
                     pending += self._inside(place, rest)
 
-    def _inside(self, place: str, path: tuple[str, ...]) -> Iterator[tuple[Module, Scope, tuple[str, ...]]]:
+    def _inside(
+        self, place: str, path: tuple[str, ...]
+    ) -> Iterator[tuple[ModuleOutline, Bindings, tuple[str, ...]]]:
         """A name in a package may be a submodule, or something that its __init__.py binds."""
         while True:
             if module := self._module_at(place):
@@ -121,7 +123,7 @@ class References:
                 return
             path = path[1:]
 
-    def _places_of(self, found: Import, module: Module) -> list[str]:
+    def _places_of(self, found: ImportedName, module: ModuleOutline) -> list[str]:
         if not found.level:
             return self._places(found.module)
         return [os.path.normpath(os.path.join(module.path, *[".."] * found.level, *found.module.split(".")))]
@@ -139,12 +141,12 @@ class References:
             self._found[name] = [place for place in places if self._module_at(place)][:1] or places
         return self._found[name]
 
-    def _module_at(self, place: str) -> Module | None:
+    def _module_at(self, place: str) -> ModuleOutline | None:
         files = filter(os.path.isfile, (os.path.join(place, "__init__.py"), f"{place}.py"))
         return next(map(self._files.module, files), None)
 
 
-def holding_class(node: ast.AST, module: Module) -> ast.AST:
+def holding_class(node: ast.AST, module: ModuleOutline) -> ast.AST:
     """A method can use anything in its class, so it stands or falls with that."""
     while isinstance(node, DEFINITIONS) and isinstance(module.scope_of[node].node, ast.ClassDef):
         node = module.scope_of[node].node
@@ -155,7 +157,7 @@ def _exists(place: str) -> bool:
     return os.path.isdir(place) or os.path.isfile(f"{place}.py")
 
 
-def _without_airflow(node: ast.AST, module: Module) -> ast.AST:
+def _without_airflow(node: ast.AST, module: ModuleOutline) -> ast.AST:
     if not isinstance(node, FUNCTIONS):
         return node
     bare = copy.copy(node)
@@ -163,7 +165,7 @@ def _without_airflow(node: ast.AST, module: Module) -> ast.AST:
     return bare
 
 
-def _is_airflows(decorator: ast.expr, module: Module) -> bool:
+def _is_airflows(decorator: ast.expr, module: ModuleOutline) -> bool:
     while isinstance(decorator, ast.Call | ast.Attribute):
         decorator = decorator.func if isinstance(decorator, ast.Call) else decorator.value
     if not isinstance(decorator, ast.Name):

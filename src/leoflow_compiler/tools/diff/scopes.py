@@ -16,7 +16,7 @@ DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-class Import(NamedTuple):
+class ImportedName(NamedTuple):
     level: int
     module: str
     # None for `import module`.
@@ -24,18 +24,18 @@ class Import(NamedTuple):
 
 
 @dataclass(eq=False)
-class Scope:
+class Bindings:
     node: ast.AST
-    parent: Scope | None
+    parent: Bindings | None
     # What the qualified names in it start with.
     prefix: str
     # The statements that give each name its value: none for a parameter or a loop's variable.
     names: dict[str, list[ast.AST]] = field(default_factory=dict)
-    imports: dict[str, list[Import]] = field(default_factory=dict)
+    imports: dict[str, list[ImportedName]] = field(default_factory=dict)
     outer: set[str] = field(default_factory=set)
 
-    def holder_of(self, name: str) -> Scope | None:
-        scope: Scope | None = self
+    def holder_of(self, name: str) -> Bindings | None:
+        scope: Bindings | None = self
         while scope:
             visible = scope is self or not isinstance(scope.node, ast.ClassDef)
             if visible and name not in scope.outer and (name in scope.names or name in scope.imports):
@@ -44,18 +44,18 @@ class Scope:
         return None
 
 
-class Module:
+class ModuleOutline:
     def __init__(self, path: str, tree: ast.Module) -> None:
         self.path = path
-        self.top = Scope(tree, None, "")
-        self.scope_of: dict[ast.AST, Scope] = {}
+        self.top = Bindings(tree, None, "")
+        self.scope_of: dict[ast.AST, Bindings] = {}
         self.by_qualname: dict[str, list[ast.AST]] = defaultdict(list)
         self.qualname_of: dict[ast.AST, str] = {}
         # The arguments of each call that has a `task_id`: by that id, or by a pattern if it is computed.
         self._calls: dict[str, list[dict[str | None, ast.AST]]] = defaultdict(list)
         self._computed_calls: list[tuple[re.Pattern[str], dict[str | None, ast.AST]]] = []
         self.given_to_tasks: set[ast.AST] = set()
-        pending: list[tuple[ast.AST, Scope]] = [(tree, self.top)]
+        pending: list[tuple[ast.AST, Bindings]] = [(tree, self.top)]
         while pending:
             node, scope = pending.pop()
             self.scope_of[node] = scope
@@ -70,15 +70,17 @@ class Module:
         calls = calls or [held for fits, held in self._computed_calls if any(map(fits.fullmatch, ids))]
         return [held[argument] for held in calls if argument in held]
 
-    def _children(self, node: ast.AST, scope: Scope) -> Iterator[tuple[ast.AST, Scope]]:
+    def _children(self, node: ast.AST, scope: Bindings) -> Iterator[tuple[ast.AST, Bindings]]:
         if isinstance(node, _COMPREHENSIONS):
-            inner = Scope(node, scope, scope.prefix)
+            inner = Bindings(node, scope, scope.prefix)
             yield from ((child, inner) for child in ast.iter_child_nodes(node))
         elif isinstance(node, (*DEFINITIONS, ast.Lambda)):
             qualname = scope.prefix + getattr(node, "name", "<lambda>")
             self.by_qualname[qualname].append(node)
             self.qualname_of[node] = qualname
-            inner = Scope(node, scope, qualname + ("." if isinstance(node, ast.ClassDef) else ".<locals>."))
+            inner = Bindings(
+                node, scope, qualname + ("." if isinstance(node, ast.ClassDef) else ".<locals>.")
+            )
             if not isinstance(node, ast.ClassDef):
                 inner.names = {one.arg: [] for one in ast.iter_child_nodes(node.args) if type(one) is ast.arg}
             body = set(node.body) if isinstance(node.body, list) else {node.body}
@@ -86,7 +88,7 @@ class Module:
         else:
             yield from ((child, scope) for child in ast.iter_child_nodes(node))
 
-    def _note(self, node: ast.AST, scope: Scope) -> None:
+    def _note(self, node: ast.AST, scope: Bindings) -> None:
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 scope.names.setdefault(node.name, []).append(node)
@@ -105,10 +107,10 @@ class Module:
             case ast.Import(names=aliases):
                 for alias in aliases:
                     module = alias.name if alias.asname else alias.name.partition(".")[0]
-                    scope.imports.setdefault(alias.asname or module, []).append(Import(0, module, None))
+                    scope.imports.setdefault(alias.asname or module, []).append(ImportedName(0, module, None))
             case ast.ImportFrom(names=aliases):
                 for alias in aliases:
-                    found = Import(node.level, node.module or "", alias.name)
+                    found = ImportedName(node.level, node.module or "", alias.name)
                     scope.imports.setdefault(alias.asname or alias.name, []).append(found)
             case ast.Call(keywords=keywords):
                 self._note_call({keyword.arg: keyword.value for keyword in keywords})
@@ -135,7 +137,7 @@ class Module:
         self.given_to_tasks.update(arguments.values())
 
 
-def _assign(targets: list[ast.expr], statement: ast.AST, scope: Scope) -> None:
+def _assign(targets: list[ast.expr], statement: ast.AST, scope: Bindings) -> None:
     pending = list(targets)
     while pending:
         target = pending.pop()

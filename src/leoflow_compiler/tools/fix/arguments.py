@@ -9,12 +9,12 @@ import libcst as cst
 
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_compiler.tools.fix.calls import Call
-from leoflow_compiler.tools.fix.changes import Change, Manual, Splice
+from leoflow_compiler.tools.fix.changes import Manual, Migration, Splice
 from leoflow_compiler.tools.fix.defaults import default_for
 from leoflow_compiler.tools.fix.keywords import rename
 
 
-def move_arguments(call: Call, change: Change, move: table.Move, *, is_operator: bool) -> None:
+def move_arguments(call: Call, change: Migration, move: table.Move, *, is_operator: bool) -> None:
     """As `airflow2.moved_arguments` does to the values."""
     _require_all_in_view(call, move)
     keywords = call.keywords
@@ -57,7 +57,7 @@ def _require_all_in_view(call: Call, move: table.Move) -> None:
         raise Manual("its mapping may give it an argument that changes")
 
 
-def _gather(call: Call, change: Change, target: str, names: tuple[str, ...]) -> None:
+def _gather(call: Call, change: Migration, target: str, names: tuple[str, ...]) -> None:
     source, keywords = call.source, call.keywords
     entries = []
     for name in names:

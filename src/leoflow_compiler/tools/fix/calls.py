@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from leoflow_compiler.tools.fix.dicts import Unknown, entries_of
+from leoflow_compiler.tools.fix.dicts import UnreadableDict, entries_of
 from leoflow_compiler.tools.fix.family import Family
-from leoflow_compiler.tools.fix.source import Source, Unreadable
+from leoflow_compiler.tools.fix.source import SourceText, Unreadable
 
 
 class Call(NamedTuple):
-    source: Source
+    source: SourceText
     family: Family
     node: cst.Call
     # The same call in `family.own`.
@@ -36,7 +36,7 @@ class Call(NamedTuple):
             if keyword.arg is None:
                 try:
                     keys.update(entries_of(self.family, self.family.own, keyword.value))
-                except Unknown:
+                except UnreadableDict:
                     return None
         return keys
 
@@ -50,7 +50,7 @@ class Call(NamedTuple):
         return any(isinstance(node, acting) for node in ast.walk(self.value(keyword)))
 
 
-def calls_in(source: Source, family: Family, callees: dict[cst.BaseExpression, str]) -> Iterator[Call]:
+def calls_in(source: SourceText, family: Family, callees: dict[cst.BaseExpression, str]) -> Iterator[Call]:
     """The two trees hold the same calls, which close in the same order."""
     nodes = sorted(source.all(cst.Call), key=lambda node: source.span(node)[1])
     syntaxes = sorted(family.own.all(ast.Call), key=lambda node: (node.end_lineno, node.end_col_offset))

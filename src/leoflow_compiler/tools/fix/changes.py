@@ -17,7 +17,7 @@ class Splice(NamedTuple):
 
 
 @dataclass(eq=False)
-class Change:
+class Migration:
     """Edits that make sense only together, such as an import and the uses of its name."""
 
     splices: list[Splice] = field(default_factory=list)

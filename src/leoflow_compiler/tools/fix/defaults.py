@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from leoflow_compiler.tools.fix.changes import Manual
-from leoflow_compiler.tools.fix.dicts import Entries, Unknown, entries_of, is_only_read
+from leoflow_compiler.tools.fix.dicts import Entries, UnreadableDict, entries_of, is_only_read
 from leoflow_compiler.tools.fix.family import Family
 from leoflow_compiler.tools.fix.tree import FUNCTIONS, Tree
 
@@ -18,15 +18,15 @@ def default_for(family: Family, call: ast.Call, name: str) -> str | None:
     try:
         values = {_value(entries, name) for entries in _dag_defaults(family, call, name)}
         if len(values) != 1:
-            raise Unknown
-    except Unknown:
+            raise UnreadableDict
+    except UnreadableDict:
         raise Manual(f"`default_args` may give it `{name}`, with a value that isn't certain") from None
     return values.pop()
 
 
 def _value(entries: Entries, name: str) -> str | None:
     if name in entries and entries[name] is None:
-        raise Unknown
+        raise UnreadableDict
     return entries.get(name)
 
 
@@ -34,20 +34,20 @@ def _dag_defaults(family: Family, call: ast.Call, name: str) -> list[Entries]:
     """Those of each DAG that the task may join, provided that nothing else may give the name."""
     # Either of these lets `default_args` arrive in a way that no call shows.
     if family.has_string("default_args") or family.binders("DAG"):
-        raise Unknown
+        raise UnreadableDict
     dags = []
     for tree in family.trees:
         if not all(is_only_read(family, tree, node) for node in tree.attributes["default_args"]):
-            raise Unknown
+            raise UnreadableDict
         for one in _calls(tree):
             if _kind(tree, one) in _DAGS:
                 dags.append((tree, one))
             elif name in _other_defaults(family, tree, one):
-                raise Unknown
+                raise UnreadableDict
     if own := _own_dag(family.own, call):
         dags = [(family.own, own)]
     elif any(_has_other_dag_class(tree) for tree in family.trees):
-        raise Unknown
+        raise UnreadableDict
     return [_given(family, tree, dag) for tree, dag in dags]
 
 
@@ -82,16 +82,16 @@ def _other_defaults(family: Family, tree: Tree, call: ast.Call) -> Entries:
 
 def _given(family: Family, tree: Tree, call: ast.Call) -> Entries:
     if len(call.args) > 1 or any(isinstance(one, ast.Starred) for one in call.args):
-        raise Unknown
+        raise UnreadableDict
     # Whoever calls the partial may add `default_args`.
     if tree.real_name(call.func) == "partial":
-        raise Unknown
+        raise UnreadableDict
     entries: Entries = {}
     for keyword in call.keywords:
         if keyword.arg == "default_args":
             entries = entries_of(family, tree, keyword.value)
         elif keyword.arg is None and "default_args" in entries_of(family, tree, keyword.value):
-            raise Unknown
+            raise UnreadableDict
     return entries
 
 

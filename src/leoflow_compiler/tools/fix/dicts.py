@@ -13,13 +13,13 @@ Entries: TypeAlias = dict[str, str | None]
 _DEEPEST = 20
 
 
-class Unknown(Exception):
+class UnreadableDict(Exception):
     """The dict may hold any key."""
 
 
 def entries_of(family: Family, tree: Tree, node: ast.expr, depth: int = 0) -> Entries:
     if depth > _DEEPEST:
-        raise Unknown
+        raise UnreadableDict
     match node:
         case ast.Constant(value=None):
             return {}
@@ -36,7 +36,7 @@ def entries_of(family: Family, tree: Tree, node: ast.expr, depth: int = 0) -> En
         case ast.Name():
             home, value = _definition(family, tree, node.id)
             return entries_of(family, home, value, depth + 1)
-    raise Unknown
+    raise UnreadableDict
 
 
 def is_only_read(family: Family, tree: Tree, node: ast.AST) -> bool:
@@ -65,7 +65,7 @@ def _key(node: ast.expr | None) -> str | None:
             return None
         case ast.Constant(value=str(text)):
             return text
-    raise Unknown
+    raise UnreadableDict
 
 
 def _merged(family: Family, tree: Tree, pairs: list[tuple[str | None, ast.expr]], depth: int) -> Entries:
@@ -97,7 +97,7 @@ def _definition(family: Family, tree: Tree, name: str) -> tuple[Tree, ast.expr]:
         tree, name = _home(family, tree, binder), binder.name
     value = tree.value_of(name)
     if value is None:
-        raise Unknown
+        raise UnreadableDict
     for other in family.trees:
         if other is not tree and tree.module_name not in other.imported:
             continue
@@ -108,7 +108,7 @@ def _definition(family: Family, tree: Tree, name: str) -> tuple[Tree, ast.expr]:
                 if alias.name == name and alias.asname:
                     mentions += other.reads[alias.asname]
         if not all(is_only_read(family, other, mention) for mention in mentions):
-            raise Unknown
+            raise UnreadableDict
     return tree, value
 
 
@@ -119,4 +119,4 @@ def _home(family: Family, tree: Tree, alias: ast.alias) -> Tree:
         homes = [other for other in family.trees if other.module_name == module]
         if len(homes) == 1:
             return homes[0]
-    raise Unknown
+    raise UnreadableDict

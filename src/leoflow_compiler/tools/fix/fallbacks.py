@@ -6,13 +6,13 @@ import re
 
 import libcst as cst
 
-from leoflow_compiler.tools.fix.source import Source
+from leoflow_compiler.tools.fix.source import SourceText
 
 _IMPORT_ERRORS = re.compile(r"\b(ImportError|ModuleNotFoundError|Exception|BaseException)\b")
 _VERSION_TEST = re.compile(r"airflow_v|airflow.*version|\b__version__", re.IGNORECASE)
 
 
-def is_fallback(source: Source, node: cst.CSTNode) -> bool:
+def is_fallback(source: SourceText, node: cst.CSTNode) -> bool:
     """Whether the file picks this import by what is installed."""
     for above in source.ancestors(node):
         if isinstance(above, cst.FunctionDef):

@@ -10,8 +10,8 @@ import libcst as cst
 
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_compiler.tools.fix.calls import Call
-from leoflow_compiler.tools.fix.changes import Change, Left, Manual, Splice
-from leoflow_compiler.tools.fix.dicts import Unknown, entries_of
+from leoflow_compiler.tools.fix.changes import Left, Manual, Migration, Splice
+from leoflow_compiler.tools.fix.dicts import UnreadableDict, entries_of
 from leoflow_compiler.tools.fix.successors import Successors
 
 _EVERY_RENAME = table.DAG_ARGUMENTS | table.OPERATOR_ARGUMENTS
@@ -21,7 +21,7 @@ _UNCERTAIN_CALLEE = "what receives it isn't certain, or may read it by this name
 
 def old_keywords(
     call: Call, successors: Successors, warned: Container[tuple[int, int]]
-) -> Iterator[Change | Left]:
+) -> Iterator[Migration | Left]:
     """`warned` are the places of warnings: only evaluation knows a project's own operators."""
     renames = successors.old_arguments(call.callee) if call.callee else {}
     by_successor: dict[str | None, list[str]] = {}
@@ -48,7 +48,7 @@ def _old_keys(call: Call, renames: Container[str]) -> Iterator[Left]:
     """Those of the dicts that the call unpacks, or takes as `default_args`."""
     names = {name for name in call.unpacked() or () if name in renames}
     if "default_args" in call.keywords:
-        with contextlib.suppress(Unknown):
+        with contextlib.suppress(UnreadableDict):
             defaults = entries_of(call.family, call.family.own, call.value("default_args"))
             names.update(name for name in defaults if table.OPERATOR_ARGUMENTS.get(name))
     for name in sorted(names):
@@ -68,7 +68,7 @@ def refused_keywords(call: Call, successors: Successors) -> Iterator[Left]:
             yield Left(call.keywords[name], name, problem, "it has no successor")
 
 
-def rename(call: Call, change: Change, old: str, new: str) -> None:
+def rename(call: Call, change: Migration, old: str, new: str) -> None:
     """Where both spellings are given the old one wins, as it did in Airflow 2."""
     keyword = call.keywords[old].keyword
     assert keyword
@@ -77,14 +77,14 @@ def rename(call: Call, change: Change, old: str, new: str) -> None:
         _drop(call, change, new)
 
 
-def _drop(call: Call, change: Change, name: str) -> None:
+def _drop(call: Call, change: Migration, name: str) -> None:
     if call.has_effects(name):
         raise Manual(f"the value of `{name}` runs code, which would go with it")
     change.removed.append(call.keywords[name])
 
 
-def _change(call: Call, names: list[str], new: str | None) -> Change:
-    change = Change()
+def _change(call: Call, names: list[str], new: str | None) -> Migration:
+    change = Migration()
     if new is None:
         _drop(call, change, names[0])
         return change

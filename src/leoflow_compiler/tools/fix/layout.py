@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import libcst as cst
 
-from leoflow_compiler.tools.fix.changes import Change, Splice
-from leoflow_compiler.tools.fix.source import Imported, ImportStatement, Source, module_of
+from leoflow_compiler.tools.fix.changes import Migration, Splice
+from leoflow_compiler.tools.fix.source import Imported, ImportStatement, SourceText, module_of
 
 _Item = cst.Arg | cst.ImportAlias
 
 
-def render(source: Source, changes: Collection[Change]) -> bytes:
+def render(source: SourceText, changes: Collection[Migration]) -> bytes:
     splices = [splice for change in changes for splice in change.splices]
     removed = {argument for change in changes for argument in change.removed}
     appended: dict[cst.CSTNode, list[str]] = defaultdict(list)
@@ -33,7 +33,7 @@ def render(source: Source, changes: Collection[Change]) -> bytes:
     return "".join([*pieces, source.text[done:]]).encode(source.encoding)
 
 
-def erase(source: Source, start: int, end: int) -> Splice:
+def erase(source: SourceText, start: int, end: int) -> Splice:
     """Remove a stretch with the spaces after it, and its lines too if nothing else is on them."""
     before, (rest, line_end) = source.before(start), source.after(end)
     if not before.strip() and not rest.strip():
@@ -41,11 +41,11 @@ def erase(source: Source, start: int, end: int) -> Splice:
     return Splice(start, end + len(rest) - len(rest.lstrip()))
 
 
-def _past_comma(source: Source, item: _Item) -> int:
+def _past_comma(source: SourceText, item: _Item) -> int:
     return source.span(item.comma if isinstance(item.comma, cst.Comma) else item)[1]
 
 
-def _removals(source: Source, items: Sequence[_Item], removed: Collection[_Item]) -> Iterator[Splice]:
+def _removals(source: SourceText, items: Sequence[_Item], removed: Collection[_Item]) -> Iterator[Splice]:
     previous: _Item | None = None
     for (gone, _), group in itertools.groupby(items, lambda item: (item in removed, source.place(item)[0])):
         run = list(group)
@@ -63,7 +63,9 @@ def _removals(source: Source, items: Sequence[_Item], removed: Collection[_Item]
         yield erase(source, start, end)
 
 
-def _additions(source: Source, call: cst.Call, removed: set[cst.Arg], texts: list[str]) -> Iterator[Splice]:
+def _additions(
+    source: SourceText, call: cst.Call, removed: set[cst.Arg], texts: list[str]
+) -> Iterator[Splice]:
     kept = [argument for argument in call.args if argument not in removed]
     if not kept:
         closing = source.span(call)[1] - 1
@@ -79,7 +81,7 @@ def _additions(source: Source, call: cst.Call, removed: set[cst.Arg], texts: lis
     yield Splice(past + len(rest), past + len(rest), "".join(f"{line_end}{indent}{text}," for text in texts))
 
 
-def _imports(source: Source, replaced: Mapping[cst.ImportAlias, list[Imported]]) -> Iterator[Splice]:
+def _imports(source: SourceText, replaced: Mapping[cst.ImportAlias, list[Imported]]) -> Iterator[Splice]:
     present = [(alias, one) for alias, one in source.imports.items() if one in replaced.get(alias, [one])]
     outcome: dict[cst.ImportAlias, list[Imported]] = {}
     for alias in filter(replaced.__contains__, source.imports):
@@ -93,7 +95,7 @@ def _imports(source: Source, replaced: Mapping[cst.ImportAlias, list[Imported]])
         yield from _statement(source, statement, wanted)
 
 
-def _covers(source: Source, other: cst.ImportAlias, alias: cst.ImportAlias) -> bool:
+def _covers(source: SourceText, other: cst.ImportAlias, alias: cst.ImportAlias) -> bool:
     """Whether one import has always run by the time that the other's name is used."""
     (_, line, block), (_, own_line, own_block) = (source.ancestors(one)[:3] for one in (other, alias))
     if block is not own_block:
@@ -110,7 +112,7 @@ def _only_imports(line: cst.CSTNode) -> bool:
 
 
 def _statement(
-    source: Source, statement: ImportStatement, wanted: Mapping[cst.ImportAlias, list[Imported]]
+    source: SourceText, statement: ImportStatement, wanted: Mapping[cst.ImportAlias, list[Imported]]
 ) -> Iterator[Splice]:
     """The statement keeps the names of one module, and the others follow it."""
     everything = [one for group in wanted.values() for one in group]
@@ -132,7 +134,7 @@ def _statement(
         yield Splice(end, end, "".join(separator + text for text in others))
 
 
-def replace_statement(source: Source, statement: ImportStatement, imports: Iterable[Imported]) -> Splice:
+def replace_statement(source: SourceText, statement: ImportStatement, imports: Iterable[Imported]) -> Splice:
     start, end = source.span(statement)
     separator, texts = _separator(source, statement), _spelt(imports)
     block = source.ancestors(statement)[1]
@@ -144,7 +146,7 @@ def replace_statement(source: Source, statement: ImportStatement, imports: Itera
     return Splice(start, end, separator.join(texts)) if texts else erase(source, start, end)
 
 
-def _separator(source: Source, statement: ImportStatement) -> str:
+def _separator(source: SourceText, statement: ImportStatement) -> str:
     line = source.parents[statement]
     if not isinstance(line, cst.SimpleStatementLine) or len(line.body) > 1:
         return "; "

@@ -11,12 +11,12 @@ from leoflow_artifact.airflow.airflow2 import table
 from leoflow_artifact.airflow.airflow2.table import Move
 from leoflow_compiler.tools.fix import arguments, layout
 from leoflow_compiler.tools.fix.calls import Call, calls_in
-from leoflow_compiler.tools.fix.changes import Change, Left, Manual, Splice
+from leoflow_compiler.tools.fix.changes import Left, Manual, Migration, Splice
 from leoflow_compiler.tools.fix.exports import ANY_NAME
 from leoflow_compiler.tools.fix.fallbacks import is_fallback
 from leoflow_compiler.tools.fix.family import Family
 from leoflow_compiler.tools.fix.keywords import old_keywords, refused_keywords
-from leoflow_compiler.tools.fix.source import Binding, Imported, Source, module_of
+from leoflow_compiler.tools.fix.source import Binding, Imported, SourceText, module_of
 from leoflow_compiler.tools.fix.successors import Successors
 from leoflow_compiler.tools.fix.trigger_rules import TriggerRules
 
@@ -34,7 +34,7 @@ class Plan:
 
     def __init__(
         self,
-        source: Source,
+        source: SourceText,
         family: Family,
         successors: Successors,
         exported: Collection[str],
@@ -55,7 +55,7 @@ class Plan:
             if not binding.shared
         }
         self._calls = {call.node: call for call in calls_in(source, family, callees)}
-        found: list[Change | Left] = []
+        found: list[Migration | Left] = []
         found += self._for_bindings()
         found += map(self._for_star, source.all(cst.ImportStar))
         airflows = set()
@@ -66,9 +66,9 @@ class Plan:
                 airflows.add(call.node)
         found += TriggerRules(source, airflows, exported).found()
         self.left += [one for one in found if isinstance(one, Left)]
-        self.changes = [one for one in found if isinstance(one, Change) and one]
+        self.changes = [one for one in found if isinstance(one, Migration) and one]
 
-    def _for_binding(self, binding: Binding) -> Change:
+    def _for_binding(self, binding: Binding) -> Migration:
         is_module = self._successors.is_module(binding.meaning)
         move = None if is_module else self._successors.of(binding.meaning)
         try:
@@ -78,12 +78,12 @@ class Plan:
                 raise Manual(f"something else is also called `{binding.local}`")
             if is_module:
                 return self._for_module(binding)
-            return self._for_name(binding, move) if move else Change()
+            return self._for_name(binding, move) if move else Migration()
         except Manual as reason:
             self._leave(binding, str(reason))
-            return Change()
+            return Migration()
 
-    def _for_bindings(self) -> list[Change]:
+    def _for_bindings(self) -> list[Migration]:
         """A copy of some text would miss an edit inside it, so both of those changes are left."""
         changes = [self._for_binding(binding) for binding in self.source.bindings]
         nested = set()
@@ -106,8 +106,8 @@ class Plan:
         for name in dict.fromkeys(old):
             self.left.append(Left(binding.aliases[0], name, f"`{name}` is an Airflow 2 name", reason))
 
-    def _for_name(self, binding: Binding, move: Move) -> Change:
-        change, uses = Change(), self._uses(binding)
+    def _for_name(self, binding: Binding, move: Move) -> Migration:
+        change, uses = Migration(), self._uses(binding)
         if binding.local in self._exported and (move.to in table.FUNCTIONS or _alters_arguments(move)):
             raise Manual("another file imports it from this one")
         if move.to in table.FUNCTIONS:
@@ -121,19 +121,19 @@ class Plan:
         change.imports = dict.fromkeys(binding.aliases, needed)
         return change
 
-    def _for_module(self, binding: Binding) -> Change:
+    def _for_module(self, binding: Binding) -> Migration:
         uses = self._uses(binding)
         imported = {alias: self.source.imports[alias] for alias in binding.aliases}
         old = [alias for alias, one in imported.items() if self._successors.is_old_module(one.path)]
         moving = [use for use in uses if use.move]
         if not moving and not old:
-            return Change()
+            return Migration()
         if self._successors.is_old_module(binding.meaning):
             homes = {use.move.to.rpartition(".")[0] if use.move else None for use in uses}
             homes = homes or {self._successors.of_module(binding.meaning)}
             if len(homes) == 1 and (home := homes.pop()) and self._suits_as_module(home, uses):
                 return self._with_module(binding, uses, home)
-        change = Change()
+        change = Migration()
         needed = [one for use in moving for one in self._by_own_name(change, use)]
         staying = [use.dotted for use in uses if not use.move]
         is_wanted = bool(staying) or binding.quoted or binding.local in self._exported
@@ -152,19 +152,19 @@ class Plan:
         """Names of `airflow.sdk` read better on their own."""
         return home != "airflow.sdk" and not any(use.move and use.move.to in table.FUNCTIONS for use in uses)
 
-    def _with_module(self, binding: Binding, uses: list[_Use], home: str) -> Change:
+    def _with_module(self, binding: Binding, uses: list[_Use], home: str) -> Migration:
         """The new module takes the old one's place."""
         if binding.local in self._exported:
             raise Manual("another file imports it from this one")
         name = home.rpartition(".")[2]
         local = name if self._may_rename(binding) and self._claim(name, home) else binding.local
-        change = Change(imports={alias: [Imported.of(home, local)] for alias in binding.aliases})
+        change = Migration(imports={alias: [Imported.of(home, local)] for alias in binding.aliases})
         for use in uses:
             assert use.move
             self._respell(change, use, f"{local}.{use.move.to.rpartition('.')[2]}")
         return change
 
-    def _by_own_name(self, change: Change, use: _Use) -> list[Imported]:
+    def _by_own_name(self, change: Migration, use: _Use) -> list[Imported]:
         assert use.move
         if use.move.to in table.FUNCTIONS:
             return self._inline(change, use)
@@ -172,27 +172,27 @@ class Plan:
         self._respell(change, use, local)
         return [Imported.of(use.move.to, local)]
 
-    def _for_star(self, star: cst.ImportStar) -> Change:
+    def _for_star(self, star: cst.ImportStar) -> Migration:
         """The names that the file takes are spelt out, as the new module holds others."""
         statement = self.source.parents[star]
         assert isinstance(statement, cst.ImportFrom)
         module = module_of(statement) or ""
         if not self._successors.is_old_module(module) or is_fallback(self.source, star):
-            return Change()
+            return Migration()
         if ANY_NAME in self._exported:
             reason = "it is imported with `*`, and code looks names up as it runs"
             self.reasons[module] = reason
             self.left.append(Left(statement, module, f"`{module}` is an Airflow 2 name", reason))
-            return Change()
+            return Migration()
         names = sorted({*self.source.unbound, *self._exported})
         moves = {name: move for name in names if (move := self._successors.of(f"{module}.{name}"))}
         if any(move.to in table.FUNCTIONS or _alters_arguments(move) for move in moves.values()):
             self.reasons |= {f"{module}.{name}": "it is imported with `*`" for name in moves}
-            return Change()
+            return Migration()
         imports = [Imported.of(move.to, name) for name, move in moves.items()]
-        return Change([layout.replace_statement(self.source, statement, imports)])
+        return Migration([layout.replace_statement(self.source, statement, imports)])
 
-    def _respell(self, change: Change, use: _Use, text: str) -> None:
+    def _respell(self, change: Migration, use: _Use, text: str) -> None:
         if self.source.code(use.node) != text:
             change.splices.append(Splice(*self.source.span(use.node), text))
         if use.move is None or not _alters_arguments(use.move):
@@ -206,7 +206,7 @@ class Plan:
         elif not any(isinstance(node, cst.Annotation) for node in self.source.ancestors(use.node)):
             raise Manual("its successor takes other arguments, and it is subclassed or passed around here")
 
-    def _inline(self, change: Change, use: _Use) -> list[Imported]:
+    def _inline(self, change: Migration, use: _Use) -> list[Imported]:
         """A function with no successor gives way to what it did."""
         assert use.move
         parent = self.source.parents[use.node]

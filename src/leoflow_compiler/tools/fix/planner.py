@@ -15,7 +15,7 @@ from leoflow_compiler.tools.fix import exports
 from leoflow_compiler.tools.fix.catalogs import Catalogs
 from leoflow_compiler.tools.fix.family import Families
 from leoflow_compiler.tools.fix.plan import Plan
-from leoflow_compiler.tools.fix.source import Source, Unreadable
+from leoflow_compiler.tools.fix.source import SourceText, Unreadable
 from leoflow_compiler.tools.fix.tree import Tree
 
 
@@ -58,7 +58,7 @@ class Planner:
             family = self.families.of(path)
             exported = exports.exported_by(family.own, self._taken)
             try:
-                source = Source(self._texts[path])
+                source = SourceText(self._texts[path])
                 successors = self._catalogs.successors_for(path)
                 plans[path] = Plan(source, family, successors, exported, self._warned[path])
             except Unreadable:

@@ -66,7 +66,7 @@ class Binding:
     quoted: bool = False
 
 
-class Source:
+class SourceText:
     def __init__(self, data: bytes) -> None:
         try:
             self.encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0]

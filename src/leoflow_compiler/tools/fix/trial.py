@@ -12,12 +12,12 @@ from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config
 from leoflow_compiler.project.discover.files import passes_safe_mode
-from leoflow_compiler.tools.fix.changes import Change
+from leoflow_compiler.tools.fix.changes import Migration
 from leoflow_compiler.tools.fix.layout import render
 from leoflow_compiler.tools.fix.plan import Plan
 
 # By the real path of each file.
-Chosen: TypeAlias = dict[str, list[Change]]
+Chosen: TypeAlias = dict[str, list[Migration]]
 
 
 class Trials:
@@ -55,8 +55,8 @@ class Trials:
         return chosen
 
     def _admit(
-        self, plans: Mapping[str, Plan], chosen: Chosen, path: str, changes: Sequence[Change]
-    ) -> list[Change]:
+        self, plans: Mapping[str, Plan], chosen: Chosen, path: str, changes: Sequence[Migration]
+    ) -> list[Migration]:
         """Add those that do no harm to `chosen`, and return the others."""
         more = {path: [*chosen.get(path, ()), *changes]}
         if not self._suspects(plans, chosen | more, [path]):

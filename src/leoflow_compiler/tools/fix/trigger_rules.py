@@ -7,19 +7,21 @@ from collections.abc import Collection, Container, Iterator
 import libcst as cst
 
 from leoflow_artifact.airflow.airflow2 import table
-from leoflow_compiler.tools.fix.changes import Change, Left, Splice
-from leoflow_compiler.tools.fix.source import Source
+from leoflow_compiler.tools.fix.changes import Left, Migration, Splice
+from leoflow_compiler.tools.fix.source import SourceText
 
 
 class TriggerRules:
     """`airflows` are the calls of Airflow's own operators and DAGs, and `exported` what other files take."""
 
-    def __init__(self, source: Source, airflows: Container[cst.CSTNode], exported: Collection[str]) -> None:
+    def __init__(
+        self, source: SourceText, airflows: Container[cst.CSTNode], exported: Collection[str]
+    ) -> None:
         self._source = source
         self._airflows = airflows
         self._exported = exported
 
-    def found(self) -> Iterator[Change | Left]:
+    def found(self) -> Iterator[Migration | Left]:
         source = self._source
         for string in source.all(cst.SimpleString):
             old = string.raw_value
@@ -27,7 +29,7 @@ class TriggerRules:
                 continue
             if self._goes_only_to(string, "trigger_rule"):
                 new = string.value.replace(old, table.TRIGGER_RULES[old])
-                yield Change([Splice(*source.span(string), new)])
+                yield Migration([Splice(*source.span(string), new)])
             # "dummy" is a trigger rule only where something says so.
             elif "_" in old or "trigger_rule" in self._label(string).lower():
                 problem = f"Airflow 3 has no trigger rule `{old}`; it is now `{table.TRIGGER_RULES[old]}`"
@@ -35,7 +37,7 @@ class TriggerRules:
         for attribute in source.all(cst.Attribute):
             rule = table.TRIGGER_RULES.get(attribute.attr.value.lower())
             if rule and attribute.attr.value.isupper() and self._is_enum(attribute.value):
-                yield Change([Splice(*source.span(attribute.attr), rule.upper())])
+                yield Migration([Splice(*source.span(attribute.attr), rule.upper())])
 
     def _goes_only_to(self, node: cst.CSTNode, keyword: str, seen: tuple[str, ...] = ()) -> bool:
         """Whether a value has no reader but this argument of Airflow's."""

@@ -19,7 +19,7 @@ COLOURS: Mapping[Status, tuple[str, str]] = {
 }
 
 
-class Node(NamedTuple):
+class PictureNode(NamedTuple):
     id: str
     detail: str
     shape: Shape = "task"
@@ -46,18 +46,18 @@ class Box(NamedTuple):
 @dataclass(frozen=True)
 class Picture:
     title: str
-    nodes: Sequence[Node]
+    nodes: Sequence[PictureNode]
     edges: Sequence[Edge]
     boxes: Mapping[str, Box]
 
-    def nested(self) -> Iterator[Node | Box | None]:
+    def nested(self) -> Iterator[PictureNode | Box | None]:
         """A box, what it holds, then None to close it."""
-        held: dict[str | None, list[Node | Box]] = defaultdict(list)
+        held: dict[str | None, list[PictureNode | Box]] = defaultdict(list)
         for node in self.nodes:
             held[node.group].append(node)
         for box in self.boxes.values():
             held[box.parent].append(box)
-        pending: list[Node | Box | None] = [*reversed(held[None])]
+        pending: list[PictureNode | Box | None] = [*reversed(held[None])]
         while pending:
             yield (item := pending.pop())
             if isinstance(item, Box):
@@ -72,7 +72,7 @@ def operator_name(task: Task) -> str:
     return f"@{task.decorator}" if task.decorator else (task.operator_class or task.type).rpartition(".")[2]
 
 
-def node_of(task: Task) -> Node:
+def node_of(task: Task) -> PictureNode:
     roles: dict[Shape, object] = {
         "setup": task.setup,
         "teardown": task.teardown,
@@ -84,7 +84,9 @@ def node_of(task: Task) -> Node:
     notes += ["deferred"] * task.defers + _mapped(task.mapping)
     if task.trigger_rule != ("all_done_setup_success" if task.teardown else "all_success"):
         notes.append(task.trigger_rule)
-    return Node(task.task_id, ", ".join(notes), held[0] if held else "task", bool(task.mapping), task.group)
+    return PictureNode(
+        task.task_id, ", ".join(notes), held[0] if held else "task", bool(task.mapping), task.group
+    )
 
 
 def boxes_of(dag: Dag) -> dict[str, Box]:

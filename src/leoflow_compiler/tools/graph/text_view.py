@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from leoflow_compiler.tools.graph.picture import Box, Edge, Node, Picture
+from leoflow_compiler.tools.graph.picture import Box, Edge, Picture, PictureNode
 from leoflow_compiler.tools.report.terminal import harmless
 
 # Beyond this nobody can follow a lane, so each row names its upstream tasks instead.
@@ -43,7 +43,7 @@ def render(picture: Picture) -> str:
     return "".join(f"{harmless(line)}\n" for line in lines)
 
 
-def _boxes_around(node: Node, picture: Picture) -> list[Box]:
+def _boxes_around(node: PictureNode, picture: Picture) -> list[Box]:
     boxes, group = [], node.group
     while group is not None:
         boxes.append(picture.boxes[group])
@@ -51,12 +51,12 @@ def _boxes_around(node: Node, picture: Picture) -> list[Box]:
     return boxes[::-1]
 
 
-def _in_order(picture: Picture, children: Mapping[str, list[str]]) -> Iterator[Node]:
+def _in_order(picture: Picture, children: Mapping[str, list[str]]) -> Iterator[PictureNode]:
     """Depth first, and staying in a group while it has a task that is ready."""
     nodes = {node.id: node for node in picture.nodes}
     waiting = Counter(edge.downstream for edge in picture.edges)
-    ready: list[Node] = []
-    ready_in: dict[str | None, list[Node]] = defaultdict(list)
+    ready: list[PictureNode] = []
+    ready_in: dict[str | None, list[PictureNode]] = defaultdict(list)
     freed = [node for node in picture.nodes if not waiting[node.id]]
     done: set[str] = set()
     group = None
@@ -74,7 +74,9 @@ def _in_order(picture: Picture, children: Mapping[str, list[str]]) -> Iterator[N
             freed = [nodes[child] for child in children[node.id] if not waiting[child]]
 
 
-def _lanes(nodes: Sequence[Node], children: Mapping[str, list[str]]) -> list[tuple[str, str, str]] | None:
+def _lanes(
+    nodes: Sequence[PictureNode], children: Mapping[str, list[str]]
+) -> list[tuple[str, str, str]] | None:
     """For each node, what is drawn above it, beside it, and below it if its lane joins another.
 
     A lane holds the tasks that it has yet to reach. Tasks with the same children share one.
