@@ -81,6 +81,8 @@ class Label:
 
 @dataclass(frozen=True)
 class Task:
+    """One task of an artifact. Its arguments are encoded as JSON, so it holds no object of the DAG file."""
+
     task_id: str
     type: TaskType
     operator_class: str | None = None
@@ -130,6 +132,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Dag:
+    """The content of one dag.json: what the compiler writes and the runner reads."""
+
     dag_id: str
     source: str
     schedule: Schedule
@@ -149,7 +153,7 @@ class Dag:
     dag_version: str | None = None
     dependencies: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
-    # By kind (env, variables, config, connections, imports, host), then name: see docs/dag-json.md.
+    # By kind, then name: see "Assumes" in docs/dag-json.md.
     assumes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # How to import the source, for tasks that need it.
     import_roots: tuple[str, ...] = ()

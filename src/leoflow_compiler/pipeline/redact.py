@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from leoflow_artifact.values import payloads
 from leoflow_compiler.loading.redaction.files import data_paths, read_data_files, read_leniently
-from leoflow_compiler.loading.redaction.messages import Reach, Redactor
+from leoflow_compiler.loading.redaction.messages import HidingLevel, Redactor
 from leoflow_compiler.pipeline.results import Exposure, FileResult
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.config.pins import pin_files, pins_of
@@ -34,7 +34,7 @@ def redacted(result: FileResult, evaluation: Evaluation, config: Config) -> File
     if result.failed:
         kept += [json.dumps([dag.dag_id, dag.facts]) for dag in result.dags]
     text = "\n".join(kept)
-    holds_secret = bool(redactor.pins or redactor.files) and redactor.text(text, Reach.ALL) != text
+    holds_secret = bool(redactor.pins or redactor.files) and redactor.text(text, HidingLevel.ALL) != text
     diagnostics = tuple(map(redactor.diagnostic, result.diagnostics))
     return replace(result, diagnostics=diagnostics, cacheable=not holds_secret)
 

@@ -24,7 +24,8 @@ from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.core.session import DAG_MODULE_PREFIX, Stop, session
 from leoflow_shim.imports import modules
-from leoflow_shim.symbolic.value import RuntimeValue, ValueState
+from leoflow_shim.symbolic.state import ValueState
+from leoflow_shim.symbolic.value import RuntimeValue
 
 # Makes the model of one of the shim's DAGs. It is given the project's root and the artifact's DAG too.
 Describe = Callable[[DAG, str, Dag], Dag]

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class OpenBlocks:
+    """The `with DAG` and `with TaskGroup` blocks that are open, innermost last. New tasks join these."""
+
     dags: list[DAG] = field(default_factory=list)
     groups: list[TaskGroup] = field(default_factory=list)
     # Those whose `with` block has ended, which Airflow finds even if no variable holds them.

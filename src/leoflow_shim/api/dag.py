@@ -82,6 +82,11 @@ def _reject(argument: str, message: str, help: str) -> None:
 
 
 class DAG:
+    """Stands in for Airflow's DAG: checks its arguments, and collects its tasks, groups and edges.
+
+    Settings that decide scheduling are always concrete. The others may be run-time values.
+    """
+
     # The rest of `ARGUMENTS` are attributes too.
     default_args: dict[str, Any]
     params: ParamsDict

@@ -43,6 +43,8 @@ def refuse_duplicate(what: str, node_id: str, first: Place) -> None:
 
 
 class TaskGroup(Node):
+    """Tasks and groups under one id prefix. Every DAG has a root group, whose id is None."""
+
     _leo_expansion: ExpandCall | None = None
 
     def __init__(
@@ -243,10 +245,11 @@ class TaskGroup(Node):
             task._connect(others, upstream, None)
 
     def _met(self, other: Wirable, upstream: bool, label: EdgeModifier | None) -> None:
-        own_end = self.upstream_join_id if upstream else self.downstream_join_id
         if isinstance(other, TaskGroup):
-            far_ends = [other.downstream_join_id if upstream else other.upstream_join_id]
-            before, after = (other, self) if upstream else (self, other)
+            if upstream:
+                before, after, far_ends = other, self, [other.downstream_join_id]
+            else:
+                before, after, far_ends = self, other, [other.upstream_join_id]
             after.upstream_group_ids.add(before.group_id)
             before.downstream_group_ids.add(after.group_id)
         else:
@@ -258,5 +261,10 @@ class TaskGroup(Node):
         if far_ends:
             met = other if isinstance(other, TaskGroup) else far_ends
             self._leo_wirings.setdefault((session.here(), upstream), (len(self.dag.task_dict), met))
-        for far_end in far_ends if label else ():
-            self.dag.labels[(far_end, own_end) if upstream else (own_end, far_end)] = label.label  # type: ignore[union-attr]
+        if not label:
+            return
+        for far_end in far_ends:
+            if upstream:
+                self.dag.labels[far_end, self.upstream_join_id] = label.label
+            else:
+                self.dag.labels[self.downstream_join_id, far_end] = label.label

@@ -16,8 +16,9 @@ from leoflow_shim.core.facts import OperatorFacts
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.files import disk
+from leoflow_shim.symbolic.state import ValueState
 from leoflow_shim.symbolic.text import call_text
-from leoflow_shim.symbolic.value import Opaque, RuntimeValue, ValueState, derive_call, need, unknown
+from leoflow_shim.symbolic.value import Opaque, RuntimeValue, derive_call, need, unknown
 
 _REQUIRED = inspect.Parameter.empty
 

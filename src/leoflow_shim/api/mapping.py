@@ -43,8 +43,10 @@ _SET_ON_INSTANCES = ("execution_timeout", "email_on_failure", "email_on_retry")
 
 def _check_names(kind: type[BaseOperator], names: Any) -> None:
     if not kind._leo_uncatalogued:
-        for name in [name for name in names if name not in kind._leo_accepted() and name not in PLACEMENT]:
-            refuse_unknown(kind, name)
+        accepted = kind._leo_accepted()
+        for name in names:
+            if name not in accepted and name not in PLACEMENT:
+                refuse_unknown(kind, name)
 
 
 def _may_be_templated(kind: type[BaseOperator], name: str) -> bool:
@@ -110,29 +112,51 @@ class OperatorPartial:
         return MappedOperator(self, ExpandCall.of_dicts(kwargs, strict))
 
 
+def _mapped_record(partial: OperatorPartial, expansion: ExpandCall, decorated: bool) -> Record:
+    """The arguments that all instances share: those given, then `default_args`, then pinned settings."""
+    expanded = {}
+    if expansion.kind == "expand" and not decorated:
+        expanded = expansion.over
+    inherited = dict(partial.inherited)
+    for name, value in partial.inherited_later.items():
+        if name not in expanded:
+            inherited[name] = value
+    record = Record(inherited | partial.given, expansion=expansion)
+    record.from_defaults = inherited.keys() - partial.given.keys()
+    # Among the fixed arguments, a default would clash with a key of the dicts instead of yielding to it.
+    record.needs_source = expansion.kind == "expand_kwargs" and bool(partial.inherited_later)
+    for name, value in _pinned_defaults(partial.kind, {*record.given, *expanded}).items():
+        if not (decorated and name in _SET_ON_INSTANCES):
+            record.given[name] = value
+    return record
+
+
+def _base_attributes(kind: type[BaseOperator], record: Record) -> dict[str, Any]:
+    """The value of each of BaseOperator's arguments on a mapped task."""
+    settings = record.given
+    if facts := kind._leo_facts:
+        settings = {**facts.presets, **facts.forced, **record.given}
+    attributes = dict(base.BASE_DEFAULTS)
+    for name in LISTS:
+        attributes[name] = []
+    for name, value in settings.items():
+        if name not in base.BASE_DEFAULTS:
+            continue
+        attributes[name] = base.initial(name, value)
+        if name in LISTS and type(value) is list:
+            attributes[name] = value
+    return attributes
+
+
 class MappedOperator(AbstractOperator):
+    """A task that becomes one instance for each input at run time. Its class is never instantiated here."""
+
     operator_class: type[BaseOperator]
 
     def __init__(self, partial: OperatorPartial, expansion: ExpandCall, *, decorated: bool = False) -> None:
         kind = partial.kind
-        expanded = expansion.over if expansion.kind == "expand" and not decorated else {}
-        inherited = partial.inherited | {
-            k: v for k, v in partial.inherited_later.items() if k not in expanded
-        }
-        record = Record(inherited | partial.given, expansion=expansion)
-        record.from_defaults = inherited.keys() - partial.given.keys()
-        # Among the fixed arguments, a default would clash with a key of the dicts instead of yielding to it.
-        record.needs_source = expansion.kind == "expand_kwargs" and bool(partial.inherited_later)
-        for name, value in _pinned_defaults(kind, {*record.given, *expanded}).items():
-            if not (decorated and name in _SET_ON_INSTANCES):
-                record.given[name] = value
-        presets = {**kind._leo_facts.presets, **kind._leo_facts.forced} if kind._leo_facts else {}
-        settings = {
-            name: value for name, value in (presets | record.given).items() if name in base.BASE_DEFAULTS
-        }
-        vars(self).update(base.BASE_DEFAULTS | {name: [] for name in LISTS})
-        vars(self).update({name: base.initial(name, value) for name, value in settings.items()})
-        vars(self).update({name: settings[name] for name in LISTS if type(settings.get(name)) is list})
+        record = _mapped_record(partial, expansion, decorated)
+        vars(self).update(_base_attributes(kind, record))
         vars(self).update(_leo=record, _leo_place=partial.place, operator_class=kind, params=partial.params)
         vars(self).update(task_id=partial.task_id, task_group=None, task_type=kind.__name__)
         vars(self).update(template_fields=kind.template_fields, template_ext=kind.template_ext)

@@ -153,6 +153,8 @@ _catalogued_constructors = functools.cache(_constructors)
 
 
 class BaseOperator(AbstractOperator):
+    """The base of catalog operators and the project's own. It records its arguments and runs nothing."""
+
     _leo_facts: ClassVar[OperatorFacts | None] = None
     _leo_path: ClassVar[str] = "airflow.sdk.bases.operator.BaseOperator"
     # It stands for a class of Airflow 2 that took other arguments.

@@ -85,6 +85,8 @@ def merged_defaults(
 
 
 class AbstractOperator(Node):
+    """What plain and mapped tasks share: an id, edges, and at most one DAG."""
+
     task_id: str
     trigger_rule: Any
     template_fields: Any = ()

@@ -19,6 +19,8 @@ RETURN_KEY = "return_value"
 
 
 class XComArg(Wirable):
+    """A reference to a task's result. Passing it in a templated argument makes that task upstream."""
+
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         return super().__new__(PlainXComArg if cls is XComArg else cls)
 
@@ -157,6 +159,8 @@ class LiteralValue:
 
 @dataclass(eq=False)
 class ExpandCall:
+    """What `expand` or `expand_kwargs` was given, and where."""
+
     kind: Literal["expand", "expand_kwargs"]
     over: Any
     strict: bool

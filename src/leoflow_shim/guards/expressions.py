@@ -29,11 +29,11 @@ from leoflow_shim.guards.unmade import check_discarded, enter_block, leave_block
 from leoflow_shim.symbolic.assumptions import Source, settle_inside_try
 from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.ordering import ordered, with_sets_arranged
+from leoflow_shim.symbolic.state import ValueState
 from leoflow_shim.symbolic.text import text_of
 from leoflow_shim.symbolic.value import (
     Opaque,
     RuntimeValue,
-    ValueState,
     binary,
     current,
     derive,

@@ -17,8 +17,9 @@ from leoflow_shim.core.session import session
 from leoflow_shim.guards.reach import READ_ONLY, Reach
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.environment import environ
+from leoflow_shim.symbolic.state import UNKNOWN, ValueState
 from leoflow_shim.symbolic.text import shorten, text_of
-from leoflow_shim.symbolic.value import UNKNOWN, RuntimeValue, ValueState, derive, tainted
+from leoflow_shim.symbolic.value import RuntimeValue, derive, tainted
 
 # By package, then identity: the project's code that it was handed, and may call on any later occasion.
 _kept: dict[str, dict[int, object]] = {}

@@ -17,14 +17,13 @@ from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.ordering import is_unordered, ordered, with_sets_arranged
 from leoflow_shim.symbolic.outcomes import may_raise
 from leoflow_shim.symbolic.readings import collecting, under_way
+from leoflow_shim.symbolic.state import UNKNOWN, ValueState
 from leoflow_shim.symbolic.text import call_text, name_of
 from leoflow_shim.symbolic.value import (
     CONTAINERS,
     IMMUTABLE,
-    UNKNOWN,
     Opaque,
     RuntimeValue,
-    ValueState,
     current,
     derive,
     derive_call,

@@ -17,11 +17,11 @@ from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.environment import environ, expand_variables
 from leoflow_shim.symbolic.files import disk
 from leoflow_shim.symbolic.ordering import arranged, with_sets_arranged
+from leoflow_shim.symbolic.state import ValueState
 from leoflow_shim.symbolic.text import call_text
 from leoflow_shim.symbolic.value import (
     Opaque,
     RuntimeValue,
-    ValueState,
     current,
     derive_call,
     holds_runtime,

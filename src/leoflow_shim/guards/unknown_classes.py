@@ -14,8 +14,9 @@ from leoflow_shim.guards.unmade import unmade_call
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.decorated import Decorated
 from leoflow_shim.symbolic.outcomes import may_raise
+from leoflow_shim.symbolic.state import ValueState
 from leoflow_shim.symbolic.text import call_text, name_of
-from leoflow_shim.symbolic.value import RuntimeValue, ValueState
+from leoflow_shim.symbolic.value import RuntimeValue
 
 _CODE = (types.FunctionType, staticmethod, classmethod, property, functools.cached_property, Decorated)
 

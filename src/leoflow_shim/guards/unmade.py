@@ -15,8 +15,9 @@ from leoflow_shim.guards.library import is_logging
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.decorated import REAL_IMPORTS_HELP
 from leoflow_shim.symbolic.outcomes import may_raise
+from leoflow_shim.symbolic.state import ValueState
 from leoflow_shim.symbolic.text import call_text
-from leoflow_shim.symbolic.value import RuntimeValue, ValueState, holds, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, holds, unknown
 
 GENERATORS = frozenset({"gusty", "dagfactory", "cosmos", "airflow_declarative", "boundary_layer"})
 

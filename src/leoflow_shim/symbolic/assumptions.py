@@ -41,6 +41,8 @@ _HELP_BY_KIND = {
 
 
 class Source(NamedTuple):
+    """Where a run-time value comes from. The DAG's shape may depend only on `assumable` ones."""
+
     kind: SourceKind
     name: str = ""
     # For a read outside the project: the absolute path.
@@ -125,36 +127,64 @@ def _assume_working_directory(purpose: str) -> None:
     )
 
 
+class _Refusal(NamedTuple):
+    """Why a value can't be had when compiling."""
+
+    blamed: list[Source]
+    cause: str
+    reason: str
+    help: str
+
+
+def _for_missing_pins(unpinned: list[Source], on_host: list[Source]) -> _Refusal:
+    names = " and ".join(map(str, unpinned))
+    reason = f"{names} {'have' if len(unpinned) > 1 else 'has'} no pin"
+    help = _pin_line(unpinned)
+    for source in on_host:
+        if source.outside_path:
+            reason += f", so it reads {source}"
+            help += "; or map the folder that it leads to under `paths:`"
+            return _Refusal([*unpinned, source], names, reason, help)
+    return _Refusal(unpinned, names, reason, help)
+
+
+def _for_unpinnable(source: Source) -> _Refusal:
+    help = _HELP_BY_KIND[source.kind]
+    if source == MACHINE:
+        help = f"distinguish machines by an environment variable, which can be pinned; for a path, {help}"
+    return _Refusal([source], str(source), f"that comes from {source}", help)
+
+
+def _for_failure(sources: frozenset[Source], failure: Exception | None) -> _Refusal:
+    blamed = sorted(sources)
+    names = " and ".join(map(str, blamed))
+    raised = type(failure).__name__
+    # The exception's text may quote the value.
+    if not any(source.is_secret for source in sources):
+        raised += f": {failure}"
+    if any(source.kind in _PINNABLE for source in sources):
+        reason = f"with the pin of {names} that raises {raised}"
+        help = "correct the pin in leoflow.yaml"
+    else:
+        reason = f"with {names} that raises {raised}"
+        help = "correct the file, or the path that leads to it"
+    return _Refusal(blamed, names, reason, help)
+
+
 def refuse(text: str, sources: frozenset[Source], failure: Exception | None, purpose: str) -> NoReturn:
     unpinned = sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
     beyond = sorted(source for source in sources if source.kind in _HELP_BY_KIND)
     # A path built from an unset variable leads outside the project, so the pin is the fix to offer.
     if unpinned and all(source.kind == "host" for source in beyond):
-        blamed = list(unpinned)
-        names, help = " and ".join(map(str, unpinned)), _pin_line(unpinned)
-        reason = f"{names} {'have' if len(unpinned) > 1 else 'has'} no pin"
-        if outside := [source for source in beyond if source.outside_path]:
-            blamed.append(outside[0])
-            reason += f", so it reads {outside[0]}"
-            help += "; or map the folder that it leads to under `paths:`"
+        refusal = _for_missing_pins(unpinned, beyond)
     elif beyond:
-        blamed = beyond[:1]
-        names, help = str(beyond[0]), _HELP_BY_KIND[beyond[0].kind]
-        if beyond[0] == MACHINE:
-            help = f"distinguish machines by an environment variable, which can be pinned; for a path, {help}"
-        reason = f"that comes from {names}"
+        refusal = _for_unpinnable(beyond[0])
     else:
-        blamed = sorted(sources)
-        names, help = " and ".join(map(str, blamed)), "correct the pin in leoflow.yaml"
-        if not any(source.kind in _PINNABLE for source in sources):
-            help = "correct the file, or the path that leads to it"
-        # The exception's text may quote the value.
-        secret = any(source.pin and source.pin[1] for source in sources)
-        raised = type(failure).__name__ + ("" if secret else f": {failure}")
-        pinned = "the pin of " if any(source.kind in _PINNABLE for source in sources) else ""
-        reason = f"with {pinned}{names} that raises {raised}"
-    message = f"{purpose} needs `{text}` when compiling, and {reason}"
-    session.stop("runtime-shape", message, help, cause=names, subjects=subjects_of(blamed))
+        refusal = _for_failure(sources, failure)
+    message = f"{purpose} needs `{text}` when compiling, and {refusal.reason}"
+    session.stop(
+        "runtime-shape", message, refusal.help, cause=refusal.cause, subjects=subjects_of(refusal.blamed)
+    )
 
 
 def warn_of_effect(text: str, what: str) -> None:

@@ -14,18 +14,9 @@ from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source, settle_inside_try, warn_of_effect
 from leoflow_shim.symbolic.files import disk
 from leoflow_shim.symbolic.outcomes import may_raise
+from leoflow_shim.symbolic.state import UNKNOWN, ValueState
 from leoflow_shim.symbolic.text import call_text, text_of
-from leoflow_shim.symbolic.value import (
-    UNKNOWN,
-    Opaque,
-    RuntimeValue,
-    ValueState,
-    borrowing,
-    derive,
-    need,
-    opened,
-    unknown,
-)
+from leoflow_shim.symbolic.value import Opaque, RuntimeValue, borrowing, derive, need, opened, unknown
 
 _ABSENT: Any = object()
 _ENV_FILE = Source("host", "a .env file")

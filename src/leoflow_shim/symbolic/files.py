@@ -5,15 +5,12 @@ This guards against accidents. It is no sandbox for hostile code.
 
 from __future__ import annotations
 
-import builtins
-import io
 import os
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from types import FrameType
 from typing import Any, Literal
 
@@ -21,24 +18,11 @@ from leoflow_artifact.bootstrap import PACKAGES_FOLDER
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic import readings
 from leoflow_shim.symbolic.assumptions import WORKING_DIRECTORY, Source, assume
-from leoflow_shim.symbolic.ordering import arranged
 from leoflow_shim.symbolic.value import Opaque
 
 Access = Literal["read", "stat", "list"]
 
-_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 WRITES, STARTS, CONNECTS = "writes to a file", "starts a process", "uses the network"
-_EFFECTS = {
-    **dict.fromkeys(["os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.chmod", "os.chown"], WRITES),
-    **dict.fromkeys(["os.link", "os.symlink", "os.truncate", "os.utime", "shutil.rmtree"], WRITES),
-    **dict.fromkeys(["subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"], STARTS),
-    **dict.fromkeys(["os.fork", "os.forkpty"], STARTS),
-    **dict.fromkeys(["socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg"], CONNECTS),
-    **dict.fromkeys(["socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"], CONNECTS),
-    "socket.getnameinfo": CONNECTS,
-    **dict.fromkeys(["os.kill", "os.killpg"], "signals a process"),
-    "sqlite3.connect": "opens a database",
-}
 # Python's own files and time zone data, which libraries read for themselves.
 _LIBRARY_FOLDERS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
@@ -72,7 +56,7 @@ def importing_library() -> bool:
     return False
 
 
-_real_getcwd, _real_listdir = os.getcwd, os.listdir
+_real_getcwd, real_listdir = os.getcwd, os.listdir
 
 
 @dataclass
@@ -136,7 +120,7 @@ class Disk:
 
     def names_in(self, folder: str) -> list[str]:
         """For the compiler's own use, where the order has no bearing."""
-        return sorted(_real_listdir(self.admit(folder, "list")))
+        return sorted(real_listdir(self.admit(folder, "list")))
 
     def holds_project_code(self, path: str) -> bool:
         """An environment may lie inside the project's folder."""
@@ -186,107 +170,3 @@ class Disk:
 
 
 disk = Disk()
-
-
-class _Entry:
-    """A folder's entry, under the path by which the folder was asked for."""
-
-    def __init__(self, entry: os.DirEntry[Any], folder: Any) -> None:
-        self._entry = entry
-        self.path = entry.path if isinstance(folder, int) else os.path.join(folder, entry.name)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._entry, name)
-
-    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
-        disk.admit(self.path, "stat")
-        return self._entry.stat(follow_symlinks=follow_symlinks)
-
-    def __fspath__(self) -> Any:
-        return self.path
-
-
-class _Listing:
-    def __init__(self, entries: list[_Entry]) -> None:
-        self._entries = iter(entries)
-
-    def __iter__(self) -> Iterator[_Entry]:
-        return self
-
-    def __next__(self) -> _Entry:
-        return next(self._entries)
-
-    def __enter__(self) -> _Listing:
-        return self
-
-    def close(self, *raised: object) -> None:
-        self._entries = iter(())
-
-    __exit__ = close
-
-
-def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if not disk.guarding:
-        return
-    if event in _EFFECTS and not importing_library():
-        raise SideEffect(_EFFECTS[event])
-    if event == "open" and not isinstance(args[0], int) and args[0] != os.devnull:
-        if args[2] & _WRITE_FLAGS:
-            raise SideEffect(WRITES)
-        # Whatever function opens it, as `linecache` and `zipimport` do with their own.
-        disk.admit(args[0], "read")
-
-
-def _in_some_order(entries: list[Any], folder: Any) -> list[Any]:
-    is_projects = disk.guarding and not isinstance(folder, int) and not importing_library()
-    if is_projects and disk.holds_project_code(disk.absolute(os.fsdecode(folder))):
-        return arranged(entries, "a folder")
-    return entries
-
-
-@cache
-def install_guards() -> None:
-    """Every library's file access goes through the few functions that are replaced here.
-
-    They do nothing but sort listings until `disk.guarding` is set.
-    """
-    real_open, real_scandir = io.open, os.scandir
-
-    def guarded_open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        return real_open(file if set(mode) & set("wax+") else disk.admit(file, "read"), mode, *args, **kwargs)
-
-    def listdir(path: Any = ".") -> list[Any]:
-        folder = disk.admit("." if path is None else path, "list")
-        return _in_some_order(sorted(_real_listdir(folder)), folder)
-
-    def scandir(path: Any = ".") -> _Listing:
-        folder = disk.admit(path, "list")
-        with real_scandir(folder) as entries:
-            by_name = sorted(entries, key=lambda entry: entry.name)
-        return _Listing([_Entry(entry, path) for entry in _in_some_order(by_name, folder)])
-
-    def getcwd() -> str:
-        return disk.working_directory()
-
-    def probing(real: Callable[..., Any]) -> Callable[..., Any]:
-        def probe(path: Any, *args: Any, **kwargs: Any) -> Any:
-            return real(disk.admit(path, "stat"), *args, **kwargs)
-
-        return probe
-
-    replacements: dict[str, Any] = {"listdir": listdir, "scandir": scandir, "getcwd": getcwd}
-    replacements |= {name: probing(getattr(os, name)) for name in ("stat", "lstat", "access", "readlink")}
-    for owner, name, replacement in [
-        (io, "open", guarded_open),
-        *((os, *pair) for pair in replacements.items()),
-    ]:
-        replacement.__name__ = replacement.__qualname__ = name
-        replacement.__module__ = owner.__name__
-        setattr(owner, name, replacement)
-    builtins.open = io.open
-    # From Python 3.13, pathlib's globbing binds these when it is imported.
-    if globber := getattr(sys.modules.get("glob"), "_StringGlobber", None):
-        for name in ("scandir", "lstat"):
-            if isinstance(getattr(globber, name, None), type(len)):
-                setattr(globber, name, staticmethod(replacements[name]))
-    sys.addaudithook(_audit)

@@ -18,7 +18,7 @@ import sys
 import types
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from leoflow_shim.core.mutators import COLLECTION_MUTATORS
@@ -35,9 +35,9 @@ from leoflow_shim.symbolic.assumptions import (
 from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.outcomes import may_raise
 from leoflow_shim.symbolic.readings import collecting
+from leoflow_shim.symbolic.state import UNKNOWN, ValueState
 from leoflow_shim.symbolic.text import call_text, shorten, text_of
 
-UNKNOWN: Any = object()
 CONTAINERS = (list, tuple, set, frozenset, dict)
 IMMUTABLE = (
     *(str, bytes, int, float, complex, range, slice, type, types.NoneType, types.EllipsisType, enum.Enum),
@@ -52,39 +52,6 @@ PATH_WRITES = frozenset({"mkdir", "rmdir", "touch", "unlink", "write_text", "wri
 _INTROSPECTING_MODULES = frozenset({"typing", "dataclasses", "inspect", "enum", "functools", "types"})
 
 
-@dataclass(eq=False)
-class ValueState:
-    text: str
-    sources: frozenset[Source]
-    shadow: Any = UNKNOWN
-    # What computing the shadow raised.
-    failure: Exception | None = None
-    # The text needs no parentheses inside a larger expression.
-    atomic: bool = True
-    # The shadow was written in the source and only chosen at run time, so it holds no secret.
-    chosen: bool = False
-    # An instance of a class that we don't import: of unknown content, but not None.
-    instance: bool = False
-    # The project's own class that it is an instance or a member of, when that class's base is unknown.
-    of_class: Any = None
-    # A module, a class or a function, and so true, and equal only to itself.
-    definition: bool = False
-    # Text with a literal part, so true whatever the rest is.
-    nonempty: bool = False
-    # The value that this is a part of, and the attribute's name if it is one.
-    parent: ValueState | None = None
-    attribute: str | None = None
-    # Collections that are still inside it, and may hold other tasks' results.
-    carried: tuple[object, ...] = ()
-    # Tasks' results that went into code that wasn't run, and may have come out in it.
-    inside: tuple[Any, ...] = ()
-    # Something has been made from it.
-    used: bool = False
-    changed: bool = False
-    # The file's own collections that it may turn out to be, such as a default.
-    borrowed: tuple[object, ...] = ()
-
-
 class Opaque(BaseException):
     """Library code met something unknowable. The guard around the call makes its result a run-time value."""
 
@@ -93,7 +60,11 @@ class Opaque(BaseException):
 
 
 class RuntimeValue:
-    """Every public attribute belongs to the value that this stands for, hence the one private slot."""
+    """Stands for a value that only a run knows, such as an environment variable or the clock.
+
+    An operation on it gives another run-time value, or goes through `need`. Every public attribute belongs
+    to the value that it stands for, hence the one private slot.
+    """
 
     __slots__ = ("_leo",)
     _leo: ValueState
@@ -174,10 +145,14 @@ class RuntimeValue:
         items: Iterable[Any] = need(self, "a loop")
         if self._leo.chosen:
             return iter(items)
-        text = (
-            text_of(self, atom=True) if isinstance(items, list | tuple | str) else f"list({self._leo.text})"
-        )
-        return iter([_part(self._leo, f"{text}[{index}]", item) for index, item in enumerate(items)])
+        if isinstance(items, list | tuple | str):
+            text = text_of(self, atom=True)
+        else:
+            text = f"list({self._leo.text})"
+        parts = []
+        for index, item in enumerate(items):
+            parts.append(_part(self._leo, f"{text}[{index}]", item))
+        return iter(parts)
 
     def __reversed__(self) -> Iterator[Any]:
         return iter([*self][::-1])
@@ -234,10 +209,12 @@ def _is_unseen_code(callee: ValueState) -> bool:
 
 def _is_method_of_changeable(callee: ValueState) -> bool:
     """Such as a buffer or a parser. Collections are changed only by their well-known methods."""
-    owner = callee.parent.shadow if callee.parent and callee.attribute else UNKNOWN
-    if owner is UNKNOWN:
-        return bool(callee.parent and callee.parent.changed)
-    return not isinstance(owner, IMMUTABLE + CONTAINERS)
+    owner = callee.parent
+    if owner is None:
+        return False
+    if not callee.attribute or owner.shadow is UNKNOWN:
+        return owner.changed
+    return not isinstance(owner.shadow, IMMUTABLE + CONTAINERS)
 
 
 def _introspected() -> bool:
@@ -251,9 +228,11 @@ def _copied(value: RuntimeValue, copier: Callable[[Any], Any]) -> RuntimeValue:
     if type(value) is not RuntimeValue:
         return value
     shadow = value._leo.shadow
-    # The items of a chosen collection may be tasks, which stay the same ones.
-    copier = copy.copy if value._leo.chosen else copier
-    shadow = copier(shadow) if isinstance(shadow, CONTAINERS) else shadow
+    if value._leo.chosen:
+        # The items of a chosen collection may be tasks, which stay the same ones.
+        copier = copy.copy
+    if isinstance(shadow, CONTAINERS):
+        shadow = copier(shadow)
     return RuntimeValue(replace(value._leo, shadow=shadow, parent=None, borrowed=()))
 
 
@@ -332,7 +311,12 @@ class _Shadowing:
         self.failure: Exception | None = None
         self.inside: tuple[Any, ...] = ()
 
-    def of(self, value: Any, deep: bool) -> Any:
+    @property
+    def is_knowable(self) -> bool:
+        return self.known and all(source.assumable for source in self.sources)
+
+    def _unwrapped(self, value: object) -> object:
+        """The shadow at the end of a chain of run-time values."""
         value = current(value)
         while isinstance(value, RuntimeValue):
             state = value._leo
@@ -340,9 +324,14 @@ class _Shadowing:
             self.failure = self.failure or state.failure
             self.known = self.known and state.shadow is not UNKNOWN
             self.inside += state.inside
-            # An object that became a run-time value may be its own shadow.
-            later = current(state.shadow)
-            value = state.shadow if isinstance(later, RuntimeValue) and later._leo is state else later
+            value = current(state.shadow)
+            if isinstance(value, RuntimeValue) and value._leo is state:
+                # An object that became a run-time value may be its own shadow.
+                value = state.shadow
+        return value
+
+    def of(self, value: Any, deep: bool) -> Any:
+        value = self._unwrapped(value)
         if isinstance(value, slice):
             return slice(*(self.of(bound, deep) for bound in (value.start, value.stop, value.step)))
         if not (deep and isinstance(value, CONTAINERS) and holds(value, RuntimeValue)):
@@ -461,7 +450,7 @@ def is_knowable(value: Any) -> bool:
     """Whether `need` would give a value."""
     shadowing = _Shadowing()
     shadowing.of(value, deep=True)
-    return shadowing.known and all(source.assumable for source in shadowing.sources)
+    return shadowing.is_knowable
 
 
 def sources_of(value: Any) -> frozenset[Source]:
@@ -477,7 +466,7 @@ def need(value: Any, purpose: str = "the DAG's shape", *, deep: bool = False) ->
         return value
     shadowing = _Shadowing()
     shadow = shadowing.of(value, deep)
-    if not shadowing.known or not all(source.assumable for source in shadowing.sources):
+    if not shadowing.is_knowable:
         refuse(text_of(value), shadowing.sources, shadowing.failure, purpose)
     assume(shadowing.sources, purpose)
     return shadow
@@ -496,8 +485,10 @@ def opened(value: Any, purpose: str) -> Any:
         shadow = need(value, purpose)
         if value._leo.chosen or not isinstance(shadow, CONTAINERS):
             value = shadow
+        elif isinstance(shadow, dict):
+            value = {key: value[key] for key in shadow}
         else:
-            value = {key: value[key] for key in shadow} if isinstance(shadow, dict) else list(value)
+            value = list(value)
     if isinstance(value, dict) and any(isinstance(key, RuntimeValue) for key in value):
         return {need(key, purpose): item for key, item in value.items()}
     return value

@@ -6,7 +6,17 @@ import datetime as dt
 import json
 from typing import Any
 
-from leoflow_artifact.model import DEFERRABLE, DYNAMIC_MAPPING, Dag, Expansion, Group, Label, Schedule, Task
+from leoflow_artifact.model import (
+    DEFERRABLE,
+    DYNAMIC_MAPPING,
+    Dag,
+    Expansion,
+    Group,
+    Label,
+    Param,
+    Schedule,
+    Task,
+)
 from leoflow_artifact.values import Json, Unencodable, timezone_name, timezone_named
 from leoflow_compiler.loading.capture.graph_checks import check_graph
 from leoflow_compiler.loading.capture.intent import early_wirings, moving_start_dates, unused_defaults
@@ -41,14 +51,9 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
     if options.get("dag_display_name") == dag.dag_id:
         del options["dag_display_name"]
     params = capture_params(dag.params, values, place)
-    shared = [options.get(name) for name in _RENDERING] + [
-        [*one.default, one.schema] for one in params.values()
-    ]
-    all_from_source = session.changed_process or needs_source(shared) or "user_defined_macros" in options
+    all_from_source = _all_need_source(options, params)
     groups = {key: _group(group, values) for key, group in sorted(dag.task_group_dict.items())}
     tasks, origins = _tasks(dag, groups, all_from_source, values, templates, locator)
-    mapped = any(task.mapping for task in tasks) or any(group.mapping for group in groups.values())
-    used = {DEFERRABLE: any(task.defers for task in tasks), DYNAMIC_MAPPING: mapped}
     with session.pointing_at(place):
         schedule, timezone = _schedule(dag.timetable, values), _timezone(dag)
     model = Dag(
@@ -56,9 +61,7 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
         source=paths.relative(job.file),
         schedule=schedule,
         description=values.argument("description", vars(dag)["description"], place),
-        tags=_tags(
-            values.argument("tags", dag.tags if isinstance(dag.tags, RuntimeValue) else list(dag.tags), place)
-        ),
+        tags=_tags(dag, values),
         start_date=_date(dag._leo_start, values),
         end_date=_date(dag._leo_end, values),
         timezone=timezone,
@@ -67,13 +70,11 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
         max_active_tasks=vars(dag)["max_active_tasks"],
         options=options,
         params=params,
-        requires=tuple(feature for feature, is_used in used.items() if is_used),
+        requires=_required_features(tasks, groups),
         import_roots=tuple(paths.relative(root) for root in job.import_roots),
         packages={name: paths.relative(folder) for name, folder in sorted(job.packages.items())},
         groups=tuple(groups.values()),
-        labels=tuple(
-            Label(*ends, values.argument("label", dag.labels[ends], place)) for ends in sorted(dag.labels)
-        ),
+        labels=_labels(dag, values),
         tasks=tuple(tasks),
     )
     group_spans = {key: locator.span(group._leo_place) for key, group in dag.task_group_dict.items()}
@@ -133,8 +134,39 @@ def _group(group: TaskGroup, values: ValueCapture) -> Group:
     return Group(group.group_id, parent, mapping, _changed(group, DISPLAY_DEFAULTS, values))
 
 
-def _tags(encoded: Json) -> Json:
+def _all_need_source(options: dict[str, Json], params: dict[str, Param]) -> bool:
+    """Whether something that every task shares can be had only by importing the file."""
+    if session.changed_process or "user_defined_macros" in options:
+        return True
+    shared: list[Json] = [options.get(name) for name in _RENDERING]
+    for param in params.values():
+        shared.append([*param.default, param.schema])
+    return needs_source(shared)
+
+
+def _required_features(tasks: list[Task], groups: dict[str, Group]) -> tuple[str, ...]:
+    features = []
+    if any(task.defers for task in tasks):
+        features.append(DEFERRABLE)
+    if any(task.mapping for task in tasks) or any(group.mapping for group in groups.values()):
+        features.append(DYNAMIC_MAPPING)
+    return tuple(features)
+
+
+def _labels(dag: DAG, values: ValueCapture) -> tuple[Label, ...]:
+    labels = []
+    for upstream, downstream in sorted(dag.labels):
+        text = values.argument("label", dag.labels[upstream, downstream], dag._leo_place)
+        labels.append(Label(upstream, downstream, text))
+    return tuple(labels)
+
+
+def _tags(dag: DAG, values: ValueCapture) -> Json:
     """A set in Airflow, so their order means nothing."""
+    tags = dag.tags
+    if not isinstance(tags, RuntimeValue):
+        tags = list(tags)
+    encoded = values.argument("tags", tags, dag._leo_place)
     if not isinstance(encoded, list):
         return encoded
     return [json.loads(text) for text in sorted({json.dumps(tag, ensure_ascii=False) for tag in encoded})]

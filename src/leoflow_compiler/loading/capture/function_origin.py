@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 from collections.abc import Iterator
 from typing import Any
@@ -17,9 +18,10 @@ from leoflow_shim.core.session import Place
 def function_origin(
     given: dict[str, Any], expansion: ExpandCall | None, locator: Locator
 ) -> FunctionOrigin | None:
-    if "python_callable" not in given or not inspect.isfunction(
-        function := inspect.unwrap(given["python_callable"])
-    ):
+    if "python_callable" not in given:
+        return None
+    function = inspect.unwrap(given["python_callable"])
+    if not inspect.isfunction(function):
         return None
     code = function.__code__
     source = locator.sources.get(code.co_filename)
@@ -27,15 +29,16 @@ def function_origin(
     if not source or not facts:
         return None
     node = facts.node
-    op_args, op_kwargs = given.get("op_args"), given.get("op_kwargs")
-    filled = {key for key in op_kwargs if isinstance(key, str)} if isinstance(op_kwargs, dict) else set()
-    filled |= expansion.over.keys() if expansion and expansion.kind == "expand" else set()
-    positional = [*node.args.posonlyargs, *node.args.args][
-        len(op_args) if isinstance(op_args, list | tuple) else 0 :
-    ]
-    keys = {one.arg: source.span_of(one) for one in (*positional, *node.args.kwonlyargs)}
-    contexts = facts.context_names | ({node.args.kwarg.arg} if node.args.kwarg else set())
-    keys |= {key: source.span_of(written) for owner, key, written in facts.lookups if owner in contexts}
+    contexts = set(facts.context_names)
+    if node.args.kwarg:
+        contexts.add(node.args.kwarg.arg)
+    keys = {}
+    for parameter in _parameters_after(given.get("op_args"), node.args):
+        keys[parameter.arg] = source.span_of(parameter)
+    for owner, key, written in facts.lookups:
+        if owner in contexts:
+            keys[key] = source.span_of(written)
+    filled = _filled_by_name(given.get("op_kwargs"), expansion)
     name_end = node.col_offset + len(f"def {node.name}".encode())
     return FunctionOrigin(
         span=source.span(Place(source.path, node.lineno, node.col_offset, node.lineno, name_end)),
@@ -44,6 +47,23 @@ def function_origin(
         may_push=bool(contexts or keys.keys() & {"ti", "task_instance"})
         or not {"get_current_context", "xcom_push"}.isdisjoint(code.co_names),
     )
+
+
+def _parameters_after(op_args: object, signature: ast.arguments) -> list[ast.arg]:
+    """The parameters that `op_args` leaves unfilled."""
+    positional = [*signature.posonlyargs, *signature.args]
+    if isinstance(op_args, list | tuple):
+        positional = positional[len(op_args) :]
+    return [*positional, *signature.kwonlyargs]
+
+
+def _filled_by_name(op_kwargs: object, expansion: ExpandCall | None) -> set[str]:
+    filled: set[str] = set()
+    if isinstance(op_kwargs, dict):
+        filled.update(key for key in op_kwargs if isinstance(key, str))
+    if expansion and expansion.kind == "expand":
+        filled.update(expansion.over.keys())
+    return filled
 
 
 def _pulls(facts: FunctionFacts, source: SourceFile) -> Iterator[Pull]:

@@ -38,26 +38,44 @@ def early_wirings(dag: DAG, locator: Locator) -> Iterator[EarlyWiring]:
 
 
 def unused_defaults(dag: DAG, locator: Locator) -> UnusedDefaults:
-    places = {
-        key: place
-        for defaults, place in reversed(list(_default_args(dag)))
-        for key in defaults
-        if isinstance(key, str) and key not in _COMMON
-    }
+    places = _uncommon_defaults(dag)
     if not places:
         return UnusedDefaults()
-    tasks = dag.task_dict.values()
-    kinds = {getattr(task, "__dict__", {}).get("operator_class", type(task)) for task in tasks}
-    functions = {id(function): function for task in tasks if (function := _decorated_function(task))}
-    accepted = {name for kind in kinds for name in kind._leo_accepted()}
-    accepted |= {name for function in functions.values() for name in inspect.signature(function).parameters}
-    spans = {key: _entry(key, place, locator) for key, place in places.items() if key not in accepted}
-    return UnusedDefaults(
-        settings={key: spans[key] for key in spans if key in _DAG_SETTINGS and not _handed_to(dag, key)},
-        others={key: spans[key] for key in spans if key not in _DAG_SETTINGS},
-        common=_COMMON,
-        accepted=frozenset(accepted),
-    )
+    accepted = _accepted_arguments(dag)
+    settings, others = {}, {}
+    for key, place in places.items():
+        if key in accepted:
+            continue
+        if key not in _DAG_SETTINGS:
+            others[key] = _entry(key, place, locator)
+        elif not _handed_to(dag, key):
+            settings[key] = _entry(key, place, locator)
+    return UnusedDefaults(settings=settings, others=others, common=_COMMON, accepted=frozenset(accepted))
+
+
+def _uncommon_defaults(dag: DAG) -> dict[str, Place]:
+    """The keys of `default_args` that not every operator takes, each with the first place that gives it."""
+    places = {}
+    for defaults, place in reversed(list(_default_args(dag))):
+        for key in defaults:
+            if isinstance(key, str) and key not in _COMMON:
+                places[key] = place
+    return places
+
+
+def _accepted_arguments(dag: DAG) -> set[str]:
+    """The names that some operator or `@task` function of the DAG takes."""
+    kinds, functions = set(), set()
+    for task in dag.task_dict.values():
+        kinds.add(getattr(task, "__dict__", {}).get("operator_class", type(task)))
+        if function := _decorated_function(task):
+            functions.add(function)
+    accepted: set[str] = set()
+    for kind in kinds:
+        accepted.update(kind._leo_accepted())
+    for function in functions:
+        accepted.update(inspect.signature(function).parameters)
+    return accepted
 
 
 def moving_start_dates(dag: DAG, locator: Locator) -> Iterator[Span]:

@@ -12,6 +12,7 @@ from leoflow_artifact.airflow.argument_groups import (
 )
 from leoflow_artifact.model import Expansion, Param, Task, TaskType
 from leoflow_artifact.values import SOURCE_TAGS, Json, payloads, seconds_of, tag_of, walk
+from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.loading.capture.arguments import (
     given_arguments,
     is_own_class,
@@ -83,6 +84,8 @@ def _template_extensions(task: Any) -> tuple[str, ...]:
 
 
 class TaskCapture:
+    """Reads one of the shim's tasks: `model` gives the artifact's task, and `origin` where it is written."""
+
     def __init__(self, task: Any, values: ValueCapture) -> None:
         self._task, self._values = task, values
         self._record = task._leo
@@ -99,10 +102,7 @@ class TaskCapture:
     def model(self, dag_params: ParamsDict, all_from_source: bool) -> Task:
         task, record = self._task, self._record
         self._refuse_computed_fields()
-        args = {name: self._encoded(name, value) for name, value in sorted(self._given.items())}
-        if type(args.get("op_args")) is list:
-            for index, name in enumerate(self._positional()):
-                args["op_args"][index] = self._values.without_secrets(name, args["op_args"][index])
+        args = self._arguments()
         attributes = {name: self._encoded(name, value) for name, value in sorted(record.assigned.items())}
         params = capture_params(_own_params(task.params, dag_params), self._values, task._leo_place)
         mapping = self._mapping()
@@ -140,21 +140,34 @@ class TaskCapture:
             xcom_input=self._xcom_input(args | attributes, mapping),
         )
 
+    def _arguments(self) -> dict[str, Json]:
+        args = {name: self._encoded(name, value) for name, value in sorted(self._given.items())}
+        op_args = args.get("op_args")
+        if type(op_args) is list:
+            for index, name in enumerate(self._positional()):
+                op_args[index] = self._values.without_secrets(name, op_args[index])
+        return args
+
+    def _argument_spans(self, locator: Locator, whole: Span) -> dict[str, Span]:
+        """Where each argument is written. A later step knows better than an earlier one."""
+        record = self._record
+        spans = dict.fromkeys(record.given, whole)
+        for name in record.from_defaults:
+            spans[name] = locator.entry(name) or whole
+        spans |= locator.arguments(record.decorated_at)
+        if record.expansion:
+            spans |= locator.arguments(record.expansion.place)
+        spans |= locator.arguments(self._task._leo_place)
+        for name, place in record.assigned_at.items():
+            spans[name] = locator.span(place)
+        return spans
+
     def origin(self, locator: Locator, all_templates_found: bool) -> TaskOrigin:
         record = self._record
         span = locator.span(self._task._leo_place)
-        spans = {name: locator.entry(name) or span for name in record.from_defaults}
-        spans = dict.fromkeys(record.given, span) | spans
-        for place in (
-            record.decorated_at,
-            record.expansion and record.expansion.place,
-            self._task._leo_place,
-        ):
-            spans |= locator.arguments(place)
-        spans |= {name: locator.span(place) for name, place in record.assigned_at.items()}
         return TaskOrigin(
             span=span,
-            arguments=spans,
+            arguments=self._argument_spans(locator, span),
             operator_name=f"@{record.decorator}" if record.decorator else self._kind.__name__,
             lineage=tuple(self._lineage()),
             mapped_at=locator.span(record.expansion.place) if record.expansion else None,

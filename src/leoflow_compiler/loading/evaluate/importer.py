@@ -28,6 +28,8 @@ from leoflow_shim.symbolic.value import need, unknown
 
 
 class Importer:
+    """The `__import__` of the project's code: gives the shim, a project module, a real one or a stand-in."""
+
     def __init__(self, job: Job, project: ProjectModules) -> None:
         self._job, self._project = job, project
         self._foreign: dict[str, Foreign] = {}

@@ -21,7 +21,7 @@ from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
 from leoflow_compiler.loading.evaluate.uses import uses_in
 from leoflow_compiler.loading.outcome import BuiltDag, Evaluation, Job
-from leoflow_compiler.loading.parse.rewrite import guard_name
+from leoflow_compiler.loading.parse.nodes import guard_name
 from leoflow_shim.api import introspection
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
@@ -30,7 +30,8 @@ from leoflow_shim.guards import frames
 from leoflow_shim.guards.expressions import GUARDS, install_hooks
 from leoflow_shim.guards.unmade import check_unused_results
 from leoflow_shim.imports import modules
-from leoflow_shim.symbolic.files import disk, install_guards, within
+from leoflow_shim.symbolic.file_hooks import install_guards
+from leoflow_shim.symbolic.files import disk, within
 from leoflow_shim.symbolic.ordering import order
 from leoflow_shim.symbolic.outcomes import Supposed, outcomes
 
@@ -178,9 +179,7 @@ def _run(job: Job, project: ProjectModules) -> list[DAG]:
 
 
 def _capture(found: list[DAG], job: Job, locator: Locator) -> list[BuiltDag]:
-    climbs = session.saw_own_path or any(source.facts.uses_own_path for source in locator.sources.values())
-    paths = ProjectPaths(job.root, disk.folders, climbs, _text_read)
-    paths.installed = [one for one in disk.installed if not any(within(own, [one]) for own in disk.folders)]
+    paths = _project_paths(job, locator)
     by_id: dict[str, tuple[DAG, BuiltDag]] = {}
     for dag in found:
         built = capture_dag(dag, job, paths, locator)
@@ -198,9 +197,22 @@ def _capture(found: list[DAG], job: Job, locator: Locator) -> list[BuiltDag]:
     if all(finding.severity != "error" for finding in session.findings):
         check_unused_results()
     assumes = {kind: dict(sorted(names.items())) for kind, names in sorted(session.assumes.items())}
-    return [
-        replace(built, dag=replace(built.dag, assumes=assumes)) for _, (_, built) in sorted(by_id.items())
-    ]
+    captured = []
+    for dag_id in sorted(by_id):
+        _, built = by_id[dag_id]
+        captured.append(replace(built, dag=replace(built.dag, assumes=assumes)))
+    return captured
+
+
+def _project_paths(job: Job, locator: Locator) -> ProjectPaths:
+    climbs = session.saw_own_path or any(source.facts.uses_own_path for source in locator.sources.values())
+    paths = ProjectPaths(job.root, disk.folders, climbs, _text_read)
+    paths.installed = [folder for folder in disk.installed if not _holds_project(folder)]
+    return paths
+
+
+def _holds_project(folder: str) -> bool:
+    return any(within(own, [folder]) for own in disk.folders)
 
 
 def _text_read() -> str:

@@ -13,64 +13,26 @@ from typing import Any
 from leoflow_artifact.airflow.airflow2.table import TRIGGER_RULES
 from leoflow_artifact.docstrings import normal_docstring
 from leoflow_compiler.loading.parse.facts import Facts, FunctionFacts, last_name, note_in_function
+from leoflow_compiler.loading.parse.nodes import (
+    LOAD,
+    current_value,
+    guard_call,
+    guard_name,
+    placed_at,
+    tuple_node,
+)
+from leoflow_compiler.loading.parse.purity import is_harmless
 from leoflow_shim.guards import library
 
 HOST_ATTRIBUTES = frozenset({"environ", "environb", "version_info", "platform"}).union(
     *library.HOST_ATTRIBUTES.values()
-)
-# By name: functions and methods of text that change nothing.
-_PURE_CALLS = frozenset(
-    {"getenv", "str", "int", "float", "bool", "len", "Path", "timedelta", "loads", "dirname", "abspath"}
-    | {"join", "format", "lower", "upper", "strip", "lstrip", "rstrip", "split", "startswith", "endswith"}
 )
 _WATCHED = HOST_ATTRIBUTES | library.INSTALLATION_ATTRIBUTES | library.STAT_ATTRIBUTES | {"age"}
 _WATCHED |= {"f_back", "__class__", "__dict__"} | {rule.upper() for rule in TRIGGER_RULES}
 _SKIPPED_FIELDS = frozenset({"ctx", "op", "ops", "annotation", "returns", "pattern", "type_params"})
 _COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
 _COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
-_LOAD = ast.Load()
 _keys = itertools.count()
-
-
-def guard_name(guard: str) -> str:
-    # Underscores at both ends, or a class body would mangle it.
-    return f"__leoflow_{guard}__"
-
-
-def _at(model: Any, node: Any) -> Any:
-    node.lineno, node.col_offset = model.lineno, model.col_offset
-    node.end_lineno, node.end_col_offset = model.end_lineno, model.end_col_offset
-    return node
-
-
-def _nodes(model: Any, items: tuple[Any, ...]) -> list[Any]:
-    return [item if isinstance(item, ast.AST) else _at(model, ast.Constant(item)) for item in items]
-
-
-def _guard(guard: str, model: Any, *args: Any) -> Any:
-    return _at(model, ast.Call(_at(model, ast.Name(guard_name(guard), _LOAD)), _nodes(model, args), []))
-
-
-def _tuple(model: Any, *items: Any) -> Any:
-    return _at(model, ast.Tuple(_nodes(model, items), _LOAD))
-
-
-def _current(node: Any) -> Any:
-    """A collection that is read from somewhere may have turned unknown since it was put there."""
-    stored = isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
-    return _guard("current", node, node) if stored else node
-
-
-def _is_harmless(node: ast.AST) -> bool:
-    """It can be evaluated even where Python wouldn't have: it makes only pure calls and reads settings."""
-    for part in ast.walk(node):
-        if isinstance(part, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom):
-            return False
-        if isinstance(part, ast.Call) and last_name(part.func) not in _PURE_CALLS:
-            owner = last_name(part.func.value) if isinstance(part.func, ast.Attribute) else ""
-            if last_name(part.func) != "get" or owner not in ("environ", "Variable", "conf"):
-                return False
-    return True
 
 
 def _captured_names(pattern: ast.pattern) -> list[str]:
@@ -79,11 +41,13 @@ def _captured_names(pattern: ast.pattern) -> list[str]:
 
 
 def _recapture(model: Any, key: int, name: str) -> Any:
-    value = _guard("captured", model, key, name, _at(model, ast.Name(name, _LOAD)))
-    return _at(model, ast.NamedExpr(_at(model, ast.Name(name, ast.Store())), value))
+    value = guard_call("captured", model, key, name, placed_at(model, ast.Name(name, LOAD)))
+    return placed_at(model, ast.NamedExpr(placed_at(model, ast.Name(name, ast.Store())), value))
 
 
 class Rewriter:
+    """Rewrites one file's tree in place. New nodes keep the source's positions, so errors point at it."""
+
     def __init__(self) -> None:
         self.facts = Facts()
         self._functions: list[FunctionFacts] = []
@@ -110,7 +74,7 @@ class Rewriter:
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
             node.operand = self._test(node.operand)
         else:
-            return _current(self.visit(node))
+            return current_value(self.visit(node))
         return node
 
     def _note(self, node: ast.Call | ast.Subscript | ast.Assign) -> None:
@@ -123,7 +87,7 @@ class Rewriter:
     def on_Name(self, node: ast.Name) -> Any:
         self.facts.uses_own_path |= node.id == "__file__"
         reads_name = node.id == "__name__" and isinstance(node.ctx, ast.Load)
-        return _guard("module_name", node, node) if reads_name else node
+        return guard_call("module_name", node, node) if reads_name else node
 
     def on_Module(self, node: Any) -> Any:
         first = node.body[0] if node.body else None
@@ -143,9 +107,9 @@ class Rewriter:
         if bases & {"StrEnum", "IntEnum"} or ("Enum" in bases and bases & {"str", "int"}):
             for member in node.body:
                 if isinstance(member, ast.Assign):
-                    member.value = _guard("enum_value", member.value, member.value)
-            node.decorator_list.append(_at(node, ast.Name(guard_name("enum_members"), _LOAD)))
-        node.decorator_list = [_guard("decorator", item, item) for item in node.decorator_list]
+                    member.value = guard_call("enum_value", member.value, member.value)
+            node.decorator_list.append(placed_at(node, ast.Name(guard_name("enum_members"), LOAD)))
+        node.decorator_list = [guard_call("decorator", item, item) for item in node.decorator_list]
         return node
 
     def on_FunctionDef(self, node: Any) -> Any:
@@ -161,7 +125,7 @@ class Rewriter:
     def on_Return(self, node: ast.Return) -> Any:
         self._children(node)
         if node.value and self._functions and self._functions[-1].node.name == "__repr__":
-            node.value = _guard("represented", node.value, node.value)
+            node.value = guard_call("represented", node.value, node.value)
         return node
 
     def on_Import(self, node: Any) -> Any:
@@ -181,18 +145,18 @@ class Rewriter:
         self._children(node)
         for item in node.items:
             manager = item.context_expr
-            item.context_expr = _guard("managing", manager, manager, manager.lineno)
+            item.context_expr = guard_call("managing", manager, manager, manager.lineno)
         return node
 
     def on_ExceptHandler(self, node: ast.ExceptHandler) -> Any:
         self._children(node)
-        handled = node.type or _at(node, ast.Name("BaseException", _LOAD))
-        node.type = _guard("exception_classes", handled, handled, node.lineno)
+        handled = node.type or placed_at(node, ast.Name("BaseException", LOAD))
+        node.type = guard_call("exception_classes", handled, handled, node.lineno)
         return node
 
     def on_Raise(self, node: ast.Raise) -> Any:
         self._children(node)
-        node.exc = node.exc and _guard("raised", node.exc, node.exc)
+        node.exc = node.exc and guard_call("raised", node.exc, node.exc)
         return node
 
     def on_If(self, node: Any) -> Any:
@@ -205,28 +169,28 @@ class Rewriter:
     def on_Match(self, node: ast.Match) -> Any:
         self._children(node)
         key = next(_keys)
-        node.subject = _guard("subject", node.subject, key, node.subject)
+        node.subject = guard_call("subject", node.subject, key, node.subject)
         for case in node.cases:
             if names := _captured_names(case.pattern):
                 # A tuple is true, so this only assigns each name anew, before the case's own guard.
-                assigning = _tuple(case.pattern, *(_recapture(case.pattern, key, name) for name in names))
+                assigning = tuple_node(case.pattern, *(_recapture(case.pattern, key, name) for name in names))
                 both = ast.BoolOp(ast.And(), [assigning, case.guard]) if case.guard else assigning
-                case.guard = _at(case.pattern, both)
+                case.guard = placed_at(case.pattern, both)
         return node
 
     def on_Set(self, node: ast.Set) -> Any:
         self._children(node)
         if all(isinstance(item, ast.Constant) for item in node.elts):
             return node
-        return _guard("set_display", node, *node.elts)
+        return guard_call("set_display", node, *node.elts)
 
     def on_YieldFrom(self, node: ast.YieldFrom) -> Any:
-        node.value = _guard("ordered", node.value, self.visit(node.value))
+        node.value = guard_call("ordered", node.value, self.visit(node.value))
         return node
 
     def on_For(self, node: Any) -> Any:
         self._children(node, "ifs")
-        node.iter = _guard("ordered", node.iter, node.iter)
+        node.iter = guard_call("ordered", node.iter, node.iter)
         # Python 3.15 places a loop's failure at what it loops over, and messages mustn't vary by version.
         return ast.copy_location(node, node.iter)
 
@@ -237,14 +201,14 @@ class Rewriter:
     def on_Starred(self, node: ast.Starred) -> Any:
         self._children(node)
         if isinstance(node.ctx, ast.Load):
-            node.value = _guard("ordered", node.value, node.value)
+            node.value = guard_call("ordered", node.value, node.value)
         return node
 
     def on_Expr(self, node: ast.Expr) -> Any:
         is_call = isinstance(node.value, ast.Call)
         self._children(node)
         if is_call:
-            node.value = _guard("discarded", node.value, node.value)
+            node.value = guard_call("discarded", node.value, node.value)
         return node
 
     def on_Assign(self, node: ast.Assign) -> Any:
@@ -252,74 +216,75 @@ class Rewriter:
         self._children(node)
         target, *others = node.targets
         if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
-            node.value = _guard("ordered", node.value, node.value)
+            node.value = guard_call("ordered", node.value, node.value)
         if not isinstance(target, ast.Tuple | ast.List) or others or isinstance(node.value, ast.Tuple):
             return node
         if any(isinstance(item, ast.Starred) for item in target.elts):
-            node.value = _guard("ordered", node.value, node.value)
+            node.value = guard_call("ordered", node.value, node.value)
         else:
-            node.value = _guard("unpacked", node.value, node.value, len(target.elts))
+            node.value = guard_call("unpacked", node.value, node.value, len(target.elts))
         return node
 
     def on_AugAssign(self, node: ast.AugAssign) -> Any:
         self._children(node)
         guard = {ast.Mod: "modulo", ast.Add: "add_in_place", ast.BitOr: "or_in_place"}.get(type(node.op))
         if not guard or not isinstance(node.target, ast.Name):
-            node.value = _guard("added", node.value, node.value) if guard == "add_in_place" else node.value
+            node.value = (
+                guard_call("added", node.value, node.value) if guard == "add_in_place" else node.value
+            )
             return node
-        before = _at(node.target, ast.Name(node.target.id, _LOAD))
-        return _at(node, ast.Assign([node.target], _guard(guard, node, before, node.value)))
+        before = placed_at(node.target, ast.Name(node.target.id, LOAD))
+        return placed_at(node, ast.Assign([node.target], guard_call(guard, node, before, node.value)))
 
     def on_Attribute(self, node: ast.Attribute, *, is_called: bool = False) -> Any:
         node.value = self.visit(node.value)
         if isinstance(node.ctx, ast.Load):
             if node.attr in _WATCHED:
-                return _guard("attribute", node, node.value, node.attr)
+                return guard_call("attribute", node, node.value, node.attr)
             # The guard of a call looks at its receiver.
-            node.value = node.value if is_called else _current(node.value)
+            node.value = node.value if is_called else current_value(node.value)
             return node
         if last_name(node.value) != "self":
-            node.value = _guard("assigned_to", node.value, node.value)
+            node.value = guard_call("assigned_to", node.value, node.value)
         return node
 
     def on_Subscript(self, node: ast.Subscript) -> Any:
         self._note(node)
         # As in `sys.modules[__name__]`, where the module's name is only a handle.
         self._children(node, *(["slice"] if last_name(node.slice) == "__name__" else []))
-        node.value = _current(node.value)
+        node.value = current_value(node.value)
         return node
 
     def on_Call(self, node: ast.Call) -> Any:
         self.facts.note_call(node)
         self._note(node)
         callee = node.func
-        is_method = isinstance(callee, ast.Attribute)
-        callee = self.on_Attribute(callee, is_called=True) if is_method else self.visit(callee)  # type: ignore[arg-type]
+        if isinstance(callee, ast.Attribute):
+            callee = self.on_Attribute(callee, is_called=True)
+        else:
+            callee = self.visit(callee)
         self._children(node, "func")
         if isinstance(callee, ast.Name) and callee.id == "vars" and len(node.args) == 1:
             # Without an argument it needs the caller's frame, so the call's own guard lets it pass.
-            return _guard("members", node, callee, node.args[0])
+            return guard_call("members", node, callee, node.args[0])
         if isinstance(callee, ast.Name) and callee.id == "dir":
-            node.args = list(map(_current, node.args))
-        node.func = _guard("call", callee, callee)
+            node.args = list(map(current_value, node.args))
+        node.func = guard_call("call", callee, callee)
         for keyword in node.keywords:
             if keyword.arg is None:
-                keyword.value = _guard("keywords", keyword.value, keyword.value)
+                keyword.value = guard_call("keywords", keyword.value, keyword.value)
         return node
 
     def on_JoinedStr(self, node: ast.JoinedStr) -> Any:
-        parts = [
-            _tuple(
-                node,
-                self.visit(part.value),
-                part.conversion,
-                self.visit(part.format_spec) if part.format_spec else "",
-            )
-            if isinstance(part, ast.FormattedValue)
-            else _at(node, part)
-            for part in node.values
-        ]
-        return _guard("fstring", node, *parts)
+        parts = []
+        for part in node.values:
+            if isinstance(part, ast.FormattedValue):
+                value = self.visit(part.value)
+                spec = self.visit(part.format_spec) if part.format_spec else ""
+                parts.append(tuple_node(node, value, part.conversion, spec))
+            else:
+                parts.append(placed_at(node, part))
+        return guard_call("fstring", node, *parts)
 
     def on_BinOp(self, node: ast.BinOp) -> Any:
         # A long chain of `>>` nests to the left, so it is walked without recursion.
@@ -330,44 +295,48 @@ class Rewriter:
         for link in reversed(chain):
             link.left, link.right = left, self.visit(link.right)
             if isinstance(link.op, ast.Add | ast.Sub | ast.Mult | ast.BitOr | ast.BitAnd):
-                link.left, link.right = _current(link.left), _current(link.right)
-            left = _guard("modulo", link, link.left, link.right) if isinstance(link.op, ast.Mod) else link
+                link.left, link.right = current_value(link.left), current_value(link.right)
+            left = guard_call("modulo", link, link.left, link.right) if isinstance(link.op, ast.Mod) else link
         return left
 
     def on_UnaryOp(self, node: ast.UnaryOp) -> Any:
         self._children(node)
-        return _guard("negation", node, node.operand) if isinstance(node.op, ast.Not) else node
+        return guard_call("negation", node, node.operand) if isinstance(node.op, ast.Not) else node
 
     def on_BoolOp(self, node: ast.BoolOp) -> Any:
-        harmless = all(map(_is_harmless, node.values[1:]))
+        harmless = all(map(is_harmless, node.values[1:]))
         self._children(node)
         if not harmless:
             return node
         result, is_or = node.values[0], isinstance(node.op, ast.Or)
         for right in node.values[1:]:
             key = next(_keys)
-            both = _at(node, ast.BoolOp(node.op, [_guard("left_operand", node, key, result, is_or), right]))
-            result = _guard("boolean", node, key, is_or, both)
+            both = placed_at(
+                node, ast.BoolOp(node.op, [guard_call("left_operand", node, key, result, is_or), right])
+            )
+            result = guard_call("boolean", node, key, is_or, both)
         return result
 
     def on_IfExp(self, node: ast.IfExp) -> Any:
-        if not (_is_harmless(node.body) and _is_harmless(node.orelse)):
+        if not (is_harmless(node.body) and is_harmless(node.orelse)):
             return self.on_If(node)
         self._children(node)
-        key, nothing = next(_keys), _at(node, ast.Constant(None))
-        when_true = _at(node, ast.IfExp(_guard("condition", node, key, node.test), node.body, nothing))
-        when_false = _at(node, ast.IfExp(_guard("otherwise", node, key), node.orelse, nothing))
-        return _guard("conditional", node, key, when_true, when_false)
+        key, nothing = next(_keys), placed_at(node, ast.Constant(None))
+        when_true = placed_at(
+            node, ast.IfExp(guard_call("condition", node, key, node.test), node.body, nothing)
+        )
+        when_false = placed_at(node, ast.IfExp(guard_call("otherwise", node, key), node.orelse, nothing))
+        return guard_call("conditional", node, key, when_true, when_false)
 
     def on_Compare(self, node: ast.Compare) -> Any:
         if last_name(node.left) == "__name__" and isinstance(node.left, ast.Name):
             return self._children(node, "left")
         self._children(node)
         if len(node.ops) > 1 or type(node.ops[0]) not in _COMPARISONS:
-            node.left, node.comparators = _current(node.left), [*map(_current, node.comparators)]
+            node.left, node.comparators = current_value(node.left), [*map(current_value, node.comparators)]
             return node
         guard, expected = _COMPARISONS[type(node.ops[0])]
-        return _guard(guard, node, node.left, node.comparators[0], expected)
+        return guard_call(guard, node, node.left, node.comparators[0], expected)
 
     def on_Dict(self, node: ast.Dict) -> Any:
         self.facts.note_dict(node)
@@ -375,8 +344,8 @@ class Rewriter:
         if all(isinstance(key, ast.Constant) for key in node.keys):
             return node
         pairs = zip(node.keys, node.values, strict=True)
-        return _guard(
-            "dictionary", node, *(_tuple(node, *([key] if key else []), value) for key, value in pairs)
+        return guard_call(
+            "dictionary", node, *(tuple_node(node, *([key] if key else []), value) for key, value in pairs)
         )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from leoflow_compiler.loading.parse.rewrite import guard_name
+from leoflow_compiler.loading.parse.nodes import guard_name
 
 # What names something rather than holds a value.
 _NAMING_FIELDS = frozenset({"keys", "slice", "annotation", "returns", "pattern", "format_spec"})

@@ -35,7 +35,7 @@ _PROSE = re.compile(r"[A-Za-z][a-z-]*")
 _EXCEPTION = re.compile(r"^[A-Z]\w+(?=: |$)")
 
 
-class Disclosure(enum.IntEnum):
+class HidingLevel(enum.IntEnum):
     """Where a word is hidden just for being unknown. Each includes those before it."""
 
     STRINGS = 1
@@ -70,7 +70,7 @@ class Redactor:
         notes = tuple(self._located(self.text(note.message, reach), note.span) for note in found.notes)
         message, span = self._located(message, found.span)
         # A traceback quotes only leoflow's own code.
-        help = found.help if found.rule == "internal-error" else self.text(found.help, Disclosure.STRINGS)
+        help = found.help if found.rule == "internal-error" else self.text(found.help, HidingLevel.STRINGS)
         # A name that was hidden in the text must not live on in the data, which is cached.
         subjects = tuple(one for one in found.subjects if one.name in message or one.name in (cause or ""))
         return replace(
@@ -83,7 +83,7 @@ class Redactor:
             return Note(f"{message} (line {span.line})", Span(span.file))
         return Note(message, span)
 
-    def text(self, text: str, reach: Disclosure) -> str:
+    def text(self, text: str, reach: HidingLevel) -> str:
         text = masked(text, find_known(text, self._written_secrets))
         if self.pins or self._settings:
             text = replaced(text, self._whole_pins(text))
@@ -97,7 +97,7 @@ class Redactor:
                 if not is_prose and pin.lower() not in self._public:
                     yield match.start, match.end, placeholder(name)
 
-    def _hidden_pieces(self, text: str, reach: Disclosure) -> Iterator[tuple[int, int, str]]:
+    def _hidden_pieces(self, text: str, reach: HidingLevel) -> Iterator[tuple[int, int, str]]:
         in_backticks = False
         exception = _EXCEPTION.match(text)
         for piece in _PIECE.finditer(text, exception.end() if exception else 0):
@@ -109,10 +109,10 @@ class Redactor:
                 start, end = start + 1, end - 1
                 origin = self._origin(text[start:end], quoted=True, strict=True)
             else:
-                is_name = in_backticks and reach >= Disclosure.NAMES
+                is_name = in_backticks and reach >= HidingLevel.NAMES
                 end = start + len(piece[0].rstrip(".:;?"))
-                is_value = reach >= Disclosure.VALUES and not _PROSE.fullmatch(text[start:end])
-                strict = is_name or is_value or reach == Disclosure.ALL
+                is_value = reach >= HidingLevel.VALUES and not _PROSE.fullmatch(text[start:end])
+                strict = is_name or is_value or reach == HidingLevel.ALL
                 origin = self._origin(text[start:end], quoted=is_name, strict=strict)
             if origin:
                 yield start, end, placeholder(origin)
@@ -148,14 +148,14 @@ class Redactor:
                 return f"{file.name}:{line}"
         return None
 
-    def _reach(self, found: Diagnostic) -> Disclosure:
+    def _reach(self, found: Diagnostic) -> HidingLevel:
         if found.rule.startswith(_CATALOG_RULES):
-            return Disclosure.STRINGS
+            return HidingLevel.STRINGS
         if found.rule == "load-error":
             # The project's own exception, or one with a single word, has no library's prose in it.
             is_bare = self._is_raise(found.span) or found.message.count(" ") == 1
-            return Disclosure.ALL if is_bare else Disclosure.VALUES
-        return Disclosure.VALUES if found.rule.startswith("invalid-") else Disclosure.NAMES
+            return HidingLevel.ALL if is_bare else HidingLevel.VALUES
+        return HidingLevel.VALUES if found.rule.startswith("invalid-") else HidingLevel.NAMES
 
     def _is_raise(self, span: Span) -> bool:
         lines = self.sources.get(span.file, "").split("\n")

@@ -23,7 +23,7 @@ from leoflow_compiler.tools.catalog_builder.flows import (
     or_default,
     sources,
 )
-from leoflow_compiler.tools.catalog_builder.objects import OPAQUE, Class, Function, Raised, Namespace, Unknown
+from leoflow_compiler.tools.catalog_builder.objects import OPAQUE, Class, Function, Namespace, Raised, Unknown
 from leoflow_compiler.tools.catalog_builder.syntax import container_of, decorator_names, last_name
 from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 

@@ -8,7 +8,7 @@ from leoflow_artifact.airflow.sensitive import MASK
 from leoflow_artifact.real.compare import Difference
 from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.loading.redaction.encoded import NamedWalk
-from leoflow_compiler.loading.redaction.messages import Reach
+from leoflow_compiler.loading.redaction.messages import HidingLevel
 from leoflow_compiler.loading.redaction.patterns import may_be_secret, names_secret
 from leoflow_compiler.pipeline.redact import redactor_for
 from leoflow_compiler.pipeline.results import FileResult
@@ -34,7 +34,7 @@ class RefereeRedactor:
                 continue
             if _RAISE.match(line):
                 is_own = line.strip() in self._source
-            lines.append(self._redactor.text(line, Reach.ALL if is_own else Reach.NAMES))
+            lines.append(self._redactor.text(line, HidingLevel.ALL if is_own else HidingLevel.NAMES))
         return "\n".join(lines)
 
     def difference(self, difference: Difference) -> Difference:
@@ -50,4 +50,4 @@ class RefereeRedactor:
             return value
         if sensitive and may_be_secret(value):
             return MASK
-        return self._redactor.text(value, Reach.ALL)
+        return self._redactor.text(value, HidingLevel.ALL)

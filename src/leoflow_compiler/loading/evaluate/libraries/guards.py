@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from leoflow_compiler.loading.evaluate.libraries import findings, probes, yaml_variables
-from leoflow_compiler.loading.parse.rewrite import guard_name
+from leoflow_compiler.loading.parse.nodes import guard_name
 from leoflow_shim.guards import calls, library
 from leoflow_shim.guards.expressions import GUARDS
 from leoflow_shim.guards.handlers import exception_classes

@@ -1,0 +1,50 @@
+"""What is known of a run-time value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from leoflow_shim.symbolic.assumptions import (
+    Source,
+)
+
+UNKNOWN: Any = object()
+
+
+@dataclass(eq=False)
+class ValueState:
+    """The record behind a `RuntimeValue`. Aliases share it, so a change shows through all of them.
+
+    `text` may be shown to the user. `shadow` may hold a secret, and is `UNKNOWN` if it couldn't be computed.
+    """
+
+    text: str
+    sources: frozenset[Source]
+    shadow: Any = UNKNOWN
+    # What computing the shadow raised.
+    failure: Exception | None = None
+    # The text needs no parentheses inside a larger expression.
+    atomic: bool = True
+    # The shadow was written in the source and only chosen at run time, so it holds no secret.
+    chosen: bool = False
+    # An instance of a class that we don't import: of unknown content, but not None.
+    instance: bool = False
+    # The project's own class that it is an instance or a member of, when that class's base is unknown.
+    of_class: Any = None
+    # A module, a class or a function, and so true, and equal only to itself.
+    definition: bool = False
+    # Text with a literal part, so true whatever the rest is.
+    nonempty: bool = False
+    # The value that this is a part of, and the attribute's name if it is one.
+    parent: ValueState | None = None
+    attribute: str | None = None
+    # Collections that are still inside it, and may hold other tasks' results.
+    carried: tuple[object, ...] = ()
+    # Tasks' results that went into code that wasn't run, and may have come out in it.
+    inside: tuple[Any, ...] = ()
+    # Something has been made from it.
+    used: bool = False
+    changed: bool = False
+    # The file's own collections that it may turn out to be, such as a default.
+    borrowed: tuple[object, ...] = ()
