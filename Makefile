@@ -1,30 +1,37 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test fuzz fuzz-secrets golden lint bench late-changes
+.PHONY: demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
 	$(BIN)/leoflow graph build/regional_reports/dag.json
 	$(BIN)/leoflow run build/regional_reports/dag.json --project examples/regional_reports
 
-test: .venv/.installed-dev .venv-airflow/.installed .venv-airflow-3.2/.installed
+# The tests start Python thousands of times, and PYTHONDONTWRITEBYTECODE may be set.
+bytecode: .venv/.installed-dev
+	$(BIN)/python -m compileall -q src
+
+quick: bytecode
+	$(BIN)/pytest -n auto --dist loadfile -m "not airflow and not slow"
+
+test: bytecode .venv-airflow/.installed .venv-airflow-3.2/.installed
 	$(BIN)/pytest -n auto
 
-fuzz: .venv/.installed-dev .venv-airflow/.installed
+fuzz: bytecode .venv-airflow/.installed
 	PYTHONPATH=tests $(BIN)/python -m generated
 
-golden: .venv/.installed-dev
+golden: bytecode
 	$(BIN)/pytest tests/test_golden.py --update-golden
 	$(BIN)/python scripts/generate_rules_page.py
 
-late-changes: .venv/.installed-dev .venv-airflow/.installed
+late-changes: bytecode .venv-airflow/.installed
 	LEOFLOW_TEST_CLASSES=all $(BIN)/pytest -s tests/catalog/test_late_changes.py
 
-bench: .venv/.installed-dev .venv-airflow/.installed
+bench: bytecode .venv-airflow/.installed
 	$(BIN)/python benchmarks/run.py
 
-fuzz-secrets: .venv/.installed-dev
+fuzz-secrets: bytecode
 	LEOFLOW_FUZZ_PROJECTS=25 LEOFLOW_FUZZ_SEED=$${SEED:-1} $(BIN)/pytest tests/redaction/test_markers.py
 
 lint: .venv/.installed-dev

@@ -2,18 +2,30 @@ import json
 import os
 import subprocess
 import sys
-import textwrap
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
+from sources import write_files
+
 REPOSITORY = Path(__file__).parent.parent
+MARKERS_BY_FIXTURE = {"airflow_python": "airflow", "airflow_env": "airflow", "leoflow": "slow"}
 
 
 def pytest_addoption(parser):
     parser.addoption("--update-golden", action="store_true", help="rewrite the expected files under golden/")
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks tests by the fixtures that they use, before `-m` selects among them."""
+    for item in items:
+        for fixture, marker in MARKERS_BY_FIXTURE.items():
+            if fixture in item.fixturenames:
+                item.add_marker(marker)
 
 
 def pytest_sessionfinish(session):
@@ -48,17 +60,7 @@ class Finished(NamedTuple):
 @pytest.fixture
 def project(tmp_path):
     """Writes files by their paths under tmp_path, and returns that. Text loses its common indentation."""
-
-    def write(files):
-        for name, content in files.items():
-            path = tmp_path / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(
-                content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
-            )
-        return tmp_path
-
-    return write
+    return partial(write_files, tmp_path)
 
 
 @pytest.fixture
