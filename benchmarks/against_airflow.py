@@ -20,17 +20,15 @@ assert len(bag.dags) == int(sys.argv[2]), bag.import_errors
 
 
 def table(scratch: Path, python: str, rounds: int) -> Iterator[str]:
-    yield "| Work | leoflow | Airflow | Times faster | Target |"
-    yield "|---|---|---|---|---|"
+    yield "| Work | leoflow | Airflow | Times faster |"
+    yield "|---|---|---|---|"
     yield from _one_file(scratch, python, rounds)
     yield from _many_files(scratch, python, rounds)
     yield from _chain(scratch, python, rounds)
 
 
-def _row(work: str, ours: float, theirs: float, target: float, memory: tuple[str, str] = ("", "")) -> str:
-    return (
-        f"| {work} | {ours:.2f} s{memory[0]} | {theirs:.1f} s{memory[1]} | {theirs / ours:.1f} | {target:g} |"
-    )
+def _row(work: str, ours: float, theirs: float, memory: tuple[str, str] = ("", "")) -> str:
+    return f"| {work} | {ours:.2f} s{memory[0]} | {theirs:.1f} s{memory[1]} | {theirs / ours:.1f} |"
 
 
 def _afresh(folder: Path, path: str, scratch: Path) -> Command:
@@ -50,8 +48,8 @@ def _one_file(scratch: Path, python: str, rounds: int) -> Iterator[str]:
     airflow = Command([python, "-c", _DAG_BAG, path, "1"], folder, fresh.environment)
     first, unchanged, theirs = medians([fresh, again, airflow], rounds)
     memory = (f", {fresh.peak_megabytes():.0f} MB", f", {airflow.peak_megabytes():.0f} MB")
-    yield _row("Compile one file, no cache", first, theirs, 8, memory)
-    yield _row("The same, unchanged", unchanged, theirs, 30)
+    yield _row("Compile one file, no cache", first, theirs, memory)
+    yield _row("The same, unchanged", unchanged, theirs)
 
 
 def _many_files(scratch: Path, python: str, rounds: int) -> Iterator[str]:
@@ -66,8 +64,8 @@ def _many_files(scratch: Path, python: str, rounds: int) -> Iterator[str]:
     again = Command(fresh.words, folder, fresh.environment, edit)
     airflow = Command([python, "-c", _DAG_BAG, "dags", "1000"], folder, fresh.environment)
     first, one_edited, theirs = medians([fresh, again, airflow], rounds)
-    yield _row("1,000 files, no cache", first, theirs, 1.5)
-    yield _row("1,000 files, one edited", one_edited, theirs, 10)
+    yield _row("1,000 files, no cache", first, theirs)
+    yield _row("1,000 files, one edited", one_edited, theirs)
 
 
 def _chain(scratch: Path, python: str, rounds: int) -> Iterator[str]:
@@ -81,5 +79,5 @@ def _chain(scratch: Path, python: str, rounds: int) -> Iterator[str]:
         [python, "-m", "airflow", "dags", "test", "chain"],
     ]
     generic, native, theirs = medians([Command(words, folder, environment) for words in commands], rounds)
-    yield _row("Run a chain of 50 TaskFlow tasks, `--no-native`", generic, theirs, 5)
-    yield _row("The same, native", native, theirs, 20)
+    yield _row("Run a chain of 50 TaskFlow tasks, `--no-native`", generic, theirs)
+    yield _row("The same, native", native, theirs)
