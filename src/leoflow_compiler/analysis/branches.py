@@ -35,21 +35,26 @@ class ChoiceReader:
 
     def choices(self, task: Task) -> Choices:
         function = self._built.tasks[task.task_id].function
+        outcomes = []
+        several = False
         if all(name in task.args for name in _FOLLOW):
-            given = [task.args[name] for name in _FOLLOW]
-            outcomes = [_ids(value["$tuple"] if tag_of(value) == "$tuple" else value) for value in given]
-            several = any(not isinstance(value, str) for value in given)
+            for name in _FOLLOW:
+                value = task.args[name]
+                several |= not isinstance(value, str)
+                if tag_of(value) == "$tuple":
+                    value = value["$tuple"]
+                outcomes.append(_ids(value))
         elif function and (node := self._function_at(function.span)):
-            returned = list(_returned(node))
-            outcomes = [_ids(_literal(value)) for value in returned]
-            several = any(isinstance(value, _COLLECTIONS) for value in returned)
-        else:
-            return "unknown"
+            for returned in _returned(node):
+                several |= isinstance(returned, _COLLECTIONS)
+                outcomes.append(_ids(_literal(returned)))
         children = frozenset(self._built.dag.downstream[task.task_id])
         known = [ids for ids in outcomes if ids is not None and ids <= children]
         if known and len(known) == len(outcomes):
             return known
-        return "several" if several else "unknown"
+        if several:
+            return "several"
+        return "unknown"
 
     def _function_at(self, span: Span) -> ast.AST | None:
         if span.file not in self._functions:

@@ -125,7 +125,7 @@ def _width(mapping: Expansion) -> int:
 
 
 def _length(value: Json) -> int:
-    """Zero if only a run tells."""
+    """Zero if it is known only at run time."""
     tag = tag_of(value)
     if tag == "$range":
         return len(range(*value[tag]))

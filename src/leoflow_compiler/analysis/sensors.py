@@ -1,4 +1,4 @@
-"""A DAG's sensors, as the rules about waiting see them. None always stands for a value that isn't known."""
+"""A DAG's sensors, as the rules about waiting see them. None always means a value that isn't known."""
 
 from __future__ import annotations
 
@@ -47,6 +47,8 @@ _DEFER_WITHOUT_LIMIT = frozenset(
 
 
 class Sensor(NamedTuple):
+    """One sensor task, with the settings that decide how long it waits."""
+
     task: Task
     origin: TaskOrigin
     waiting: Waiting

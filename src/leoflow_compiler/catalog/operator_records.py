@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -18,25 +19,43 @@ _SCALARS = ("open_ended", "sensor", "poke_only", "skips", "defers")
 
 def to_record(facts: OperatorFacts) -> Record:
     """The bases are not included: the class's entry in its module has them."""
-    usual = {name for name in facts.parameters if facts.attributes.get(name) == Attribute((name,))}
-    record = {
-        "parameters": {name: _parameter_entry(parameter) for name, parameter in facts.parameters.items()},
-        "not_stored": [name for name in facts.parameters if name not in facts.attributes],
-        "attributes": {
-            name: [attribute.parameters, attribute.verbatim, encode(attribute.fallback)]
-            for name, attribute in sorted(facts.attributes.items())
-            if name not in usual
-        },
-        "from_setting": [name for name, parameter in facts.parameters.items() if parameter.from_setting],
-        "presets": {name: encode(value) for name, value in facts.presets.items()},
-        "forced": {name: encode(value) for name, value in facts.forced.items()},
-        **{key: getattr(facts, key) for key in (*_SEQUENCES, *_SCALARS)},
+    parameters, keeps = {}, {}
+    not_stored, from_setting = [], []
+    for name, parameter in facts.parameters.items():
+        parameters[name] = _parameter_entry(parameter)
+        if name not in facts.attributes:
+            not_stored.append(name)
+        if parameter.from_setting:
+            from_setting.append(name)
+        if facts.keeps.get(name) != "same":
+            keeps[name] = facts.keeps.get(name)
+    record: dict[str, object] = {
+        "parameters": parameters,
+        "not_stored": not_stored,
+        "attributes": _unusual_attributes(facts),
+        "from_setting": from_setting,
+        "presets": _encoded(facts.presets),
+        "forced": _encoded(facts.forced),
     }
+    for key in (*_SEQUENCES, *_SCALARS):
+        record[key] = getattr(facts, key)
     stored = {key: value for key, value in record.items() if value}
-    # Written even when empty, which tells this record from one of an older catalog.
-    keeps = {name: facts.keeps.get(name) for name in facts.parameters}
-    stored["keeps"] = {name: how for name, how in keeps.items() if how != "same"}
+    # Written even when empty, which distinguishes this record from one of an older catalog.
+    stored["keeps"] = keeps
     return stored
+
+
+def _unusual_attributes(facts: OperatorFacts) -> Record:
+    """Usually an attribute just holds the parameter of the same name."""
+    entries = {}
+    for name, attribute in sorted(facts.attributes.items()):
+        if name not in facts.parameters or attribute != Attribute((name,)):
+            entries[name] = [attribute.parameters, attribute.verbatim, encode(attribute.fallback)]
+    return entries
+
+
+def _encoded(values: Mapping[str, object]) -> Record:
+    return {name: encode(value) for name, value in values.items()}
 
 
 def from_record(path: str, bases: tuple[str, ...], record: Record) -> OperatorFacts:

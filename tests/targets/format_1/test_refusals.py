@@ -138,7 +138,7 @@ def test_every_argument_is_written_or_refused_or_listed(compile_cases):
         return f"{name}={special.get(name, not default if isinstance(default, bool) else other)}"
 
     listed = (
-        allowed.DESCRIPTIVE_TASK_ARGUMENTS | allowed.IDLE_TASK_ARGUMENTS | allowed.DESCRIPTIVE_DAG_OPTIONS
+        allowed.DESCRIPTIVE_TASK_ARGUMENTS | allowed.INERT_TASK_ARGUMENTS | allowed.DESCRIPTIVE_DAG_OPTIONS
     )
     # The cap acts only on a delay that grows.
     listed |= {*TASK_FIELDS, "max_retry_delay"}

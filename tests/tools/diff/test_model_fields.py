@@ -110,7 +110,7 @@ def dag_of(name, tasks):
     return Dag(name, f"{name}.py", Schedule("none"), tasks=tuple(tasks))
 
 
-def test_a_change_in_many_dags_is_told_once():
+def test_a_change_in_many_dags_is_reported_once():
     old, new = ([dag_of(n, [Task("t", "bash", retries=retries)]) for n in "abc"] for retries in (1, 2))
     (change,) = diff_of(old, new).changes
     assert change.dags == {"a": ["t"], "b": ["t"], "c": ["t"]}

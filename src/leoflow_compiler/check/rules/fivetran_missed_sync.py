@@ -88,7 +88,7 @@ RULE = Rule(
     id="fivetran-missed-sync",
     severity="warning",
     explanation="""
-        A FivetranSensor follows a FivetranOperator on the same connector, and isn't told when the previous
+        A FivetranSensor follows a FivetranOperator on the same connector, and doesn't know when the previous
         sync ended. It then waits for a sync that ends after its own first look. It misses one that was
         quicker, and in reschedule mode every one, since each poke is a first look.
 

@@ -34,7 +34,7 @@ RULE = Rule(
     severity="warning",
     explanation="""
         A sensor keeps Airflow's default timeout of seven days. If what it waits for never comes, nothing
-        fails and nobody is told for a week. Set `timeout`, on the sensor or in `default_args`.
+        fails and nobody is alerted for a week. Set `timeout`, on the sensor or in `default_args`.
 
         Sensors that wait for a time of day or a delay end by themselves, and aren't reported. Nor is one that
         `execution_timeout` stops; see `sensor-timeout-conflict`. A few sensors, such as Fivetran's and

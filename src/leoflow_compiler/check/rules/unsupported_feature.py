@@ -86,7 +86,7 @@ RULE = Rule(
     explanation="""
         A task defers, or a task or group is mapped, and the project doesn't say that its runtime can do
         that. A runtime is only expected to offer synchronous operators, and sensors in poke or reschedule
-        mode. Some operators defer unless they are told not to.
+        mode. Some operators defer by default.
 
         Rewrite the task, or name `deferrable` or `dynamic-mapping` under `features:` in leoflow.yaml. The
         artifact then lists the feature under `requires`.

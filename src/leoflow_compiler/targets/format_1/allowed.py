@@ -45,7 +45,7 @@ DESCRIPTIVE_TASK_ARGUMENTS = frozenset(
     | {"ui_color", "ui_fgcolor", "custom_operator_name", "show_return_value_in_logs"}
 )
 # Each acts only together with something that is refused, or that Airflow 3 no longer has.
-IDLE_TASK_ARGUMENTS = frozenset(
+INERT_TASK_ARGUMENTS = frozenset(
     {"email_on_failure", "email_on_retry", "ignore_first_depends_on_past", "map_index_template", "sla"}
     | {"multiple_outputs", "allow_nested_operators"}
 )

@@ -101,7 +101,7 @@ def _own_arguments(task: Task, origin: TaskOrigin, refuse: Refuser) -> dict[str,
 def _is_harmless(name: str, value: Json, task: Task) -> bool:
     if name == "email" and task.args.get("email_on_failure") is task.args.get("email_on_retry") is False:
         return True
-    listed = (allowed.DESCRIPTIVE_TASK_ARGUMENTS, allowed.IDLE_TASK_ARGUMENTS, _READ_ELSEWHERE)
+    listed = (allowed.DESCRIPTIVE_TASK_ARGUMENTS, allowed.INERT_TASK_ARGUMENTS, _READ_ELSEWHERE)
     unset = value in (None, [], {}, "") or (value is False and not BASE_DEFAULTS[name])
     return unset or value == BASE_DEFAULTS[name] or any(name in names for names in listed)
 

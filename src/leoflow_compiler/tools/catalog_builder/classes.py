@@ -34,6 +34,8 @@ Ancestor = Class | Catalogued | ForeignName
 
 
 class Classes:
+    """Answers questions about a program's classes, and caches each one's ancestors and body."""
+
     def __init__(self, program: Program) -> None:
         self._program = program
         self._orders: dict[Ancestor, list[Ancestor]] = {}
@@ -161,13 +163,23 @@ def _linearise(orders: list[list[Ancestor]]) -> list[Ancestor]:
 
 def _automatic_values(enum: Class, paths: list[str]) -> dict[str, object]:
     """The values of `auto()`, in an enum that uses nothing else and has the standard rule for it."""
-    assignments = [node for node in enum.node.body if isinstance(node, ast.Assign)]
-    has_own_rule = any(getattr(node, "name", "") == "_generate_next_value_" for node in enum.node.body)
-    if has_own_rule or any(last_name(node.value) != "auto" for node in assignments):
-        return {}
-    names = [last_name(node.targets[0]) for node in assignments]
+    names = []
+    for node in enum.node.body:
+        if getattr(node, "name", "") == "_generate_next_value_":
+            return {}
+        if isinstance(node, ast.Assign):
+            if last_name(node.value) != "auto":
+                return {}
+            names.append(last_name(node.targets[0]))
+    return {name: _automatic_value(name, index, paths) for index, name in enumerate(names)}
+
+
+def _automatic_value(name: str, index: int, paths: list[str]) -> str | int:
     if "enum.StrEnum" in paths:
-        return {name: name.lower() for name in names}
-    is_flag = any(path.endswith("Flag") for path in paths)
-    number = str if "str" in paths else int
-    return {name: number(2**index if is_flag else index + 1) for index, name in enumerate(names)}
+        return name.lower()
+    number = index + 1
+    if any(path.endswith("Flag") for path in paths):
+        number = 2**index
+    if "str" in paths:
+        return str(number)
+    return number

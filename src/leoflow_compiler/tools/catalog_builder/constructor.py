@@ -46,6 +46,8 @@ _GENERATES_CONSTRUCTOR = {"dataclass", "define"}
 
 
 class Construction:
+    """What one operator class's constructors do with the author's arguments. None of their code is run."""
+
     def __init__(self, program: Program, cls: Class, omitted: frozenset[str] = frozenset()) -> None:
         """The author is taken to leave out the `omitted` arguments, and may give any other."""
         self.program = program

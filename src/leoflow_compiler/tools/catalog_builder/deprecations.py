@@ -9,6 +9,8 @@ Table = dict[str, str]
 
 @dataclass
 class Deprecations:
+    """The old names that Airflow redirects, each with its target and its recommended successor."""
+
     # By module: the path that each old name loads, and the one to recommend where that differs.
     targets: dict[str, Table] = field(default_factory=dict)
     advice: dict[str, Table] = field(default_factory=dict)

@@ -64,6 +64,8 @@ _COLLECTIONS: dict[type[ast.AST], Callable[[list[Any]], Any]] = {
 
 
 class ExpressionEvaluator:
+    """Evaluates expressions in one scope. It raises Unknown rather than guess."""
+
     def __init__(self, program: Program, scope: Namespace) -> None:
         self.program = program
         self.scope = scope

@@ -35,6 +35,8 @@ _DEEP_COPIERS = ("deepcopy", "copy.deepcopy")
 
 
 class FlowReader:
+    """Works out which of the author's arguments reach an expression, and in what form."""
+
     def __init__(
         self, construction: Construction, owner: Class, scope: Namespace, variables: dict[str, Flow]
     ) -> None:

@@ -30,6 +30,8 @@ class _State:
 
 
 class MethodRun(FlowReader):
+    """One call of a method. The states at all of its exits are merged into one."""
+
     def result(self, body: list[ast.stmt]) -> Flow:
         self._exits: list[tuple[_State, Flow]] = []
         if self._run(body):

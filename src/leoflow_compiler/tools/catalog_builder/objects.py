@@ -14,7 +14,7 @@ _LONGEST_TEXT = 200
 
 
 class Unknown(Exception):
-    """The value can't be told from the source alone."""
+    """The value can't be determined from the source alone."""
 
 
 class Raised(Exception):

@@ -110,7 +110,7 @@ def _templates(construction: Construction, name: str) -> tuple[str, ...]:
         value = assigned.value if isinstance(assigned, Known) else program.classes.attribute(cls, name)
         return (value,) if isinstance(value, str) else tuple(map(str, in_order(literal(value or ()))))
     except (Unknown, Raised):
-        program.problems.append(f"{cls.path}.{name} can't be evaluated; the strings in it stand for it")
+        program.problems.append(f"{cls.path}.{name} can't be evaluated; the strings in it are used instead")
     found: list[str] = []
     for ancestor in program.classes.mro(cls):
         value = program.classes.own(ancestor).get(name)
@@ -160,9 +160,14 @@ def _skips(program: Program, cls: Class) -> Literal["branch", "skip"] | None:
         return None
     if "BranchMixIn" in names or any(facts.skips == "branch" for facts in _catalogued_bases(program, cls)):
         return "branch"
-    bodies = [base.node for base in program.classes.mro(cls) if isinstance(base, Class)]
-    calls = {last_name(node) for body in bodies for node in ast.walk(body) if isinstance(node, ast.Call)}
-    return "branch" if "skip_all_except" in calls else "skip"
+    for base in program.classes.mro(cls):
+        if isinstance(base, Class) and _has_call(base.node, "skip_all_except"):
+            return "branch"
+    return "skip"
+
+
+def _has_call(body: ast.AST, name: str) -> bool:
+    return any(isinstance(node, ast.Call) and last_name(node) == name for node in ast.walk(body))
 
 
 def _defers_with(construction: Construction, defers: str | None) -> tuple[Mapping[str, bool], ...]:

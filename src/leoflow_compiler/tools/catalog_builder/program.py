@@ -53,6 +53,8 @@ class Located:
 
 
 class Program:
+    """The distributions being catalogued, read but never imported. `fallback` answers for other modules."""
+
     def __init__(self, distributions: Sequence[Distribution], fallback: Catalog | None) -> None:
         self.fallback = fallback
         self.classes = Classes(self)

@@ -84,11 +84,11 @@ class Diff:
 
 
 def exact(value: object) -> str:
-    """A key for equality that, unlike `==`, tells 1 from True and one order of keys from another."""
+    """A key for equality that, unlike `==`, distinguishes 1 from True and one order of keys from another."""
     return json.dumps(value, default=lambda held: {"$absent": 1} if held is ABSENT else vars(held))
 
 
-def told_once(changes: Iterable[Change]) -> list[Change]:
+def grouped(changes: Iterable[Change]) -> list[Change]:
     merged: dict[str, tuple[Change, dict[str, list[Json]]]] = {}
     for change in changes:
         # Code that a DAG's own callback uses names no task, and would be lost among those that do.

@@ -22,7 +22,7 @@ class Piece(NamedTuple):
 
     @property
     def body(self) -> str:
-        """The text less its own name, since the artifact already tells of a rename."""
+        """The text less its own name, since the artifact already shows a rename."""
         own = self.name.rpartition(".")[2]
         return self.text.replace(f"def {own}(", "def (", 1).replace(f"class {own}", "class ", 1)
 
@@ -71,22 +71,29 @@ class DagCode:
                     used += uses
         return Code(given, list(dict.fromkeys(used)))
 
-    def _definitions(self, name: str, argument: str, task_id: str | None) -> Iterator[Definition]:
+    def _locate(self, name: str) -> tuple[ModuleOutline, str] | None:
+        """Splits a dotted name into the module that defines it and the name there, longest module first."""
         parts = name.split(".")
         for cut in range(len(parts) - 1, 0, -1):
             module_name, qualname = ".".join(parts[:cut]), ".".join(parts[cut:])
-            modules = [self._own] if module_name == module_name_of(self._dag) else []
-            modules += filter(None, [self._references.module_named(module_name)])
-            if module := next((one for one in modules if qualname in one.by_qualname), None):
-                break
-        else:
+            module = self._references.module_named(module_name)
+            if module_name == module_name_of(self._dag) and qualname in self._own.by_qualname:
+                return self._own, qualname
+            if module and qualname in module.by_qualname:
+                return module, qualname
+        return None
+
+    def _definitions(self, name: str, argument: str, task_id: str | None) -> Iterator[Definition]:
+        located = self._locate(name)
+        if located is None:
             return
+        module, qualname = located
         nodes = module.by_qualname[qualname]
-        written = [
-            (holder, node)
-            for holder in dict.fromkeys([self._own, module])
-            for node in (holder.written_for(task_id, argument) if task_id else ())
-        ]
+        written = []
+        if task_id:
+            for holder in dict.fromkeys([self._own, module]):
+                for expression in holder.written_for(task_id, argument):
+                    written.append((holder, expression))
         # Lambdas share a name, and a closure's values are in the call that made it: look at what was written.
         anonymous = qualname.endswith("<lambda>")
         exact = any(
@@ -119,22 +126,39 @@ def differences(old: Code, new: Code) -> Iterator[tuple[Piece | None, Piece | No
     """The pieces that differ. A function that is only given on one side shows in the artifact already."""
     if old == new:
         return
-    found: list[tuple[Piece | None, Piece | None]] = []
-    before, after = old.given, new.given
-    for slot in (slot for slot in after if slot in before):
-        # Among several candidates, one that only came or went belongs to some other task.
-        found += zip(_lacking(before[slot], after[slot]), _lacking(after[slot], before[slot]), strict=False)
-    repeated = {
-        name for side in (old, new) for name, count in Counter(p.name for p in side.used).items() if count > 1
-    }
-    # By name alone where that is enough, so that a helper can move to another file.
-    was, now = ({(p.name, p.name in repeated and p.file): p for p in side.used} for side in (old, new))
-    found += [(was[key], now[key]) for key in now if key in was and was[key].text != now[key].text]
+    found: list[tuple[Piece | None, Piece | None]] = [*_changed_given(old, new), *_changed_used(old, new)]
     if not found:
         gone, come = _lacking(old.used, new.used), _lacking(new.used, old.used)
-        if gone and come and before.keys() == after.keys():
-            found += [*((piece, None) for piece in gone), *((None, piece) for piece in come)]
+        if gone and come and old.given.keys() == new.given.keys():
+            for piece in gone:
+                found.append((piece, None))
+            for piece in come:
+                found.append((None, piece))
     yield from dict.fromkeys(found)
+
+
+def _changed_given(old: Code, new: Code) -> Iterator[tuple[Piece, Piece]]:
+    for slot, after in new.given.items():
+        if slot in old.given:
+            before = old.given[slot]
+            # Among several candidates, one that only came or went belongs to some other task.
+            yield from zip(_lacking(before, after), _lacking(after, before), strict=False)
+
+
+def _changed_used(old: Code, new: Code) -> Iterator[tuple[Piece, Piece]]:
+    most_per_side = Counter(piece.name for piece in old.used) | Counter(piece.name for piece in new.used)
+
+    def key(piece: Piece) -> tuple[str, ...]:
+        # By name alone where that is enough, so that a helper can move to another file.
+        if most_per_side[piece.name] > 1:
+            return piece.name, piece.file
+        return (piece.name,)
+
+    before = {key(piece): piece for piece in old.used}
+    after = {key(piece): piece for piece in new.used}
+    for name, piece in after.items():
+        if name in before and before[name].text != piece.text:
+            yield before[name], piece
 
 
 def _lacking(pieces: Sequence[Piece], others: Sequence[Piece]) -> list[Piece]:

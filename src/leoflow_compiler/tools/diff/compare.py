@@ -8,7 +8,7 @@ from typing import Literal
 from leoflow_artifact.document import to_json
 from leoflow_artifact.model import Dag
 from leoflow_artifact.values import Json
-from leoflow_compiler.tools.diff.changes import Change, Diff, Problem, told_once
+from leoflow_compiler.tools.diff.changes import Change, Diff, Problem, grouped
 from leoflow_compiler.tools.diff.one_dag import Comparison
 from leoflow_compiler.tools.diff.renames import renamed_dags
 from leoflow_compiler.tools.diff.secrets import masked_change, secrets_of
@@ -43,7 +43,7 @@ def compare(old: Side, new: Side, notes: Sequence[str] = ()) -> Diff:
             pairs[dag_id] = before, after
     known = _secrets(old, new, pairs)
     return Diff(
-        [masked_change(change, known) for change in told_once(changes)],
+        [masked_change(change, known) for change in grouped(changes)],
         pairs,
         code_compared=old.origins is not None and new.origins is not None,
         not_compared=sorted(hidden),

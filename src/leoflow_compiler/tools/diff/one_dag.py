@@ -16,11 +16,13 @@ from leoflow_compiler.tools.diff.renames import renamed_groups, renamed_tasks
 from leoflow_compiler.tools.diff.translate import Translation
 
 # More tasks of one operator than this are added or removed in one change.
-_MOST_TOLD_APART = 3
+_MOST_LISTED_SEPARATELY = 3
 _GRAPH = ("groups", "labels", "tasks")
 
 
 class Comparison:
+    """Compares two versions of a DAG. Renames are found first, so their effects are no change."""
+
     def __init__(self, old: Dag, new: Dag, codes: tuple[DagCode, DagCode] | None) -> None:
         self._original, self._new, self._codes = old, new, codes
         self._tasks = renamed_tasks(old, new, codes)
@@ -120,7 +122,7 @@ def _batches(dag: Dag, others: Mapping[str, Task]) -> Iterator[tuple[list[str], 
         if task.task_id not in others:
             by_operator[task.operator_class, task.decorator].append(task)
     for tasks in by_operator.values():
-        for batch in [tasks] if len(tasks) > _MOST_TOLD_APART else [[task] for task in tasks]:
+        for batch in [tasks] if len(tasks) > _MOST_LISTED_SEPARATELY else [[task] for task in tasks]:
             documents = [to_json(task) for task in batch]
             shared = {**_common(documents), "args": _common([one["args"] for one in documents])}
             yield (

@@ -15,7 +15,7 @@ from leoflow_compiler.tools.diff.wording import line_diff, lines_of, listed, sha
 from leoflow_compiler.tools.report.terminal import harmless
 
 # The same edit to more different texts than this is shown on the first alone.
-_MOST_TOLD_APART = 3
+_MOST_LISTED_SEPARATELY = 3
 
 
 class Section(NamedTuple):
@@ -61,7 +61,7 @@ def _folded(changes: Sequence[Change]) -> Iterator[tuple[Change, str]]:
     for key, change in zip(keys, changes, strict=True):
         alike[key].append(change)
     for key, change in zip(keys, changes, strict=True):
-        if len(alike[key]) <= _MOST_TOLD_APART:
+        if len(alike[key]) <= _MOST_LISTED_SEPARATELY:
             yield change, ""
         elif change is alike[key][0]:
             dags: dict[str, list[Json]] = defaultdict(list)

@@ -73,7 +73,7 @@ def _moved(options: Options, base: str) -> Options:
 def _borrow(folder: str, base: str, top: str) -> None:
     """An import root outside the repository has no history here, so both sides get it as it is now."""
 
-    def passed_over(parent: str, names: list[str]) -> list[str]:
+    def skipped(parent: str, names: list[str]) -> list[str]:
         paths = {name: os.path.join(parent, name) for name in names}
         return [
             n
@@ -81,7 +81,7 @@ def _borrow(folder: str, base: str, top: str) -> None:
             if n.startswith(".") or path in (top, base) or os.path.islink(base + path)
         ]
 
-    shutil.copytree(folder, base + folder, symlinks=True, ignore=passed_over, dirs_exist_ok=True)
+    shutil.copytree(folder, base + folder, symlinks=True, ignore=skipped, dirs_exist_ok=True)
 
 
 def _export(top: str, tree: str, base: str) -> None:

@@ -45,6 +45,8 @@ class Bindings:
 
 
 class ModuleOutline:
+    """An index of one file's scopes, definitions and task-building calls."""
+
     def __init__(self, path: str, tree: ast.Module) -> None:
         self.path = path
         self.top = Bindings(tree, None, "")

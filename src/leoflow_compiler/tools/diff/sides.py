@@ -46,7 +46,7 @@ class Side:
 
 
 def load_side(path: str, options: Options, on_progress: Progress = None) -> Side:
-    """A folder stands for its sources if it has any, since artifacts beside them may be stale."""
+    """A folder's sources are used if it has any, since artifacts beside them may be stale."""
     if not os.path.isdir(path) and not path.endswith(".py"):
         return _read([path])
     side = compile_side([path], options, on_progress)

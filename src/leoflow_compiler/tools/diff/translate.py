@@ -16,6 +16,8 @@ _JOINS = ("upstream_join_id", "downstream_join_id")
 
 
 class Translation:
+    """Applies the renames of tasks, groups, functions and the DAG's module to the old DAG."""
+
     def __init__(self, old: Dag, new: Dag, tasks: Mapping[str, str], groups: Mapping[str, str]) -> None:
         self._tasks, self._groups = tasks, groups
         self._modules = {module_name_of(old): module_name_of(new)}

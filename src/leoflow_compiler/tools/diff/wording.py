@@ -110,19 +110,19 @@ def _settings(task: Json) -> Iterator[str]:
 
 
 def _edges(sign: str, edges: Sequence[tuple[str, str]]) -> Iterator[str]:
-    """Each edge is told with those that share its busier end."""
+    """Each edge is listed with those that share its busier end."""
     leaving, arriving = Counter(a for a, _ in edges), Counter(b for _, b in edges)
     fans: dict[tuple[str, bool], list[str]] = defaultdict(list)
     for a, b in edges:
         outward = leaving[a] >= arriving[b]
         fans[a if outward else b, outward].append(b if outward else a)
-    told = 0
+    edges_shown = 0
     for (hub, outward), ends in itertools.islice(fans.items(), _MOST_EDGE_LINES):
-        told += len(ends)
+        edges_shown += len(ends)
         joined = f"{hub} → {listed(ends)}" if outward else f"{listed(ends)} → {hub}"
         yield f"{sign} edge{'s' * (len(ends) > 1)} {joined}"
-    if told < len(edges):
-        yield f"{sign} and {counted(len(edges) - told, 'more edge')}"
+    if edges_shown < len(edges):
+        yield f"{sign} and {counted(len(edges) - edges_shown, 'more edge')}"
 
 
 def _changed(change: Change, lead: str) -> Iterator[str]:

@@ -59,7 +59,7 @@ def is_only_read(family: Family, tree: Tree, node: ast.AST) -> bool:
 
 
 def _key(node: ast.expr | None) -> str | None:
-    """None stands for `**`."""
+    """None means `**`."""
     match node:
         case None:
             return None

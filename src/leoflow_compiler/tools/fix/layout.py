@@ -15,22 +15,32 @@ _Item = cst.Arg | cst.ImportAlias
 
 
 def render(source: SourceText, changes: Collection[Migration]) -> bytes:
-    splices = [splice for change in changes for splice in change.splices]
-    removed = {argument for change in changes for argument in change.removed}
+    splices: list[Splice] = []
+    removed: set[cst.Arg] = set()
     appended: dict[cst.CSTNode, list[str]] = defaultdict(list)
-    for call, text in (pair for change in changes for pair in change.appended):
-        appended[call].append(text)
+    imports: dict[cst.ImportAlias, list[Imported]] = {}
+    for change in changes:
+        splices += change.splices
+        removed.update(change.removed)
+        imports.update(change.imports)
+        for node, text in change.appended:
+            appended[node].append(text)
     for call in source.all(cst.Call):
         splices += _removals(source, call.args, removed)
-        splices += _additions(source, call, removed, appended[call]) if call in appended else ()
-    splices += _imports(source, {old: new for change in changes for old, new in change.imports.items()})
+        if call in appended:
+            splices += _additions(source, call, removed, appended[call])
+    splices += _imports(source, imports)
+    return _spliced(source.text, splices).encode(source.encoding)
+
+
+def _spliced(original: str, splices: Iterable[Splice]) -> str:
     pieces, done = [], 0
     for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
         # What lies inside a removed stretch goes with it.
         if start >= done:
-            pieces += [source.text[done:start], text]
+            pieces += [original[done:start], text]
         done = max(done, end)
-    return "".join([*pieces, source.text[done:]]).encode(source.encoding)
+    return "".join([*pieces, original[done:]])
 
 
 def erase(source: SourceText, start: int, end: int) -> Splice:
@@ -115,23 +125,40 @@ def _statement(
     source: SourceText, statement: ImportStatement, wanted: Mapping[cst.ImportAlias, list[Imported]]
 ) -> Iterator[Splice]:
     """The statement keeps the names of one module, and the others follow it."""
-    everything = [one for group in wanted.values() for one in group]
+    everything = list(itertools.chain.from_iterable(wanted.values()))
     modules = [one.module for one in everything if (one.module is None) == isinstance(statement, cst.Import)]
     if not modules:
         yield replace_statement(source, statement, everything)
         return
-    module = module_of(statement) if module_of(statement) in modules else modules[0]
-    if isinstance(statement, cst.ImportFrom) and statement.module and module != module_of(statement):
-        yield Splice(*source.span(statement.module), module or "")
-    staying = {alias: [one for one in group if one.module == module] for alias, group in wanted.items()}
-    for alias, group in staying.items():
-        if group and group != [source.imports[alias]]:
-            yield Splice(*source.span(alias), ", ".join(one.clause for one in group))
-    yield from _removals(source, list(wanted), [alias for alias, group in staying.items() if not group])
+    module = module_of(statement)
+    if module not in modules:
+        module = modules[0]
+        if isinstance(statement, cst.ImportFrom) and statement.module:
+            yield Splice(*source.span(statement.module), module or "")
+    yield from _keep_names_of(source, module, wanted)
     if others := _spelt(one for one in everything if one.module != module):
-        separator, end = _separator(source, statement), source.span(statement)[1]
-        end += 0 if separator == "; " else len(source.after(end)[0])
-        yield Splice(end, end, "".join(separator + text for text in others))
+        yield _insert_after(source, statement, others)
+
+
+def _keep_names_of(
+    source: SourceText, module: str | None, wanted: Mapping[cst.ImportAlias, list[Imported]]
+) -> Iterator[Splice]:
+    emptied = []
+    for alias, group in wanted.items():
+        staying = [one for one in group if one.module == module]
+        if not staying:
+            emptied.append(alias)
+        elif staying != [source.imports[alias]]:
+            yield Splice(*source.span(alias), ", ".join(one.clause for one in staying))
+    yield from _removals(source, list(wanted), emptied)
+
+
+def _insert_after(source: SourceText, statement: ImportStatement, texts: Iterable[str]) -> Splice:
+    separator = _separator(source, statement)
+    end = source.span(statement)[1]
+    if separator != "; ":
+        end += len(source.after(end)[0])
+    return Splice(end, end, "".join(separator + text for text in texts))
 
 
 def replace_statement(source: SourceText, statement: ImportStatement, imports: Iterable[Imported]) -> Splice:

@@ -123,27 +123,53 @@ class Plan:
 
     def _for_module(self, binding: Binding) -> Migration:
         uses = self._uses(binding)
-        imported = {alias: self.source.imports[alias] for alias in binding.aliases}
-        old = [alias for alias, one in imported.items() if self._successors.is_old_module(one.path)]
-        moving = [use for use in uses if use.move]
-        if not moving and not old:
+        old = []
+        for alias in binding.aliases:
+            if self._successors.is_old_module(self.source.imports[alias].path):
+                old.append(alias)
+        if not old and not any(use.move for use in uses):
             return Migration()
-        if self._successors.is_old_module(binding.meaning):
-            homes = {use.move.to.rpartition(".")[0] if use.move else None for use in uses}
-            homes = homes or {self._successors.of_module(binding.meaning)}
-            if len(homes) == 1 and (home := homes.pop()) and self._suits_as_module(home, uses):
-                return self._with_module(binding, uses, home)
+        home = self._single_new_module(binding, uses)
+        if home and self._suits_as_module(home, uses):
+            return self._with_module(binding, uses, home)
+        return self._with_own_names(binding, uses, old)
+
+    def _single_new_module(self, binding: Binding, uses: list[_Use]) -> str | None:
+        """Where an old module went, if everything that is used from it went to one place."""
+        if not self._successors.is_old_module(binding.meaning):
+            return None
+        if not uses:
+            return self._successors.of_module(binding.meaning)
+        homes = set()
+        for use in uses:
+            if not use.move:
+                return None
+            homes.add(use.move.to.rpartition(".")[0])
+        if len(homes) == 1:
+            return homes.pop()
+        return None
+
+    def _with_own_names(self, binding: Binding, uses: list[_Use], old: list[cst.ImportAlias]) -> Migration:
+        """Imports each moved name by itself, and keeps the module only if something still needs it."""
         change = Migration()
-        needed = [one for use in moving for one in self._by_own_name(change, use)]
-        staying = [use.dotted for use in uses if not use.move]
-        is_wanted = bool(staying) or binding.quoted or binding.local in self._exported
-        for alias, one in imported.items():
-            # `import a.b.c` also gives `a`, which other uses may count on.
-            if is_wanted and alias in old and one.path != one.meaning:
-                still_used = any(f"{dotted}.".startswith(f"{one.path}.") for dotted in staying)
-                kept = [one if still_used else Imported(None, one.local)]
+        needed: list[Imported] = []
+        staying = []
+        for use in uses:
+            if use.move:
+                needed += self._by_own_name(change, use)
             else:
-                kept = [one] if is_wanted else []
+                staying.append(use.dotted)
+        is_wanted = bool(staying) or binding.quoted or binding.local in self._exported
+        for alias in binding.aliases:
+            one = self.source.imports[alias]
+            still_used = any(f"{dotted}.".startswith(f"{one.path}.") for dotted in staying)
+            if not is_wanted:
+                kept = []
+            elif alias in old and one.path != one.meaning and not still_used:
+                # `import a.b.c` also gives `a`, which other uses may count on.
+                kept = [Imported(None, one.local)]
+            else:
+                kept = [one]
             if (wanted := [*kept, *needed]) != [one]:
                 change.imports[alias] = wanted
         return change

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from leoflow_artifact.airflow.airflow2 import table
@@ -21,13 +21,24 @@ from leoflow_compiler.tools.fix.tree import Tree
 
 def read_sources(roots: Iterable[str], loads: Mapping[str, set[str]]) -> dict[str, bytes]:
     """By real path. A file that no compile loaded may still be imported on another path."""
-    paths = {path for loaded in loads.values() for path in loaded}
+    paths: set[str] = set()
+    for loaded in loads.values():
+        paths.update(loaded)
     for root in roots:
-        for folder, subfolders, names in os.walk(root):
-            subfolders[:] = [name for name in subfolders if may_hold_dags(os.path.join(folder, name))]
-            paths.update(os.path.realpath(Path(folder, name)) for name in names if name.endswith(".py"))
-    readable = [path for path in paths if os.path.isfile(path) and os.access(path, os.R_OK)]
-    return {path: Path(path).read_bytes() for path in readable}
+        paths.update(_python_files(root))
+    sources = {}
+    for path in paths:
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            sources[path] = Path(path).read_bytes()
+    return sources
+
+
+def _python_files(root: str) -> Iterator[str]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if may_hold_dags(os.path.join(folder, name))]
+        for name in names:
+            if name.endswith(".py"):
+                yield os.path.realpath(Path(folder, name))
 
 
 class Planner:

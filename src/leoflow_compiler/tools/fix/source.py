@@ -44,7 +44,7 @@ class Imported(NamedTuple):
 
     @property
     def meaning(self) -> str:
-        """What the local name stands for: `import a.b` binds `a`."""
+        """What the local name refers to: `import a.b` binds `a`."""
         return self.path if self.module or self.alias else self.local
 
     @property
@@ -67,6 +67,8 @@ class Binding:
 
 
 class SourceText:
+    """One parsed file. It is never modified: edits are splices at offsets in `text`."""
+
     def __init__(self, data: bytes) -> None:
         try:
             self.encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0]

@@ -19,6 +19,8 @@ _COMMON_ARGUMENTS = {*BASE_DEFAULTS, *SENSOR_DEFAULTS, *table.IGNORED_ARGUMENTS,
 
 
 class Successors:
+    """Looks up the Airflow 3 replacement of a module, name or argument."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 

@@ -21,6 +21,8 @@ Chosen: TypeAlias = dict[str, list[Migration]]
 
 
 class Trials:
+    """Tests rewrites against `before`, the result of each unchanged file. No source file is written."""
+
     def __init__(self, workspace: Workspace, configs: Mapping[str, Config]) -> None:
         self._workspace = workspace
         self._configs = {file: _lenient(config) for file, config in configs.items()}
@@ -78,7 +80,7 @@ class Trials:
         suspects = set()
         for file, new in self.compile(affected, texts).items():
             path = os.path.realpath(file)
-            # Airflow would pass over a file that lost its last mention of `airflow`.
+            # Airflow would skip a file that lost its last mention of `airflow`.
             hidden = (
                 path in texts
                 and bool(new.dags)

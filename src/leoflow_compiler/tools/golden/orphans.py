@@ -123,7 +123,7 @@ def _surely_lacks(config: Config, stored: Stored, scope: Sequence[str], compilat
             if path not in compilation.configs and os.path.isfile(path):
                 with open(path, "rb") as file:
                     text = file.read()
-                # A DAG file that was passed over may build any id; another file would have to name it.
+                # A DAG file that was skipped may build any id; another file would have to name it.
                 if passes_safe_mode(text) or stored.dag_id.encode() in text:
                     return False
     return True
@@ -138,7 +138,7 @@ def _has_let_go(
         if not os.path.isfile(source):
             return False
         with open(source, "rb") as file:
-            # Then it was passed over on purpose, and may well define the DAG.
+            # Then it was skipped on purpose, and may well define the DAG.
             if passes_safe_mode(file.read()):
                 return False
         results[source] = workspace.compile([source], options, across_dags=False).files[0]

@@ -1,4 +1,4 @@
-"""Tells an artifact, which `compile` may replace, from a file of the user's."""
+"""Distinguishes an artifact, which `compile` may replace, from a file of the user's."""
 
 from __future__ import annotations
 

@@ -99,23 +99,38 @@ def boxes_of(dag: Dag) -> dict[str, Box]:
 
 
 def edges_of(dag: Dag) -> Iterator[Edge]:
-    labels = {
-        (one.upstream, one.downstream): one.label if isinstance(one.label, str) else readable(one.label)
-        for one in dag.labels
-    }
-    starts, stops = {start for start, _ in labels}, {stop for _, stop in labels}
-
-    def ends(task: Task, join: str, labelled: set[str]) -> list[str]:
-        """A label on a group's edge belongs to each edge between tasks that it stands for."""
-        groups = dag.groups_of(task) if labelled else ()
-        return [end for end in (task.task_id, *(f"{g.group_id}.{join}" for g in groups)) if end in labelled]
-
-    leaving = {task.task_id: ends(task, "downstream_join_id", starts) for task in dag.tasks}
+    labels = {}
+    starts, stops = set(), set()
+    for one in dag.labels:
+        labels[one.upstream, one.downstream] = (
+            one.label if isinstance(one.label, str) else readable(one.label)
+        )
+        starts.add(one.upstream)
+        stops.add(one.downstream)
+    leaving = {task.task_id: _labelled_ends(dag, task, "downstream_join_id", starts) for task in dag.tasks}
     for task in dag.tasks:
-        arriving = ends(task, "upstream_join_id", stops)
+        arriving = _labelled_ends(dag, task, "upstream_join_id", stops)
         for parent in task.depends_on:
-            found = (labels[a, b] for a in leaving[parent] for b in arriving if (a, b) in labels)
-            yield Edge(parent, task.task_id, next(found, ""), task.teardown and dag.tasks_by_id[parent].setup)
+            label = _first_label(labels, leaving[parent], arriving)
+            yield Edge(parent, task.task_id, label, task.teardown and dag.tasks_by_id[parent].setup)
+
+
+def _labelled_ends(dag: Dag, task: Task, join: str, labelled: set[str]) -> list[str]:
+    """A label on a group's edge belongs to each edge between tasks that it represents."""
+    if not labelled:
+        return []
+    ends = [task.task_id]
+    for group in dag.groups_of(task):
+        ends.append(f"{group.group_id}.{join}")
+    return [end for end in ends if end in labelled]
+
+
+def _first_label(labels: dict[tuple[str, str], str], starts: list[str], stops: list[str]) -> str:
+    for start in starts:
+        for stop in stops:
+            if (start, stop) in labels:
+                return labels[start, stop]
+    return ""
 
 
 def _mapped(mapping: Expansion | None) -> list[str]:

@@ -67,12 +67,23 @@ class Survey:
 
     def requirements(self) -> Path | None:
         """At the root, or beside the one folder of DAGs; else the one there that is meant for deployment."""
-        places = [Path(), *(self._homes if len(self._homes) == 1 else ())]
-        found = [path for path in self.files if path.parent in places and path.match("requirements*.txt")]
-        plain = [path for path in found if path.name == "requirements.txt"]
-        deployed = [path for path in found if not _NOT_DEPLOYED.search(path.name)]
-        deployed = [path for path in deployed if _DEPLOYED.search(path.name)] or deployed
-        return plain[0] if plain else deployed[0] if len(deployed) == 1 else None
+        places = [Path()]
+        if len(self._homes) == 1:
+            places += self._homes
+        candidates = []
+        for path in self.files:
+            if path.parent not in places or not path.match("requirements*.txt"):
+                continue
+            if path.name == "requirements.txt":
+                return path
+            if not _NOT_DEPLOYED.search(path.name):
+                candidates.append(path)
+        deployed = [path for path in candidates if _DEPLOYED.search(path.name)]
+        if deployed:
+            candidates = deployed
+        if len(candidates) == 1:
+            return candidates[0]
+        return None
 
     @cached_property
     def _sources(self) -> list[Path]:
