@@ -11,7 +11,12 @@ import pytest
 from sources import write_files
 
 REPOSITORY = Path(__file__).parent.parent
-MARKERS_BY_FIXTURE = {"airflow_python": "airflow", "airflow_env": "airflow", "leoflow": "slow"}
+MARKERS_BY_FIXTURE = {
+    "airflow_python": "airflow",
+    "airflow_env": "airflow",
+    "leoflow": "slow",
+    "project": "slow",
+}
 
 
 def pytest_addoption(parser):

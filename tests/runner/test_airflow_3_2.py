@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.airflow
+
 PYTHON = Path(__file__).parents[2] / ".venv-airflow-3.2/bin/python"
 
 SOURCE = """
