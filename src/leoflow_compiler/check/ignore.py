@@ -8,9 +8,9 @@ from leoflow_compiler.check.comments import ignore_comments
 from leoflow_compiler.check.registry import RuleSet, rules_of
 from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.project.config.model import Config, mistake
 from leoflow_compiler.targets.registry import target_of
+from leoflow_shim.core.suggest import did_you_mean
 
 
 def is_reported(diagnostic: Diagnostic, config: Config) -> bool:

@@ -7,7 +7,7 @@ import click
 from leoflow_compiler.check.explain import describe, opening
 from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.core.suggest import did_you_mean
+from leoflow_shim.core.suggest import did_you_mean
 
 
 @click.command("explain")

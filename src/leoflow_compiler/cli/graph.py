@@ -11,11 +11,11 @@ from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import compile_options
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.tools.diff.sides import load_side
 from leoflow_compiler.tools.graph.picture import picture_of
 from leoflow_compiler.tools.report.formats import write_report
+from leoflow_shim.core.suggest import did_you_mean
 
 
 @click.command("graph")

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.core.version import __version__
+from leoflow_shim.core.suggest import did_you_mean
 
 COMMANDS = (
     "init",

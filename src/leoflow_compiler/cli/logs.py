@@ -11,10 +11,10 @@ from leoflow_compiler.cli.boundary import FINE
 from leoflow_compiler.cli.options import state_option
 from leoflow_compiler.cli.run_target import state_folder
 from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.database import Database
 from leoflow_runner.core.records import Instance
+from leoflow_shim.core.suggest import did_you_mean
 
 
 @click.command("logs")

@@ -20,7 +20,6 @@ from leoflow_compiler.cli.options import compile_options, plain_format_option, s
 from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.cli.run_target import Target, config_at, load_target, project_of, state_folder
 from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.tools.report.streams import unguarded
@@ -32,6 +31,7 @@ from leoflow_runner.engines.launcher import Launcher
 from leoflow_runner.scheduler.creation import EarlierRun, new_run
 from leoflow_runner.scheduler.scheduler import Scheduler
 from leoflow_runner.views import progress, results
+from leoflow_shim.core.suggest import did_you_mean
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from leoflow_compiler.core.artifact_file import read_artifact
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import folders_up_from
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.pipeline.results import in_order
 from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.pipeline.workspace import Workspace
@@ -24,6 +23,7 @@ from leoflow_compiler.tools.report.formats import write_report
 from leoflow_runner.core.errors import Refusal
 from leoflow_runner.core.records import Document
 from leoflow_runner.core.settings import ProjectSettings
+from leoflow_shim.core.suggest import did_you_mean
 
 
 class Target(NamedTuple):

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from leoflow_artifact.airflow.argument_groups import DOCS
 from leoflow_artifact.model import Dag, Schedule, Task
 from leoflow_artifact.values import decode, payloads
 from leoflow_runner.core.settings import Settings
@@ -21,7 +22,7 @@ _COMMON = frozenset(
     | {"retry_exponential_backoff", "max_retry_delay", "max_active_tis_per_dag", "max_active_tis_per_dagrun"}
     | {"email", "email_on_failure", "email_on_retry", "start_date", "end_date", "inlets", "outlets", "sla"}
     | {"depends_on_past", "wait_for_downstream", "ignore_first_depends_on_past", "queue", "executor"}
-    | {"executor_config", "run_as_user", "resources", "doc", "doc_md", "doc_rst", "doc_json", "doc_yaml"}
+    | {"executor_config", "run_as_user", "resources", *DOCS}
 )
 # Airflow's settings that would change what such a task does.
 _RELEVANT_SETTINGS = re.compile(

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from leoflow_compiler.analysis.durations import spoken
 from leoflow_compiler.check.rule import DagSummary, ProjectSummary, Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.context import Context
+from leoflow_shim.core.suggest import did_you_mean
 
 if TYPE_CHECKING:
     from leoflow_compiler.loading.outcome import BuiltDag

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.loading.outcome import Evaluation
 from leoflow_compiler.project.context import Context
+from leoflow_shim.core.suggest import did_you_mean
 
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:

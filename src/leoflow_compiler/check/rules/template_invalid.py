@@ -14,9 +14,9 @@ from leoflow_compiler.analysis.templated import Template, has_usual_jinja, rende
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
 from leoflow_compiler.project.context import Context
+from leoflow_shim.core.suggest import did_you_mean
 
 # It renders its message late, with a variable and a filter of its own.
 _RENDERS_ITS_OWN_WAY = "airflow.providers.slack.transfers.sql_to_slack_webhook.SqlToSlackWebhookOperator"

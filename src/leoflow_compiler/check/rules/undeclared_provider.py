@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Subject
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.loading.outcome import Evaluation
 from leoflow_compiler.loading.used_packages import providers_used
 from leoflow_compiler.project.config.model import CONFIG_NAME
 from leoflow_compiler.project.context import Context
 from leoflow_compiler.project.dependencies.connectors import short_name
+from leoflow_shim.core.suggest import did_you_mean
 
 
 def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:

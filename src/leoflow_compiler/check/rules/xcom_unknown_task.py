@@ -7,9 +7,9 @@ from leoflow_compiler.analysis.pulls import pulls_of
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
+from leoflow_shim.core.suggest import did_you_mean
 
 
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:

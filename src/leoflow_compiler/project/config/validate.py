@@ -9,9 +9,9 @@ from jsonschema_rs import ValidationError, ValidationErrorKind
 
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.core.schema import load_schema, validator
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.project.config.located_yaml import LocatedYaml
 from leoflow_compiler.project.config.model import mistake, pointer
+from leoflow_shim.core.suggest import did_you_mean
 
 _TYPE_NAMES = {
     "array": "a list",

@@ -12,11 +12,11 @@ from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.catalog.packages import AIRFLOW_ITSELF
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.core.import_names import import_names
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.project.config.model import Config, mistake, refusal
 from leoflow_compiler.project.dependencies.connectors import PROVIDER_PREFIX, connectors
 from leoflow_compiler.project.dependencies.installed import Installed, find_installed
 from leoflow_compiler.project.dependencies.requirements import read_requirements
+from leoflow_shim.core.suggest import did_you_mean
 
 
 @dataclass(frozen=True)

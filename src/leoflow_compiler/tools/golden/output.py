@@ -11,11 +11,11 @@ from leoflow_compiler.check.rules.unwritable_artifact import RULE as UNWRITABLE
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, UsageError
 from leoflow_compiler.core.files import holds, write_atomically
 from leoflow_compiler.core.paths import ARTIFACT_NAME, is_within, shown
-from leoflow_compiler.core.suggest import did_you_mean
 from leoflow_compiler.pipeline.results import Artifact, Compilation
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.targets.registry import target_of
 from leoflow_compiler.tools.golden.ownership import may_replace
+from leoflow_shim.core.suggest import did_you_mean
 
 STANDARD_OUTPUT = "-"
 
