@@ -61,21 +61,31 @@ class _Comparison:
             self._expect(name, getattr(dag, name), getattr(real, name))
         if isinstance(dag.tags, list) and all(isinstance(tag, str) for tag in dag.tags):
             self._expect("tags", sorted(dag.tags), sorted(real.tags))
-        for name in _OPTIONS:
-            theirs = getattr(real, name, None)
-            if name in dag.options or theirs:
-                lone = [encode_real(theirs[0])] if name == "deadline" and theirs else []
-                listed = [encode_real(list(theirs))] if isinstance(theirs, tuple) else []
-                self._expect(name, dag.options.get(name), encode_real(theirs), *lone, *listed)
-        if isinstance(roles := dag.options.get("access_control"), dict) and tag_of(roles) is None:
-            self._access_control(roles, real.access_control or {})
-        self._expect(
-            "dag_display_name", dag.options.get("dag_display_name", dag.dag_id), real.dag_display_name
-        )
+        self._options(dag, real)
         self._params(dag.params, real.params)
         self._groups(dag, real)
         labels = [[*ends, info["label"]] for ends, info in sorted(_labels(real))]
         self._expect("labels", [[one.upstream, one.downstream, one.label] for one in dag.labels], labels)
+        self._tasks(dag, real)
+
+    def _options(self, dag: Dag, real: Any) -> None:
+        for name in _OPTIONS:
+            theirs = getattr(real, name, None)
+            if name not in dag.options and not theirs:
+                continue
+            spellings = [encode_real(theirs)]
+            if name == "deadline" and theirs:
+                spellings.append(encode_real(theirs[0]))
+            if isinstance(theirs, tuple):
+                spellings.append(encode_real(list(theirs)))
+            self._expect(name, dag.options.get(name), *spellings)
+        roles = dag.options.get("access_control")
+        if isinstance(roles, dict) and tag_of(roles) is None:
+            self._access_control(roles, real.access_control or {})
+        display_name = dag.options.get("dag_display_name", dag.dag_id)
+        self._expect("dag_display_name", display_name, real.dag_display_name)
+
+    def _tasks(self, dag: Dag, real: Any) -> None:
         real_tasks = {task.task_id: task for task in real.tasks}
         for self._task_id in sorted(dag.tasks_by_id.keys() | real_tasks.keys()):
             if self._task_id in real_tasks and self._task_id in dag.tasks_by_id:

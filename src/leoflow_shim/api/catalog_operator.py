@@ -129,6 +129,24 @@ def _forget_modified(facts: OperatorFacts, arguments: dict[str, Any]) -> None:
             tainted[id(value)] = (value, unknown(text, Source("import", facts.path), value))
 
 
+def _store_attributes(
+    task: BaseOperator, facts: OperatorFacts, values: dict[str, Any], passed_up: Container[str]
+) -> None:
+    """Sets the attributes that the real constructor would set."""
+    for name, how in facts.attributes.items():
+        if name in PLACEMENT:
+            continue
+        # The base classes have stored their own arguments, unless one of this class's takes their place.
+        if name in passed_up and not any(
+            source in facts.parameters and (how.verbatim or source in values) for source in how.parameters
+        ):
+            continue
+        # Such as `template_ext`, which the class has already and an argument only overrides.
+        optional = name.startswith("template_") and not any(values.get(source) for source in how.parameters)
+        if not (optional and hasattr(BaseOperator, name)):
+            vars(task)[name] = base.converted(name, _stored(task, facts, name, how, values))
+
+
 def _constructor(facts: OperatorFacts) -> Any:
     def init(self: BaseOperator, **kwargs: Any) -> None:
         passed_up = _NOT_FOR_THE_BASES | (base.SENSOR_DEFAULTS.keys() if facts.sensor else set())
@@ -156,18 +174,7 @@ def _constructor(facts: OperatorFacts) -> Any:
         chain = list(type(self)._leo_constructors())
         own = next(at for at, kind in enumerate(chain) if vars(kind).get("_leo_facts") is facts)
         vars(chain[own + 1])["__init__"](self, **kwargs)
-        for name, how in facts.attributes.items():
-            # The base classes have stored their own arguments, unless one of this class's takes their place.
-            if name in passed_up and not any(
-                source in facts.parameters and (how.verbatim or source in values) for source in how.parameters
-            ):
-                continue
-            # Such as `template_ext`, which the class has already and an argument only overrides.
-            optional = name.startswith("template_") and not any(
-                values.get(source) for source in how.parameters
-            )
-            if name not in PLACEMENT and not (optional and hasattr(BaseOperator, name)):
-                vars(self)[name] = base.converted(name, _stored(self, facts, name, how, values))
+        _store_attributes(self, facts, values, passed_up)
 
     vars(init)["_leo_of"] = facts
     return with_defaults(

@@ -1,4 +1,7 @@
-"""The state of one evaluation. A process evaluates one DAG file, so there is one session."""
+"""The state of one load of a DAG file. Each load runs in a forked process, so there is one session.
+
+The native host uses the same object, without a load, when it builds operators to run tasks.
+"""
 
 from __future__ import annotations
 

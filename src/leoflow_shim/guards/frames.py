@@ -87,15 +87,18 @@ class _Stack:
             return self._entries[depth] if 0 <= depth < self._counted else self._unknown(str(at))
         if at == slice(None, None, -1):
             return _Stack(f"{self._text}[::-1]", self._entries, self._counted, not self._backwards)
-        near, far = (at.stop, at.start) if self._backwards else (at.start, at.stop)
-        skipped = -(near or 0) if self._backwards else near or 0
+        # How many of the innermost frames the slice skips, and the depth at which it ends.
+        if self._backwards:
+            skipped, far = -(at.stop or 0), at.start and -at.start
+        else:
+            skipped, far = at.start or 0, at.stop
         shown = ":".join("" if end is None else str(end) for end in (at.start, at.stop, at.step))
         if at.step is not None or not 0 <= skipped <= self._counted:
             return self._unknown(shown)
         if far is None:
             rest = self._entries[skipped:]
             return _Stack(f"{self._text}[{shown}]", rest, self._counted - skipped, self._backwards)
-        if 0 < (-far if self._backwards else far) <= self._counted:
+        if 0 < far <= self._counted:
             return self._in_order()[at]
         return self._unknown(shown)
 

@@ -70,10 +70,16 @@ def text_of(value: Any, *, atom: bool = False, depth: int = 0) -> str:
     return _object_text(value, depth + 1)
 
 
+def _slice_text(value: slice) -> str:
+    bounds = [value.start, value.stop]
+    if value.step is not None:
+        bounds.append(value.step)
+    return ":".join("" if bound is None else text_of(bound) for bound in bounds)
+
+
 def _collection_text(value: Any, depth: int) -> str:
     if isinstance(value, slice):
-        bounds = [value.start, value.stop] + ([] if value.step is None else [value.step])
-        return ":".join("" if bound is None else text_of(bound) for bound in bounds)
+        return _slice_text(value)
     if isinstance(value, dict):
         pairs = (f"{text_of(key, depth=depth)}: {text_of(item, depth=depth)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"

@@ -87,20 +87,24 @@ def templated_arguments(task: Any, kind: type[BaseOperator], given: dict[str, An
     names = {*given, *record.assigned}
     if record.expansion and record.expansion.kind == "expand" and not record.decorator:
         names |= record.expansion.over.keys()
-    attributes = kind._leo_facts.attributes if kind._leo_facts else {}
-    rendered = {
-        source
-        for name in fields
-        for source in (attributes[name].parameters if name in attributes else [name])
-    }
+    rendered = set(fields)
+    facts = kind._leo_facts
+    for name in fields:
+        if facts and name in facts.attributes:
+            rendered.update(facts.attributes[name].parameters)
     if is_own_class(kind):
-        held = [getattr(task, name, None) for name in fields]
-        rendered |= {
-            name
-            for name, value in given.items()
-            if is_renderable(value) and any(value is one for one in held)
-        }
-    return names & (rendered | set(fields))
+        rendered |= _held_in_templated_fields(task, given)
+    return names & rendered
+
+
+def _held_in_templated_fields(task: Any, given: dict[str, Any]) -> set[str]:
+    """The arguments that the author's constructor stored in a templated field, under any name."""
+    held = [getattr(task, name, None) for name in task.template_fields]
+    names = set()
+    for name, value in given.items():
+        if is_renderable(value) and any(value is one for one in held):
+            names.add(name)
+    return names
 
 
 def _same_items(held: Any, given: list[Any]) -> bool:

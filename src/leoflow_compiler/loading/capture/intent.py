@@ -28,13 +28,19 @@ def early_wirings(dag: DAG, locator: Locator) -> Iterator[EarlyWiring]:
         for (place, upstream), (tasks_then, other) in group._leo_wirings.items():
             if all(position.get(task.task_id, 0) < tasks_then for task in group):
                 continue
-            ends = group.roots if upstream else group.leaves
-            late = [task.task_id for task in ends if position.get(task.task_id, 0) >= tasks_then]
+            ends = _end_ids(group, upstream)
+            late = [task_id for task_id in ends if position.get(task_id, 0) >= tasks_then]
             if isinstance(other, TaskGroup):
-                other = [task.task_id for task in (other.leaves if upstream else other.roots)]
+                other = _end_ids(other, not upstream)
             far_end = next((task_id for task_id in other if task_id in position), None)
             if late and far_end:
                 yield EarlyWiring(group.group_id, locator.span(place), upstream, tuple(late), far_end)
+
+
+def _end_ids(group: TaskGroup, upstream: bool) -> list[str]:
+    """The tasks that an edge on that side of the group attaches to."""
+    ends = group.roots if upstream else group.leaves
+    return [task.task_id for task in ends]
 
 
 def unused_defaults(dag: DAG, locator: Locator) -> UnusedDefaults:
