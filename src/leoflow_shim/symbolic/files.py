@@ -150,6 +150,15 @@ class Disk:
                 return self.moved[deployed] + path[len(deployed.rstrip(os.sep)) :]
         return path
 
+    def texts_read(self) -> dict[str, str]:
+        """The project's files that were read, by path."""
+        texts = {}
+        for access, path in sorted(self.touched):
+            if access == "read" and os.path.isfile(path):
+                with open(path, errors="replace") as file:
+                    texts[path] = file.read()
+        return texts
+
     def admit(self, target: Any, access: Access) -> Any:
         """The path to use in place of the one asked for."""
         if isinstance(target, int) or not self.guarding:

@@ -135,3 +135,18 @@ def test_a_file_keeps_the_word_by_which_airflow_finds_it(project, leoflow):
     root = project({"orders.py": source, "factory.py": factory})
     assert "days_ago" in leoflow("fix").stdout
     assert (root / "orders.py").read_text() == source
+
+
+@pytest.mark.parametrize(
+    ("config", "comment", "reported"),
+    [
+        ("", "", True),
+        ("ignore: [changed-default]", "", False),
+        ("", "  # leoflow: ignore[changed-default]", False),
+    ],
+)
+def test_what_only_fix_reports_can_be_ignored(project, leoflow, config, comment, reported):
+    project({"dag.py": OLD.replace("1)):", f"1)):{comment}"), "leoflow.yaml": config})
+    finished = leoflow("fix")
+    assert finished.status == 0
+    assert ("changed-default" in finished.stdout + finished.stderr) == reported

@@ -216,12 +216,7 @@ def _holds_project(folder: str) -> bool:
 
 
 def _text_read() -> str:
-    texts = []
-    for access, path in sorted(disk.touched):
-        if access == "read" and os.path.isfile(path):
-            with open(path, errors="replace") as file:
-                texts.append(file.read())
-    return "\n".join(texts)
+    return "\n".join(disk.texts_read().values())
 
 
 def _worth_reporting(findings: list[Finding]) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.pipeline.results import FileResult, in_order
 from leoflow_compiler.pipeline.workspace import Workspace
@@ -78,7 +79,21 @@ def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
             left += [found for found in trials.before[file].diagnostics if found.severity == "error"]
     left += map(_unreadable, targets - plans.keys())
     rewrites = [Rewrite(path, originals[path], texts[path]) for path in sorted(texts)]
+    left = [found for found in left if not _is_ignored(found, projects, originals, texts)]
     return Outcome(rewrites, in_order(left), not set(on_2).isdisjoint(touched))
+
+
+def _is_ignored(
+    found: Diagnostic, projects: Projects, old: Mapping[str, bytes], new: Mapping[str, bytes]
+) -> bool:
+    if found.rule not in ("breaks-when-run", "changed-default", "not-rewritten"):
+        return False
+    path = os.path.realpath(found.file)
+    if path in new:
+        # Comments are read from the file, which still has the old text.
+        found = leftovers.in_old_text(found, old[path], new[path])
+    folder = os.path.dirname(found.file)
+    return not is_reported(found, projects.config_of(folder, folder))
 
 
 def _with_neighbours(named: Mapping[str, Config], projects: Projects) -> dict[str, Config]:

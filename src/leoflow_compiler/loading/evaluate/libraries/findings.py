@@ -94,7 +94,6 @@ def _with_definition(finding: Finding) -> Finding:
 
 
 def _texts() -> Iterator[tuple[str, str]]:
-    for access, path in sorted(disk.touched):
-        if access == "read" and path not in sources and os.path.isfile(path):
-            with open(path, errors="replace") as file:
-                yield path, file.read()
+    for path, text in disk.texts_read().items():
+        if path not in sources:
+            yield path, text
