@@ -107,6 +107,13 @@ def test_the_calling_process_stays_light(project):
     loaded = subprocess.run(
         [sys.executable, "-c", script], cwd=root, capture_output=True, text=True, check=True
     )
-    assert not {"leoflow_shim", "leoflow_artifact", "libcst", "packaging", "rich"} & set(
-        loaded.stdout.split()
-    )
+    heavy = ("leoflow_shim.", "leoflow_artifact.", "libcst", "packaging", "rich")
+    # Small modules that diagnostics and the terminal's output need.
+    allowed = {
+        "leoflow_artifact.controls",
+        "leoflow_shim.core",
+        "leoflow_shim.core.problems",
+        "leoflow_shim.core.rule_ids",
+        "leoflow_shim.core.suggest",
+    }
+    assert {name for name in loaded.stdout.split() if name.startswith(heavy)} <= allowed
