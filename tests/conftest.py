@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
+from compiling import WORKSPACE
 from sources import write_files
 
 REPOSITORY = Path(__file__).parent.parent
@@ -44,6 +45,12 @@ def pytest_sessionfinish(session):
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LEOFLOW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_workers():
+    with WORKSPACE:
         yield
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from leoflow_compiler.pipeline.run import compile_paths
+from compiling import compile_paths
 
 GOLDEN = Path(__file__).resolve().parent.parent / "golden"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from compiling import compile_paths
 from leoflow_artifact.values import TAGS
-from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.tools.report import text_view
 
 GOLDEN = Path(__file__).resolve().parent.parent / "golden"

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from compiling import compile_paths
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_compiler.catalog import Catalog
-from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.tools.fix.run import fix_paths
 

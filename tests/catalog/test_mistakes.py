@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from leoflow_compiler.pipeline.run import compile_paths
+from compiling import compile_paths
 
 AMAZON = "apache-airflow-providers-amazon"
 S3 = "airflow.providers.amazon.aws.operators.s3"

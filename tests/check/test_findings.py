@@ -4,9 +4,9 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
+from compiling import compile_paths
 from leoflow_artifact.model import Dag, Schedule, Task
 from leoflow_compiler.analysis.ancestry import Ancestry
-from leoflow_compiler.pipeline.run import compile_paths
 
 HEAD = """\
 import os

@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
+from compiling import compile_paths
 from leoflow_compiler.check.comments import ignore_comments
-from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import Config
 
 IGNORE = "# leoflow: ignore[unstable-dag]"

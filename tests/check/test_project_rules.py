@@ -2,8 +2,8 @@
 
 import pytest
 
+from compiling import compile_paths
 from leoflow_compiler.pipeline import workspace
-from leoflow_compiler.pipeline.run import compile_paths
 
 IMPORTS = """\
 import os

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from compiling import compile_paths
 from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.check.rule import Snippet
 from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.pipeline.run import compile_paths
 from sources import write_files
 
 

@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
+from compiling import compile_paths
 from leoflow_compiler.analysis.schedules import can_meet
-from leoflow_compiler.pipeline.run import compile_paths
 
 IMPORTS = """\
 import os

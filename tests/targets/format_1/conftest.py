@@ -5,8 +5,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from compiling import compile_paths
 from leoflow_compiler.core.schema import load_schema
-from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import Options
 
 # The control plane's own schema, where a copy lies beside the repository.
