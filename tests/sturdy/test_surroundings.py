@@ -40,7 +40,7 @@ def test_links_and_pipes_are_passed_over_unless_named(root, leoflow):
     ("line", "status", "cause"),
     [
         ('rm leoflow.yaml; mkfifo leoflow.yaml; "$@" check', 2, "not a regular file"),
-        ('ln -sf gone leoflow.yaml; "$@" check', 2, "mend the link"),
+        ('ln -sf gone leoflow.yaml; "$@" check', 2, "fix the link"),
         ('mkdir gone; cd gone; rmdir ../gone; "$@" compile', 2, "working directory no longer exists"),
         ('ulimit -f 1; "$@" run d.py', 1, "the run state can't be used"),
         ('ulimit -f 0; "$@" compile -o - > full', 1, "File too large"),

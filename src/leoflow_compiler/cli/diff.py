@@ -45,7 +45,7 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
         else:
             with sides_since(ref, paths or (".",), options, show_progress) as (old, new):
                 diff = compare(old, new)
-    # The past can't be mended, so its errors fail nothing.
+    # The past can't be fixed, so its errors fail nothing.
     judged = [old, new] if ref is None else [new]
     errors = [error for side in judged for error in side.errors]
     write_report(list(dict.fromkeys(errors)), "text", sys.stderr)

@@ -13,7 +13,7 @@ from leoflow_shim.core.suggest import did_you_mean
 @click.command("explain")
 @click.argument("rule", required=False)
 def command(rule: str | None) -> None:
-    """Say what a rule finds, and how to mend it.
+    """Say what a rule finds, and how to fix it.
 
     With no RULE, list them all.
     """

@@ -49,7 +49,7 @@ class Reporter(NamedTuple):
         # A machine format on standard error must be alone there.
         if self.format == "text" or self.stream is not sys.stderr:
             for folder in compilation.unreadable_folders:
-                say(f"Passed over {shown(folder)}, which can't be read.")
+                say(f"Skipped {shown(folder)}, which can't be read.")
             say(summary(compilation, diagnostics, outcome))
         if any(found.rule == INTERNAL_ERROR.id for found in diagnostics):
             return OUR_BUG

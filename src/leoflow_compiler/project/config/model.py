@@ -47,7 +47,7 @@ class Config:
     target: str = DEFAULT_TARGET
     image: str | None = None
     dag_version: str | None = None
-    # Where a file defines the DAG that `dag_id` names, its other DAGs are passed over.
+    # Where a file defines the DAG that `dag_id` names, its other DAGs are skipped.
     only_main_dag: bool = False
     # How a Workspace hands on unsaved text: by real path, its bytes as Latin-1.
     overlay: Mapping[str, str] = field(default_factory=dict)

@@ -16,6 +16,6 @@ def read_text(file: str) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         problem = mistake(Span(file, line, 1, line, 1), "the file is not UTF-8", "save it as UTF-8")
     except OSError as error:
-        help = "mend the link" if os.path.islink(file) else "check its path and permissions"
+        help = "fix the link" if os.path.islink(file) else "check its path and permissions"
         problem = mistake(Span(file), f"the file can't be read: {error.strerror}", help)
     raise refusal(problem)

@@ -37,16 +37,16 @@ def find_installed(config: Config) -> Iterator[Installed | Diagnostic]:
     for index, name in enumerate(config.real_imports):
         span = config.span_of("real_imports", index)
         if name.partition(".")[0] == "airflow" or canonicalize_name(name).startswith("apache-airflow"):
-            cure = "remove it; a provider belongs under `connectors:`"
-            yield mistake(span, f"`{name}` is part of Airflow, which never runs when compiling", cure)
+            help = "remove it; a provider belongs under `connectors:`"
+            yield mistake(span, f"`{name}` is part of Airflow, which never runs when compiling", help)
         elif found := _find(name, path):
             yield from found
         else:
-            cure = (
+            help = (
                 f"install it beside leoflow (`pip install {well_known_distribution(name) or name}`), "
                 "activate the virtualenv that has it, or add its folder to PYTHONPATH"
             )
-            yield mistake(span, f"`{name}` is listed under `real_imports:` but isn't installed", cure)
+            yield mistake(span, f"`{name}` is listed under `real_imports:` but isn't installed", help)
 
 
 def _find(name: str, path: list[str]) -> list[Installed]:
