@@ -18,7 +18,7 @@ import click
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import compile_options, plain_format_option, state_option
 from leoflow_compiler.cli.reporting import Reporter
-from leoflow_compiler.cli.run_target import Target, config_at, load_target, project_of, state_folder
+from leoflow_compiler.cli.run_target import RunTarget, config_at, load_target, project_of, state_folder
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.model import Options
@@ -203,7 +203,7 @@ def _settings(flags: _Flags) -> Settings:
     )
 
 
-def _last_run(folder: Path, loaded: Target, stack: contextlib.ExitStack) -> EarlierRun | None:
+def _last_run(folder: Path, loaded: RunTarget, stack: contextlib.ExitStack) -> EarlierRun | None:
     if not folder.exists():
         return None
     database = stack.enter_context(contextlib.closing(Database(folder)))
@@ -212,7 +212,7 @@ def _last_run(folder: Path, loaded: Target, stack: contextlib.ExitStack) -> Earl
     return None
 
 
-def _new_run(loaded: Target, earlier: EarlierRun | None, flags: _Flags) -> Run:
+def _new_run(loaded: RunTarget, earlier: EarlierRun | None, flags: _Flags) -> Run:
     ids = [task["task_id"] for task in loaded.document["tasks"]]
     if flags.task is not None and flags.task not in ids:
         help = did_you_mean(flags.task, ids, "`leoflow graph` shows them")
@@ -234,7 +234,7 @@ def _new_run(loaded: Target, earlier: EarlierRun | None, flags: _Flags) -> Run:
     return run
 
 
-def _run_to_resume(database: Database, loaded: Target | None, flags: _Flags) -> Run:
+def _run_to_resume(database: Database, loaded: RunTarget | None, flags: _Flags) -> Run:
     run = database.find_run(flags.resume, loaded.document["dag_id"] if loaded else flags.dag_id)
     if loaded and loaded.document != run.document:
         raise UsageError(f"`{run.dag_id}` has changed since that run began; start a new run")

@@ -26,7 +26,7 @@ from leoflow_runner.core.settings import ProjectSettings
 from leoflow_shim.core.suggest import did_you_mean
 
 
-class Target(NamedTuple):
+class RunTarget(NamedTuple):
     """The artifact to run, and the settings of its project."""
 
     document: Document
@@ -38,7 +38,7 @@ def state_folder(given: str | None) -> Path:
     return Path(given or Path(Workspace().projects(Options()).root_of(".", "."), ".leoflow")).absolute()
 
 
-def load_target(target: str, dag_id: str | None, project: str | None, options: Options) -> Target:
+def load_target(target: str, dag_id: str | None, project: str | None, options: Options) -> RunTarget:
     if os.path.isfile(target) and not target.endswith(".py"):
         document = read_artifact(target)
         if dag_id not in (None, document["dag_id"]):
@@ -68,10 +68,10 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
     return _runnable(json.loads(chosen[0].text), compilation.configs[chosen[0].file])
 
 
-def _runnable(document: Document, config: Config) -> Target:
+def _runnable(document: Document, config: Config) -> RunTarget:
     if (most := document.get("max_active_tasks", 1)) < 1:
         raise Refusal(f"`{document['dag_id']}` has max_active_tasks={most}, so no task could ever start")
-    return Target(document, config)
+    return RunTarget(document, config)
 
 
 def config_at(root: str, options: Options) -> Config:
