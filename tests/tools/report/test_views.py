@@ -21,7 +21,7 @@ def report(project, tmp_path, monkeypatch):
         notes = tuple(Note("first here", Span(file, *each)) for each in notes)
         stream = stream or io.StringIO()
         write_report(
-            [Diagnostic("a-rule", "error", message, "mend it", Span(file, *place), notes)], format, stream
+            [Diagnostic("a-rule", "error", message, "fix it", Span(file, *place), notes)], format, stream
         )
         return stream.getvalue()
 
@@ -42,7 +42,7 @@ def test_text(report):
         "1 | a = 1",
         "  | -",
         "  |",
-        "help: mend it",
+        "help: fix it",
         "",
     ]
 
@@ -68,7 +68,7 @@ def test_carets_line_up(report, source, place, line, carets):
     ("source", "place"), [("a = 1", ()), ("a = 1", (9, 1, 9, 2)), (b"\xff", (1, 1, 1, 2))]
 )
 def test_with_no_line_to_show_the_rest_remains(report, source, place):
-    assert report(source, place).splitlines()[2] == "help: mend it"
+    assert report(source, place).splitlines()[2] == "help: fix it"
 
 
 def test_a_terminal_gets_colour_but_no_markup_or_controls(report, monkeypatch):
@@ -90,7 +90,7 @@ def test_json(report):
             "rule": "a-rule",
             "severity": "error",
             "message": "it is wrong",
-            "help": "mend it",
+            "help": "fix it",
             "file": "dags/a.py",
             "line": 1,
             "column": 5,

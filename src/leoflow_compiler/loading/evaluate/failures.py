@@ -13,7 +13,7 @@ from leoflow_shim.symbolic.assumptions import subjects_of
 from leoflow_shim.symbolic.files import SideEffect, disk
 from leoflow_shim.symbolic.value import Opaque
 
-_GENERAL_HELP = "Airflow would fail to load the file in the same way; mend it here"
+_GENERAL_HELP = "Airflow would fail to load the file in the same way; fix it here"
 # A pattern in the exception's text, then a better message and the help.
 _KNOWN = (
     (
@@ -112,7 +112,7 @@ def _syntax(error: SyntaxError, importers: list[Place]) -> Finding:
     place = Place(str(error.filename) if in_file else session.file, line, column, *end)
     notes = (("imported from here", importers[-1]),) if importers else ()
     return Finding(
-        "syntax-error", "error", error.msg, "Python can't read this file; mend it here", place, notes
+        "syntax-error", "error", error.msg, "Python can't read this file; fix it here", place, notes
     )
 
 
