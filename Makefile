@@ -15,7 +15,7 @@ bytecode: .venv/.installed-dev
 quick: bytecode
 	$(BIN)/pytest -n auto --dist loadfile -m "not airflow and not slow"
 
-test: bytecode .venv-airflow/.installed .venv-airflow-3.2/.installed
+test: bytecode .venv-airflow/.installed .venv-airflow-3.2/.installed .venv-airflow-2.11/.installed
 	$(BIN)/pytest -n auto
 
 fuzz: bytecode .venv-airflow/.installed
@@ -57,7 +57,7 @@ $(BIN)/python:
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-airflow/bin/python --requirement $<
 	touch $@
 
-.venv-airflow-3.2/.installed: tests/airflow-3.2-requirements.txt | .venv/.installed-dev
-	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-airflow-3.2
-	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-airflow-3.2/bin/python --requirement $<
+.venv-airflow-%/.installed: tests/airflow-%-requirements.txt | .venv/.installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(@D)/bin/python --requirement $<
 	touch $@

@@ -14,6 +14,7 @@ from sources import write_files
 REPOSITORY = Path(__file__).parent.parent
 MARKERS_BY_FIXTURE = {
     "airflow_python": "airflow",
+    "airflow2_python": "airflow",
     "airflow_env": "airflow",
     "leoflow": "slow",
     "project": "slow",
@@ -98,6 +99,15 @@ def leoflow(tmp_path):
 def airflow_python():
     """The Python of the environment that holds real Airflow, the referee."""
     python = Path(os.environ.get("LEOFLOW_TEST_AIRFLOW_PYTHON", REPOSITORY / ".venv-airflow/bin/python"))
+    if not python.exists():
+        pytest.fail(f"{python} is missing; `make test` builds it")
+    return python
+
+
+@pytest.fixture(scope="session")
+def airflow2_python():
+    """The Python of the environment that holds Airflow 2.11."""
+    python = REPOSITORY / ".venv-airflow-2.11/bin/python"
     if not python.exists():
         pytest.fail(f"{python} is missing; `make test` builds it")
     return python

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from leoflow_artifact.model import Dag, Expansion, Param, Task
+from leoflow_artifact.real.airflow2 import dag_attribute, paths_of
 from leoflow_artifact.real.compare_arguments import ABSENT, RealArguments
 from leoflow_artifact.real.compare_schedule import compare_schedule, zone_name
 from leoflow_artifact.real.values import Matcher, encode_real, is_a
@@ -70,7 +71,7 @@ class _Comparison:
 
     def _options(self, dag: Dag, real: Any) -> None:
         for name in _OPTIONS:
-            theirs = getattr(real, name, None)
+            theirs = dag_attribute(real, name)
             if name not in dag.options and not theirs:
                 continue
             spellings = [encode_real(theirs)]
@@ -185,7 +186,7 @@ class _Comparison:
             # A file's module has another name under Airflow, and a foreign class may be re-exported.
             self._expect("operator_class", str(task.operator_class).rpartition(".")[2], kind.__name__)
         else:
-            self._expect("operator_class", task.operator_class, f"{kind.__module__}.{kind.__qualname__}")
+            self._expect("operator_class", task.operator_class, *paths_of(kind))
 
     def _arguments(self, task: Task, real: Any, mapped: bool) -> None:
         arguments = RealArguments(task, real, mapped)

@@ -14,10 +14,12 @@ from leoflow_artifact.airflow.argument_groups import (
     TASK_FIELDS,
 )
 from leoflow_artifact.model import Task
+from leoflow_artifact.real.airflow2 import in_new_names
 from leoflow_artifact.real.expectation import Expect
 from leoflow_artifact.real.recorder import given_to
 from leoflow_artifact.real.snapshots import collections_held_by
 from leoflow_artifact.real.values import encode_real
+from leoflow_artifact.real.versions import defined_in, operator_module
 from leoflow_artifact.values import Json, decode, duration_seconds, tag_of
 
 _NOT_ARGS = frozenset({*PLACEMENT, *TASK_FIELDS, *SETUP_FLAGS, "mode"})
@@ -40,6 +42,10 @@ class RealArguments:
             **(real.task_group.default_args if real.task_group else {}),
         }
         self._defaults |= self._given.arguments.get("default_args") or {}
+        self._held = in_new_names(real.operator_class, self._held, task.args)
+        self._given = self._given._replace(
+            arguments=in_new_names(real.operator_class, self._given.arguments, task.args)
+        )
 
     def compare(self, expect: Expect) -> None:
         for name, ours in self._task.args.items():
@@ -100,19 +106,22 @@ class RealArguments:
     def _set_by_author(self) -> set[str]:
         held, given = self._held, self._given
         if self._mapped:
-            from airflow.sdk.bases.operator import OPERATOR_DEFAULTS
-
-            names = held.keys() - {*OPERATOR_DEFAULTS, *_DATES}
+            names = held.keys() - {*_partial_defaults(), *_DATES}
         else:
             names = given.arguments.keys() | (given.defaults.keys() & held.keys())
         names -= {*_NOT_ARGS, "definition_name"}
         return {name for name in names if name not in _IMPLIED or held.get(name)}
 
 
+def _partial_defaults() -> Any:
+    """What `partial` fills in for the author."""
+    module = operator_module()
+    return getattr(module, "OPERATOR_DEFAULTS", None) or module._PARTIAL_DEFAULTS
+
+
 def _declared_default(kind: type, name: str) -> Iterator[Any]:
     """What an instance of a mapped task will get, where Airflow's configuration gives the default."""
-    from airflow.sdk.configuration import conf
-
+    conf = defined_in("conf", "airflow.sdk.configuration", "airflow.configuration")
     if name == "timeout":
         yield conf.getfloat("sensors", "default_timeout")
     for ancestor in kind.__mro__[:-1]:

@@ -22,6 +22,8 @@ _TIMETABLES = {
     "EventsTimetable": "events",
     "AssetTriggeredTimetable": "assets",
     "AssetOrTimeSchedule": "assets_or_time",
+    "DatasetTriggeredTimetable": "assets",
+    "DatasetOrTimeSchedule": "assets_or_time",
 }
 
 
@@ -53,7 +55,9 @@ def compare_schedule(expect: Expect, field: str, ours: Schedule, real: Any) -> N
             encode_real(sorted(real.event_dates)),
         )
     if ours.assets:
-        expect(f"{field}.assets", ours.assets, encode_real(real.asset_condition))
+        expect(
+            f"{field}.assets", ours.assets, encode_real(_first(real, "asset_condition", "dataset_condition"))
+        )
     if ours.time:
         compare_schedule(expect, f"{field}.time", ours.time, real.timetable)
 

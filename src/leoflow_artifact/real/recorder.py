@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from leoflow_artifact.real.snapshots import ArgumentSnapshot
 from leoflow_artifact.real.values import encode_real
+from leoflow_artifact.real.versions import operator_module
 from leoflow_artifact.values import Json
 
 
@@ -31,9 +32,7 @@ def given_to(task: object) -> RecordedArguments:
 
 def record_arguments(translate: Callable[[Any, dict[str, Any]], dict[str, Any]] | None = None) -> None:
     """`translate` may rewrite a call's arguments first."""
-    from airflow.sdk import BaseOperator
-    from airflow.sdk.bases import operator
-
+    operator = operator_module()
     taken: dict[str, Any] = {}
     merge = operator.get_merged_defaults
 
@@ -65,6 +64,6 @@ def record_arguments(translate: Callable[[Any, dict[str, Any]], dict[str, Any]] 
         return whole.replace(parameters=list(whole.parameters.values())[1:])
 
     operator.get_merged_defaults = merge_watched
-    type(BaseOperator).__call__ = build
+    type(operator.BaseOperator).__call__ = build
     # Airflow inspects its classes' signatures, which would otherwise become that of `build`.
-    type(BaseOperator).__signature__ = property(signature)
+    type(operator.BaseOperator).__signature__ = property(signature)

@@ -13,7 +13,10 @@ from typing import Any
 from leoflow_artifact.document import from_document
 from leoflow_artifact.real.compare import differences
 from leoflow_artifact.real.imports import enter_project
+from leoflow_artifact.real.plugins import Plugins
 from leoflow_artifact.real.recorder import record_arguments
+from leoflow_artifact.real.storing import storing_error, warm_up
+from leoflow_artifact.real.versions import asset_class, defined_in
 
 
 def main() -> None:
@@ -23,8 +26,10 @@ def main() -> None:
     os.dup2(2, 1)
     warnings.simplefilter("ignore")
     import airflow
-    import airflow.dag_processing.dagbag
 
+    _dag_bag_class()
+    plugins = Plugins()
+    warm_up()
     record_arguments()
     replies.write(json.dumps({"airflow": airflow.__version__}) + "\n")
     for line in requests:
@@ -36,7 +41,7 @@ def main() -> None:
         if (child := os.fork()) == 0:
             try:
                 with os.fdopen(writing, "w") as stream:
-                    stream.write(json.dumps(_answer(request)))
+                    stream.write(json.dumps(_answer(request, plugins)))
             finally:
                 os._exit(0)
         os.close(writing)
@@ -58,19 +63,25 @@ def _import_ahead(modules: list[str]) -> None:
 def _load_asset_schemes() -> None:
     """The first URI with a scheme makes Airflow import from each provider, so that is done once too."""
     with contextlib.suppress(Exception):
-        importlib.import_module("airflow.sdk").Asset("any://where")
+        asset_class()("any://where")
 
 
-def _answer(request: dict[str, Any]) -> dict[str, Any]:
-    from airflow.dag_processing.dagbag import DagBag
+def _dag_bag_class() -> Any:
+    return defined_in("DagBag", "airflow.dag_processing.dagbag", "airflow.models.dagbag")
 
+
+def _answer(request: dict[str, Any], plugins: Plugins) -> dict[str, Any]:
     try:
         os.environ.update(request["environment"])
         enter_project(request["root"], request["import_roots"], request["packages"], request["paths"])
-        bag = DagBag(dag_folder=request["file"], safe_mode=False, collect_dags=False)
+        if request["plugins"]:
+            plugins.load_from(request["plugins"])
+        bag = _dag_bag_class()(dag_folder=request["file"], safe_mode=False, collect_dags=False)
         bag.process_file(request["file"], safe_mode=False)
         if bag.import_errors:
             return {"error": next(iter(bag.import_errors.values())).strip()}
+        if error := storing_error(bag.dags.values()):
+            return {"error": error}
         compiled = [from_document(document) for document in request["artifacts"]]
         found = {
             dag.dag_id: differences(dag, bag.dags[dag.dag_id], request["root"])

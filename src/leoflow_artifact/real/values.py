@@ -9,6 +9,8 @@ import pathlib
 from typing import Any
 
 from leoflow_artifact.docstrings import normal_docstring
+from leoflow_artifact.real.airflow2 import is_airflow_2
+from leoflow_artifact.real.versions import asset_class
 from leoflow_artifact.values import (
     Encoder,
     Json,
@@ -30,7 +32,7 @@ class _RealEncoder(Encoder):
     def other(self, value: Any) -> Json:
         if is_a(value, "XComArg"):
             return self._xcom(value)
-        if is_a(value, "BaseAsset", "SerializedAssetBase"):
+        if is_a(value, "BaseAsset", "SerializedAssetBase", "BaseDataset"):
             return self._asset(value)
         if is_a(value, "LiteralValue"):
             return {"$literal": self.encode(value.value)}
@@ -73,6 +75,8 @@ class _RealEncoder(Encoder):
         held = {key: self.encode(getattr(value, key, None)) for key in ("name", "uri", "group", "extra")}
         held = {key: item for key, item in held.items() if item and (key, item) != ("group", "asset")}
         kind = type(value).__name__
+        if is_a(value, "Dataset"):
+            held = {"name": held["uri"], **held}
         return {"$asset_ref" if "Ref" in kind else "$asset_alias" if "Alias" in kind else "$asset": held}
 
 
@@ -141,8 +145,10 @@ class Matcher:
 
     def _same_asset(self, ours: Json, theirs: Json) -> bool:
         if isinstance(ours["uri"], str) and ours["uri"] != theirs["uri"]:
-            from airflow.sdk import Asset
-
             # A provider may refine the normal form, as by adding a default port.
-            ours = {**ours, "uri": Asset(name="asset", uri=ours["uri"]).uri}
+            if is_airflow_2():
+                uri = asset_class()(ours["uri"]).uri
+                ours = {**ours, "name": uri, "uri": uri}
+            else:
+                ours = {**ours, "uri": asset_class()(name="asset", uri=ours["uri"]).uri}
         return all(self.same(ours.get(key), theirs.get(key)) for key in ("name", "uri", "group", "extra"))

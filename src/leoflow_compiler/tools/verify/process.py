@@ -30,8 +30,17 @@ class AirflowProcess:
         if not line:
             self._log.seek(0)
             last = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise UsageError(f"{self._python} can't run Airflow 3.2 or later: {last}")
+            raise UsageError(f"{self._python} can't run Airflow 2.11 or later: {last}")
         return dict(json.loads(line))
+
+
+def _own_database(home: str) -> dict[str, str]:
+    """These outrank airflow.cfg and the `_CMD` and `_SECRET` forms, so the user's database stays shut."""
+    return {
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home}/airflow.db",
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN_ASYNC": f"sqlite+aiosqlite:///{home}/airflow.db",
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_SCHEMA": "",
+    }
 
 
 @contextmanager
@@ -42,6 +51,7 @@ def start_airflow(python: str, settings: Mapping[str, str]) -> Iterator[AirflowP
             "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
             **os.environ,
             **settings,
+            **_own_database(home),
             # The order of sets must be the one that the compiler saw.
             "PYTHONHASHSEED": "0",
             "PYTHONDONTWRITEBYTECODE": "1",

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from leoflow_artifact.airflow.settings import ALL_SETTINGS
@@ -89,11 +90,20 @@ class Referee:
             "import_roots": job.import_roots,
             "packages": job.packages,
             "paths": job.paths,
+            "plugins": _plugins_folder(job.root, job.import_roots),
             "environment": environment,
             "artifacts": artifacts,
             "providers": sorted(path.rpartition(".")[0] for path in classes if path.startswith("airflow.")),
         }
         return self._process_for(environment).ask(request)
+
+
+def _plugins_folder(root: str, import_roots: Iterable[str]) -> str | None:
+    for folder in (*import_roots, "plugins"):
+        path = Path(root, folder)
+        if path.name == "plugins" and path.is_dir():
+            return str(path)
+    return None
 
 
 @contextmanager
