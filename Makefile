@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes
+.PHONY: differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -20,6 +20,9 @@ test: bytecode .venv-airflow/.installed .venv-airflow-3.2/.installed .venv-airfl
 
 fuzz: bytecode .venv-airflow/.installed
 	PYTHONPATH=tests $(BIN)/python -m generated
+
+differential: bytecode .venv-airflow/.installed
+	PYTHONPATH=tests $(BIN)/python -m differential
 
 golden: bytecode
 	$(BIN)/pytest tests/test_golden.py --update-golden
