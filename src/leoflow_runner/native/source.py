@@ -20,7 +20,8 @@ from leoflow_runner.native.imports import Finder
 from leoflow_runner.native.link import get_current_context
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
-from leoflow_shim.core.session import DAG_MODULE_PREFIX, Stop, session
+from leoflow_shim.core.findings import Stop
+from leoflow_shim.core.session import DAG_MODULE_PREFIX, session
 from leoflow_shim.imports import modules
 from leoflow_shim.symbolic.state import ValueState
 from leoflow_shim.symbolic.value import RuntimeValue

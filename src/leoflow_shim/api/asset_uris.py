@@ -8,7 +8,8 @@ from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit, urlunsplit
 
 from leoflow_shim.api.names import other_version
 from leoflow_shim.core.session import session
-from leoflow_shim.symbolic.value import RuntimeValue, derive_call, holds_runtime
+from leoflow_shim.symbolic.changed import holds_runtime
+from leoflow_shim.symbolic.value import RuntimeValue, derive_call
 
 
 class _Scheme(NamedTuple):

@@ -20,8 +20,9 @@ from leoflow_shim.core.facts import Keeping
 from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
+from leoflow_shim.symbolic.concrete import need, plain_text
 from leoflow_shim.symbolic.text import text_of
-from leoflow_shim.symbolic.value import RuntimeValue, need, plain_text
+from leoflow_shim.symbolic.value import RuntimeValue
 
 # What BaseOperator keeps of the other arguments that may be collections.
 KEEPS: dict[str, Keeping] = {"executor_config": "nonempty", "resources": "copy"}

@@ -20,8 +20,9 @@ from leoflow_shim.api.settings import setting
 from leoflow_shim.core.facts import Attribute, OperatorFacts
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.changed import tainted
 from leoflow_shim.symbolic.text import text_of
-from leoflow_shim.symbolic.value import RuntimeValue, tainted, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, unknown
 
 _ROOTS: dict[str, type[BaseOperator]] = {kind._leo_path: kind for kind in (BaseOperator, BaseSensorOperator)}
 _NOT_FOR_THE_BASES = frozenset({*base.BASE_DEFAULTS, *PLACEMENT})

@@ -22,10 +22,12 @@ from leoflow_shim.api.timetables import timetable_for
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import PlainXComArg
 from leoflow_shim.core.exceptions import airflow_exception
-from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
+from leoflow_shim.symbolic.concrete import need, opened, plain_text
 from leoflow_shim.symbolic.ordering import ordered
-from leoflow_shim.symbolic.value import RuntimeValue, need, opened, plain_text
+from leoflow_shim.symbolic.value import RuntimeValue
 
 # Arguments that go into the artifact's `options` as given, with their defaults.
 OPTIONS: dict[str, Any] = {

@@ -9,9 +9,10 @@ from leoflow_artifact.airflow.settings import TIMEZONE
 from leoflow_shim.api.settings import default_timezone, setting
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.changed import holds_runtime
 from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.text import call_text
-from leoflow_shim.symbolic.value import RuntimeValue, derive_call, holds_runtime, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, derive_call, unknown
 
 
 def in_utc(value: Any, argument: str) -> Any:

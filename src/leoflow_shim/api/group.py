@@ -12,8 +12,9 @@ from leoflow_shim.api.documents import documentation
 from leoflow_shim.api.keeping import deep_copy
 from leoflow_shim.api.wiring import Node, Wirable, as_list, check_id
 from leoflow_shim.core.exceptions import airflow_exception
-from leoflow_shim.core.session import Place, session
-from leoflow_shim.symbolic.value import opened, plain_text
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.concrete import opened, plain_text
 
 if TYPE_CHECKING:
     from leoflow_shim.api.dag import DAG

@@ -15,10 +15,11 @@ from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.core.facts import OperatorFacts
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.files import disk
-from leoflow_shim.symbolic.state import ValueState
+from leoflow_shim.symbolic.state import Opaque, ValueState
 from leoflow_shim.symbolic.text import call_text
-from leoflow_shim.symbolic.value import Opaque, RuntimeValue, derive_call, need, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, derive_call, unknown
 
 _REQUIRED = inspect.Parameter.empty
 

@@ -10,7 +10,8 @@ from typing import Any
 from leoflow_shim.api.wiring import Wirable
 from leoflow_shim.core.facts import Keeping
 from leoflow_shim.core.session import session
-from leoflow_shim.symbolic.value import RuntimeValue, current
+from leoflow_shim.symbolic.changed import current
+from leoflow_shim.symbolic.value import RuntimeValue
 
 _COLLECTIONS = (list, dict, set, deque, bytearray)
 

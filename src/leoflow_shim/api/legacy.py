@@ -8,9 +8,10 @@ from typing import Any
 
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import table
+from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import Subject, with_fix_hint
 from leoflow_shim.core.rule_ids import RuleId
-from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.hooks import hooks
 
 # Any argument that may be an old one, so that the common case is one set operation.

@@ -23,7 +23,7 @@ from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import ExpandCall
 from leoflow_shim.core.session import session
-from leoflow_shim.symbolic.value import need, plain_text
+from leoflow_shim.symbolic.concrete import need, plain_text
 
 # A mapped task has these too, but they can't be assigned.
 _READ_ONLY = frozenset(

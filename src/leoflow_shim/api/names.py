@@ -9,9 +9,10 @@ from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_shim.api import legacy
 from leoflow_shim.core.facts import Symbol
+from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import Subject
 from leoflow_shim.core.rule_ids import RuleId
-from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
 
 OPERATOR_NAME = re.compile(r"(Operator|Sensor|Transfer)(Async)?$")

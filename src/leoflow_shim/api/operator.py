@@ -29,7 +29,7 @@ from leoflow_shim.core.facts import Keeping, OperatorFacts
 from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
-from leoflow_shim.symbolic.value import need, plain_text
+from leoflow_shim.symbolic.concrete import need, plain_text
 
 
 def with_defaults(init: Callable[..., None], names: Collection[str], required: Collection[str]) -> Any:

@@ -9,7 +9,8 @@ from typing import Any
 from leoflow_shim.api.keeping import deep_copy, have_same_contents
 from leoflow_shim.core.exceptions import airflow_exception
 from leoflow_shim.core.session import session
-from leoflow_shim.symbolic.value import holds_runtime, opened
+from leoflow_shim.symbolic.changed import holds_runtime
+from leoflow_shim.symbolic.concrete import opened
 
 
 class ArgNotSet:

@@ -13,8 +13,9 @@ from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.wiring import Node, Wirable, as_list
 from leoflow_shim.api.xcom import ExpandCall, PlainXComArg, doubtful_references_in, references_in
-from leoflow_shim.core.session import Place, session
-from leoflow_shim.symbolic.value import opened
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.concrete import opened
 
 if TYPE_CHECKING:
     from leoflow_shim.api.dag import DAG

@@ -22,8 +22,9 @@ from leoflow_shim.api.task import TriggerRule, merged_defaults
 from leoflow_shim.api.xcom import ExpandCall, PlainXComArg, XComArg
 from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.decorated import Decorated
-from leoflow_shim.symbolic.value import RuntimeValue, need
+from leoflow_shim.symbolic.value import RuntimeValue
 
 
 def get_unique_task_id(task_id: Any, dag: Any = None, task_group: Any = None) -> Any:

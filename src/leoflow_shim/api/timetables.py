@@ -9,8 +9,9 @@ from typing import Any
 from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
 from leoflow_shim.api.assets import AssetAll, BaseAsset
 from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.concrete import need, plain_text
 from leoflow_shim.symbolic.text import call_text, text_of
-from leoflow_shim.symbolic.value import RuntimeValue, need, plain_text
+from leoflow_shim.symbolic.value import RuntimeValue
 
 _PURPOSE = "the schedule"
 

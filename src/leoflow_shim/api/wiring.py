@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from leoflow_shim.core.session import Place, session
-from leoflow_shim.symbolic.value import RuntimeValue, current, refuse_as_structure
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.changed import current
+from leoflow_shim.symbolic.value import RuntimeValue, refuse_as_structure
 
 if TYPE_CHECKING:
     from leoflow_shim.api.dag import DAG

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from leoflow_shim.api.params import NOTSET
 from leoflow_shim.api.wiring import Node, Wirable
-from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.changed import current
+from leoflow_shim.symbolic.concrete import plain_text
 from leoflow_shim.symbolic.text import call_text
-from leoflow_shim.symbolic.value import RuntimeValue, current, plain_text
+from leoflow_shim.symbolic.value import RuntimeValue
 
 if TYPE_CHECKING:
     from leoflow_shim.api.label import EdgeModifier

@@ -1,1 +1,1 @@
-"""The state of one load, and what the shim is told about Airflow."""
+"""The state of one load, and what the shim knows about Airflow."""

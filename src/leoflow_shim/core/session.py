@@ -5,63 +5,28 @@ The native host uses the same object, without a load, when it builds operators t
 
 from __future__ import annotations
 
-import itertools
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from leoflow_shim.core.facts import Lookup
-from leoflow_shim.core.problems import Problem, Severity
+from leoflow_shim.core.findings import Finding, Stop, explained
+from leoflow_shim.core.places import Handler, Line, Place, is_within, place_in
+from leoflow_shim.core.problems import Severity
 from leoflow_shim.core.rule_ids import RuleId
 
 # Prefixed to the DAG file's module name, as in Airflow, so that `calendar.py` shadows nothing.
 DAG_MODULE_PREFIX = "leoflow_dag_"
 
 
-class Place(NamedTuple):
-    """As CPython counts: lines from 1, columns in UTF-8 bytes from 0."""
-
-    file: str
-    line: int = 1
-    column: int = 0
-    end_line: int = 1
-    end_column: int = 0
-
-
-class Line(NamedTuple):
-    file: str
-    number: int
-
-
-class Handler(NamedTuple):
-    """An `except` clause that lets loading go on, or a `finally` that ends in a jump."""
-
-    # The lines that it covers, and its own.
-    first: int
-    last: int
-    line: int
-
-
-@dataclass(frozen=True)
-class Finding(Problem):
-    """A problem met while the file runs."""
-
-    place: Place
-    notes: tuple[tuple[str, Place], ...] = ()
-    # Narrows the place, when that is a call, to this keyword argument.
-    argument: str | None = None
-
-
-class Stop(BaseException):
-    """Ends the evaluation after an error was recorded; an `except Exception` doesn't catch it."""
-
-
 @dataclass
 class LoadedFile:
+    """A source file that runs with the guards in it."""
+
     # False for an installed package that runs against the shim: messages point past it, at the project.
     in_project: bool = True
     # Line ranges in which an exception would be caught, and those in which an ImportError would.
@@ -102,7 +67,7 @@ class Session:
     open_handlers: list[Line] = field(default_factory=list)
     # Its top level is running.
     loading: bool = False
-    # It looked at the call stack, which tells it its own path as `__file__` does.
+    # It looked at the call stack, which gives it its own path as `__file__` does.
     saw_own_path: bool = False
     # Classes behind the `@task` variants in use.
     decorator_uses: list[tuple[str, Place]] = field(default_factory=list)
@@ -141,12 +106,15 @@ class Session:
         """
         if self.open_handlers and not imports:
             return True
-        frames = itertools.islice(self._frames(), 1 if only else None)
-        return any(
-            first <= frame.f_lineno <= last
-            for frame, loaded in frames
-            for first, last in (loaded.import_caught if imports else loaded.caught)
-        )
+        for frame, loaded in self._frames():
+            ranges = loaded.caught
+            if imports:
+                ranges = loaded.import_caught
+            if is_within(frame.f_lineno, ranges):
+                return True
+            if only:
+                break
+        return False
 
     def handlers(self) -> tuple[Line, ...]:
         """Those that an exception raised now could end in."""
@@ -161,7 +129,7 @@ class Session:
         """Whether the running expression is a decorator, or stands in a class's body."""
         for frame, loaded in self._frames():
             in_class = frame.f_code.co_name != "<module>" and not frame.f_code.co_flags & CO_OPTIMIZED
-            return in_class or any(first <= frame.f_lineno <= last for first, last in loaded.decorators)
+            return in_class or is_within(frame.f_lineno, loaded.decorators)
         return False
 
     def _frames(self) -> Iterator[tuple[FrameType, LoadedFile]]:
@@ -226,22 +194,6 @@ class Session:
     ) -> NoReturn:
         """Raise as Airflow would; if nothing catches it, this is the error that is reported."""
         raise explained(raised(message), self.finding("error", rule, message, help, place, **details))
-
-
-def explained(error: Exception, finding: Finding) -> Exception:
-    vars(error)["leoflow_finding"] = finding
-    return error
-
-
-_POSITIONS_BY_ID: dict[int, tuple[CodeType, list[Any]]] = {}
-
-
-def place_in(code: CodeType, instruction: int) -> Place:
-    # Keyed by identity: hashing a code object takes as long as the code is.
-    if id(code) not in _POSITIONS_BY_ID:
-        _POSITIONS_BY_ID[id(code)] = (code, list(code.co_positions()))
-    line, end_line, column, end_column = _POSITIONS_BY_ID[id(code)][1][max(instruction, 0) // 2]
-    return Place(code.co_filename, line or 1, column or 0, end_line or line or 1, end_column or 0)
 
 
 session = Session()

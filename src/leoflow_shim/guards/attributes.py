@@ -16,9 +16,10 @@ from leoflow_shim.guards import library
 from leoflow_shim.guards.frames import caller_of
 from leoflow_shim.guards.unknown_classes import UnknownBase
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.changed import current
 from leoflow_shim.symbolic.environment import environ
 from leoflow_shim.symbolic.text import text_of
-from leoflow_shim.symbolic.value import RuntimeValue, current, derive, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, derive, unknown
 
 
 def attribute(owner: Any, name: str) -> Any:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from leoflow_shim.symbolic.changed import holds_runtime
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.text import call_text, name_of
-from leoflow_shim.symbolic.value import derive, derive_call, holds_runtime, need
+from leoflow_shim.symbolic.value import derive, derive_call
 
 _remembered: dict[tuple[object, str], Any] = {}
 

@@ -14,8 +14,9 @@ from leoflow_shim.guards.library_call import LibraryCall
 from leoflow_shim.guards.ownership import FUNCTIONS, is_ours
 from leoflow_shim.guards.replacements import REPLACEMENTS
 from leoflow_shim.guards.unmade import watch_result
+from leoflow_shim.symbolic.changed import current, tainted
 from leoflow_shim.symbolic.state import UNKNOWN, ValueState
-from leoflow_shim.symbolic.value import RuntimeValue, current, tainted
+from leoflow_shim.symbolic.value import RuntimeValue
 
 _SLOTS = (types.MethodWrapperType, types.WrapperDescriptorType)
 _STORAGE = ("__getattribute__", "__setattr__")

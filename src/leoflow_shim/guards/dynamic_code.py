@@ -10,8 +10,10 @@ from typing import Any
 from leoflow_shim.core.session import session
 from leoflow_shim.guards.revealed import hide_names
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.concrete import need
+from leoflow_shim.symbolic.shadows import sources_of
 from leoflow_shim.symbolic.text import text_of
-from leoflow_shim.symbolic.value import RuntimeValue, derive_call, need, sources_of
+from leoflow_shim.symbolic.value import RuntimeValue, derive_call
 
 # Code that was compiled from text which may hold secrets, by identity: the text's expression and sources.
 _secret_code: dict[int, tuple[types.CodeType, str, frozenset[Source]]] = {}

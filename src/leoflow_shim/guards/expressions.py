@@ -27,23 +27,14 @@ from leoflow_shim.guards.logic import (
 from leoflow_shim.guards.revealed import captured, enum_members, enum_value, secret_literal, subject
 from leoflow_shim.guards.unmade import check_discarded, enter_block, leave_block
 from leoflow_shim.symbolic.assumptions import Source, settle_inside_try
+from leoflow_shim.symbolic.changed import current, holds, holds_runtime, tainted
+from leoflow_shim.symbolic.concrete import opened
 from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.ordering import ordered, with_sets_arranged
-from leoflow_shim.symbolic.state import ValueState
+from leoflow_shim.symbolic.shadows import is_knowable
+from leoflow_shim.symbolic.state import Opaque, ValueState
 from leoflow_shim.symbolic.text import text_of
-from leoflow_shim.symbolic.value import (
-    Opaque,
-    RuntimeValue,
-    binary,
-    current,
-    derive,
-    holds,
-    holds_runtime,
-    is_knowable,
-    opened,
-    tainted,
-    unknown,
-)
+from leoflow_shim.symbolic.value import RuntimeValue, binary, derive, unknown
 
 _CONVERSIONS: dict[int, Callable[[Any], Any]] = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 

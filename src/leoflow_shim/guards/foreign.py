@@ -20,13 +20,14 @@ from leoflow_shim.guards.unmade import (
     unmade_call,
 )
 from leoflow_shim.symbolic.assumptions import Source, warn_of_effect
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.decorated import REAL_IMPORTS_HELP, Decorated
 from leoflow_shim.symbolic.environment import connection, environ
 from leoflow_shim.symbolic.files import CONNECTS
 from leoflow_shim.symbolic.outcomes import may_raise
 from leoflow_shim.symbolic.state import ValueState
 from leoflow_shim.symbolic.text import call_text, text_of
-from leoflow_shim.symbolic.value import RuntimeValue, need, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, unknown
 
 _OPERATOR_MODULE = re.compile(r"\.(operators|sensors|transfers)\.|(Operator|Sensor)(Async)?$")
 _HTTP_CALL = re.compile(r"(requests|httpx)\.(get|post|put|patch|delete|head|request)")

@@ -16,9 +16,11 @@ from types import FrameType
 from typing import Any
 
 from leoflow_shim import symbolic
-from leoflow_shim.core.session import place_in, session
+from leoflow_shim.core.places import place_in
+from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
-from leoflow_shim.symbolic.value import RuntimeValue, derive_call, need, unknown
+from leoflow_shim.symbolic.concrete import need
+from leoflow_shim.symbolic.value import RuntimeValue, derive_call, unknown
 
 # Their frames stand between two of the project's where Airflow would have none.
 _GUARDING_FOLDERS = (f"{__package__}.", f"{symbolic.__name__}.")

@@ -7,12 +7,14 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from leoflow_shim.core.session import Line, session
+from leoflow_shim.core.places import Line
+from leoflow_shim.core.session import session
 from leoflow_shim.guards.function_uses import uses_of
 from leoflow_shim.guards.ownership import is_projects_class
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.changed import current, tainted
 from leoflow_shim.symbolic.outcomes import Supposed
-from leoflow_shim.symbolic.value import RuntimeValue, current, tainted, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, unknown
 
 
 def _unknown_error(error: Supposed) -> RuntimeValue:

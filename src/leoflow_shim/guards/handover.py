@@ -16,10 +16,11 @@ from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
 from leoflow_shim.guards.reach import READ_ONLY, Reach
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.changed import tainted
 from leoflow_shim.symbolic.environment import environ
-from leoflow_shim.symbolic.state import UNKNOWN, ValueState
+from leoflow_shim.symbolic.state import UNKNOWN, Symbolic, ValueState
 from leoflow_shim.symbolic.text import shorten, text_of
-from leoflow_shim.symbolic.value import RuntimeValue, derive, tainted
+from leoflow_shim.symbolic.value import RuntimeValue, derive
 
 # By package, then identity: the project's code that it was handed, and may call on any later occasion.
 _kept: dict[str, dict[int, object]] = {}
@@ -143,7 +144,7 @@ def _taint(value: Any, text: str, call: ValueState) -> None:
         _hide_items(value, after)
 
 
-def _hide_items(collection: Any, whole: RuntimeValue) -> None:
+def _hide_items(collection: Any, whole: Symbolic) -> None:
     """Libraries read items with no guard, so those must turn unknown too."""
     if type(collection) not in (list, dict):
         return

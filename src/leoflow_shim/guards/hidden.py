@@ -13,8 +13,8 @@ from typing import Any
 from leoflow_shim.guards import library
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.files import disk, importing_library
-from leoflow_shim.symbolic.state import ValueState
-from leoflow_shim.symbolic.value import Opaque, RuntimeValue
+from leoflow_shim.symbolic.state import Opaque, ValueState
+from leoflow_shim.symbolic.value import RuntimeValue
 
 _WATCHED_PACKAGES = frozenset({"pendulum", "dateutil", "jinja2", "email"})
 _PARSERS = frozenset({"parse", "from_format"})

@@ -11,29 +11,18 @@ from leoflow_shim.core.session import session
 from leoflow_shim.guards import callbacks, library
 from leoflow_shim.guards.hidden import call_watched, without_address
 from leoflow_shim.symbolic.assumptions import Source, assume, settle_inside_try, warn_of_effect
+from leoflow_shim.symbolic.changed import current, holds_runtime
+from leoflow_shim.symbolic.concrete import opened
 from leoflow_shim.symbolic.environment import environ, side_effect
 from leoflow_shim.symbolic.files import SideEffect, disk
 from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.ordering import is_unordered, ordered, with_sets_arranged
 from leoflow_shim.symbolic.outcomes import may_raise
 from leoflow_shim.symbolic.readings import collecting, under_way
-from leoflow_shim.symbolic.state import UNKNOWN, ValueState
+from leoflow_shim.symbolic.shadows import is_knowable, sources_of
+from leoflow_shim.symbolic.state import CONTAINERS, IMMUTABLE, UNKNOWN, Opaque, ValueState
 from leoflow_shim.symbolic.text import call_text, name_of
-from leoflow_shim.symbolic.value import (
-    CONTAINERS,
-    IMMUTABLE,
-    Opaque,
-    RuntimeValue,
-    current,
-    derive,
-    derive_call,
-    holds_runtime,
-    is_knowable,
-    keep_error_symbolic,
-    opened,
-    sources_of,
-    unknown,
-)
+from leoflow_shim.symbolic.value import RuntimeValue, derive, derive_call, keep_error_symbolic, unknown
 
 _GIVING_TEXT = ("repr", "ascii", "format", "format_map", "pformat", "dumps")
 

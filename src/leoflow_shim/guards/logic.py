@@ -10,17 +10,10 @@ from leoflow_shim.api.wiring import Wirable
 from leoflow_shim.api.xcom import doubtful_references_in
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source, speculating
+from leoflow_shim.symbolic.changed import current, holds
 from leoflow_shim.symbolic.environment import environ
 from leoflow_shim.symbolic.text import text_of
-from leoflow_shim.symbolic.value import (
-    RuntimeValue,
-    borrowing,
-    current,
-    derive,
-    holds,
-    same_definition,
-    unknown,
-)
+from leoflow_shim.symbolic.value import RuntimeValue, borrowing, derive, same_definition, unknown
 
 # The left operand or condition of each expression under way, by a number that the rewriter gave it.
 _pending: dict[int, Any] = {}

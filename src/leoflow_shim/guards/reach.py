@@ -23,11 +23,12 @@ from leoflow_shim.core.session import session
 from leoflow_shim.guards import library
 from leoflow_shim.guards.function_uses import Uses, uses_of
 from leoflow_shim.guards.ownership import is_projects_class
+from leoflow_shim.symbolic.changed import tainted
 from leoflow_shim.symbolic.decorated import Decorated
 from leoflow_shim.symbolic.environment import environ
-from leoflow_shim.symbolic.state import UNKNOWN
+from leoflow_shim.symbolic.state import IMMUTABLE, UNKNOWN
 from leoflow_shim.symbolic.text import name_of, text_of
-from leoflow_shim.symbolic.value import IMMUTABLE, RuntimeValue, tainted
+from leoflow_shim.symbolic.value import RuntimeValue
 
 # A depth at which nothing is changed.
 READ_ONLY = 1000

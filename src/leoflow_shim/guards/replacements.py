@@ -14,20 +14,14 @@ from leoflow_shim.guards.hidden import without_address
 from leoflow_shim.guards.logic import identity, membership
 from leoflow_shim.guards.ownership import is_ours
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.changed import current, holds_runtime
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.environment import environ, expand_variables
 from leoflow_shim.symbolic.files import disk
 from leoflow_shim.symbolic.ordering import arranged, with_sets_arranged
-from leoflow_shim.symbolic.state import ValueState
+from leoflow_shim.symbolic.state import Opaque, ValueState
 from leoflow_shim.symbolic.text import call_text
-from leoflow_shim.symbolic.value import (
-    Opaque,
-    RuntimeValue,
-    current,
-    derive_call,
-    holds_runtime,
-    need,
-    unknown,
-)
+from leoflow_shim.symbolic.value import RuntimeValue, derive_call, unknown
 
 
 def _needing(function: Callable[..., Any], *positions: int) -> Callable[..., Any]:

@@ -13,9 +13,12 @@ from typing import Any
 
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
-from leoflow_shim.symbolic.state import ValueState
+from leoflow_shim.symbolic.changed import current, tainted
+from leoflow_shim.symbolic.concrete import need
+from leoflow_shim.symbolic.shadows import sources_of
+from leoflow_shim.symbolic.state import CONTAINERS, ValueState
 from leoflow_shim.symbolic.text import text_of
-from leoflow_shim.symbolic.value import CONTAINERS, RuntimeValue, current, need, sources_of, tainted, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, unknown
 
 _PLAIN_DATA = (str, bytes, int, float, *CONTAINERS)
 # By a number that the rewriter gave the statement.

@@ -9,8 +9,11 @@ from typing import Any
 from leoflow_shim.core.session import session
 from leoflow_shim.guards.foreign import Foreign
 from leoflow_shim.guards.unknown_classes import UnknownBase
+from leoflow_shim.symbolic.changed import current
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.decorated import Decorated
-from leoflow_shim.symbolic.value import RuntimeValue, current, derive_call, is_knowable, need
+from leoflow_shim.symbolic.shadows import is_knowable
+from leoflow_shim.symbolic.value import RuntimeValue, derive_call
 
 
 def is_instance(value: Any, kinds: Any) -> Any:

@@ -8,16 +8,19 @@ from typing import Any
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.wiring import Node
+from leoflow_shim.core.findings import Stop
+from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import blame_package
-from leoflow_shim.core.session import Place, Stop, session
+from leoflow_shim.core.session import session
 from leoflow_shim.guards.handover import hand_over
 from leoflow_shim.guards.library import is_logging
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.changed import holds
 from leoflow_shim.symbolic.decorated import REAL_IMPORTS_HELP
 from leoflow_shim.symbolic.outcomes import may_raise
 from leoflow_shim.symbolic.state import ValueState
 from leoflow_shim.symbolic.text import call_text
-from leoflow_shim.symbolic.value import RuntimeValue, holds, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, unknown
 
 GENERATORS = frozenset({"gusty", "dagfactory", "cosmos", "airflow_declarative", "boundary_layer"})
 

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from typing import NamedTuple, NoReturn
 
 from leoflow_artifact.assumes import recorded, variable_for
+from leoflow_shim.core.findings import explained
 from leoflow_shim.core.problems import SourceKind, Subject
-from leoflow_shim.core.session import explained, session
+from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.outcomes import may_raise
 
 _NOUNS = {
@@ -60,7 +61,9 @@ class Source(NamedTuple):
     def pin(self) -> tuple[str, bool] | None:
         if self.kind == "files":
             text = session.secret_files.get(os.path.normpath(os.path.join(session.root, self.name)))
-            return None if text is None else (text, True)
+            if text is None:
+                return None
+            return text, True
         own = session.pins.get(self.kind, {}).get(self.name)
         if own is None and self.kind in ("variables", "config"):
             # As Airflow takes these from its environment too.
@@ -68,8 +71,10 @@ class Source(NamedTuple):
         return own
 
     def __str__(self) -> str:
-        quoted = self.kind not in ("host", "effect", "python", "folder")
-        return _NOUNS[self.kind].format(f"`{self.name}`" if quoted else self.name)
+        noun = _NOUNS[self.kind]
+        if self.kind in ("host", "effect", "python", "folder"):
+            return noun.format(self.name)
+        return noun.format(f"`{self.name}`")
 
 
 MACHINE = Source("host", "the machine that loads the file")
@@ -86,14 +91,27 @@ def subjects_of(sources: Iterable[Source]) -> tuple[Subject, ...]:
     return tuple(subjects)
 
 
+def _unpinned(sources: Iterable[Source]) -> list[Source]:
+    return sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
+
+
 def _pin_line(sources: Iterable[Source]) -> str:
     by_kind: dict[str, list[str]] = {}
     for source in sources:
-        name = source.name if source.name.replace(".", "_").isidentifier() else json.dumps(source.name)
+        name = source.name
+        if not name.replace(".", "_").isidentifier():
+            name = json.dumps(name)
         by_kind.setdefault(source.kind, []).append(f'{name}: "..."')
-    pins = ", ".join(f"{kind}: {{{', '.join(names)}}}" for kind, names in by_kind.items())
-    files = " and ".join(f"`compile.{kind}_file`" for kind in by_kind if kind != "config")
-    return f"pin it in leoflow.yaml: `compile: {{{pins}}}`" + (files and f", or in the file of {files}")
+    pins = []
+    file_settings = []
+    for kind, entries in by_kind.items():
+        pins.append(kind + ": {" + ", ".join(entries) + "}")
+        if kind != "config":
+            file_settings.append(f"`compile.{kind}_file`")
+    line = "pin it in leoflow.yaml: `compile: {" + ", ".join(pins) + "}`"
+    if file_settings:
+        line += ", or in the file of " + " and ".join(file_settings)
+    return line
 
 
 def assume(sources: frozenset[Source], purpose: str) -> None:
@@ -104,15 +122,18 @@ def assume(sources: frozenset[Source], purpose: str) -> None:
         known = session.assumes.setdefault(source.kind, {})
         if source.name in known:
             continue
-        known[source.name] = recorded(*source.pin) if source.pin else None
-        if not source.pin and source.kind != "files":
-            session.warn(
-                "assumed-unset",
-                f"{purpose} depends on {source}; it was compiled as if that were not set",
-                _pin_line([source]) if source.kind in _PINNABLE else _HELP_BY_KIND[source.kind],
-                cause=str(source),
-                subjects=subjects_of([source]),
-            )
+        if source.pin:
+            known[source.name] = recorded(*source.pin)
+            continue
+        known[source.name] = None
+        if source.kind == "files":
+            continue
+        if source.kind in _PINNABLE:
+            help = _pin_line([source])
+        else:
+            help = _HELP_BY_KIND[source.kind]
+        message = f"{purpose} depends on {source}; it was compiled as if that were not set"
+        session.warn("assumed-unset", message, help, cause=str(source), subjects=subjects_of([source]))
 
 
 def _assume_working_directory(purpose: str) -> None:
@@ -172,7 +193,7 @@ def _for_failure(sources: frozenset[Source], failure: Exception | None) -> _Refu
 
 
 def refuse(text: str, sources: frozenset[Source], failure: Exception | None, purpose: str) -> NoReturn:
-    unpinned = sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
+    unpinned = _unpinned(sources)
     beyond = sorted(source for source in sources if source.kind in _HELP_BY_KIND)
     # A path built from an unset variable leads outside the project, so the pin is the fix to offer.
     if unpinned and all(source.kind == "host" for source in beyond):
@@ -208,10 +229,12 @@ def settle_inside_try(text: str, sources: frozenset[Source], failure: Exception 
         return
     assume(sources, "the path through a `try`")
     if failure:
-        unpinned = sorted(source for source in sources if source.kind in _PINNABLE and not source.pin)
+        unpinned = _unpinned(sources)
         names = " and ".join(map(str, unpinned or sorted(sources)))
         message = f"`{text}` raises {type(failure).__name__} when compiling, since it depends on {names}"
-        help = _pin_line(unpinned) if unpinned else "correct the pin in leoflow.yaml, or catch the exception"
+        help = "correct the pin in leoflow.yaml, or catch the exception"
+        if unpinned:
+            help = _pin_line(unpinned)
         subjects = subjects_of(unpinned or sources)
         finding = session.finding("error", "runtime-shape", message, help, cause=names, subjects=subjects)
         raise explained(failure, finding)

@@ -12,11 +12,12 @@ from leoflow_artifact.assumes import variable_for
 from leoflow_shim.core.exceptions import airflow_exception
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source, settle_inside_try, warn_of_effect
+from leoflow_shim.symbolic.concrete import need, opened
 from leoflow_shim.symbolic.files import disk
 from leoflow_shim.symbolic.outcomes import may_raise
-from leoflow_shim.symbolic.state import UNKNOWN, ValueState
+from leoflow_shim.symbolic.state import UNKNOWN, Opaque, ValueState
 from leoflow_shim.symbolic.text import call_text, text_of
-from leoflow_shim.symbolic.value import Opaque, RuntimeValue, borrowing, derive, need, opened, unknown
+from leoflow_shim.symbolic.value import RuntimeValue, borrowing, derive, unknown
 
 _ABSENT: Any = object()
 _ENV_FILE = Source("host", "a .env file")
@@ -30,20 +31,31 @@ def _is_spilt(source: Source, parts: frozenset[Source]) -> bool:
     return from_file and not source.pin and bool(re.search(r"[{\[(]['\"]", source.name))
 
 
+def _none_if_absent(value: object) -> object:
+    if value is _ABSENT:
+        return None
+    return value
+
+
 def _read(
-    text: str, kind: Any, name: object, value_of: Callable[[str, str | None], Any], can_raise: bool
+    text: str, kind: Any, name: object, value_of: Callable[[str, str | None], object], can_raise: bool
 ) -> RuntimeValue:
     """`value_of` is given the name and its pinned text, None for unset. The name may be symbolic."""
     named = derive(text, lambda name: name, name)._leo
     if named.shadow is UNKNOWN:
         return RuntimeValue(named)
     source = Source(kind, str(named.shadow))
-    sources = named.sources if _is_spilt(source, named.sources) else named.sources | {source}
-    pinned: Any = RuntimeValue(ValueState(text, sources, source.pin[0] if source.pin else None))
+    sources = named.sources
+    if not _is_spilt(source, sources):
+        sources |= {source}
+    pinned_text = None
+    if source.pin:
+        pinned_text = source.pin[0]
+    pinned = RuntimeValue(ValueState(text, sources, pinned_text))
     variable = variable_for(kind, source.name)
     if variable in environ.written:
         written = environ.written[variable]
-        pinned = derive(text, lambda value: None if value is _ABSENT else value, written, quiet=True)
+        pinned = derive(text, _none_if_absent, written, quiet=True)
         pinned._leo.sources |= named.sources
     elif Environ.overridden_by:
         pinned = unknown(text, Environ.overridden_by, pinned)
@@ -63,7 +75,7 @@ class Environ(RuntimeValue):
     # What may have replaced any variable, even a pinned one.
     overridden_by: Source | None = None
 
-    def note_call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def note_call(self, name: str, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
         """Of a function that isn't run."""
         if any(value is self for value in (*args, *kwargs.values())):
             self.forget_all(Source("host", "the whole environment"))
@@ -73,8 +85,9 @@ class Environ(RuntimeValue):
         overriding = [*args[3:4], kwargs.get("override", False), kwargs.get("overwrite", False)]
         if any(option is not False for option in overriding):
             self.forget_all(_ENV_FILE)
-        for variable in [variable for variable, value in self.written.items() if value is _ABSENT]:
-            self.written[variable] = unknown(f"os.environ.get({variable!r})", _ENV_FILE)
+        for variable, value in list(self.written.items()):
+            if value is _ABSENT:
+                self.written[variable] = unknown(f"os.environ.get({variable!r})", _ENV_FILE)
 
     def forget_all(self, source: Source) -> None:
         session.changed_process, Environ.overridden_by = True, source
@@ -83,16 +96,20 @@ class Environ(RuntimeValue):
     def _lookup(self, text: str, name: Any, default: Any) -> Any:
         if isinstance(name, str) and name in self.written:
             value = self.written[name]
-            if value is _ABSENT and default is _ABSENT:
+            if value is not _ABSENT:
+                return value
+            if default is _ABSENT:
                 raise KeyError(name)
-            return default if value is _ABSENT else value
+            return default
 
-        def value_of(name: str, pinned: str | None) -> Any:
-            if pinned is None and Environ.loaded_from_file:
+        def value_of(name: str, pinned: str | None) -> object:
+            if pinned is not None:
+                return pinned
+            if Environ.loaded_from_file:
                 raise Opaque(frozenset({_ENV_FILE}))
-            if pinned is None and default is _ABSENT:
+            if default is _ABSENT:
                 raise KeyError(name)
-            return default if pinned is None else pinned
+            return default
 
         return borrowing(_read(text, "env", name, value_of, can_raise=default is _ABSENT), default)
 
@@ -100,7 +117,9 @@ class Environ(RuntimeValue):
         return self._lookup(f"os.environ[{text_of(key)}]", key, _ABSENT)
 
     def get(self, key: object, default: object = None) -> Any:
-        given = (key,) if default is None else (key, default)
+        given = [key]
+        if default is not None:
+            given.append(default)
         return self._lookup(call_text("os.environ.get", given, {}), key, default)
 
     def __contains__(self, item: object) -> bool:
@@ -118,16 +137,19 @@ class Environ(RuntimeValue):
         return value
 
     def pop(self, key: object, default: object = _ABSENT) -> Any:
-        value = self[key] if default is _ABSENT else self.get(key, default)
+        if default is _ABSENT:
+            value = self[key]
+        else:
+            value = self.get(key, default)
         del self[key]
         return value
 
     def update(self, other: Any = (), /, **more: object) -> None:
-        if isinstance(other, RuntimeValue) and (
-            beyond := [one for one in other._leo.sources if not one.assumable]
-        ):
-            self.forget_all(min(beyond))
-            other = ()
+        if isinstance(other, RuntimeValue):
+            unknowable = [source for source in other._leo.sources if not source.assumable]
+            if unknowable:
+                self.forget_all(min(unknowable))
+                other = ()
         for key, value in dict(opened(other, "the names of environment variables"), **more).items():
             self[key] = value
 
@@ -137,7 +159,8 @@ environ = Environ(ValueState("os.environ", frozenset({Source("host", "the whole 
 
 def expand_variables(path: Any) -> Any:
     """`os.path.expandvars`."""
-    path = path if isinstance(path, RuntimeValue) else os.fspath(path)
+    if not isinstance(path, RuntimeValue):
+        path = os.fspath(path)
     pattern = re.compile(r"\$(?:(\w+)|\{([^}]*)\})", re.ASCII)
     if isinstance(path, str) and not pattern.search(path):
         return path
@@ -152,16 +175,20 @@ def expand_variables(path: Any) -> Any:
 def _variable(key: object, default: object, as_json: object, missing: type[Exception]) -> RuntimeValue:
     as_json = bool(as_json)
 
-    def value_of(name: str, pinned: str | None) -> Any:
+    def value_of(name: str, pinned: str | None) -> object:
         if pinned is None and default is _ABSENT:
             raise missing(f"Variable {name} does not exist")
         if pinned is None:
             return default
-        return json.loads(pinned) if as_json else pinned
+        if as_json:
+            return json.loads(pinned)
+        return pinned
 
-    options = ({} if default is _ABSENT else {"default": default}) | (
-        {"deserialize_json": True} if as_json else {}
-    )
+    options = {}
+    if default is not _ABSENT:
+        options["default"] = default
+    if as_json:
+        options["deserialize_json"] = True
     text = call_text("Variable.get", (key,), options)
     return borrowing(_read(text, "variables", key, value_of, default is _ABSENT), default)
 
@@ -212,7 +239,7 @@ class ModelVariable(_VariableWrites):
 
 
 def connection(text: str, conn_id: object) -> RuntimeValue:
-    def value_of(name: str, pinned: str | None) -> Any:
+    def value_of(name: str, pinned: str | None) -> object:
         raise airflow_exception("AirflowNotFoundException")(f"The conn_id `{name}` isn't defined")
 
     return _read(text, "connections", conn_id, value_of, can_raise=True)
@@ -242,21 +269,26 @@ class Configuration:
             section, key = need(section).lower(), need(key).lower()
             default = session.catalog.config_default(section, key)
 
-            def value_of(name: str, pinned: str | None) -> Any:
+            def value_of(name: str, pinned: str | None) -> object:
                 if pinned is None and default is None and key.endswith(("folder", "home")):
                     raise Opaque(frozenset({Source("host", "Airflow's home folder")}))
-                if (found := default if pinned is None else pinned) is not None:
-                    # The DAG files are in the checkout, and code compares their paths with this one.
-                    return converters[method](disk.in_checkout(found) if key == "dags_folder" else found)
+                found = pinned
+                if found is None:
+                    found = default
+                if found is not None:
+                    if key == "dags_folder":
+                        # The DAG files are in the checkout, and code compares their paths with this one.
+                        found = disk.in_checkout(found)
+                    return converters[method](found)
                 if fallback is _ABSENT:
                     raise airflow_exception("AirflowConfigException")(f"section/key [{name}] not found")
                 return fallback
 
-            text = call_text(
-                f"conf.{method}", (section, key), {} if fallback is _ABSENT else {"fallback": fallback}
-            )
-            return _read(
-                text, "config", f"{section}.{key}", value_of, fallback is _ABSENT and default is None
-            )
+            shown_options = {}
+            if fallback is not _ABSENT:
+                shown_options["fallback"] = fallback
+            text = call_text(f"conf.{method}", (section, key), shown_options)
+            can_raise = fallback is _ABSENT and default is None
+            return _read(text, "config", f"{section}.{key}", value_of, can_raise)
 
         return read

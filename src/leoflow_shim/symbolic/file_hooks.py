@@ -6,6 +6,7 @@ import builtins
 import io
 import os
 import sys
+import types
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -40,7 +41,10 @@ class _Entry:
 
     def __init__(self, entry: os.DirEntry[Any], folder: Any) -> None:
         self._entry = entry
-        self.path = entry.path if isinstance(folder, int) else os.path.join(folder, entry.name)
+        if isinstance(folder, int):
+            self.path = entry.path
+        else:
+            self.path = os.path.join(folder, entry.name)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._entry, name)
@@ -92,6 +96,12 @@ def _in_some_order(entries: list[Any], folder: Any) -> list[Any]:
 
 
 @cache
+def _replace(owner: types.ModuleType, name: str, replacement: Callable[..., object]) -> None:
+    replacement.__name__ = replacement.__qualname__ = name
+    replacement.__module__ = owner.__name__
+    setattr(owner, name, replacement)
+
+
 def install_guards() -> None:
     """Every library's file access goes through the few functions that are replaced here.
 
@@ -100,10 +110,15 @@ def install_guards() -> None:
     real_open, real_scandir = io.open, os.scandir
 
     def guarded_open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        return real_open(file if set(mode) & set("wax+") else disk.admit(file, "read"), mode, *args, **kwargs)
+        writes = set(mode) & set("wax+")
+        if not writes:
+            file = disk.admit(file, "read")
+        return real_open(file, mode, *args, **kwargs)
 
     def listdir(path: Any = ".") -> list[Any]:
-        folder = disk.admit("." if path is None else path, "list")
+        if path is None:
+            path = "."
+        folder = disk.admit(path, "list")
         return _in_some_order(sorted(real_listdir(folder)), folder)
 
     def scandir(path: Any = ".") -> _Listing:
@@ -122,14 +137,11 @@ def install_guards() -> None:
         return probe
 
     replacements: dict[str, Any] = {"listdir": listdir, "scandir": scandir, "getcwd": getcwd}
-    replacements |= {name: probing(getattr(os, name)) for name in ("stat", "lstat", "access", "readlink")}
-    for owner, name, replacement in [
-        (io, "open", guarded_open),
-        *((os, *pair) for pair in replacements.items()),
-    ]:
-        replacement.__name__ = replacement.__qualname__ = name
-        replacement.__module__ = owner.__name__
-        setattr(owner, name, replacement)
+    for name in ("stat", "lstat", "access", "readlink"):
+        replacements[name] = probing(getattr(os, name))
+    _replace(io, "open", guarded_open)
+    for name, replacement in replacements.items():
+        _replace(os, name, replacement)
     builtins.open = io.open
     # From Python 3.13, pathlib's globbing binds these when it is imported.
     if globber := getattr(sys.modules.get("glob"), "_StringGlobber", None):

@@ -18,7 +18,7 @@ from leoflow_artifact.bootstrap import PACKAGES_FOLDER
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic import readings
 from leoflow_shim.symbolic.assumptions import WORKING_DIRECTORY, Source, assume
-from leoflow_shim.symbolic.value import Opaque
+from leoflow_shim.symbolic.state import Opaque
 
 Access = Literal["read", "stat", "list"]
 
@@ -175,7 +175,9 @@ class Disk:
             return target
         elif access != "stat" or not any(within(folder, [path]) for folder in (*self.folders, *self.moved)):
             raise Opaque(frozenset({Source("host", f"`{asked}`, which lies outside the project", asked)}))
-        return target if path == asked else path
+        if path == asked:
+            return target
+        return path
 
 
 disk = Disk()

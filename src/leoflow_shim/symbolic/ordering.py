@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from leoflow_shim.core.session import Place, session
-from leoflow_shim.symbolic.value import current
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.changed import current
 
 Item = TypeVar("Item")
 # Any other arrangement is a rotation by that many places.
@@ -54,7 +55,9 @@ def is_unordered(value: object) -> bool:
 def ordered(iterable: Any) -> Any:
     """What a loop goes over."""
     iterable = current(iterable)
-    return arranged(list(iterable), "a set") if is_unordered(iterable) else iterable
+    if is_unordered(iterable):
+        return arranged(list(iterable), "a set")
+    return iterable
 
 
 class _Rearranged(set[Any]):
@@ -71,11 +74,17 @@ def with_sets_arranged(value: Any, depth: int = 0) -> Any:
     """For code that may see the order of the sets in a value, at any depth, and changes none of them."""
     if is_unordered(value):
         arranged(list(value), "a set")
-        return _Rearranged(value) if order.arrangement else value
+        if order.arrangement:
+            return _Rearranged(value)
+        return value
     if depth > _DEEPEST or type(value) not in (list, tuple, dict):
         return value
-    before: Iterable[Any] = value.values() if type(value) is dict else value
+    before: Iterable[object] = value
+    if type(value) is dict:
+        before = value.values()
     after = [with_sets_arranged(item, depth + 1) for item in before]
     if all(old is new for old, new in zip(before, after, strict=True)):
         return value
-    return dict(zip(value, after, strict=True)) if type(value) is dict else type(value)(after)
+    if type(value) is dict:
+        return dict(zip(value, after, strict=True))
+    return type(value)(after)

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from leoflow_shim.core.session import Line, Place, session
+from leoflow_shim.core.places import Line, Place
+from leoflow_shim.core.session import session
 
 
 class Doubt(NamedTuple):

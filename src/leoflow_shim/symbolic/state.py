@@ -2,6 +2,14 @@
 
 from __future__ import annotations
 
+import datetime as dt
+import decimal
+import enum
+import fractions
+import pathlib
+import re
+import types
+import uuid
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +18,21 @@ from leoflow_shim.symbolic.assumptions import (
 )
 
 UNKNOWN: Any = object()
+CONTAINERS = (list, tuple, set, frozenset, dict)
+IMMUTABLE = (
+    *(str, bytes, int, float, complex, range, slice, type, types.NoneType, types.EllipsisType, enum.Enum),
+    *(dt.date, dt.time, dt.timedelta, dt.tzinfo, pathlib.PurePath, re.Pattern, re.Match, uuid.UUID),
+    *(decimal.Decimal, fractions.Fraction, types.ModuleType, types.CodeType, types.FrameType),
+    *(types.MethodDescriptorType, types.WrapperDescriptorType, types.MemberDescriptorType),
+    *(types.GetSetDescriptorType, types.GenericAlias, types.UnionType),
+)
+
+
+class Opaque(BaseException):
+    """Library code met something unknowable. The guard around the call makes its result a run-time value."""
+
+    def __init__(self, sources: frozenset[Source]) -> None:
+        self.sources = sources
 
 
 @dataclass(eq=False)
@@ -48,3 +71,13 @@ class ValueState:
     changed: bool = False
     # The file's own collections that it may turn out to be, such as a default.
     borrowed: tuple[object, ...] = ()
+
+
+class Symbolic:
+    """The base of `RuntimeValue`, for the modules that its operations are built on.
+
+    It has one private slot, since every public attribute belongs to the value that it stands for.
+    """
+
+    __slots__ = ("_leo",)
+    _leo: ValueState

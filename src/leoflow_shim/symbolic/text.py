@@ -11,6 +11,8 @@ from typing import Any
 
 from leoflow_artifact.values import Unencodable, qualified_name, timezone_name
 from leoflow_shim.core.session import DAG_MODULE_PREFIX, session
+from leoflow_shim.symbolic.changed import current
+from leoflow_shim.symbolic.state import Symbolic
 
 _LONGEST = 20_000
 _DEEPEST = 20
@@ -26,11 +28,11 @@ def shorten(text: str) -> str:
     return f"{text[: _LONGEST // 2]}...#{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}"
 
 
-def module_of(definition: Any) -> str:
+def module_of(definition: object) -> str:
     return str(getattr(definition, "__module__", None) or "").removeprefix(DAG_MODULE_PREFIX)
 
 
-def name_of(function: Any) -> str:
+def name_of(function: object) -> str:
     """A function's dotted name, in a spelling that holds across Python versions."""
     receiver = getattr(function, "__self__", None)
     name = getattr(function, "__name__", type(function).__name__)
@@ -48,17 +50,19 @@ def name_of(function: Any) -> str:
 
 def call_text(name: str, args: Sequence[object], kwargs: Mapping[str, object], depth: int = 0) -> str:
     given = [text_of(value, depth=depth) for value in args]
-    given += [f"{key}={text_of(value, depth=depth)}" for key, value in kwargs.items()]
+    for key, value in kwargs.items():
+        given.append(f"{key}={text_of(value, depth=depth)}")
     return f"{name}({', '.join(given)})"
 
 
-def text_of(value: Any, *, atom: bool = False, depth: int = 0) -> str:
-    from leoflow_shim.symbolic.value import RuntimeValue, current
-
+def text_of(value: object, *, atom: bool = False, depth: int = 0) -> str:
     value = current(value)
-    if isinstance(value, RuntimeValue):
-        value._leo.used = True
-        return value._leo.text if value._leo.atomic or not atom else f"({value._leo.text})"
+    if isinstance(value, Symbolic):
+        state = value._leo
+        state.used = True
+        if atom and not state.atomic:
+            return f"({state.text})"
+        return state.text
     if depth > _DEEPEST:
         return "..."
     if isinstance(value, enum.Enum):
@@ -74,21 +78,31 @@ def _slice_text(value: slice) -> str:
     bounds = [value.start, value.stop]
     if value.step is not None:
         bounds.append(value.step)
-    return ":".join("" if bound is None else text_of(bound) for bound in bounds)
+    texts = []
+    for bound in bounds:
+        if bound is None:
+            texts.append("")
+        else:
+            texts.append(text_of(bound))
+    return ":".join(texts)
 
 
 def _collection_text(value: Any, depth: int) -> str:
     if isinstance(value, slice):
         return _slice_text(value)
     if isinstance(value, dict):
-        pairs = (f"{text_of(key, depth=depth)}: {text_of(item, depth=depth)}" for key, item in value.items())
-        return f"{{{', '.join(pairs)}}}"
+        pairs = []
+        for key, item in value.items():
+            pairs.append(f"{text_of(key, depth=depth)}: {text_of(item, depth=depth)}")
+        return "{" + ", ".join(pairs) + "}"
     items = [text_of(item, depth=depth) for item in value]
     if isinstance(value, list):
         return f"[{', '.join(items)}]"
     if isinstance(value, tuple):
         return f"({', '.join(items)}{',' * (len(items) == 1)})"
-    return f"{{{', '.join(sorted(items))}}}" if items else "set()"
+    if not items:
+        return "set()"
+    return "{" + ", ".join(sorted(items)) + "}"
 
 
 def _object_text(value: Any, depth: int) -> str:
@@ -96,10 +110,12 @@ def _object_text(value: Any, depth: int) -> str:
     if hasattr(kind, "_leo_text"):
         return str(value._leo_text())
     if isinstance(value, dt.timedelta):
-        parts = {
-            unit: getattr(dt.timedelta, unit).__get__(value) for unit in ("days", "seconds", "microseconds")
-        }
-        return call_text("timedelta", (), {unit: count for unit, count in parts.items() if count})
+        counts = {}
+        for unit in ("days", "seconds", "microseconds"):
+            count = getattr(dt.timedelta, unit).__get__(value)
+            if count:
+                counts[unit] = count
+        return call_text("timedelta", (), counts)
     if isinstance(value, dt.date | dt.time):
         return f"{kind.__name__}({value.isoformat()!r})"
     if isinstance(value, dt.tzinfo):

@@ -7,16 +7,8 @@ it, and then records what was assumed.
 from __future__ import annotations
 
 import copy
-import datetime as dt
-import decimal
-import enum
-import fractions
 import operator
-import pathlib
-import re
 import sys
-import types
-import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NoReturn
@@ -26,48 +18,32 @@ from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import (
     Source,
-    assume,
-    refuse,
     settle_inside_try,
     speculating,
     warn_of_effect,
 )
+from leoflow_shim.symbolic.changed import tainted
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.outcomes import may_raise
-from leoflow_shim.symbolic.readings import collecting
-from leoflow_shim.symbolic.state import UNKNOWN, ValueState
+from leoflow_shim.symbolic.shadows import Shadowing
+from leoflow_shim.symbolic.state import CONTAINERS, IMMUTABLE, UNKNOWN, Opaque, Symbolic, ValueState
 from leoflow_shim.symbolic.text import call_text, shorten, text_of
 
-CONTAINERS = (list, tuple, set, frozenset, dict)
-IMMUTABLE = (
-    *(str, bytes, int, float, complex, range, slice, type, types.NoneType, types.EllipsisType, enum.Enum),
-    *(dt.date, dt.time, dt.timedelta, dt.tzinfo, pathlib.PurePath, re.Pattern, re.Match, uuid.UUID),
-    *(decimal.Decimal, fractions.Fraction, types.ModuleType, types.CodeType, types.FrameType),
-    *(types.MethodDescriptorType, types.WrapperDescriptorType, types.MemberDescriptorType),
-    *(types.GetSetDescriptorType, types.GenericAlias, types.UnionType),
-)
 MUTATORS = COLLECTION_MUTATORS | {"__setitem__", "__delitem__", "__setattr__"}
 PATH_WRITES = frozenset({"mkdir", "rmdir", "touch", "unlink", "write_text", "write_bytes"})
 # These compare and hash what they are handed for their own bookkeeping, never for the DAG's shape.
 _INTROSPECTING_MODULES = frozenset({"typing", "dataclasses", "inspect", "enum", "functools", "types"})
 
 
-class Opaque(BaseException):
-    """Library code met something unknowable. The guard around the call makes its result a run-time value."""
-
-    def __init__(self, sources: frozenset[Source]) -> None:
-        self.sources = sources
-
-
-class RuntimeValue:
+class RuntimeValue(Symbolic):
     """Stands for a value that only a run knows, such as an environment variable or the clock.
 
     An operation on it gives another run-time value, or goes through `need`. Every public attribute belongs
-    to the value that it stands for, hence the one private slot.
+    to the value that it stands for.
     """
 
-    __slots__ = ("_leo",)
-    _leo: ValueState
+    __slots__ = ()
 
     def __init__(self, state: ValueState) -> None:
         state.text = shorten(state.text)
@@ -89,7 +65,7 @@ class RuntimeValue:
             settle_inside_try(result._leo.text, result._leo.sources, None)
         return result
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
         state = self._leo
         if state.chosen:
             return need(self)(*args, **kwargs)
@@ -160,17 +136,25 @@ class RuntimeValue:
     def __hash__(self) -> int:
         if self._leo.definition:
             return hash(self._leo.text)
-        return id(self) if _introspected() else hash(need(self, "a dict or set look-up"))
+        if _introspected():
+            return id(self)
+        return hash(need(self, "a dict or set look-up"))
 
     def __eq__(self, other: object) -> Any:
-        if (same := same_definition(self, other)) is not None:
+        same = same_definition(self, other)
+        if same is not None:
             return same
-        return self is other if _introspected() else binary("==", operator.eq, self, other)
+        if _introspected():
+            return self is other
+        return binary("==", operator.eq, self, other)
 
     def __ne__(self, other: object) -> Any:
-        if (same := same_definition(self, other)) is not None:
+        same = same_definition(self, other)
+        if same is not None:
             return not same
-        return self is not other if _introspected() else binary("!=", operator.ne, self, other)
+        if _introspected():
+            return self is not other
+        return binary("!=", operator.ne, self, other)
 
     def __repr__(self) -> str:
         if _introspected():
@@ -200,7 +184,9 @@ def same_definition(one: RuntimeValue, other: object) -> bool | None:
         return None
     if not isinstance(other, RuntimeValue):
         return False
-    return one._leo.text == other._leo.text if other._leo.definition else None
+    if not other._leo.definition:
+        return None
+    return one._leo.text == other._leo.text
 
 
 def _is_unseen_code(callee: ValueState) -> bool:
@@ -250,20 +236,21 @@ def refuse_as_structure(value: RuntimeValue) -> NoReturn:
 def binary(symbol: str, function: Callable[[Any, Any], Any], left: object, right: object) -> RuntimeValue:
     result = derive(f"{text_of(left, atom=True)} {symbol} {text_of(right, atom=True)}", function, left, right)
     result._leo.atomic = False
-    result._leo.carried = (left, right) if symbol in "+|" else ()
+    if symbol in "+|":
+        result._leo.carried = (left, right)
     if _is_unseen_code(result._leo):
         hooks.after_call(result._leo, None, (left, right), False)
     return result
 
 
 def _add_operators() -> None:
-    def forward(symbol: str, function: Any) -> Any:
+    def forward(symbol: str, function: Callable[..., object]) -> Callable[..., RuntimeValue]:
         return lambda self, other: binary(symbol, function, self, other)
 
-    def reflected(symbol: str, function: Any) -> Any:
+    def reflected(symbol: str, function: Callable[..., object]) -> Callable[..., RuntimeValue]:
         return lambda self, other: binary(symbol, function, other, self)
 
-    def unary(symbol: str, function: Any) -> Any:
+    def unary(symbol: str, function: Callable[..., object]) -> Callable[..., RuntimeValue]:
         return lambda self: derive(f"({symbol}{text_of(self, atom=True)})", function, self)
 
     arithmetic = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
@@ -278,83 +265,6 @@ def _add_operators() -> None:
 
 _add_operators()
 
-# By identity: objects that have become run-time values, since a call changed them or may have. The entry
-# keeps each alive.
-tainted: dict[int, tuple[object, RuntimeValue]] = {}
-
-
-def current(value: Any) -> Any:
-    """The value, or the run-time value that it has become."""
-    return tainted[id(value)][1] if tainted and id(value) in tainted else value
-
-
-def holds(value: Any, kinds: Any, depth: int = 50) -> bool:
-    """Whether the value is, or has among its items at any depth, an instance of these classes."""
-    if isinstance(current(value), kinds):
-        return True
-    if not isinstance(value, CONTAINERS) or not depth:
-        return False
-    items = [*value, *value.values()] if isinstance(value, dict) else value
-    return any(type(item) is not str and holds(item, kinds, depth - 1) for item in items)
-
-
-def holds_runtime(value: object) -> bool:
-    return holds(value, RuntimeValue)
-
-
-class _Shadowing:
-    """Swaps run-time values for their shadows, and gathers what those depend on."""
-
-    def __init__(self) -> None:
-        self.sources: frozenset[Source] = frozenset()
-        self.known = True
-        self.failure: Exception | None = None
-        self.inside: tuple[Any, ...] = ()
-
-    @property
-    def is_knowable(self) -> bool:
-        return self.known and all(source.assumable for source in self.sources)
-
-    def _unwrapped(self, value: object) -> object:
-        """The shadow at the end of a chain of run-time values."""
-        value = current(value)
-        while isinstance(value, RuntimeValue):
-            state = value._leo
-            self.sources |= state.sources
-            self.failure = self.failure or state.failure
-            self.known = self.known and state.shadow is not UNKNOWN
-            self.inside += state.inside
-            value = current(state.shadow)
-            if isinstance(value, RuntimeValue) and value._leo is state:
-                # An object that became a run-time value may be its own shadow.
-                value = state.shadow
-        return value
-
-    def of(self, value: Any, deep: bool) -> Any:
-        value = self._unwrapped(value)
-        if isinstance(value, slice):
-            return slice(*(self.of(bound, deep) for bound in (value.start, value.stop, value.step)))
-        if not (deep and isinstance(value, CONTAINERS) and holds(value, RuntimeValue)):
-            return value
-        if isinstance(value, dict):
-            return {self.of(key, deep): self.of(item, deep) for key, item in value.items()}
-        plain = next(kind for kind in CONTAINERS if isinstance(value, kind))
-        return plain([self.of(item, deep) for item in value])
-
-    def state(self, text: str, compute: Callable[[], object]) -> ValueState:
-        shadow = UNKNOWN
-        if self.known:
-            with collecting(for_shadow=True) as read:
-                try:
-                    shadow = self.of(compute(), deep=False)
-                except Opaque as opaque:
-                    self.sources |= opaque.sources
-                except Exception as error:
-                    self.failure = error
-            self.sources |= read
-        inside = tuple({id(result): result for result in self.inside}.values())
-        return ValueState(text, self.sources, shadow if self.known else UNKNOWN, self.failure, inside=inside)
-
 
 def derive(
     text: str, function: Callable[..., object], *operands: object, deep: bool = True, quiet: bool = False
@@ -363,7 +273,7 @@ def derive(
 
     If `quiet`, it stands for nothing that the file does, and so can't raise.
     """
-    shadowing = _Shadowing()
+    shadowing = Shadowing()
     shadows = [shadowing.of(operand, deep) for operand in operands]
     inherited = shadowing.failure
     state = shadowing.state(text, lambda: function(*shadows))
@@ -381,7 +291,7 @@ def keep_error_symbolic(error: Exception, text: str, sources: frozenset[Source])
 
 
 def derive_call(
-    name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], *, changes: bool = False
+    name: str, function: object, args: tuple[object, ...], kwargs: dict[str, Any], *, changes: bool = False
 ) -> RuntimeValue:
     """With `changes`, the call may change its arguments, and the object that it is a method of."""
     result = derive(call_text(name, args, kwargs), lambda f, a, k: f(*a, **k), function, args, kwargs)
@@ -391,13 +301,13 @@ def derive_call(
 
 def unknown(text: str, source: Source, *operands: object, shadow: object = UNKNOWN) -> RuntimeValue:
     """A value from a source of its own, which may have been given other run-time values."""
-    shadowing = _Shadowing()
+    shadowing = Shadowing()
     shadowing.of(operands, deep=True)
     return RuntimeValue(ValueState(text, shadowing.sources | {source}, shadow, inside=shadowing.inside))
 
 
 def _part(whole: ValueState, text: str, item: object) -> RuntimeValue:
-    shadowing = _Shadowing()
+    shadowing = Shadowing()
     shadowing.sources = whole.sources
     state = shadowing.state(text, lambda: item)
     state.parent = whole
@@ -415,27 +325,30 @@ def _with_parents(state: ValueState | None) -> Iterator[ValueState]:
         state = state.parent
 
 
-def _mutate(state: ValueState, method: str, /, *args: Any, **kwargs: Any) -> Any:
+def _mutate(state: ValueState, method: str, /, *args: object, **kwargs: object) -> Any:
     """Change the shadow in place, so that every alias sees it, and say so in the text."""
     receiver = RuntimeValue(state)
     if state.chosen:
         return getattr(need(receiver), method)(*args, **kwargs)
     change = call_text(method.strip("_"), args, kwargs)
-    shadowing = _Shadowing()
-    target, given = shadowing.of(receiver, deep=False), shadowing.of((args, kwargs), deep=True)
+    shadowing = Shadowing()
+    target = shadowing.of(receiver, deep=False)
+    shadow_args, shadow_kwargs = shadowing.of((args, kwargs), deep=True)
     for whole in _with_parents(state):
         for lent in whole.borrowed:
             # The shadow is the collection itself, which is changed only if the pins select it.
             text = f"{text_of(lent)} after {text_of(receiver, atom=True)}.{change}"
             tainted[id(lent)] = (lent, RuntimeValue(ValueState(text, shadowing.sources, lent, atomic=False)))
     outcome = shadowing.state(
-        f"{text_of(receiver, atom=True)}.{change}", lambda: getattr(target, method)(*given[0], **given[1])
+        f"{text_of(receiver, atom=True)}.{change}",
+        lambda: getattr(target, method)(*shadow_args, **shadow_kwargs),
     )
     if _is_unseen_code(state):
         held = [whole.carried for whole in _with_parents(state)]
         hooks.after_call(outcome, None, (*args, *kwargs.values(), *held), True)
     for affected in _with_parents(state):
-        affected.text, affected.atomic = shorten(f"{affected.text} after {change}"), False
+        affected.text = shorten(f"{affected.text} after {change}")
+        affected.atomic = False
         affected.sources |= outcome.sources
         if not _is_unseen_code(state):
             affected.carried += (args, kwargs)
@@ -444,51 +357,3 @@ def _mutate(state: ValueState, method: str, /, *args: Any, **kwargs: Any) -> Any
         if outcome.shadow is UNKNOWN:
             affected.shadow, affected.failure = UNKNOWN, outcome.failure
     return RuntimeValue(outcome)
-
-
-def is_knowable(value: Any) -> bool:
-    """Whether `need` would give a value."""
-    shadowing = _Shadowing()
-    shadowing.of(value, deep=True)
-    return shadowing.is_knowable
-
-
-def sources_of(value: Any) -> frozenset[Source]:
-    shadowing = _Shadowing()
-    shadowing.of(value, deep=True)
-    return shadowing.sources
-
-
-def need(value: Any, purpose: str = "the DAG's shape", *, deep: bool = False) -> Any:
-    """The concrete value, under the pins or with its variables unset; failing that, an error."""
-    value = current(value)
-    if not (isinstance(value, RuntimeValue) or (deep and holds_runtime(value))):
-        return value
-    shadowing = _Shadowing()
-    shadow = shadowing.of(value, deep)
-    if not shadowing.is_knowable:
-        refuse(text_of(value), shadowing.sources, shadowing.failure, purpose)
-    assume(shadowing.sources, purpose)
-    return shadow
-
-
-def plain_text(value: Any, purpose: str = "the DAG's shape") -> Any:
-    """Concrete, and a plain `str` where it was given as an enum's member or another subclass."""
-    value = need(value, purpose)
-    return str.__str__(value) if isinstance(value, str) else value
-
-
-def opened(value: Any, purpose: str) -> Any:
-    """A dict or list with concrete keys and length, whose items are still run-time values."""
-    value = current(value)
-    if isinstance(value, RuntimeValue):
-        shadow = need(value, purpose)
-        if value._leo.chosen or not isinstance(shadow, CONTAINERS):
-            value = shadow
-        elif isinstance(shadow, dict):
-            value = {key: value[key] for key in shadow}
-        else:
-            value = list(value)
-    if isinstance(value, dict) and any(isinstance(key, RuntimeValue) for key in value):
-        return {need(key, purpose): item for key, item in value.items()}
-    return value

@@ -12,7 +12,7 @@ from leoflow_compiler.loading.outcome import FunctionOrigin, Pull
 from leoflow_compiler.loading.parse.facts import FunctionFacts
 from leoflow_compiler.loading.parse.source import SourceFile
 from leoflow_shim.api.xcom import ExpandCall
-from leoflow_shim.core.session import Place
+from leoflow_shim.core.places import Place
 
 
 def function_origin(

@@ -15,7 +15,7 @@ from leoflow_compiler.loading.outcome import EarlyWiring, UnusedDefaults
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.dag import ARGUMENTS, DAG
 from leoflow_shim.api.group import TaskGroup
-from leoflow_shim.core.session import Place
+from leoflow_shim.core.places import Place
 from leoflow_shim.symbolic.value import RuntimeValue
 
 _COMMON = frozenset({*base.BASE_DEFAULTS, *base.SENSOR_DEFAULTS, *PLACEMENT})

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
 from leoflow_compiler.loading.parse.source import SourceFile
-from leoflow_shim.core.session import Finding, Place
+from leoflow_shim.core.findings import Finding
+from leoflow_shim.core.places import Place
 
 
 class Locator:

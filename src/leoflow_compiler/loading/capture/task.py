@@ -29,10 +29,12 @@ from leoflow_shim.api.mapping import MappedOperator
 from leoflow_shim.api.names import other_version
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.api.params import NOTSET, InheritedParam, ParamsDict
-from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.text import name_of
-from leoflow_shim.symbolic.value import RuntimeValue, need
+from leoflow_shim.symbolic.value import RuntimeValue
 
 _NATIVE: dict[str, TaskType] = {
     "airflow.providers.standard.operators.python.PythonOperator": "python",

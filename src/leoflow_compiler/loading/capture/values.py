@@ -16,11 +16,13 @@ from leoflow_shim.api import assets, xcom
 from leoflow_shim.api.params import NOTSET, DagParam
 from leoflow_shim.api.task import TriggerRule
 from leoflow_shim.api.taskflow import Condition, TaskDecorator
-from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.changed import current
 from leoflow_shim.symbolic.decorated import Decorated
 from leoflow_shim.symbolic.files import disk
 from leoflow_shim.symbolic.text import module_of, name_of, text_of
-from leoflow_shim.symbolic.value import RuntimeValue, current
+from leoflow_shim.symbolic.value import RuntimeValue
 
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, type)
 _PLAIN_BASES: tuple[Any, ...] = (dict, list, tuple, set, frozenset, str, int, float)

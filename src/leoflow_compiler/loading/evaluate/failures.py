@@ -7,11 +7,13 @@ import re
 import traceback
 
 from leoflow_compiler.loading.capture.secrets import saw_secrets
+from leoflow_shim.core.findings import Finding
+from leoflow_shim.core.places import Place, place_in
 from leoflow_shim.core.rule_ids import RuleId
-from leoflow_shim.core.session import Finding, Place, place_in, session
+from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import subjects_of
 from leoflow_shim.symbolic.files import SideEffect, disk
-from leoflow_shim.symbolic.value import Opaque
+from leoflow_shim.symbolic.state import Opaque
 
 _GENERAL_HELP = "Airflow would fail to load the file in the same way; fix it here"
 # A pattern in the exception's text, then a better message and the help.

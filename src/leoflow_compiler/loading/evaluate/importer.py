@@ -16,15 +16,17 @@ from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.outcome import Job
 from leoflow_compiler.loading.parse.rewrite import HOST_ATTRIBUTES
 from leoflow_shim.api.names import is_ours
+from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import Subject
 from leoflow_shim.core.real_modules import is_real
-from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.session import session
 from leoflow_shim.guards.attributes import attribute
 from leoflow_shim.guards.foreign import Foreign
 from leoflow_shim.imports import modules
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.outcomes import may_raise
-from leoflow_shim.symbolic.value import need, unknown
+from leoflow_shim.symbolic.value import unknown
 
 
 class Importer:

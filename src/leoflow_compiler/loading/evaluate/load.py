@@ -25,7 +25,9 @@ from leoflow_compiler.loading.parse.nodes import guard_name
 from leoflow_shim.api import introspection
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
-from leoflow_shim.core.session import Finding, Line, Stop, session
+from leoflow_shim.core.findings import Finding, Stop
+from leoflow_shim.core.places import Line
+from leoflow_shim.core.session import session
 from leoflow_shim.guards import frames
 from leoflow_shim.guards.expressions import GUARDS, install_hooks
 from leoflow_shim.guards.unmade import check_unused_results

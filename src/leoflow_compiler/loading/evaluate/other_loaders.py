@@ -15,8 +15,8 @@ from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.outcome import Job
 from leoflow_compiler.loading.parse.source import compile_guarded, loaded_file
 from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.files import disk
-from leoflow_shim.symbolic.value import need
 
 _REAL_EXEC_MODULE = importlib.machinery.SourceFileLoader.exec_module
 _serials = itertools.count()

@@ -11,13 +11,16 @@ from typing import Any
 
 from leoflow_compiler.loading.outcome import MAX_FILE_BYTES, Job
 from leoflow_compiler.loading.parse.source import SourceFile, loaded_file
-from leoflow_shim.core.session import DAG_MODULE_PREFIX, Place, session
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import DAG_MODULE_PREFIX, session
 from leoflow_shim.core.suggest import did_you_mean
 from leoflow_shim.guards.revealed import hide_names
 from leoflow_shim.symbolic.assumptions import WORKING_DIRECTORY
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.files import disk, within
 from leoflow_shim.symbolic.readings import collecting
-from leoflow_shim.symbolic.value import RuntimeValue, need, sources_of
+from leoflow_shim.symbolic.shadows import sources_of
+from leoflow_shim.symbolic.value import RuntimeValue
 
 
 class ProjectModules:

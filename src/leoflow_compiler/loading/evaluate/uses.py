@@ -11,8 +11,9 @@ from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.outcome import Use
 from leoflow_compiler.loading.parse.facts import Import
 from leoflow_shim.api import names
+from leoflow_shim.core.places import Place
 from leoflow_shim.core.real_modules import is_real
-from leoflow_shim.core.session import Place, session
+from leoflow_shim.core.session import session
 
 
 def uses_in(project: ProjectModules, importer: Importer, locator: Locator) -> Iterator[Use]:

@@ -11,7 +11,7 @@ from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.loading.evaluate.load import DoubtfulLine, Loaded, Variation
 from leoflow_compiler.loading.outcome import Evaluation
-from leoflow_shim.core.session import Line
+from leoflow_shim.core.places import Line
 from leoflow_shim.symbolic.ordering import REVERSED
 
 Load = Callable[[Variation], Loaded]

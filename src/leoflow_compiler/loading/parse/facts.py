@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from leoflow_shim.core.session import Handler
+from leoflow_shim.core.places import Handler
 
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 _ANY_ERROR = frozenset({"Exception", "BaseException"})

@@ -13,7 +13,8 @@ from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.loading.parse.facts import Facts
 from leoflow_compiler.loading.parse.rewrite import Rewriter
 from leoflow_compiler.loading.parse.secret_literals import hide_literals
-from leoflow_shim.core.session import LoadedFile, Place
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import LoadedFile
 
 
 def compile_guarded(

@@ -13,7 +13,9 @@ from typing import Any
 from leoflow_compiler.loading.evaluate import failures
 from leoflow_compiler.loading.evaluate.libraries.sources import sources
 from leoflow_shim import api, imports
-from leoflow_shim.core.session import Finding, Place, session
+from leoflow_shim.core.findings import Finding
+from leoflow_shim.core.places import Place
+from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.files import disk
 
 _SWALLOWED_HELP = (

@@ -14,8 +14,10 @@ from leoflow_compiler.loading.parse.nodes import guard_name
 from leoflow_shim.guards import calls, library
 from leoflow_shim.guards.expressions import GUARDS
 from leoflow_shim.guards.handlers import exception_classes
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.files import disk, within
-from leoflow_shim.symbolic.value import RuntimeValue, is_knowable, need, sources_of
+from leoflow_shim.symbolic.shadows import is_knowable, sources_of
+from leoflow_shim.symbolic.value import RuntimeValue
 
 # The top-level names of the libraries that the listed ones brought in.
 needed_packages: set[str] = set()

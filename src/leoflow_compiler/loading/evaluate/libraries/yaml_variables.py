@@ -9,10 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.changed import holds_runtime
+from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.environment import expand_variables
 from leoflow_shim.symbolic.state import UNKNOWN, ValueState
 from leoflow_shim.symbolic.text import call_text
-from leoflow_shim.symbolic.value import RuntimeValue, derive, holds_runtime, need
+from leoflow_shim.symbolic.value import RuntimeValue, derive
 
 _VARIABLE = re.compile(r"\$(?:\w+|\{[^}]*\})", re.ASCII)
 _MARK = re.compile(r"leoflowvariable(\d+)end")
