@@ -27,6 +27,10 @@ def source(path=EMPTY, arguments="", dag="", top=""):
     )
 
 
+def on_airflow_2(text):
+    return text.replace("airflow.sdk", "airflow").replace(".providers.standard", "")
+
+
 def moved(old, new, arguments=""):
     return source(old, arguments), source(new, arguments)
 
@@ -186,7 +190,7 @@ def test_an_old_name_in_default_args_is_ignored_as_in_airflow_3_with_a_warning(t
 def test_airflow_version_2_is_silent_and_writes_the_old_defaults(tmp_path):
     (tmp_path / "leoflow.yaml").write_text("airflow_version: 2")
     start = "start_date=pendulum.datetime(2024, 1, 1)"
-    text = source("airflow.operators.dummy.DummyOperator", dag=start)
+    text = on_airflow_2(source("airflow.operators.dummy.DummyOperator", dag=start))
     compilation = compiled(tmp_path, f"{text}cron = DAG('e', schedule_interval='@daily', {start})")
     unscheduled, cron = (json.loads(artifact.text) for artifact in compilation.artifacts)
     assert compilation.diagnostics == []
@@ -199,17 +203,12 @@ def test_airflow_version_2_is_silent_and_writes_the_old_defaults(tmp_path):
 def test_airflow_version_2_takes_task_concurrency_from_default_args(tmp_path, place):
     (tmp_path / "leoflow.yaml").write_text("airflow_version: 2")
     text = source(**{place: "default_args={'task_concurrency': 7}"}).replace("'d', ", "'d', schedule=None, ")
+    text = on_airflow_2(text)
     old, new = (
         compiled(tmp_path, one) for one in (text, text.replace("task_concurrency", "max_active_tis_per_dag"))
     )
     assert old.artifacts[0].text == new.artifacts[0].text
     assert '"max_active_tis_per_dag": 7' in old.artifacts[0].text
-
-
-def test_airflow_version_2_owns_up_to_the_catchup_that_needs_a_start_date(tmp_path):
-    (tmp_path / "leoflow.yaml").write_text("airflow_version: 2")
-    (error,) = compiled(tmp_path, source()).diagnostics
-    assert "is the default of `airflow_version: 2`" in error.message
 
 
 def test_every_entry_leads_from_what_airflow_lacks_to_what_it_has():

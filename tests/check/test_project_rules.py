@@ -56,6 +56,7 @@ def test_ten_dags_with_two_sensors_each_fill_a_pool_of_twenty(project):
 
 def test_three_daily_sensors_fill_a_limit_of_twelve_on_day_four_under_airflow_2(project):
     source = dag("d", "waits(3)", "schedule='@daily', start_date=datetime(2025, 1, 1), max_active_tasks=12")
+    source = source.replace(".providers.standard", "").replace(".sdk import DAG,", " import DAG  #")
     assert messages(POOL, project({"dag.py": source, "leoflow.yaml": "airflow_version: 2"})) == [
         "poking sensors can fill the limit of 12 active tasks of DAG `d`: "
         "3 sensors \xd7 4 overlapping runs = 12, on day 4 of waiting"

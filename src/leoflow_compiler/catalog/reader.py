@@ -83,6 +83,9 @@ class Catalog:
     def covers(self, dotted: str) -> bool:
         return dotted in self._namespaces or self._owner(dotted) is not None
 
+    def lacks(self, dotted: str) -> bool:
+        return False
+
     def has_module(self, dotted: str) -> bool:
         """Whether `import dotted` works, which `resolve` can't tell where a name hides a submodule."""
         return dotted in self._namespaces or self._record(dotted, dotted) is not None

@@ -49,7 +49,7 @@ def command(paths: tuple[str, ...], diff: bool, check: bool, options: Options) -
     sys.stdout.flush()
     _list(left, {} if writes else {rewrite.path: rewrite for rewrite in rewrites}, to_stderr=diff)
     if leaves_airflow_2:
-        say("The result needs Airflow 3, although leoflow.yaml says `airflow_version: 2`.")
+        say("The result needs Airflow 3, although leoflow.yaml says `airflow_version: 2`. Remove that line.")
     count = counted(len(rewrites), "file")
     say(f"{'Rewrote' if writes else 'Would rewrite'} {count}; {len(left)} left to do by hand.")
     return FAILED if has_errors(left) or (check and rewrites) else FINE

@@ -10,6 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from leoflow_artifact.airflow.airflow2 import table
+from leoflow_compiler.catalog import Catalog
+from leoflow_compiler.catalog.airflow2 import OLD_FOLDER
 from leoflow_compiler.core.artifact_file import read_artifact
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import folders_up_from
@@ -71,7 +74,24 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
 def _runnable(document: Document, config: Config) -> RunTarget:
     if (most := document.get("max_active_tasks", 1)) < 1:
         raise Refusal(f"`{document['dag_id']}` has max_active_tasks={most}, so no task could ever start")
+    _refuse_airflow2_operators(document, config)
     return RunTarget(document, config)
+
+
+def _refuse_airflow2_operators(document: Document, config: Config) -> None:
+    """Tasks run on Airflow 3, whatever the project deploys to."""
+    if config.airflow_version != 2:
+        return
+    catalog, old_catalog = open_catalog(config), Catalog(OLD_FOLDER)
+    for task in document["tasks"]:
+        path = task.get("operator_class") or ""
+        if catalog.operator(path) is None and old_catalog.operator(path):
+            name = path.rpartition(".")[2]
+            successor = f"; use {table.GONE[name]}" if name in table.GONE else ""
+            raise Refusal(
+                f"`{task['task_id']}` is a {name}, which only Airflow 2 has, "
+                f"and `leoflow run` runs tasks on Airflow 3{successor}"
+            )
 
 
 def config_at(root: str, options: Options) -> Config:

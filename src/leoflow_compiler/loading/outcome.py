@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from leoflow_artifact.model import Dag
+from leoflow_compiler.catalog.airflow2 import Release
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.project.config.pins import Pin
 from leoflow_compiler.project.dependencies.installed import Installed
@@ -38,6 +39,8 @@ class Job:
     search_path: tuple[str, ...] = ()
     project_catalog: str | None = None
     airflow_version: int = 3
+    # By provider, for a file that is judged by Airflow 2's rules.
+    airflow2_releases: Mapping[str, Release] | None = None
     # By package, where the project pins another version than the catalog holds: words that say so.
     other_versions: Mapping[str, str] = field(default_factory=dict)
     timeout_seconds: float = 30

@@ -20,6 +20,7 @@ from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.config.pins import pin_files
 from leoflow_compiler.project.context import Context
+from leoflow_compiler.project.dependencies.airflow2_releases import releases_of
 from leoflow_compiler.project.dependencies.declared import Declared, read_declarations
 from leoflow_compiler.project.discover import git_ignore
 from leoflow_compiler.project.own_catalog import open_catalog, other_versions
@@ -54,6 +55,8 @@ class FileCompiler:
             secret_paths=(*pin_files(config).values(), *self._ignored(config.root)),
             detached=target_of(config).detaches_tasks,
         )
+        if config.airflow_version == 2 and not config.is_migrating:
+            job = replace(job, airflow2_releases=releases_of(declared.requirements, catalog))
         return self._evaluator.evaluate(job)
 
     def finish(self, evaluation: Evaluation, file: str, config: Config) -> FileResult:

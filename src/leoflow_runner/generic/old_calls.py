@@ -22,17 +22,26 @@ Arguments = dict[str, Any]
 
 
 def translate_dag_and_partial() -> None:
-    """Wrap the two public entry points whose calls don't pass through `operator_arguments` by themselves."""
+    """Wrap the public entry points whose calls don't pass through `operator_arguments` by themselves."""
     dag_init = sdk.DAG.__init__
 
     @functools.wraps(dag_init)
     def init(self: Any, *args: object, **kwargs: object) -> None:
-        if kwargs.get("timetable") is None:
-            kwargs.pop("timetable", None)
-        dag_init(self, *args, **airflow2.renamed(kwargs, table.DAG_ARGUMENTS))
+        kwargs = airflow2.by_keyword("DAG", args[1:], kwargs)
+        dag_init(self, *args[:1], **airflow2.dag_arguments(kwargs))
         self.default_args.update(_with_new_rule(self.default_args))
 
+    asset_init = sdk.Asset.__init__
+
+    @functools.wraps(asset_init)
+    def init_asset(self: Any, *args: object, **kwargs: object) -> None:
+        # No URI is a dict: this is Airflow 2's `Dataset(uri, extra)`.
+        if len(args) == 2 and isinstance(args[1], dict):
+            args, kwargs = args[:1], airflow2.by_keyword("Asset", args[1:], kwargs)
+        asset_init(self, *args, **kwargs)
+
     sdk.DAG.__init__ = init
+    sdk.Asset.__init__ = init_asset
     BaseOperator.partial = _TranslatedPartial(vars(BaseOperator)["partial"])
 
 

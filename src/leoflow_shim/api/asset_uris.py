@@ -60,10 +60,13 @@ def normal_uri(uri: Any) -> Any:
         session.reject(
             ValueError, "invalid-argument", "the asset scheme `airflow` is reserved", "use `x-airflow`"
         )
-    host = parts.netloc.rpartition("@")[2] if parts.password else parts.netloc
+    host = parts.netloc.rpartition("@")[2] if parts.password or session.airflow_version == 2 else parts.netloc
     query = urlencode(sorted(parse_qsl(parts.query)))
     parts = SplitResult(parts.scheme, host, parts.path.rstrip("/") or "/", query, "")
     scheme = _SCHEMES.get(parts.scheme)
+    if scheme and session.airflow_version == 2 and not _is_valid(parts, scheme):
+        # Airflow 2 only warns, and keeps the URI.
+        return urlunsplit(parts)
     # Airflow applies a provider's rules only where that provider is installed.
     if scheme and f"airflow.providers.{scheme.provider}" in session.declared_modules:
         parts = _refined(parts, scheme)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api.asset_uris import normal_uri
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.text import call_text, text_of
@@ -43,6 +44,7 @@ class BaseAsset:
 class Asset(BaseAsset, os.PathLike[str]):
     asset_type = "asset"
 
+    @airflow2_checks.signature("Asset", leading=2)
     def __init__(
         self,
         name: Any = None,
@@ -57,7 +59,11 @@ class Asset(BaseAsset, os.PathLike[str]):
             session.fail(
                 TypeError, "invalid-argument", "an asset needs a name or a URI", "give `name=` or `uri=`"
             )
-        self.name = _checked(name if name is not None else uri if isinstance(uri, RuntimeValue) else str(uri))
+        if name is None:
+            name = uri if isinstance(uri, RuntimeValue) else str(uri)
+        if session.airflow2_rules:
+            airflow2_checks.check_uri(name if uri is None else uri)
+        self.name = name if session.airflow2_rules else _checked(name)
         self.uri = normal_uri(name if uri is None else uri)
         self.group = self.asset_type if group is None else group
         self.extra = {} if extra is None else extra
@@ -90,6 +96,7 @@ class AssetRef(BaseAsset):
 
 
 class AssetAlias(BaseAsset):
+    @airflow2_checks.signature("AssetAlias", leading=2)
     def __init__(self, name: Any, *, group: Any = "asset") -> None:
         self.name, self.group = _checked(name), group
 

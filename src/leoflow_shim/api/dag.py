@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from leoflow_artifact.airflow.settings import DAG_SETTINGS, DATA_INTERVALS
-from leoflow_shim.api import legacy
+from leoflow_shim.api import airflow2_checks, legacy
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dates import as_pendulum, in_utc, parse
 from leoflow_shim.api.documents import docstring, documentation
@@ -100,6 +100,7 @@ class DAG:
     max_active_runs: int
     template_searchpath: Any
 
+    @airflow2_checks.signature("DAG", leading=2)
     def __init__(self, dag_id: Any, **given: Any) -> None:
         self._leo_place: Place = session.here()
         self.dag_id: str = plain_text(dag_id, "the DAG's id")
@@ -108,6 +109,7 @@ class DAG:
         pinned = pinned_defaults(DAG_SETTINGS, stated)
         if "concurrency" in stated:
             pinned.pop("max_active_tasks", None)
+        self._leo_written = given
         given = legacy.dag_arguments(given) | pinned
         for name in given.keys() - ARGUMENTS.keys():
             help = did_you_mean(
@@ -135,6 +137,7 @@ class DAG:
         self._validate()
 
     def __setattr__(self, name: str, value: Any) -> None:
+        name = legacy.dag_attribute(name)
         if name == "schedule" and "timetable" in vars(self):
             _reject(
                 name, "a DAG's schedule can't be changed once it is built", "give it as `DAG(schedule=...)`"
@@ -162,6 +165,9 @@ class DAG:
         elif name == "template_searchpath" and isinstance(value, str):
             value = [value]
         super().__setattr__(name, value)
+
+    def __getattr__(self, name: str) -> Any:
+        return legacy.old_dag_attribute(self, name)
 
     def _take_default_args(self, given: Any) -> None:
         given = opened(given, "`default_args`")
@@ -196,8 +202,13 @@ class DAG:
 
     def _validate(self) -> None:
         scheduled = self.timetable.can_be_scheduled
-        if scheduled and self.catchup and self._leo_start is None and "start_date" not in self.default_args:
-            _reject("catchup", *legacy.catchup_without_start())
+        has_start = self._leo_start is not None or "start_date" in self.default_args
+        if session.airflow2_rules:
+            airflow2_checks.check_dag(self._leo_written, has_start)
+        elif scheduled and self.catchup and not has_start and session.airflow_version != 2:
+            _reject(
+                "catchup", "`catchup=True` needs a start date", "add `start_date=`, or turn `catchup` off"
+            )
         if self.timetable.kind == "continuous" and self.max_active_runs > 1:
             _reject("schedule", "a continuous DAG can have only one active run", "add `max_active_runs=1`")
         if isinstance(self.tags, list) and any(isinstance(tag, str) and len(tag) > 100 for tag in self.tags):
@@ -375,6 +386,7 @@ def _is_result(value: object) -> bool:
     return isinstance(value, PlainXComArg) and value.key == "return_value"
 
 
+@airflow2_checks.signature("dag", leading=1)
 def dag(dag_id_or_func: Any = None, **given: Any) -> Any:
     place = session.here()
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.documents import documentation
 from leoflow_shim.api.keeping import deep_copy
@@ -48,6 +49,7 @@ class TaskGroup(Node):
 
     _leo_expansion: ExpandCall | None = None
 
+    @airflow2_checks.signature("TaskGroup", leading=2)
     def __init__(
         self,
         group_id: str | None,

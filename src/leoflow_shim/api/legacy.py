@@ -7,12 +7,15 @@ from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 from leoflow_artifact.airflow import airflow2
-from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.airflow.airflow2 import differences, table
+from leoflow_shim.api.airflow2_checks import check_trigger_rule
 from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import Subject, with_fix_hint
 from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.hooks import hooks
+from leoflow_shim.symbolic.value import unknown
 
 # Any argument that may be an old one, so that the common case is one set operation.
 OLD_ARGUMENTS = frozenset(
@@ -104,36 +107,55 @@ def defaults_in_force(given: Mapping[str, Any]) -> dict[str, Any]:
     return airflow2.renamed(given, {"task_concurrency": table.OPERATOR_ARGUMENTS["task_concurrency"]})
 
 
-def catchup_without_start() -> tuple[str, str]:
-    """The message and help. The author may never have written `catchup`."""
-    message = "`catchup=True` needs a start date"
-    if session.airflow_version == 2:
-        return (
-            f"{message}, and is the default of `airflow_version: 2`",
-            "add `start_date=` or `catchup=False`",
-        )
-    return message, "add `start_date=`, or turn `catchup` off"
-
-
 def dag_arguments(given: dict[str, Any]) -> dict[str, Any]:
     _warn_of(given, table.DAG_ARGUMENTS, ())
     warn_of_ignored(given)
-    if given.get("timetable", True) is None:
-        given = {name: value for name, value in given.items() if name != "timetable"}
-    defaults = {"catchup": True, "schedule": dt.timedelta(days=1)} if session.airflow_version == 2 else {}
-    return defaults | airflow2.renamed(given, table.DAG_ARGUMENTS)
+    defaults = differences.DAG_DEFAULTS if session.airflow_version == 2 else {}
+    return defaults | airflow2.dag_arguments(given)
+
+
+def dag_attribute(name: str) -> str:
+    """The attribute that an assignment to `name` sets."""
+    new = differences.DAG_ATTRIBUTES.get(name)
+    if new is None:
+        return name
+    removed(Subject("old-argument", name), f"Airflow 3 ignores a DAG's `{name}`", f"set `{new}`")
+    return new if session.airflow_version == 2 else name
+
+
+def old_dag_attribute(dag: Any, name: str) -> Any:
+    """Reads an attribute that a DAG has only in Airflow 2."""
+    if session.airflow_version == 2:
+        if name in differences.DAG_ATTRIBUTES:
+            return getattr(dag, differences.DAG_ATTRIBUTES[name])
+        if name in differences.DAG_ATTRIBUTE_DEFAULTS:
+            return dag._leo_written.get(name, differences.DAG_ATTRIBUTE_DEFAULTS[name])
+        if name == "schedule_interval" and _is_plain_schedule(dag.schedule):
+            return dag.schedule
+        if name in differences.COMPUTED_DAG_ATTRIBUTES:
+            return unknown(f"dag.{name}", Source("import", "airflow.models.dag.DAG"))
+    raise AttributeError(f"'DAG' object has no attribute '{name}'", name=name, obj=dag)
+
+
+def _is_plain_schedule(schedule: object) -> bool:
+    return schedule is None or isinstance(schedule, str | dt.timedelta)
 
 
 def operator_arguments(
     lineage: Iterable[str], given: Mapping[str, Any], kept: Container[str]
 ) -> dict[str, Any]:
     """`kept`: names that the author's own class takes, which are its business."""
+    lineage = list(lineage)
     renames = airflow2.renames_for(lineage)
+    for name, homes in differences.LINGERING_ARGUMENTS.items() if session.airflow2_rules else ():
+        if not any(path.startswith(homes) for path in lineage):
+            renames.pop(name, None)
     _warn_of(given, renames, kept)
     return airflow2.renamed(given, renames, kept)
 
 
 def trigger_rule(value: Any) -> Any:
+    check_trigger_rule(value)
     if not isinstance(value, str) or value not in table.TRIGGER_RULES:
         return value
     new = table.TRIGGER_RULES[value]

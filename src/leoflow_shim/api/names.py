@@ -8,6 +8,7 @@ from typing import NamedTuple
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_shim.api import legacy
+from leoflow_shim.api.airflow2_checks import MOVE_ON
 from leoflow_shim.core.facts import Symbol
 from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import Subject
@@ -16,6 +17,7 @@ from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
 
 OPERATOR_NAME = re.compile(r"(Operator|Sensor|Transfer)(Async)?$")
+_USUAL_MODULES = ("airflow", "airflow.decorators", "airflow.models", "airflow.models.baseoperator")
 
 
 class ResolvedName(NamedTuple):
@@ -30,10 +32,18 @@ def is_ours(dotted: str) -> bool:
 
 
 def target_of(dotted: str) -> ResolvedName | None:
+    if session.catalog.lacks(dotted):
+        return None
     if symbol := session.catalog.resolve(dotted):
-        return ResolvedName(symbol)
+        # Airflow 2 may re-export a definition that only the table knows the successor of.
+        is_moved = session.airflow2_rules and session.catalog.resolve(symbol.path) is None
+        return (is_moved and _successor_of(symbol.path)) or ResolvedName(symbol)
     if dotted in airflow2.old_modules():
         return ResolvedName(Symbol("module", dotted))
+    return _successor_of(dotted)
+
+
+def _successor_of(dotted: str) -> ResolvedName | None:
     move = table.Move(dotted) if dotted in table.FUNCTIONS else airflow2.move_of(dotted)
     if move is None:
         return None
@@ -80,9 +90,11 @@ def explain_unknown(dotted: str) -> tuple[RuleId, str, str]:
     # The ending may be the very part that is misspelt.
     among_operators = re.search(r"\.(operators|sensors|transfers)\.(\w+\.)*[A-Z]\w*[a-z]\w*$", dotted)
     rule: RuleId = "unknown-operator" if OPERATOR_NAME.search(last) or among_operators else "unknown-import"
+    if session.catalog.lacks(dotted) and (symbol := session.catalog.resolve(dotted)):
+        return rule, f"Airflow 2 has no `{dotted}`", _airflow2_import(symbol) or MOVE_ON
     if dotted in table.DROPPED_MODELS:
         return rule, f"Airflow 3 has no {last}", "remove it, or set `airflow_version: 2` in leoflow.yaml"
-    if last in table.GONE:
+    if last in table.GONE and not session.airflow2_rules:
         return rule, f"Airflow 3 has no {last}", f"use {table.GONE[last]}"
     module, _, name = dotted.rpartition(".")
     while module and target_of(module) is None:
@@ -95,12 +107,24 @@ def explain_unknown(dotted: str) -> tuple[RuleId, str, str]:
     )
 
 
+def _airflow2_import(symbol: Symbol) -> str | None:
+    """Where Airflow 2 has the same definition."""
+    home, _, name = symbol.path.rpartition(".")
+    for module in (home.replace(".providers.standard", ""), *_USUAL_MODULES):
+        target = target_of(f"{module}.{name}")
+        if target and target.symbol.path == symbol.path:
+            return f"use `from {module} import {name}`"
+    return None
+
+
 def _elsewhere(dotted: str) -> str | None:
     """The same class under another module, or the one that took an `Async` class's place."""
     name = dotted.rpartition(".")[2]
     if not OPERATOR_NAME.search(name):
         return None
     paths = [facts.path for facts in session.catalog.operators()]
+    if session.airflow2_rules:
+        paths = [path.replace(".providers.standard", "") for path in paths]
     for wanted, more in ((name, ""), (name.replace("Async", ""), " with `deferrable=True`")):
         if homes := [path.rpartition(".")[0] for path in paths if path.endswith(f".{wanted}")]:
             return f"use `from {homes[0]} import {wanted}`{more}"

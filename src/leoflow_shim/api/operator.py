@@ -15,8 +15,8 @@ from leoflow_artifact.airflow.argument_groups import (
     PLACEMENT,
 )
 from leoflow_artifact.airflow.settings import SENSOR_TIMEOUT, TASK_SETTINGS
+from leoflow_shim.api import airflow2_checks, legacy
 from leoflow_shim.api import base_arguments as base
-from leoflow_shim.api import legacy
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.keeping import Snapshot, kept
@@ -192,6 +192,8 @@ class BaseOperator(AbstractOperator):
             # A subclass's constructor is to blame only for the arguments that it adds.
             with session.pointing_at(self._leo_place if name in self._leo.given else session.here()):
                 refuse_unknown(type(self), name)
+        airflow2_checks.refuse_new_arguments("BaseOperator", kwargs.keys() - self._leo.from_defaults)
+        airflow2_checks.check_types("BaseOperator", kwargs)
         self._leo_keep(kwargs, base.KEEPS)
         self._leo_take_pinned(kwargs, TASK_SETTINGS)
         settings: dict[str, Any] = base.BASE_DEFAULTS | {name: [] for name in LISTS} | {"executor_config": {}}

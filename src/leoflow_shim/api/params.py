@@ -25,7 +25,8 @@ class Param:
     def __init__(
         self, default: Any = NOTSET, description: Any = None, source: Any = None, **schema: Any
     ) -> None:
-        if default is not NOTSET and not holds_runtime(default):
+        # Airflow 2 only warns.
+        if default is not NOTSET and not holds_runtime(default) and session.airflow_version != 2:
             try:
                 json.dumps(default)
             except (TypeError, ValueError) as error:

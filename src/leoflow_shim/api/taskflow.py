@@ -11,8 +11,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from leoflow_artifact.airflow.airflow2 import table
-from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
 from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api.airflow2_checks import context_keys
 from leoflow_shim.api.catalog_operator import decorator_class
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.documents import docstring
@@ -148,7 +148,7 @@ class TaskDecorator:
     ) -> None:
         name = self._plain.__name__
         for one in signature.parameters.values():
-            if one.name in CONTEXT_KEYS and one.default is not None and one.default is not one.empty:
+            if one.name in context_keys() and one.default is not None and one.default is not one.empty:
                 message = f"`{one.name}` comes from the task's context, so `{name}` can't give it a default"
                 session.reject(ValueError, "invalid-argument", message, "use None, or rename the parameter")
         try:
@@ -163,7 +163,7 @@ class TaskDecorator:
             return
         for one in signature.parameters.values():
             optional = one.default is not one.empty or one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
-            if not optional and one.name not in {*bound, *CONTEXT_KEYS, *table.CONTEXT_KEYS}:
+            if not optional and one.name not in {*bound, *context_keys(), *table.CONTEXT_KEYS}:
                 message = f"`{name}` needs the argument `{one.name}`"
                 session.reject(TypeError, "missing-argument", message, "pass it in the call")
 
@@ -186,7 +186,7 @@ class TaskDecorator:
         return self._expand(ExpandCall.of_dicts(kwargs, strict))
 
     def _check_mapped(self, method: str, names: dict[str, Any]) -> None:
-        for name in names.keys() & CONTEXT_KEYS:
+        for name in names.keys() & context_keys():
             message = f"`{name}` comes from the task's context, so `{method}` can't set it"
             session.reject(ValueError, "invalid-mapping", message, "rename the parameter", argument=name)
         check_mapped_names(self._plain, method, names)

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
+from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api.assets import AssetAll, BaseAsset
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.concrete import need, plain_text
@@ -68,6 +69,7 @@ def _checked_cron(expression: Any) -> str:
 class CronTriggerTimetable(Timetable):
     kind = "cron"
 
+    @airflow2_checks.signature("CronTriggerTimetable", leading=2)
     def __init__(
         self,
         cron: Any = None,

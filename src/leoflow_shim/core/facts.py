@@ -99,6 +99,9 @@ class Lookup(Protocol):
     def builds_no_tasks(self, module: str) -> bool:
         """Whether Airflow or a provider depends on it, or it is a well-known general library."""
 
+    def lacks(self, dotted: str) -> bool:
+        """Whether the project's Airflow 2 is without a name, though `resolve` may know it from Airflow 3."""
+
     def has_module(self, dotted: str) -> bool:
         """Whether `import dotted` works."""
 

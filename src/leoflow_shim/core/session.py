@@ -72,6 +72,8 @@ class Session:
     # Classes behind the `@task` variants in use.
     decorator_uses: list[tuple[str, Place]] = field(default_factory=list)
     airflow_version: int = 3
+    # What Airflow 2 refuses is an error. `fix` compiles with that version's defaults alone.
+    airflow2_rules: bool = False
     # Modules that the project's declared packages provide.
     declared_modules: frozenset[str] = frozenset()
     # By package, where the project pins another version than the catalog holds: words that say so.

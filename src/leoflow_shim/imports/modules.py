@@ -12,6 +12,7 @@ from typing import Any
 
 from leoflow_artifact.airflow import airflow2
 from leoflow_shim.api import legacy, names
+from leoflow_shim.api.assets import Asset
 from leoflow_shim.api.catalog_operator import (
     built,
     catalog_class,
@@ -30,6 +31,14 @@ from leoflow_shim.imports.exports import modelled
 found: set[str] = set()
 # By path: what takes the place of a symbolic name when a task really runs against the shim.
 working: dict[str, Any] = {}
+
+
+def _init_dataset(self: Asset, *args: Any, **kwargs: Any) -> None:
+    Asset.__init__(self, *args[:1], **airflow2.by_keyword("Asset", args[1:], kwargs))
+
+
+# What an old import of `Dataset` gives in a project on Airflow 3: an asset that takes `extra` second.
+_OldDataset = type("Asset", (Asset,), {"__init__": _init_dataset, "__module__": Asset.__module__})
 
 
 class AirflowModule(types.ModuleType):
@@ -73,6 +82,8 @@ def import_name(module: str, name: str) -> Any:
 
 def _fail_if_guarded(dotted: str) -> None:
     """A file that tries an old name and then a new one must end up with the new one, as in Airflow 3."""
+    if session.airflow2_rules:
+        return
     if session.catalog.resolve(dotted) is None and session.would_catch(imports=True, only=True):
         raise ModuleNotFoundError(f"Airflow 3 has no {dotted}")
 
@@ -112,6 +123,8 @@ def _find(dotted: str, *, importing: bool) -> Any:
         if target.symbol.kind == "operator":
             return moved_class(dotted, target.symbol.path)
         return lambda *args, **kwargs: value(*args, **airflow2.moved_arguments(move, kwargs, {}))
+    if target.move and value is Asset and session.airflow_version != 2:
+        return _OldDataset
     if target.symbol.kind == "constant":
         # One object for the whole file, which may change it.
         vars(airflow_module(dotted.rpartition(".")[0]))[name] = value

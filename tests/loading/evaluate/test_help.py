@@ -31,6 +31,7 @@ def test_a_guess_does_not_take_the_place_of_the_setting(project, leoflow):
 
 def test_an_older_providers_argument_names_the_pin(project, leoflow):
     source = dag_source("a", top="from airflow.providers.http.operators.http import HttpOperator")
+    source = source.replace("airflow.providers.standard", "airflow").replace("airflow.sdk", "airflow")
     project({"a.py": source + "    HttpOperator(task_id='get', old=1)", "leoflow.yaml": AIRFLOW_2})
     diagnostics = leoflow("check", "--format", "json").json["diagnostics"]
     [found] = [one for one in diagnostics if one["rule"] == "unknown-argument"]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from leoflow_artifact.airflow.airflow2.differences import POSITIONS
 from leoflow_artifact.airflow.airflow2.table import (
     CLASS_ARGUMENTS,
+    DAG_ARGUMENTS,
     FUNCTIONS,
     MODULES,
     NAMES,
@@ -65,6 +67,26 @@ def renamed(
     old = [name for name in arguments if name in renames and name not in kept]
     result = {name: value for name, value in arguments.items() if name not in old}
     return result | {new: arguments[name] for name in old if (new := renames[name])}
+
+
+def by_keyword(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """`args` are the positional arguments after the first, in a call of the class `name` on Airflow 2."""
+    if len(args) > len(POSITIONS[name]):
+        raise TypeError(f"{name} takes at most {len(POSITIONS[name]) + 1} positional arguments")
+    named = dict(zip(POSITIONS[name], args, strict=False))
+    for twice in named.keys() & kwargs.keys():
+        raise TypeError(f"{name} got multiple values for argument '{twice}'")
+    return named | dict(kwargs)
+
+
+def dag_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """In Airflow 3's spelling. Airflow 2 took no notice of these two where they were empty."""
+    unset = [name for name in ("timetable", "concurrency") if name in given and _is_unset(given[name])]
+    return renamed({name: value for name, value in given.items() if name not in unset}, DAG_ARGUMENTS)
+
+
+def _is_unset(value: object) -> bool:
+    return value is None or (type(value) is int and value == 0)
 
 
 def moved_arguments(move: Move, arguments: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

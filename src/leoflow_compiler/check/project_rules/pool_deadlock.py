@@ -160,8 +160,8 @@ _TEN_DAGS = """
 _DAILY = """
     from datetime import datetime
 
-    from airflow.providers.standard.sensors.filesystem import FileSensor
-    from airflow.sdk import DAG
+    from airflow import DAG
+    from airflow.sensors.filesystem import FileSensor
 
     with DAG("orders", schedule="@daily", start_date=datetime(2025, 1, 1), max_active_tasks=12):
         for name in ("orders", "refunds", "stock"):

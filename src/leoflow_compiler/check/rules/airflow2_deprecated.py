@@ -1,8 +1,8 @@
 from leoflow_compiler.check.rule import Rule, Snippet
 
 _OLD = """
+    from airflow import DAG
     from airflow.operators.bash import BashOperator
-    from airflow.sdk import DAG
 
     with DAG("orders", schedule=None):
         BashOperator(task_id="load", bash_command="true")

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from leoflow_compiler.catalog import Catalog
+from leoflow_compiler.catalog.airflow2 import Airflow2Catalog
 from leoflow_compiler.loading.evaluate.child import Reply, load_in_child
 from leoflow_compiler.loading.evaluate.load import Loaded, Variation
 from leoflow_compiler.loading.evaluate.variations import in_every_variation
@@ -23,12 +24,19 @@ _ON_DEMAND = ("croniter", "jsonschema", "leoflow_shim", "leoflow_artifact", "leo
 _ACTS_ON_IMPORT = ("antigravity", "this", "idlelib", "leoflow_compiler.loading.evaluate.libraries")
 
 
+def _catalog_for(job: Job) -> Catalog:
+    folder = Path(job.project_catalog) if job.project_catalog else None
+    if job.airflow2_releases is None:
+        return Catalog(folder)
+    return Airflow2Catalog(folder, job.airflow2_releases)
+
+
 class Evaluator:
     """It forks for each load, so it must live in a process with one thread."""
 
     def __init__(self) -> None:
         modules.use_catalog(Catalog())
-        self._catalog: str | None = None
+        self._catalog: object = (None, None)
         self._last: Reply | None = None
         self._airflow_names: set[str] = set()
 
@@ -36,10 +44,10 @@ class Evaluator:
         return in_every_variation(functools.partial(self._load, job))
 
     def _load(self, job: Job, variation: Variation) -> Loaded:
-        if job.project_catalog != self._catalog:
-            self._catalog, self._last = job.project_catalog, None
+        if (job.project_catalog, job.airflow2_releases) != self._catalog:
+            self._catalog, self._last = (job.project_catalog, job.airflow2_releases), None
             self._airflow_names.clear()
-            modules.use_catalog(Catalog(Path(job.project_catalog) if job.project_catalog else None))
+            modules.use_catalog(_catalog_for(job))
         if self._last:
             self._warm_up(self._last)
         self._last = load_in_child(job, variation)

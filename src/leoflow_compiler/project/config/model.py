@@ -70,6 +70,8 @@ class Config:
     baseline: str | None = None
     limits: Mapping[str, float] = field(default_factory=dict)
     airflow_version: int = 3
+    # Set by `fix`, whose drafts mix the spellings of both versions.
+    is_migrating: bool = False
     output: str | None = None
     catalog: str | None = None
     dag_id: str | None = None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, Final
 
+from leoflow_artifact.airflow.airflow2.differences import BASE_CLASSES
 from leoflow_shim.core.facts import Symbol
 
 # Longer strings are scripts, queries or prose, which are not facts to copy.
@@ -88,7 +89,8 @@ class Class:
 
     @property
     def path(self) -> str:
-        return f"{self.scope.module}.{self.node.name}"
+        path = f"{self.scope.module}.{self.node.name}"
+        return BASE_CLASSES.get(path, path)
 
 
 @dataclass(frozen=True)

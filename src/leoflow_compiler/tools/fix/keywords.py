@@ -29,7 +29,7 @@ def old_keywords(
         was_warned = name in _EVERY_RENAME and call.source.place(argument) in warned
         if name in renames or (was_warned and _is_one_class(call) and not call.family.has_string(name)):
             new = renames.get(name, _EVERY_RENAME[name])
-            if name == "timetable" and call.source.code(argument.value) == "None":
+            if name in ("timetable", "concurrency") and call.source.code(argument.value) in ("None", "0"):
                 new = None
             by_successor.setdefault(new, []).append(name)
         elif was_warned or _may_reach_airflow(call, name, successors):
@@ -93,11 +93,17 @@ def _change(call: Call, names: list[str], new: str | None) -> Migration:
         raise Manual(f"`**` may also give `{new}`")
     if "timetable" in names and (len(names) > 1 or new in call.keywords):
         raise Manual("the other schedule counts wherever `timetable` is None")
+    if "concurrency" in names and new in call.keywords and not _is_number(call, "concurrency"):
+        raise Manual(f"`{new}` counts wherever `concurrency` is None")
     *overruled, winner = names
     for name in overruled:
         _drop(call, change, name)
     rename(call, change, winner, new)
     return change
+
+
+def _is_number(call: Call, name: str) -> bool:
+    return isinstance(call.keywords[name].value, cst.Integer)
 
 
 def _is_one_class(call: Call) -> bool:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container
+from collections.abc import Collection
 from typing import NamedTuple
 
 import libcst as cst
 
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_artifact.airflow.airflow2.table import Move
-from leoflow_compiler.tools.fix import arguments, layout
+from leoflow_compiler.tools.fix import arguments, layout, signatures
 from leoflow_compiler.tools.fix.calls import Call, calls_in
 from leoflow_compiler.tools.fix.changes import Left, Manual, Migration, Splice
 from leoflow_compiler.tools.fix.exports import ANY_NAME
@@ -38,7 +38,7 @@ class Plan:
         family: Family,
         successors: Successors,
         exported: Collection[str],
-        warned: Container[tuple[int, int]],
+        warned: Collection[tuple[int, int]],
     ) -> None:
         self.source = source
         self._successors = successors
@@ -62,8 +62,10 @@ class Plan:
         for call in self._calls.values():
             found += old_keywords(call, successors, warned)
             found += refused_keywords(call, successors)
+            found.append(signatures.named_positions(call, successors))
             if call.callee and successors.old_arguments(call.callee):
                 airflows.add(call.node)
+        found += signatures.renamed_attributes(source, warned)
         found += TriggerRules(source, airflows, exported).found()
         self.left += [one for one in found if isinstance(one, Left)]
         self.changes = [one for one in found if isinstance(one, Migration) and one]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from leoflow_artifact.airflow import airflow2
-from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.airflow.airflow2 import differences, table
 from leoflow_artifact.airflow.airflow2.table import Move
 from leoflow_artifact.airflow.argument_groups import (
     PLACEMENT,
@@ -69,6 +69,19 @@ class Successors:
             renames = airflow2.renames_for([facts.path, *facts.bases])
             return {old: new for old, new in renames.items() if old not in facts.parameters}
         return {}
+
+    def old_positions(self, callee: str) -> tuple[str, ...]:
+        """What an Airflow 2 name takes by position, after its first argument."""
+        if self.of(callee) is None and callee.startswith(_SDK):
+            return ()
+        symbol = self._definition(callee)
+        if self._is(symbol, "DAG") or self._is(symbol, "dag"):
+            return differences.POSITIONS["DAG"]
+        if self._is(symbol, "TaskGroup"):
+            return differences.POSITIONS["TaskGroup"]
+        if callee.endswith(".Dataset") and symbol:
+            return differences.POSITIONS["Asset"]
+        return ()
 
     def is_known(self, callee: str) -> bool:
         return self._definition(callee.removesuffix(".partial")) is not None

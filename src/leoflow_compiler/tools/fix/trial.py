@@ -100,4 +100,5 @@ def _lenient(config: Config) -> Config:
     """What the project has yet to declare has no bearing on a rewrite, and no old spelling may be hidden."""
     features = load_schema("leoflow")["properties"]["features"]["items"]["enum"]
     ignored = [rule for rule in config.ignore if not rule.startswith("airflow2-")]
-    return replace(config, target=DEFAULT_TARGET, features=features, ignore=[*ignored, "undeclared-provider"])
+    ignored.append("undeclared-provider")
+    return replace(config, target=DEFAULT_TARGET, features=features, ignore=ignored, is_migrating=True)
