@@ -13,9 +13,8 @@ import re
 import sys
 import warnings
 
-from leoflow_artifact.real.storing import storing_error
-
 from differential.bank import prelude
+from leoflow_artifact.real.storing import storing_error
 
 
 def main(request):

@@ -8,12 +8,20 @@ from typing import Any
 
 from leoflow_compiler.catalog.literals import decode, encode
 from leoflow_compiler.catalog.storage import Record
-from leoflow_shim.core.facts import Attribute, Keeping, OperatorFacts, Parameter
+from leoflow_shim.core.facts import Attribute, Keeping, OperatorFacts, Parameter, Refusal
 
 BASE_OPERATOR = "airflow.sdk.bases.operator.BaseOperator"
 BASE_SENSOR = "airflow.sdk.bases.sensor.BaseSensorOperator"
 
-_SEQUENCES = ("computes", "template_fields", "template_ext", "results", "possible_results", "defers_with")
+_SEQUENCES = (
+    "computes",
+    "template_fields",
+    "template_ext",
+    "results",
+    "possible_results",
+    "defers_with",
+    "consults",
+)
 _SCALARS = ("open_ended", "sensor", "poke_only", "skips", "defers")
 
 
@@ -36,6 +44,7 @@ def to_record(facts: OperatorFacts) -> Record:
         "from_setting": from_setting,
         "presets": _encoded(facts.presets),
         "forced": _encoded(facts.forced),
+        "refusals": [[refusal.exception, *refusal.when] for refusal in facts.refusals],
     }
     for key in (*_SEQUENCES, *_SCALARS):
         record[key] = getattr(facts, key)
@@ -76,6 +85,7 @@ def from_record(path: str, bases: tuple[str, ...], record: Record) -> OperatorFa
         forced={name: decode(value) for name, value in record.get("forced", {}).items()},
         attributes=attributes,
         keeps=_keeps(record),
+        refusals=tuple(Refusal(exception, tuple(when)) for exception, *when in record.get("refusals", ())),
         complete="keeps" in record,
         **rest,
     )

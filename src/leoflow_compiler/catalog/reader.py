@@ -114,6 +114,10 @@ class Catalog:
             self._operators[path] = None if record is None else from_record(path, nearest, record)
         return self._operators[path]
 
+    def keywords(self, path: str) -> tuple[str, ...] | None:
+        names = self._definition(path).get("keywords")
+        return None if names is None else tuple(names.split())
+
     def operators(self) -> Iterator[OperatorFacts]:
         for name in sorted(self._entries):
             for path in self._file(name).operator_paths():

@@ -16,6 +16,7 @@ from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.keeping import is_collection
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, with_defaults
 from leoflow_shim.api.params import ParamsDict
+from leoflow_shim.api.refusals import check_arguments
 from leoflow_shim.api.settings import setting
 from leoflow_shim.core.facts import Attribute, OperatorFacts
 from leoflow_shim.core.session import session
@@ -157,6 +158,7 @@ def _constructor(facts: OperatorFacts) -> Any:
         _forget_modified(facts, kwargs)
         self._leo_keep(kwargs, facts.keeps)
         values = dict(kwargs)
+        check_arguments(self, facts, values)
         self._leo.passed |= values
         for name in values:
             if name not in PLACEMENT and (

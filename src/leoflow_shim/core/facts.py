@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 SymbolKind = Literal["module", "operator", "class", "enum", "exception", "function", "constant", "value"]
 # What a constructor keeps of a list, dict or set: the object itself, the object unless it is empty (as in
 # `headers or {}`), a shallow copy, or a deep one. "modified": it may change the author's object.
 Keeping = Literal["same", "nonempty", "copy", "deepcopy", "modified"]
+# An expression over a constructor's arguments: a JSON scalar, or a list of an operation and its operands.
+Term = Any
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ class Attribute:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """A constructor raises when all of these terms are true."""
+
+    # The name of the exception's class; empty where the last term is an operation that fails.
+    exception: str
+    when: tuple[Term, ...]
+
+
+@dataclass(frozen=True)
 class OperatorFacts:
     path: str
     # Dotted paths of all ancestors, nearest first, down to BaseOperator.
@@ -80,6 +91,10 @@ class OperatorFacts:
     defers: Literal["switch", "always"] | None = None
     # Where other boolean arguments decide: each combination of them with which it may defer.
     defers_with: tuple[Mapping[str, bool], ...] = ()
+    # In the order in which the constructor meets them.
+    refusals: tuple[Refusal, ...] = ()
+    # The methods and class attributes that those rest on, and that a subclass may override.
+    consults: tuple[str, ...] = ()
     # False in a project's catalog that was built before `keeps`, `from_setting` and `defers_with` existed.
     complete: bool = True
 
@@ -113,6 +128,9 @@ class Lookup(Protocol):
 
     def operator(self, path: str) -> OperatorFacts | None:
         """The facts of the operator class defined at this path."""
+
+    def keywords(self, path: str) -> tuple[str, ...] | None:
+        """All that a hook's or notifier's constructor takes; None if it takes any, or isn't such a class."""
 
     def operators(self) -> Iterator[OperatorFacts]:
         """All of them, which takes a while."""

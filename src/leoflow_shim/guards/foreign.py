@@ -7,6 +7,7 @@ import types
 from typing import Any
 
 from leoflow_shim.api.catalog_operator import uncatalogued_class
+from leoflow_shim.api.refusals import check_keywords
 from leoflow_shim.api.wiring import Node
 from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
@@ -94,6 +95,7 @@ class Foreign(RuntimeValue):
                 return uncatalogued_class(owner).partial(*args, **kwargs)
             if is_class_name(name):
                 return uncatalogued_class(path)(*args, **kwargs)
+        check_keywords(path, kwargs)
         text = call_text(path, args, kwargs)
         if _GETS_CONNECTION.fullmatch(path):
             return connection(text, next(iter([*args, *kwargs.values()]), None))

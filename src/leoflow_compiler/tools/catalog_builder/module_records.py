@@ -8,6 +8,7 @@ from collections import defaultdict
 from leoflow_compiler.catalog.literals import encode
 from leoflow_compiler.catalog.storage import Record
 from leoflow_compiler.tools.catalog_builder.classes import Ancestor
+from leoflow_compiler.tools.catalog_builder.keywords import keywords_of
 from leoflow_compiler.tools.catalog_builder.objects import (
     Class,
     ForeignName,
@@ -116,6 +117,7 @@ def _class_entry(program: Program, cls: Class) -> Record:
         "kind": "class" if kind == "enum" and assigned - literals.keys() else kind,
         "bases": classes.paths(cls)[1:],
         "literals": literals,
+        "keywords": " ".join(keywords_of(program, cls)),
         "hides": sorted(
             {name for base in classes.mro(cls)[1:] for name in _literals(program, base, unreadable)}
         ),

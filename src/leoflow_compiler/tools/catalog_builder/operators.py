@@ -9,6 +9,7 @@ from typing import Literal
 
 from leoflow_compiler.catalog.operator_records import BASE_OPERATOR, BASE_SENSOR
 from leoflow_compiler.tools.catalog_builder.base_arguments import PLUMBING, base_arguments
+from leoflow_compiler.tools.catalog_builder.conditions.statements import refusals_of
 from leoflow_compiler.tools.catalog_builder.constructor import ROOTS, Construction, root_parameters
 from leoflow_compiler.tools.catalog_builder.deferral import always_defers, deferring_flags
 from leoflow_compiler.tools.catalog_builder.flows import ABSENT, Flow, Given, Known, sources
@@ -51,6 +52,7 @@ def operator_facts(program: Program, cls: Class) -> OperatorFacts:
             attributes[name] = Attribute(causes, verbatim=False)
     results, possible_results = _results(program, cls)
     defers = _defers(construction)
+    refusals, consults = refusals_of(program, cls)
     return OperatorFacts(
         cls.path,
         bases,
@@ -70,6 +72,8 @@ def operator_facts(program: Program, cls: Class) -> OperatorFacts:
         skips=_skips(program, cls),
         defers=defers,
         defers_with=_defers_with(construction, defers),
+        refusals=refusals,
+        consults=consults,
     )
 
 

@@ -1,0 +1,1 @@
+"""Extracts the conditions under which a constructor raises, as terms over its arguments."""

@@ -1,0 +1,136 @@
+"""Builds the terms that `leoflow_shim.conditions` evaluates: scalars, and tuples of an operation and its operands."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+from leoflow_shim.core.facts import Term
+
+UNKNOWN: Final = ("unknown",)
+# Text that isn't empty. Prose and formatted strings are stored as this.
+TEXT: Final = ("text",)
+DISPLAYS: Final = ("list", "tuple", "set")
+_LARGEST = 600
+_LONGEST_PHRASE = 24
+# Airflow fills these in before a constructor sees them.
+_FILLED_IN = ("dag", "task_group", "params", "default_args")
+
+
+def kind(term: object) -> str | None:
+    if isinstance(term, tuple):
+        return str(term[0])
+    return None
+
+
+def is_scalar(value: object) -> bool:
+    return value is None or isinstance(value, str | int | float)
+
+
+def scalar(value: object) -> Term:
+    if isinstance(value, str) and " " in value and len(value) > _LONGEST_PHRASE:
+        return TEXT
+    if is_scalar(value) and not (isinstance(value, float) and not math.isfinite(value)):
+        return value
+    return UNKNOWN
+
+
+def parts(term: Term) -> Iterator[Term]:
+    pending = [term]
+    while pending:
+        part = pending.pop()
+        yield part
+        if isinstance(part, tuple):
+            pending.extend(part[1:])
+
+
+def has_argument(term: Term) -> bool:
+    return any(kind(part) in ("arg", "keyword", "item") for part in parts(term))
+
+
+def bounded(term: Term) -> Term:
+    if sum(1 for _ in parts(term)) > _LARGEST:
+        return UNKNOWN
+    return term
+
+
+def apply(operation: str, *operands: Term) -> Term:
+    if UNKNOWN in operands:
+        return UNKNOWN
+    if operation == "is" and operands[1] is None:
+        if is_scalar(operands[0]) or kind(operands[0]) in (*DISPLAYS, "dict", "text"):
+            return operands[0] is None
+    return bounded((operation, *operands))
+
+
+def truth(term: Term) -> bool | None:
+    """None where it depends on the arguments."""
+    if is_scalar(term):
+        return bool(term)
+    if kind(term) in (*DISPLAYS, "dict"):
+        return len(term) > 1
+    return None
+
+
+def negate(term: Term) -> Term:
+    if truth(term) is not None:
+        return not truth(term)
+    return apply("not", term)
+
+
+def choose(test: Term, first: Any, second: Any) -> Any:
+    if first == second and type(first) is type(second):
+        return first
+    if isinstance(first, Keywords) and isinstance(second, Keywords):
+        entries = {}
+        for name in sorted({*first.entries, *second.entries, *(first.taken ^ second.taken)}):
+            entries[name] = UNKNOWN
+            if name in first.entries and name in second.entries:
+                entries[name] = choose(test, first.entries[name], second.entries[name])
+        is_blurred = first.is_blurred or second.is_blurred or first.has_rest != second.has_rest
+        return Keywords(entries, first.has_rest, first.taken | second.taken, is_blurred)
+    if test == UNKNOWN or not all(is_scalar(one) or kind(one) for one in (first, second)):
+        return UNKNOWN
+    return bounded(("if", test, first, second))
+
+
+@dataclass(frozen=True)
+class Keywords:
+    """The keyword arguments of a call, or a `**kwargs`."""
+
+    entries: Mapping[str, Any] = field(default_factory=dict)
+    # It also holds whatever the author gave, except for the `taken` names.
+    has_rest: bool = False
+    taken: frozenset[str] = frozenset()
+    # It may hold anything else.
+    is_blurred: bool = False
+
+    def get(self, name: str, default: Term, source: str = "keyword") -> Any:
+        """With the source "arg", as a constructor's parameter gets it, which `default_args` may fill."""
+        if name in self.entries:
+            return self.entries[name]
+        if self.is_blurred or name in _FILLED_IN:
+            return UNKNOWN
+        if self.has_rest and name not in self.taken:
+            return (source, name, default)
+        if source == "arg":
+            return ("unpassed", name, default)
+        return default
+
+    def has(self, name: str) -> Term:
+        if self.is_blurred or name in _FILLED_IN or self.entries.get(name) == UNKNOWN:
+            return UNKNOWN
+        if self.has_rest and name not in self.taken and name not in self.entries:
+            return ("given", name)
+        return name in self.entries
+
+    def without(self, *names: str) -> Keywords:
+        entries = {name: value for name, value in self.entries.items() if name not in names}
+        return Keywords(entries, self.has_rest, self.taken.union(names), self.is_blurred)
+
+    def joined(self, other: Keywords) -> Keywords:
+        rest = other if other.has_rest else self
+        is_blurred = self.is_blurred or other.is_blurred
+        return Keywords({**self.entries, **other.entries}, rest.has_rest, rest.taken, is_blurred)

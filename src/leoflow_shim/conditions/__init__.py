@@ -1,0 +1,1 @@
+"""Evaluates and explains the conditions under which, by the catalog, a constructor raises."""
