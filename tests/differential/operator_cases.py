@@ -45,9 +45,9 @@ def cases_of(suite, modules, version, bank):
             # It needs a package that isn't installed.
             continue
         for _, kind in inspect.getmembers(module, inspect.isclass):
-            if kind.__module__ == name and issubclass(kind, names["BaseOperator"]):
-                if not kind.__name__.startswith("_") and not inspect.isabstract(kind):
-                    yield from _Subject(suite, kind, names).cases(bank)
+            is_for_dags = not kind.__name__.startswith("_") and not inspect.isabstract(kind)
+            if kind.__module__ == name and issubclass(kind, names["BaseOperator"]) and is_for_dags:
+                yield from _Subject(suite, kind, names).cases(bank)
 
 
 def _forbid_network(event, _arguments):

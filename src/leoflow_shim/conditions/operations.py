@@ -1,4 +1,4 @@
-"""The operations that a condition may use. Each is Python's own, has no effect, and gets only plain values."""
+"""The operations that a condition may use. Each has no effect, and gets only plain values."""
 
 from __future__ import annotations
 

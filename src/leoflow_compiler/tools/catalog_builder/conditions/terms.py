@@ -1,4 +1,4 @@
-"""Builds the terms that `leoflow_shim.conditions` evaluates: scalars, and tuples of an operation and its operands."""
+"""Builds the terms that the shim evaluates: scalars, and tuples of an operation and its operands."""
 
 from __future__ import annotations
 
@@ -59,9 +59,9 @@ def bounded(term: Term) -> Term:
 def apply(operation: str, *operands: Term) -> Term:
     if UNKNOWN in operands:
         return UNKNOWN
-    if operation == "is" and operands[1] is None:
-        if is_scalar(operands[0]) or kind(operands[0]) in (*DISPLAYS, "dict", "text"):
-            return operands[0] is None
+    is_literal = operands and (is_scalar(operands[0]) or kind(operands[0]) in (*DISPLAYS, "dict", "text"))
+    if operation == "is" and operands[1] is None and is_literal:
+        return operands[0] is None
     return bounded((operation, *operands))
 
 
