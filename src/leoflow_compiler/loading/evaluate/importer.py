@@ -14,7 +14,7 @@ from typing import Any
 
 from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.outcome import Job
-from leoflow_compiler.loading.parse.rewrite import HOST_ATTRIBUTES
+from leoflow_compiler.loading.parse.expressions import HOST_ATTRIBUTES
 from leoflow_shim.api.names import is_ours
 from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import Subject

@@ -80,7 +80,9 @@ class Facts:
         self.parts[node.end_lineno, node.end_col_offset] = {alias.name: alias for alias in node.names}
         if isinstance(node, ast.ImportFrom) and node.level:
             return
-        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        prefix = ""
+        if isinstance(node, ast.ImportFrom):
+            prefix = f"{node.module}."
         for alias in node.names:
             self.imports.append(Import((prefix + alias.name).removesuffix(".*"), node, alias, in_function))
 
@@ -101,8 +103,14 @@ class Facts:
 def _class_names(handled: list[ast.expr | None]) -> set[str]:
     names = set()
     for entry in handled:
-        for kind in entry.elts if isinstance(entry, ast.Tuple) else [entry]:
-            names.add("BaseException" if kind is None else last_name(kind))
+        kinds = [entry]
+        if isinstance(entry, ast.Tuple):
+            kinds = list(entry.elts)
+        for kind in kinds:
+            if kind is None:
+                names.add("BaseException")
+            else:
+                names.add(last_name(kind))
     return names
 
 
@@ -147,4 +155,8 @@ def _literal(node: ast.expr) -> object:
 
 def last_name(node: ast.AST) -> str:
     """`c` for `a.b.c` and for `c`."""
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    if isinstance(node, ast.Name):
+        return node.id
+    return ""

@@ -22,7 +22,9 @@ def hide_literals(node: Any) -> Any:
         if name in _NAMING_FIELDS:
             continue
         if isinstance(child, list):
-            child[:] = [hide_literals(item) if isinstance(item, ast.AST) else item for item in child]
+            for index, item in enumerate(child):
+                if isinstance(item, ast.AST):
+                    child[index] = hide_literals(item)
         elif isinstance(child, ast.AST):
             setattr(node, name, hide_literals(child))
     return node

@@ -22,7 +22,9 @@ def compile_guarded(
 ) -> tuple[CodeType, Facts]:
     rewriter = Rewriter()
     tree = ast.parse(text, path, mode)
-    tree = rewriter.visit(hide_literals(tree) if secret else tree)
+    if secret:
+        tree = hide_literals(tree)
+    tree = rewriter.visit(tree)
     return compile(tree, path, mode, dont_inherit=True), rewriter.facts
 
 
@@ -70,5 +72,10 @@ class SourceFile:
         return self.facts.parts.get((place.end_line, place.end_column), {})
 
     def _character(self, line: int, offset: int) -> int:
-        text = self._lines[line - 1] if line <= len(self._lines) else ""
-        return 1 + (offset if text.isascii() else len(text.encode()[:offset].decode(errors="ignore")))
+        text = ""
+        if line <= len(self._lines):
+            text = self._lines[line - 1]
+        if text.isascii():
+            return 1 + offset
+        before = text.encode()[:offset].decode(errors="ignore")
+        return 1 + len(before)
