@@ -7,7 +7,6 @@ import datetime as dt
 import os
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from leoflow_artifact.airflow.argument_groups import DOCS
 from leoflow_artifact.model import Dag, Schedule, Task
@@ -36,13 +35,15 @@ def obstacles(
     dag: Dag, tasks: list[Task], settings: Settings, environment: Mapping[str, str]
 ) -> dict[str, str]:
     """By task, why it takes the generic path."""
-    if shared := next(_for_every_task(settings, environment), None):
+    shared = next(_for_every_task(settings, environment), None)
+    if shared:
         return {task.task_id: shared for task in tasks}
     mapped = _involved_in_mapping(dag)
     packages = [name for name in dag.dependencies if not _PROVIDER.match(name)]
     reasons = {}
     for task in tasks:
-        if reason := next(_for_one(task, mapped, packages), None):
+        reason = next(_for_one(task, mapped, packages), None)
+        if reason:
             reasons[task.task_id] = reason
     return reasons
 
@@ -117,13 +118,16 @@ def plain_interval(schedule: Schedule, logical_date: str | None) -> list[str] | 
         return [logical_date, logical_date]
     if schedule.kind == "delta":
         delta = decode(schedule.delta, lambda tag, held: None)
-        return [(end - delta).isoformat(), logical_date] if type(delta) is dt.timedelta else None
+        if type(delta) is not dt.timedelta:
+            return None
+        return [(end - delta).isoformat(), logical_date]
     if schedule.timezone != "UTC" or not schedule.expression or schedule.expression == "@quarterly":
         return None
     from croniter import croniter
 
     if not croniter.is_valid(schedule.expression):
         return None
-    ticks: Any = croniter(schedule.expression, end.replace(microsecond=0) + dt.timedelta(seconds=1))
-    end, start = ticks.get_prev(dt.datetime), ticks.get_prev(dt.datetime)
+    ticks = croniter(schedule.expression, end.replace(microsecond=0) + dt.timedelta(seconds=1))
+    end = ticks.get_prev(dt.datetime)
+    start = ticks.get_prev(dt.datetime)
     return [start.isoformat(), end.isoformat()]

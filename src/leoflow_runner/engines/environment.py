@@ -48,6 +48,8 @@ def _uv(*arguments: str) -> None:
         stderr=None if sys.stderr.isatty() else subprocess.PIPE,
         text=True,
     ) as process:
-        sys.stderr.writelines(line for line in process.stderr or () if not line.startswith(" + "))
+        for line in process.stderr or ():
+            if not line.startswith(" + "):
+                sys.stderr.write(line)
     if process.returncode:
         raise Refusal("uv couldn't build the tasks' environment; fix the dependencies, or give `--python`")

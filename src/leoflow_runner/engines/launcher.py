@@ -52,7 +52,9 @@ class Launcher:
 
     def _for_airflow(self, given: Mapping[str, str], python: str) -> dict[str, str]:
         lineage = self.settings.lineage
-        transport = {"AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps(_transport(lineage))} if lineage else {}
+        transport = {}
+        if lineage:
+            transport["AIRFLOW__OPENLINEAGE__TRANSPORT"] = json.dumps(_transport(lineage))
         return {
             # They include a plugin that prints into every task's log.
             "AIRFLOW__CORE__LOAD_EXAMPLES": "false",

@@ -56,7 +56,10 @@ def prepare(request: Message) -> tuple[Prepared, Message]:
     if prepared.source is None or not all(task.from_source for task in tasks):
         prepared.rebuilt = Rebuilder(model, root).build(set(request["tasks"]))
 
-    schedule = prepared.source.timetable if _has_custom_timetable(model) else timetable(model.schedule)
+    if _has_custom_timetable(model):
+        schedule = prepared.source.timetable
+    else:
+        schedule = timetable(model.schedule)
     return prepared, {
         "interval": _interval(schedule, request["logical_date"]),
         "measured": _measured(prepared),
@@ -79,14 +82,23 @@ def _has_custom_timetable(dag: Dag) -> bool:
 
 def _check_installed(dependencies: list[str]) -> list[str]:
     """A missing provider is refused; another package may be needed by no task that runs."""
-    wanted = [one for one in map(Requirement, dependencies) if one.marker is None or one.marker.evaluate()]
-    missing = [one for one in wanted if not any(importlib.metadata.distributions(name=one.name))]
-    if providers := [f"'{one}'" for one in missing if "airflow-provider" in one.name]:
+    providers = []
+    notices = []
+    for requirement in map(Requirement, dependencies):
+        if requirement.marker is not None and not requirement.marker.evaluate():
+            continue
+        if any(importlib.metadata.distributions(name=requirement.name)):
+            continue
+        if "airflow-provider" in requirement.name:
+            providers.append(f"'{requirement}'")
+        else:
+            notices.append(f"The tasks' environment lacks {requirement}, which the project declares.")
+    if providers:
         raise Refusal(
             f"the tasks' environment lacks {', '.join(providers)}; "
             f"install it: {sys.executable} -m pip install {' '.join(providers)}"
         )
-    return [f"The tasks' environment lacks {one}, which the project declares." for one in missing]
+    return notices
 
 
 def _interval(schedule: Any, logical_date: str | None) -> list[str | None]:
@@ -101,8 +113,14 @@ def _interval(schedule: Any, logical_date: str | None) -> list[str | None]:
 
 
 def _mappings(dag: Dag) -> dict[str, Expansion]:
-    of_groups = {group.group_id: group.mapping for group in dag.groups if group.mapping}
-    return of_groups | {task.task_id: task.mapping for task in dag.tasks if task.mapping}
+    mappings = {}
+    for group in dag.groups:
+        if group.mapping:
+            mappings[group.group_id] = group.mapping
+    for task in dag.tasks:
+        if task.mapping:
+            mappings[task.task_id] = task.mapping
+    return mappings
 
 
 def _measured(prepared: Prepared) -> dict[str, dict[str, int]]:
@@ -110,21 +128,21 @@ def _measured(prepared: Prepared) -> dict[str, dict[str, int]]:
     groups = prepared.dag.task_group.get_task_group_dict()
     measured = {}
     for key, mapping in _mappings(prepared.model).items():
-        values = mapping.over if mapping.kind == "expand" else {WHOLE: mapping.over}
-        if prepared.source:
-            real = (
-                groups[key]._expand_input
-                if key in groups
-                else prepared.source.task_dict[key]._get_specified_expand_input()
-            )
-            values = real.value if mapping.kind == "expand" else {WHOLE: real.value}
-            measured[key] = {name: len(value) for name, value in values.items() if not is_a(value, "XComArg")}
-        else:
-            measured[key] = {
-                name: _count(value)
-                for name, value in values.items()
-                if not str(tag_of(value)).startswith("$xcom")
-            }
+        over = mapping.over
+        if prepared.source and key in groups:
+            over = groups[key]._expand_input.value
+        elif prepared.source:
+            over = prepared.source.task_dict[key]._get_specified_expand_input().value
+        if mapping.kind != "expand":
+            over = {WHOLE: over}
+        lengths = {}
+        for name, value in over.items():
+            if prepared.source:
+                if not is_a(value, "XComArg"):
+                    lengths[name] = len(value)
+            elif not str(tag_of(value)).startswith("$xcom"):
+                lengths[name] = _count(value)
+        measured[key] = lengths
     return measured
 
 

@@ -6,7 +6,7 @@ import datetime as dt
 import graphlib
 import os
 import pkgutil
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import Any
 
 from airflow import sdk
@@ -38,14 +38,23 @@ def timetable(schedule: Schedule) -> Any:
         return kind(decode(schedule.delta), **args)
     if schedule.kind == "events":
         return sdk.EventsTimetable(**{"event_dates": [], **args})
-    return timetable(schedule.time) if schedule.time else None
+    if schedule.time:
+        return timetable(schedule.time)
+    return None
 
 
 def _zone(name: str | None) -> Any:
     import pendulum
 
-    offset = timezone_named(name).utcoffset(None) if name and name[0] in "+-" else None
-    return pendulum.timezone(int(offset.total_seconds()) if offset else name or "UTC")
+    if name and name[0] in "+-":
+        offset = timezone_named(name).utcoffset(None)
+        if offset:
+            return pendulum.timezone(int(offset.total_seconds()))
+    return pendulum.timezone(name or "UTC")
+
+
+def _without(arguments: dict[str, object], names: Container[str]) -> dict[str, object]:
+    return {name: value for name, value in arguments.items() if name not in names}
 
 
 def apply_fields(operator: Any, task: Task) -> None:
@@ -53,29 +62,35 @@ def apply_fields(operator: Any, task: Task) -> None:
     timeout = task.execution_timeout_seconds
     operator.retries = task.retries
     operator.retry_delay = dt.timedelta(seconds=task.retry_delay_seconds)
-    operator.execution_timeout = None if timeout is None else dt.timedelta(seconds=timeout)
+    if timeout is None:
+        operator.execution_timeout = None
+    else:
+        operator.execution_timeout = dt.timedelta(seconds=timeout)
 
 
 class Rebuilder:
     def __init__(self, dag: Dag, root: str) -> None:
         self._model, self._root = dag, root
         self._groups: dict[str, Any] = {}
-        options = {
-            key: self._value(dag.options[key])
-            for key in _RENDERING_OPTIONS
-            if is_known(dag.options.get(key)) and key in dag.options
-        }
-        dates = {name: getattr(dag, name) for name in ("start_date", "end_date")}
+        options = {}
+        for key in _RENDERING_OPTIONS:
+            if key in dag.options and is_known(dag.options[key]):
+                options[key] = self._value(dag.options[key])
+        for name in ("start_date", "end_date"):
+            date = getattr(dag, name)
+            if isinstance(date, str):
+                options[name] = dt.datetime.fromisoformat(date)
+        if isinstance(dag.description, str):
+            options["description"] = dag.description
+        tags = []
+        if isinstance(dag.tags, list):
+            tags = [tag for tag in dag.tags if isinstance(tag, str)]
         self.dag = sdk.DAG(
             dag.dag_id,
-            description=dag.description if isinstance(dag.description, str) else None,
-            tags=[tag for tag in dag.tags if isinstance(tag, str)] if isinstance(dag.tags, list) else [],
+            tags=tags,
             params=self._params(dag.params),
             max_active_runs=dag.max_active_runs,
             max_active_tasks=dag.max_active_tasks,
-            **{
-                name: dt.datetime.fromisoformat(date) for name, date in dates.items() if isinstance(date, str)
-            },
             **options,
         )
         self.dag.fileloc = os.path.join(root, dag.source)
@@ -100,13 +115,17 @@ class Rebuilder:
         given = {"task_id": task.task_id, "dag": self.dag, "task_group": self._group(task.group)}
         given |= {"trigger_rule": task.trigger_rule, "pool": task.pool, "pool_slots": task.pool_slots}
         if real:
-            given |= {"params": self._params(task.params), **({"mode": task.mode} if task.mode else {})}
-            given |= {name: self._value(value) for name, value in task.args.items()}
+            given["params"] = self._params(task.params)
+            if task.mode:
+                given["mode"] = task.mode
+            for name, value in task.args.items():
+                given[name] = self._value(value)
         else:
             given["multiple_outputs"] = task.args.get("multiple_outputs") is True
         operator = self._construct(kind, given, task.mapping, real)
-        for name, value in task.attributes.items() if real else ():
-            setattr(operator, name, self._value(value))
+        if real:
+            for name, value in task.attributes.items():
+                setattr(operator, name, self._value(value))
         apply_fields(operator, task)
         operator.is_setup, operator.is_teardown = task.setup, task.teardown
         for parent in task.depends_on:
@@ -119,26 +138,15 @@ class Rebuilder:
                 return kind(**given)
             except TypeError as error:
                 # The class sets one of these itself, and so doesn't take it.
-                clash = next(
-                    (
-                        name
-                        for name in ("mode", "trigger_rule", "pool", "pool_slots")
-                        if f"'{name}'" in str(error)
-                    ),
-                    "",
-                )
-                if clash not in given or "multiple values" not in str(error):
-                    raise
-                return self._construct(
-                    kind, {key: value for key, value in given.items() if key != clash}, None, real
-                )
+                for name in ("mode", "trigger_rule", "pool", "pool_slots"):
+                    if name in given and f"'{name}'" in str(error) and "multiple values" in str(error):
+                        return self._construct(kind, _without(given, [name]), None, real)
+                raise
         if not real:
             return kind.partial(**given).expand_kwargs(self._results_in(mapping))
         if mapping.kind == "expand":
             over = {name: self._value(value) for name, value in mapping.over.items()}
-            return kind.partial(**{key: value for key, value in given.items() if key not in over}).expand(
-                **over
-            )
+            return kind.partial(**_without(given, over)).expand(**over)
         return kind.partial(**given).expand_kwargs(self._value(mapping.over), strict=mapping.strict)
 
     def _results_in(self, mapping: Expansion) -> list[Any]:
@@ -152,11 +160,10 @@ class Rebuilder:
         if group_id not in self._groups:
             group = self._model.groups_by_id[group_id]
             given = {"group_id": "unnamed", "prefix_group_id": False, "dag": self.dag, "parent_group": None}
-            made = (
-                MappedTaskGroup(**given, expand_input=self._input(group))
-                if group.mapping
-                else sdk.TaskGroup(**given)
-            )
+            if group.mapping:
+                made = MappedTaskGroup(**given, expand_input=self._input(group))
+            else:
+                made = sdk.TaskGroup(**given)
             del self.dag.task_group.children["unnamed"]
             # Past the check for dots, which only a prefix may bring.
             object.__setattr__(made, "_group_id", group_id)
@@ -175,12 +182,15 @@ class Rebuilder:
             )
         return expandinput.ListOfDictsExpandInput(self._value(mapping.over))
 
-    def _params(self, params: Any) -> dict[str, Any]:
-        def param(one: Param) -> Any:
-            default = [self._value(value) for value in one.default]
-            return sdk.Param(*default, description=one.description, schema=self._value(one.schema) or {})
-
-        return {name: param(one) for name, one in params.items() if is_known([*one.default, one.schema])}
+    def _params(self, params: Mapping[str, Param]) -> dict[str, object]:
+        made = {}
+        for name, param in params.items():
+            if not is_known([*param.default, param.schema]):
+                continue
+            default = [self._value(value) for value in param.default]
+            schema = self._value(param.schema) or {}
+            made[name] = sdk.Param(*default, description=param.description, schema=schema)
+        return made
 
     def _value(self, value: Json) -> Any:
         return decode(value, self._tagged)
@@ -206,10 +216,11 @@ class Rebuilder:
             return first.zip(*others, **parts)
         if tag == "$xcom_concat":
             return parts[0].concat(*parts[1:])
-        if tag in ("$asset_all", "$asset_any"):
-            return (sdk.AssetAll if tag == "$asset_all" else sdk.AssetAny)(*parts)
+        if tag == "$asset_all":
+            return sdk.AssetAll(*parts)
+        if tag == "$asset_any":
+            return sdk.AssetAny(*parts)
         if tag == "$literal":
             return sdk.literal(parts)
-        return {"$asset": sdk.Asset, "$asset_alias": sdk.AssetAlias, "$asset_ref": sdk.Asset.ref}[tag](
-            **parts
-        )
+        makers = {"$asset": sdk.Asset, "$asset_alias": sdk.AssetAlias, "$asset_ref": sdk.Asset.ref}
+        return makers[tag](**parts)

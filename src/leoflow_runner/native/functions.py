@@ -16,7 +16,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeAlias
 
 from leoflow_artifact.airflow.airflow2 import table
@@ -67,30 +67,40 @@ class _Reach:
         self.usage = usage
         self.pending: list[Any] = []
 
-    def follow(self, start: Any, kinds: dict[str, str]) -> None:
+    def follow(self, start: object, kinds: dict[str, str]) -> None:
         self.pending = [start]
-        seen: dict[int, Any] = {}
+        seen: dict[int, object] = {}
         while self.pending:
             value = self.pending.pop()
-            if id(value) not in seen and not isinstance(value, str | int | float | bytes | None):
-                seen[id(value)] = value
-                self._visit(value, kinds if value is start else {})
+            if id(value) in seen or isinstance(value, str | int | float | bytes | None):
+                continue
+            seen[id(value)] = value
+            if value is start:
+                self._visit(value, kinds)
+            else:
+                self._visit(value, {})
 
     def _visit(self, value: Any, kinds: dict[str, str]) -> None:
         if id(value) in _KINDS:
             raise NeedsAirflow(f"it passes on `{value.__name__}` itself")
-        kind = value if isinstance(value, type) else type(value)
+        kind = type(value)
+        if isinstance(value, type):
+            kind = value
         if "_leo_path" in vars(kind) and (kind.__name__ in _EXCEPTIONS or issubclass(kind, enum.Enum)):
             return
-        home = value.__module__ if type(value) is FunctionType else kind.__module__
+        home = kind.__module__
+        if type(value) is FunctionType:
+            home = value.__module__
         if "_leo_path" in vars(kind) or str(home).startswith(("leoflow_shim", "leoflow_runner", "airflow.")):
-            raise NeedsAirflow(f"it uses {_told(value)}")
+            raise NeedsAirflow(f"it uses {_airflow_name(value)}")
         if isinstance(value, ModuleType):
             self._module(value)
         elif isinstance(value, FunctionType):
             self._function(value, kinds)
         elif not isinstance(value, type):
-            self.pending += [kind, *(() if home == "logging" else gc.get_referents(value))]
+            self.pending.append(kind)
+            if home != "logging":
+                self.pending += gc.get_referents(value)
         elif is_projects(getattr(sys.modules.get(kind.__module__), "__file__", None)):
             if (
                 dataclasses.is_dataclass(kind)
@@ -105,7 +115,9 @@ class _Reach:
         if module.__name__.partition(".")[0] in _OUT_OF_SIGHT or not (own or is_library(module.__name__)):
             raise NeedsAirflow(f"it uses `{module.__name__}`")
         if own:
-            self.pending += [value for name, value in vars(module).items() if not name.startswith("__")]
+            for name, value in vars(module).items():
+                if not name.startswith("__"):
+                    self.pending.append(value)
 
     def _function(self, function: FunctionType, kinds: dict[str, str]) -> None:
         bound = {}
@@ -118,12 +130,14 @@ class _Reach:
             self.pending += [value for value in bound.values() if isinstance(value, FunctionType)]
             return
         code = function.__code__
-        if not (definitions := _definitions(code.co_filename)[code.co_firstlineno, code.co_name]):
+        definitions = _definitions(code.co_filename)[code.co_firstlineno, code.co_name]
+        if not definitions:
             raise NeedsAirflow(f"the source of `{code.co_name}` can't be found")
         own = {*code.co_varnames, *code.co_cellvars}
-        names = {
-            name: function.__globals__[name] for name in _names_in(code) - own if name in function.__globals__
-        }
+        names = {}
+        for name in _names_in(code) - own:
+            if name in function.__globals__:
+                names[name] = function.__globals__[name]
         for definition in definitions:
             _Reader(self, names | bound, dict(kinds)).read(definition)
 
@@ -135,29 +149,37 @@ class _Reader:
         self._reach, self._usage, self._bound, self._kinds = reach, reach.usage, bound, kinds
 
     def read(self, definition: Definition) -> None:
-        body = definition.body if isinstance(definition.body, list) else [definition.body]
-        for node in (node for statement in body for node in ast.walk(statement)):
+        body: Sequence[ast.AST]
+        if isinstance(definition.body, list):
+            body = definition.body
+        else:
+            body = [definition.body]
+        nodes: list[ast.AST] = []
+        for statement in body:
+            nodes.extend(ast.walk(statement))
+        for node in nodes:
             if isinstance(node, ast.Import | ast.ImportFrom):
-                self._bound |= dict(self._imported(node))
-        self._check_commands(body)
+                self._bound.update(self._imported(node))
+        self._check_commands(nodes)
         known = None
         while known != self._kinds:
             known = dict(self._kinds)
             for statement in body:
                 self._usage.settle(self._kind(statement))
 
-    def _check_commands(self, body: Sequence[ast.AST]) -> None:
+    def _check_commands(self, nodes: Sequence[ast.AST]) -> None:
         """In a function that starts programs, any text may be a command."""
-        nodes = [node for statement in body for node in ast.walk(statement)]
         called = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
         if any(map(STARTS_A_PROGRAM.search, called)):
             for text in map(_literal, nodes):
                 if isinstance(text, str):
                     check_command(text)
 
-    def _imported(self, node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Any]]:
+    def _imported(self, node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, object]]:
         for alias in node.names:
-            source = alias.name if isinstance(node, ast.Import) else "." * node.level + (node.module or "")
+            source = alias.name
+            if isinstance(node, ast.ImportFrom):
+                source = "." * node.level + (node.module or "")
             top = source.partition(".")[0]
             if top in _OUT_OF_SIGHT or not (is_library(source) or top == "airflow" or source in sys.modules):
                 raise NeedsAirflow(f"it imports `{source}`")
@@ -165,8 +187,12 @@ class _Reader:
                 continue
             try:
                 __import__(source)
-                module = sys.modules[source if alias.asname or isinstance(node, ast.ImportFrom) else top]
-                value = module if isinstance(node, ast.Import) else getattr(module, alias.name)
+                module = sys.modules[top]
+                if alias.asname or isinstance(node, ast.ImportFrom):
+                    module = sys.modules[source]
+                value: object = module
+                if isinstance(node, ast.ImportFrom):
+                    value = getattr(module, alias.name)
             except (ImportError, AttributeError):
                 raise NeedsAirflow(f"it imports from `{source}`") from None
             if not (top == "airflow" or is_library(source) or is_projects(getattr(module, "__file__", None))):
@@ -211,36 +237,50 @@ class _Reader:
                 self._kinds.get(name) == "context"
             ):
                 return self._usage.member("context", _literal(key))
-        if not (callee := self._kind(node.func)):
+        callee = self._kind(node.func)
+        if not callee:
             return PLAIN
-        spread = any(isinstance(argument, ast.Starred) for argument in node.args)
         keywords = {keyword.arg: _literal(keyword.value) for keyword in node.keywords}
-        return self._usage.call(callee, len(node.args), keywords | ({None: None} if spread else {}))
+        if any(isinstance(argument, ast.Starred) for argument in node.args):
+            keywords[None] = None
+        return self._usage.call(callee, len(node.args), keywords)
 
-    def _named_object(self, node: ast.AST) -> tuple[Any] | None:
-        """What a global name, or a path through modules, stands for."""
-        if isinstance(node, ast.Name):
-            return (self._bound[node.id],) if node.id in self._bound and node.id not in self._kinds else None
-        if not isinstance(node, ast.Attribute) or (owner := self._named_object(node.value)) is None:
+    def _named_object(self, node: ast.AST) -> tuple[object] | None:
+        """What a global name, or a path through modules, stands for. In a tuple, since that may be None."""
+        if isinstance(node, ast.Name) and node.id in self._bound and node.id not in self._kinds:
+            return (self._bound[node.id],)
+        if not isinstance(node, ast.Attribute):
             return None
-        if owner[0] is sys and node.attr in _OF_THE_INTERPRETER:
+        found = self._named_object(node.value)
+        if found is None:
+            return None
+        (owner,) = found
+        if owner is sys and node.attr in _OF_THE_INTERPRETER:
             raise NeedsAirflow(f"it uses `sys.{node.attr}`")
-        if not isinstance(owner[0], ModuleType) or is_library(owner[0].__name__):
+        if not isinstance(owner, ModuleType) or is_library(owner.__name__) or not hasattr(owner, node.attr):
             return None
-        return (getattr(owner[0], node.attr),) if hasattr(owner[0], node.attr) else None
+        return (getattr(owner, node.attr),)
 
 
 def _literal(node: ast.AST) -> object:
-    return node.value if isinstance(node, ast.Constant) else None
+    if isinstance(node, ast.Constant):
+        return node.value
+    return None
 
 
-def _told(value: Any) -> str:
+def _airflow_name(value: object) -> str:
     name = getattr(value, "__name__", None)
-    return f"Airflow's `{name if isinstance(name, str) else type(value).__name__}`"
+    if not isinstance(name, str):
+        name = type(value).__name__
+    return f"Airflow's `{name}`"
 
 
-def _names_in(code: Any) -> set[str]:
-    return set(code.co_names).union(*(_names_in(one) for one in code.co_consts if inspect.iscode(one)))
+def _names_in(code: CodeType) -> set[str]:
+    names = set(code.co_names)
+    for constant in code.co_consts:
+        if inspect.iscode(constant):
+            names |= _names_in(constant)
+    return names
 
 
 @cache

@@ -22,14 +22,18 @@ class Variable:
         if text is None:
             text = link.ask("GetVariable", key=key).get("value")
         if text is not None:
-            return json.loads(text) if deserialize_json else text
+            if deserialize_json:
+                return json.loads(text)
+            return text
         if default is UNSET:
             raise airflow_error("AirflowRuntimeError", f"the Variable {key} was not found")
         return default
 
     @staticmethod
     def set(key: str, value: Any, description: str | None = None, serialize_json: bool = False) -> None:
-        text = json.dumps(value, indent=2) if serialize_json else value
+        text = value
+        if serialize_json:
+            text = json.dumps(value, indent=2)
         if not isinstance(text, str | None):
             raise ValueError(f"the Variable {key} must be text; give `serialize_json=True`")
         link.ask("PutVariable", key=key, value=text)
@@ -85,28 +89,40 @@ def find_connection(conn_id: str) -> Connection | None:
     text = os.environ.get(variable_for("connections", conn_id), "").strip()
     if not text:
         return None
-    fields = _json_fields(text) if text.startswith("{") else _uri_fields(text)
+    fields = _fields(text)
     kind = fields.get("conn_type") or None
-    fields["conn_type"] = "postgres" if kind == "postgresql" else kind and kind.replace("-", "_")
+    if kind == "postgresql":
+        kind = "postgres"
+    elif kind:
+        kind = kind.replace("-", "_")
+    fields["conn_type"] = kind
     return Connection(conn_id, **fields)
 
 
 def is_plain_connection(text: str) -> bool:
     """Whether it is read here as Airflow would read it."""
     try:
-        Connection("", **(_json_fields(text) if text.lstrip().startswith("{") else _uri_fields(text)))
+        Connection("", **_fields(text))
     except (ValueError, TypeError):
         return False
     return True
 
 
+def _fields(text: str) -> dict[str, Any]:
+    if text.lstrip().startswith("{"):
+        return _json_fields(text)
+    return _uri_fields(text)
+
+
 def _json_fields(text: str) -> dict[str, Any]:
     fields: dict[str, Any] = json.loads(text)
-    extra, port = fields.get("extra") or None, fields.get("port")
-    return fields | {
-        "extra": extra if isinstance(extra, str | None) else json.dumps(extra),
-        "port": int(port) if port else None,
-    }
+    extra = fields.get("extra") or None
+    if not isinstance(extra, str | None):
+        extra = json.dumps(extra)
+    port = None
+    if fields.get("port"):
+        port = int(fields["port"])
+    return fields | {"extra": extra, "port": port}
 
 
 def _uri_fields(text: str) -> dict[str, Any]:
@@ -124,13 +140,18 @@ def _uri_fields(text: str) -> dict[str, Any]:
     if "/" in host:
         # It is a URL or a path, in which case matters.
         host = unquote(parts.netloc.rpartition("@")[2].partition(":")[0])
-    query = dict(parse_qsl(parts.query, keep_blank_values=True))
+    if protocol and host:
+        host = f"{protocol.lower()}://{host}"
+    extra = None
+    if parts.query:
+        query = dict(parse_qsl(parts.query, keep_blank_values=True))
+        extra = query.get("__extra__", json.dumps(query))
     return {
         "conn_type": kind,
-        "host": f"{protocol.lower()}://{host}" if protocol and host else host,
+        "host": host,
         "schema": unquote(parts.path[1:]),
         "login": parts.username and unquote(parts.username),
         "password": parts.password and unquote(parts.password),
         "port": parts.port,
-        "extra": query.get("__extra__", json.dumps(query)) if parts.query else None,
+        "extra": extra,
     }

@@ -41,10 +41,10 @@ def run_task(plan: Plan, job: Message, root: str) -> Message:
             print(f"Skipping: {error}")
             return {"state": SKIPPED}
         traceback.print_exc()
-        final = job["tries"] > plan.task.retries or is_airflows(
-            error, "AirflowFailException", "AirflowSensorTimeout"
-        )
-        return {"state": FAILED if final else UP_FOR_RETRY, "error": described(error)}
+        out_of_tries = job["tries"] > plan.task.retries
+        if out_of_tries or is_airflows(error, "AirflowFailException", "AirflowSensorTimeout"):
+            return {"state": FAILED, "error": described(error)}
+        return {"state": UP_FOR_RETRY, "error": described(error)}
     return {"state": SUCCESS}
 
 
@@ -99,13 +99,16 @@ def _result(wanted: Result, plan: Plan, context: dict[str, Any]) -> Any:
     return value
 
 
-def _shown(value: Any) -> Any:
+def _shown(value: object) -> object:
     if isinstance(value, dict):
-        return dict(
-            sorted(((str(key), _shown(item)) for key, item in value.items()), key=lambda pair: pair[0])
-        )
+        shown = {}
+        for key in sorted(value, key=str):
+            shown[str(key)] = _shown(value[key])
+        return shown
     if isinstance(value, set | frozenset):
         return sorted(map(_shown, value), key=lambda item: (type(item).__name__, str(item)))
     if isinstance(value, list | tuple):
         return [_shown(item) for item in value]
-    return value if isinstance(value, str | int | float | None) else str(value)
+    if isinstance(value, str | int | float | None):
+        return value
+    return str(value)

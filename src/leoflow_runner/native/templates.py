@@ -30,7 +30,8 @@ def _passing_none(form: Callable[[Any], str]) -> Callable[[Any], str | None]:
 def _environment(as_objects: bool) -> jinja2.Environment:
     kind = NativeEnvironment if as_objects else _Sandbox
     environment = kind(undefined=jinja2.StrictUndefined, extensions=["jinja2.ext.do"])
-    environment.filters |= {name: _passing_none(form) for name, form in DATE_FORMATS.items()}
+    for name, form in DATE_FORMATS.items():
+        environment.filters[name] = _passing_none(form)
     return environment
 
 
@@ -49,22 +50,31 @@ def check_template(text: str, usage: Usage) -> None:
 
     def kind_of(node: nodes.Node) -> str:
         if isinstance(node, nodes.Name):
-            return usage.member("context", node.name) if node.name in free and node.ctx == "load" else PLAIN
-        followed = isinstance(node, nodes.Getattr | nodes.Getitem | nodes.Call)
-        for child in node.iter_child_nodes(exclude=("node",) if followed else ()):
-            usage.settle(kind_of(child))
-        if not isinstance(node, nodes.Getattr | nodes.Getitem | nodes.Call) or not (
-            owner := kind_of(node.node)
-        ):
+            if node.name in free and node.ctx == "load":
+                return usage.member("context", node.name)
             return PLAIN
-        if isinstance(node, nodes.Call):
-            keywords: dict[str | None, object] = {one.key: _literal(one.value) for one in node.kwargs}
-            spread = node.dyn_args or node.dyn_kwargs
-            return usage.call(owner, len(node.args), keywords | ({None: None} if spread else {}))
-        return usage.member(owner, node.attr if isinstance(node, nodes.Getattr) else _literal(node.arg))
+        if not isinstance(node, nodes.Getattr | nodes.Getitem | nodes.Call):
+            for child in node.iter_child_nodes():
+                usage.settle(kind_of(child))
+            return PLAIN
+        for child in node.iter_child_nodes(exclude=("node",)):
+            usage.settle(kind_of(child))
+        owner = kind_of(node.node)
+        if not owner:
+            return PLAIN
+        if isinstance(node, nodes.Getattr):
+            return usage.member(owner, node.attr)
+        if isinstance(node, nodes.Getitem):
+            return usage.member(owner, _literal(node.arg))
+        keywords: dict[str | None, object] = {one.key: _literal(one.value) for one in node.kwargs}
+        if node.dyn_args or node.dyn_kwargs:
+            keywords[None] = None
+        return usage.call(owner, len(node.args), keywords)
 
     kind_of(tree)
 
 
 def _literal(node: nodes.Node) -> object:
-    return node.value if isinstance(node, nodes.Const) else None
+    if isinstance(node, nodes.Const):
+        return node.value
+    return None

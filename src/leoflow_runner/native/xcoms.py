@@ -40,17 +40,23 @@ def serialised(value: Any) -> Any:
         if _CLASS in value or "__id__" in value:
             raise AttributeError(f"an XCom can't have the key {_CLASS} or __id__")
         return {str(key): serialised(item) for key, item in value.items()}
-    if name in _COLLECTIONS or (isinstance(value, tuple) and hasattr(value, "_fields")):
-        return _tagged(name if name in _COLLECTIONS else "builtins.tuple", list(value))
+    if name in _COLLECTIONS:
+        return _tagged(name, list(value))
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return _tagged("builtins.tuple", list(value))
     if name in _MOMENTS:
         return _tagged(name, {"timestamp": value.timestamp(), "tz": value.tzinfo and _zone(value.tzinfo)}, 2)
-    if name in _DAYS or name == _DURATION:
-        return _tagged(name, value.total_seconds() if name == _DURATION else value.isoformat(), 2)
+    if name == _DURATION:
+        return _tagged(name, value.total_seconds(), 2)
+    if name in _DAYS:
+        return _tagged(name, value.isoformat(), 2)
     if name in _ZONES:
         return _tagged(name, _zone(value)[0])
     if type(value) is decimal.Decimal:
         exponent = value.as_tuple().exponent
-        return _tagged(name, int(value) if isinstance(exponent, int) and exponent >= 0 else float(value))
+        if isinstance(exponent, int) and exponent >= 0:
+            return _tagged(name, int(value))
+        return _tagged(name, float(value))
     if type(value) is uuid.UUID:
         return _tagged(name, str(value))
     raise TypeError(f"an XCom can't hold a value of {type(value)}")
@@ -60,9 +66,16 @@ def _zone(zone: Any) -> tuple[str | int, str, int, bool]:
     """Its name or offset, its class, a version, and whether it could be identified at all."""
     if _name_of(zone) == _FIXED_ZONE:
         return zone.offset or "UTC", _FIXED_ZONE, 1, True
-    if name := next((getattr(zone, key) for key in ("key", "name", "zone") if hasattr(zone, key)), None):
+    name = None
+    for key in ("key", "name", "zone"):
+        if hasattr(zone, key):
+            name = getattr(zone, key)
+            break
+    if name:
         return name, _name_of(zone), 1, True
-    return ("UTC", _FIXED_ZONE, 1, True) if zone.utcoffset(None) == dt.timedelta(0) else ("", "", 0, False)
+    if zone.utcoffset(None) == dt.timedelta(0):
+        return "UTC", _FIXED_ZONE, 1, True
+    return "", "", 0, False
 
 
 def restored(held: Any) -> Any:
@@ -83,7 +96,9 @@ def restored(held: Any) -> Any:
     if name in _MOMENTS:
         # Airflow gives back every moment's zone as pendulum's.
         return kind.fromtimestamp(data["timestamp"], tz=data["tz"] and _zone_from(data["tz"][0], _FIXED_ZONE))
-    return kind.fromisoformat(data) if name in _DAYS else kind(str(data))
+    if name in _DAYS:
+        return kind.fromisoformat(data)
+    return kind(str(data))
 
 
 def _zone_from(data: Any, name: str) -> dt.tzinfo:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Task
 from leoflow_artifact.values import Json, duration_seconds
 from leoflow_runner.core import preflight
-from leoflow_runner.core.database import Database, LogPart, XCom
+from leoflow_runner.core.database import LogPart, XCom
 from leoflow_runner.core.expansion import KnownLengths
 from leoflow_runner.core.masking import Masker
 from leoflow_runner.core.records import (
@@ -30,40 +29,22 @@ from leoflow_runner.core.records import (
     described,
     stamp,
 )
-from leoflow_runner.core.settings import Observer, ProjectSettings
 from leoflow_runner.engines.executors import Executors, Workload
-from leoflow_runner.engines.launcher import Launcher
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Job, Later
-from leoflow_runner.process.loop import Loop
 from leoflow_runner.requests import Requests
 from leoflow_runner.scheduler.deferrals import Deferrals
 from leoflow_runner.scheduler.epilogues import Epilogues
+from leoflow_runner.scheduler.jobs import Jobs
 from leoflow_runner.scheduler.outcomes import Outcome
 from leoflow_runner.scheduler.progress import Progress
 from leoflow_runner.scheduler.retries import retry_delay
-from leoflow_runner.scheduler.slots import Pools, Slots
+from leoflow_runner.scheduler.services import SharedServices
+from leoflow_runner.scheduler.slots import Slots
 from leoflow_runner.scheduler.stalls import StallWatch
-from leoflow_runner.scheduler.triggered import triggered_by
 
-# Airflow's own timeout is a signal, which a task stuck in C code never sees.
-_TIMEOUT_GRACE_SECONDS = 30
 # Airflow logs these for its web pages.
 _FOLD_MARKS = re.compile(r"^.* - ::(endgroup::|group::(Pre|Post) Execute) *\n", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class SharedServices:
-    """What all the runs of one command share."""
-
-    loop: Loop
-    database: Database
-    launcher: Launcher
-    project: ProjectSettings
-    pools: Pools
-    observer: Observer
-    # Starts the run that an instance of the given run asks for.
-    request_run: Callable[[Run, Instance, Message], Later]
 
 
 class DagRun:
@@ -91,9 +72,9 @@ class DagRun:
         self._observer = services.observer
         self.executors = Executors(self._loop, services.launcher, services.project, self._observer.notice)
         self._slots = Slots(self.dag, self.settings.slots, services.pools)
-        self._jobs: dict[Instance, Job] = {}
         self._epilogues = Epilogues(self, self._observer.notice)
-        self._stalls = StallWatch(self._loop, self._slots, self._observer.notice)
+        stalls = StallWatch(self._loop, self._slots, self._observer.notice)
+        self._jobs = Jobs(self, self._loop, stalls, self._finished)
         self._deferrals = Deferrals(self, self._loop)
         self._known_lengths: KnownLengths = {}
         # What the hosts print before the run is stored, and so has a log.
@@ -148,20 +129,20 @@ class DagRun:
                 self._start(instance)
             if self.progress.unfinished == before:
                 break
-        if not (self.progress.unfinished or self._jobs or self._ending):
+        if not (self.progress.unfinished or self._jobs.running or self._ending):
             self._ending = True
-            self.run.state = FAILED if self.run.error else self.progress.outcome()
+            if self.run.error:
+                self.run.state = FAILED
+            else:
+                self.run.state = self.progress.outcome()
             self.run.ended = time.time()
             self._epilogues.of_run(self._close)
 
     def interrupt(self) -> list[Job]:
         """Ask the running tasks to stop, and leave their states for a resumed run."""
-        jobs, self._jobs = list(self._jobs.values()), {}
         self._ending = True
         self._deferrals.forget()
-        for job in jobs:
-            job.stop()
-        return jobs
+        return self._jobs.stop_all()
 
     def instances(self) -> Iterable[Instance]:
         return self.progress.all()
@@ -236,40 +217,11 @@ class DagRun:
         self.progress.move(instance, RUNNING)
         if instance.starts == 1:
             self.log(instance, f"leoflow: {choice.path} path, since {choice.reason}\n")
-        job = self._start_job(instance, choice.path)
-        self._watch(job, task)
-
-    def _start_job(self, instance: Instance, path: str) -> Job:
-        request = self.identity(instance)
-        request["job"] = "render" if self.settings.dry_run else "task"
-        if instance.starts > 1 and (triggered := triggered_by(self.database, self.run, instance)):
-            request["triggered"] = triggered.run_id
-        requests = Requests(self, instance)
-        handlers = Handlers(
-            answer=requests.answer,
-            output=partial(self.log, instance),
-            finished=partial(self._finished, instance, requests),
-        )
-        job = self.executors.hosts[path].start(request, handlers)
-        self._jobs[instance] = job
-        return job
-
-    def _watch(self, job: Job, task: Task) -> None:
-        """Stop a job that outlasts its timeout, and report sensors that keep other tasks waiting."""
-
-        def stop_if_running() -> None:
-            if not job.done:
-                job.stop()
-
-        if task.execution_timeout_seconds is not None:
-            deadline = time.time() + task.execution_timeout_seconds + _TIMEOUT_GRACE_SECONDS
-            self._loop.at(deadline, stop_if_running)
-        if task.mode == "poke":
-            self._stalls.watch(job)
+        self._jobs.start(instance, choice.path)
 
     def _finished(self, instance: Instance, requests: Requests, message: Message) -> None:
         self._slots.release(instance)
-        job = self._jobs.pop(instance, None)
+        job = self._jobs.running.pop(instance, None)
         if job is None or instance.state != RUNNING:
             # The run was interrupted, or has already ended this instance.
             return
@@ -317,8 +269,8 @@ class DagRun:
                 continue
             if instance.attempt:
                 self._epilogues.note_abandoned(instance, reason)
-            if instance in self._jobs:
-                self._jobs[instance].stop()
+            if instance in self._jobs.running:
+                self._jobs.running[instance].stop()
                 instance.error = f"stopped: {reason}"
                 self.progress.move(instance, running_become)
             else:

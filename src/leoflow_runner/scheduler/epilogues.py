@@ -73,8 +73,12 @@ class Epilogues:
         """The name of the DAG's callback that is due, if it has one."""
         if self._run.only_task or self._dag_run.settings.dry_run:
             return None
-        name = "on_success_callback" if self._run.state == SUCCESS else "on_failure_callback"
-        return name if name in self._dag_run.dag.options else None
+        name = "on_failure_callback"
+        if self._run.state == SUCCESS:
+            name = "on_success_callback"
+        if name not in self._dag_run.dag.options:
+            return None
+        return name
 
     def _reason(self) -> str:
         if self._run.error:

@@ -11,23 +11,25 @@ from leoflow_artifact.model import Dag
 
 def priorities(dag: Dag) -> dict[str, int]:
     """Sets of tasks are bits of an integer, which keeps a long chain cheap."""
-    weights = {
-        task.task_id: weight if isinstance(weight := task.args.get("priority_weight"), int) else 1
-        for task in dag.tasks
-    }
-    bits = {task_id: 1 << place for place, task_id in enumerate(weights)}
+    bits = {}
     by_weight: dict[int, int] = defaultdict(int)
-    for task_id, weight in weights.items():
-        by_weight[weight] |= bits[task_id]
+    for place, task in enumerate(dag.tasks):
+        weight = task.args.get("priority_weight")
+        if not isinstance(weight, int):
+            weight = 1
+        bits[task.task_id] = 1 << place
+        by_weight[weight] |= 1 << place
     reach = {"downstream": _reach(dag.downstream, bits)}
     if any(task.args.get("weight_rule") == "upstream" for task in dag.tasks):
         reach["upstream"] = _reach({task.task_id: task.depends_on for task in dag.tasks}, bits)
     result = {}
     for task in dag.tasks:
-        counted = reach.get(str(task.args.get("weight_rule", "downstream")), bits)[task.task_id]
-        result[task.task_id] = sum(
-            weight * (counted & group).bit_count() for weight, group in by_weight.items()
-        )
+        rule = str(task.args.get("weight_rule", "downstream"))
+        counted = reach.get(rule, bits)[task.task_id]
+        total = 0
+        for weight, group in by_weight.items():
+            total += weight * (counted & group).bit_count()
+        result[task.task_id] = total
     return result
 
 

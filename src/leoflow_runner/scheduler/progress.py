@@ -59,7 +59,8 @@ class Progress:
         self._skip_rounds: dict[str, int] = {}
 
     def all(self) -> Iterable[Instance]:
-        return (instance for instances in self.instances.values() for instance in instances)
+        for instances in self.instances.values():
+            yield from instances
 
     def move(self, instance: Instance, state: str) -> None:
         instance.state = state
@@ -85,9 +86,15 @@ class Progress:
                     self._decide(task, instance)
 
     def outcome(self) -> str:
-        deciding = [self._run.only_task] if self._run.only_task else self.structure.deciding_tasks()
-        states = {instance.state for task_id in deciding for instance in self.instances[task_id]}
-        return FAILED if states & {FAILED, UPSTREAM_FAILED} else SUCCESS
+        if self._run.only_task:
+            deciding = [self._run.only_task]
+        else:
+            deciding = self.structure.deciding_tasks()
+        for task_id in deciding:
+            for instance in self.instances[task_id]:
+                if instance.state in (FAILED, UPSTREAM_FAILED):
+                    return FAILED
+        return SUCCESS
 
     def _decide(self, task: Task, instance: Instance) -> None:
         is_placeholder = instance.map_index < 0 and task.task_id in self.structure.expansions
@@ -138,23 +145,30 @@ class Progress:
         depth = self.structure.depths[instance.task_id]
         if instance.tries:
             return depth
-        parents = self._dag.tasks_by_id[instance.task_id].depends_on
-        inherited = [self._skip_rounds[parent] + 1 for parent in parents if parent in self._skip_rounds]
-        return min(inherited, default=depth - 1)
+        rounds = self._skip_rounds_above(self._dag.tasks_by_id[instance.task_id])
+        if not rounds:
+            return depth - 1
+        return min(rounds) + 1
+
+    def _skip_rounds_above(self, task: Task) -> list[int]:
+        return [self._skip_rounds[parent] for parent in task.depends_on if parent in self._skip_rounds]
 
     def _may_yet_fail(self, task: Task, instance: Instance) -> bool:
         """Below a skip and a failure, the first to happen would decide. Waiting takes the race out of it."""
-        rounds = [self._skip_rounds[parent] for parent in task.depends_on if parent in self._skip_rounds]
-        first = min(rounds, default=-1)
-        return any(
-            other.state not in FINISHED
-            for parent in task.depends_on
-            if self.structure.depths[parent] <= first
-            for other in self._relevant(parent, instance)
-        )
+        first = min(self._skip_rounds_above(task), default=-1)
+        for parent in task.depends_on:
+            if self.structure.depths[parent] > first:
+                continue
+            for other in self._relevant(parent, instance):
+                if other.state not in FINISHED:
+                    return True
+        return False
 
     def _tally(self, task_ids: Iterable[str], seen_from: Instance | None = None) -> Tally:
-        return Tally.of(instance for task_id in task_ids for instance in self._relevant(task_id, seen_from))
+        instances: list[Instance] = []
+        for task_id in task_ids:
+            instances += self._relevant(task_id, seen_from)
+        return Tally.of(instances)
 
     def _relevant(self, task_id: str, seen_from: Instance | None) -> list[Instance]:
         instances = self.instances[task_id]
@@ -175,7 +189,9 @@ class Progress:
         if not self._branching:
             return False
         for parent in self._branching.intersection(task.depends_on):
-            index = instance.map_index if self._dag.tasks_by_id[parent].mapping else -1
+            index = -1
+            if self._dag.tasks_by_id[parent].mapping:
+                index = instance.map_index
             for choice in self._database.xcoms(self._run, parent, _SKIP_KEY, index):
                 if task.task_id not in choice.value.get("followed", [task.task_id]):
                     return True
@@ -229,4 +245,6 @@ class Progress:
         results = self._database.xcoms(self._run, task_id, RETURN_KEY)
         if task_id in self.structure.expansions:
             return len(results)
-        return results[0].length if results else None
+        if not results:
+            return None
+        return results[0].length

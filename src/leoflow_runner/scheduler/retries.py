@@ -15,11 +15,13 @@ def retry_delay(task: Task, tries: int, seed: str) -> float:
     """With backoff, a wait between the next step and twice that, as in Airflow. `seed` fixes the jitter."""
     factor = task.args.get("retry_exponential_backoff")
     # Airflow 2 took only True, which meant doubling.
-    factor = 2 if factor is True else factor
+    if factor is True:
+        factor = 2
     if not isinstance(factor, int | float) or factor <= 0 or factor == 1:
         return task.retry_delay_seconds
-    step = max(math.ceil(min(task.retry_delay_seconds * factor ** min(tries - 1, 64), _LONGEST_WAIT)), 1)
-    jitter = int.from_bytes(hashlib.sha256(f"{seed} {tries}".encode()).digest()) % step
-    return min(
-        step + jitter, duration_seconds(task.args.get("max_retry_delay")) or _LONGEST_WAIT, _LONGEST_WAIT
-    )
+    grown = task.retry_delay_seconds * factor ** min(tries - 1, 64)
+    step = max(math.ceil(min(grown, _LONGEST_WAIT)), 1)
+    digest = hashlib.sha256(f"{seed} {tries}".encode()).digest()
+    jitter = int.from_bytes(digest) % step
+    own_limit = duration_seconds(task.args.get("max_retry_delay")) or _LONGEST_WAIT
+    return min(step + jitter, own_limit, _LONGEST_WAIT)

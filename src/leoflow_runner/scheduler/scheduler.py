@@ -15,7 +15,8 @@ from leoflow_runner.process.host import Job, Later
 from leoflow_runner.process.loop import Loop
 from leoflow_runner.requests.base import error_reply, ok_reply, refused
 from leoflow_runner.scheduler.creation import EarlierRun, new_run, store_run
-from leoflow_runner.scheduler.dag_run import DagRun, SharedServices
+from leoflow_runner.scheduler.dag_run import DagRun
+from leoflow_runner.scheduler.services import SharedServices
 from leoflow_runner.scheduler.slots import Pools
 from leoflow_runner.scheduler.triggered import RunKey, note_triggered, triggered_by, with_descendants
 

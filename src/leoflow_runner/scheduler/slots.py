@@ -86,5 +86,9 @@ class Slots:
 
 
 def _own_limit(task: Task) -> float:
-    limits = [task.args.get(name) for name in ("max_active_tis_per_dag", "max_active_tis_per_dagrun")]
-    return min((limit for limit in limits if isinstance(limit, int) and limit > 0), default=float("inf"))
+    lowest = float("inf")
+    for name in ("max_active_tis_per_dag", "max_active_tis_per_dagrun"):
+        limit = task.args.get(name)
+        if isinstance(limit, int) and limit > 0:
+            lowest = min(lowest, limit)
+    return lowest

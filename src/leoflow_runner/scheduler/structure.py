@@ -12,9 +12,12 @@ from leoflow_artifact.values import payloads
 
 def reachable(start: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
     found: set[str] = set()
-    pending = [near for task_id in start for near in neighbours(task_id)]
+    pending: list[str] = []
+    for task_id in start:
+        pending.extend(neighbours(task_id))
     while pending:
-        if (task_id := pending.pop()) not in found:
+        task_id = pending.pop()
+        if task_id not in found:
             found.add(task_id)
             pending.extend(neighbours(task_id))
     return found
@@ -86,9 +89,11 @@ class Structure:
 
     @staticmethod
     def _inputs(expansions: Iterable[Expansion]) -> list[str]:
-        return sorted(
-            {xcom["task_id"] for expansion in expansions for xcom in payloads(expansion.over, "$xcom")}
-        )
+        task_ids = set()
+        for expansion in expansions:
+            for xcom in payloads(expansion.over, "$xcom"):
+                task_ids.add(xcom["task_id"])
+        return sorted(task_ids)
 
     def shares_mapped_group(self, task_id: str, other: str) -> bool:
         """Then each instance of the one has its own instance of the other."""
@@ -102,7 +107,10 @@ class Structure:
         def counts(task_id: str) -> bool:
             return not tasks[task_id].teardown or tasks[task_id].on_failure_fail_dagrun
 
-        leaves = [
-            task_id for task_id in tasks if counts(task_id) and not any(map(counts, downstream[task_id]))
-        ]
-        return leaves or [task_id for task_id in tasks if not downstream[task_id]]
+        leaves = []
+        for task_id in tasks:
+            if counts(task_id) and not any(map(counts, downstream[task_id])):
+                leaves.append(task_id)
+        if leaves:
+            return leaves
+        return [task_id for task_id in tasks if not downstream[task_id]]

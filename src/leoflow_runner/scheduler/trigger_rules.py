@@ -27,8 +27,13 @@ class Tally:
 
     @staticmethod
     def of(instances: Iterable[Instance]) -> Tally:
-        states = [instance.state for instance in instances]
-        return Tally(len(states), Counter(state for state in states if state and state in FINISHED))
+        total = 0
+        finished: Counter[str] = Counter()
+        for instance in instances:
+            total += 1
+            if instance.state and instance.state in FINISHED:
+                finished[instance.state] += 1
+        return Tally(total, finished)
 
     @property
     def done(self) -> bool:

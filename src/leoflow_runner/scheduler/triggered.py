@@ -20,7 +20,9 @@ def note_triggered(database: Database, parent: Run, instance: Instance, started:
 def triggered_by(database: Database, parent: Run, instance: Instance) -> RunKey | None:
     """The run that the instance's present try has started, if any."""
     key = database.stored(_scope(parent)).get(str(instance.attempt))
-    return RunKey(*key) if key else None
+    if not key:
+        return None
+    return RunKey(*key)
 
 
 def with_descendants(database: Database, run: Run) -> list[Run]:
