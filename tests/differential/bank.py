@@ -54,8 +54,15 @@ NEAR_MISSES = {
     "trigger_rule": ("'all_done'", "'ALL_DONE'"),
     "mode": ("'reschedule'",),
     "resources": ("{'cpus': 1}", "{'cpus': -1}", "{'ram': '1G'}", "{}"),
-    "params": ("{'n': Param(1, type='integer')}", "{'n': Param(1, type='int')}", "{'n': Param(1, type=int)}")
-    + ("{'n': Param('a', type='integer')}", "{'n': Param(type='string')}", "{1: 1}", "{'n': {1}}"),
+    "params": (
+        "{'n': Param(1, type='integer')}",
+        "{'n': Param(1, type='int')}",
+        "{'n': Param(1, type=int)}",
+        "{'n': Param('a', type='integer')}",
+        "{'n': Param(type='string')}",
+        "{1: 1}",
+        "{'n': {1}}",
+    ),
     "access_control": ("{'team': ['can_read']}", "{'team': {'DAGs': {'can_read'}}}"),
     "owner_links": ("{'me': 'https://example.com'}", "{'me': 'example.com'}", "{'me': 'mailto:'}"),
     "allowed_run_types": ("['manual']", "['manaul']", "['scheduled']", "'manual'"),

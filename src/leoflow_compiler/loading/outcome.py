@@ -9,6 +9,7 @@ from typing import NamedTuple
 from leoflow_artifact.model import Dag
 from leoflow_compiler.catalog.airflow2 import Release
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.loading.code.pieces import Reach
 from leoflow_compiler.project.config.pins import Pin
 from leoflow_compiler.project.dependencies.installed import Installed
 
@@ -146,6 +147,7 @@ class TaskOrigin:
     # Its class may render more than the task's `templated_fields` show, in code that isn't catalogued.
     may_render_more: bool = False
     detached: Detached = Detached()
+    code: Reach = field(default_factory=Reach)
 
     def span_of(self, argument: str) -> Span:
         return self.arguments.get(argument, self.span)
@@ -189,6 +191,8 @@ class BuiltDag:
     unused_defaults: UnusedDefaults = UnusedDefaults()
     # Where a start date is taken from the clock.
     moving_start_dates: tuple[Span, ...] = ()
+    # What its own callbacks, macros, filters and timetable reach.
+    code: Reach = field(default_factory=Reach)
 
     def span_of(self, argument: str) -> Span:
         return self.arguments.get(argument, self.span)

@@ -11,14 +11,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from leoflow_compiler.core.diagnostics import Span
+from leoflow_compiler.loading.capture.code import with_code
 from leoflow_compiler.loading.capture.dag import capture_dag
 from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.capture.project_paths import ProjectPaths
 from leoflow_compiler.loading.capture.secrets import revealed_pins
+from leoflow_compiler.loading.code.tracer import Tracer
 from leoflow_compiler.loading.evaluate import failures, other_loaders
 from leoflow_compiler.loading.evaluate.importer import Importer
 from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
+from leoflow_compiler.loading.evaluate.traced_project import TracedProject
 from leoflow_compiler.loading.evaluate.uses import uses_in
 from leoflow_compiler.loading.outcome import BuiltDag, Evaluation, Job
 from leoflow_compiler.loading.parse.nodes import guard_name
@@ -81,7 +84,7 @@ def load(job: Job, variation: Variation) -> Loaded:
     except Supposed:
         return Loaded(Evaluation(inputs=tuple(sorted(disk.touched))), gave_up=True)
     try:
-        dags = _capture(found, job, locator)
+        dags = _capture(found, job, locator, Tracer(TracedProject(job, project)))
     except Stop:
         dags = []
     except Exception as error:
@@ -181,11 +184,11 @@ def _run(job: Job, project: ProjectModules) -> list[DAG]:
     return list({**scope.registered, **{id(dag): dag for dag in held}}.values())
 
 
-def _capture(found: list[DAG], job: Job, locator: Locator) -> list[BuiltDag]:
+def _capture(found: list[DAG], job: Job, locator: Locator, tracer: Tracer) -> list[BuiltDag]:
     paths = _project_paths(job, locator)
     by_id: dict[str, tuple[DAG, BuiltDag]] = {}
     for dag in found:
-        built = capture_dag(dag, job, paths, locator)
+        built = with_code(capture_dag(dag, job, paths, locator), dag, tracer)
         first, first_built = by_id.setdefault(dag.dag_id, (dag, built))
         # Calling a `@dag` function twice gives the same DAG twice, which does no harm.
         if first_built.dag != built.dag:

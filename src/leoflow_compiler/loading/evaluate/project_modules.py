@@ -112,6 +112,16 @@ class ProjectModules:
             file, folders = self._find(part, folders)
         return file
 
+    def places_of(self, dotted: str) -> list[str]:
+        """Where the module is, less `.py`. A namespace package may be in several places."""
+        parent, _, last = dotted.rpartition(".")
+        if dotted in self._job.packages:
+            return [self._job.packages[dotted]]
+        file, folders = self._find(last, self.places_of(parent) if parent else self._roots())
+        if file and not folders:
+            return [file.removesuffix(".py")]
+        return folders
+
     def text_of_module(self, dotted: str) -> str:
         """The source of the project's module with this name, or of the one that holds it."""
         file = self.file_of(dotted) or self.file_of(dotted.rpartition(".")[0])

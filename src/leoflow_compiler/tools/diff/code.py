@@ -11,8 +11,8 @@ from typing import NamedTuple
 from leoflow_artifact.document import to_json
 from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import Json, tag_of, walk
+from leoflow_compiler.loading.code.outline import DEFINITIONS, ModuleOutline
 from leoflow_compiler.tools.diff.references import Definition, Files, References, holding_class
-from leoflow_compiler.tools.diff.scopes import DEFINITIONS, ModuleOutline
 
 
 class Piece(NamedTuple):

@@ -9,7 +9,13 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from leoflow_compiler.tools.diff.scopes import DEFINITIONS, FUNCTIONS, Bindings, ImportedName, ModuleOutline
+from leoflow_compiler.loading.code.outline import (
+    DEFINITIONS,
+    FUNCTIONS,
+    Bindings,
+    ImportedName,
+    ModuleOutline,
+)
 
 
 class Definition(NamedTuple):

@@ -57,12 +57,30 @@ class ModuleOutline:
         self._calls: dict[str, list[dict[str | None, ast.AST]]] = defaultdict(list)
         self._computed_calls: list[tuple[re.Pattern[str], dict[str | None, ast.AST]]] = []
         self.given_to_tasks: set[ast.AST] = set()
+        # Each function, lambda and class, by its line and column.
+        self.defined_at: dict[tuple[int, int], ast.AST] = {}
         pending: list[tuple[ast.AST, Bindings]] = [(tree, self.top)]
         while pending:
             node, scope = pending.pop()
             self.scope_of[node] = scope
             self._note(node, scope)
             pending += reversed(list(self._children(node, scope)))
+
+    def imported_name(self, expression: ast.AST) -> str | None:
+        """`airflow.sdk.Variable.get` for `Variable.get`, if only that import gives the name its value."""
+        attributes: list[str] = []
+        while isinstance(expression, ast.Attribute):
+            attributes.insert(0, expression.attr)
+            expression = expression.value
+        if not isinstance(expression, ast.Name):
+            return None
+        scope = self.scope_of[expression].holder_of(expression.id)
+        if scope is None or expression.id in scope.names:
+            return None
+        found, *others = set(scope.imports[expression.id])
+        if others or found.level:
+            return None
+        return ".".join(filter(None, [found.module, found.name, *attributes]))
 
     def written_for(self, task_id: str, argument: str) -> list[ast.AST]:
         """The expressions that may have been given to this task as this argument."""
@@ -80,6 +98,7 @@ class ModuleOutline:
             qualname = scope.prefix + getattr(node, "name", "<lambda>")
             self.by_qualname[qualname].append(node)
             self.qualname_of[node] = qualname
+            self.defined_at[node.lineno, node.col_offset] = node
             inner = Bindings(
                 node, scope, qualname + ("." if isinstance(node, ast.ClassDef) else ".<locals>.")
             )

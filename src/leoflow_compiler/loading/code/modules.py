@@ -1,0 +1,59 @@
+"""The project's modules as the analysis sees them, whether or not loading the DAG file ran them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol
+
+from leoflow_compiler.loading.code.outline import ImportedName
+from leoflow_compiler.loading.code.pieces import Source
+
+
+class Project(Protocol):
+    def source_at(self, path: str) -> Source | None:
+        """None for a file that isn't the project's, can't be parsed or may hold secrets."""
+
+    def namespace_at(self, path: str) -> Mapping[str, Any] | None:
+        """The module's globals, if loading ran it."""
+
+    def places_of(self, name: str) -> list[str]:
+        """Where the module is, less `.py`. A namespace package may be in several places."""
+
+
+class Module(NamedTuple):
+    # None for a namespace package.
+    source: Source | None
+    # Its file less `.py`, or its folder.
+    place: str
+
+
+def module_at(place: str, project: Project) -> Module | None:
+    for path in (os.path.join(place, "__init__.py"), f"{place}.py"):
+        if source := project.source_at(path):
+            return Module(source, place)
+    if os.path.isdir(place):
+        return Module(None, place)
+    return None
+
+
+def imported_modules(found: ImportedName, importer: Source, project: Project) -> list[Module]:
+    if found.level:
+        climbed = os.path.join(importer.path, *[".."] * found.level, *found.module.split("."))
+        places = [os.path.normpath(climbed)]
+    else:
+        places = project.places_of(found.module)
+    modules = [module_at(place, project) for place in places]
+    return [module for module in modules if module]
+
+
+def modules_run_by(found: ImportedName, importer: Source, project: Project) -> list[Module]:
+    """`from a.b import c` runs `a` and `a.b`, and `a.b.c` if that is a module."""
+    parts = found.module.split(".")
+    if found.name not in (None, "*"):
+        parts.append(str(found.name))
+    modules = []
+    for count in range(1, len(parts) + 1):
+        outer = found._replace(module=".".join(parts[:count]))
+        modules += imported_modules(outer, importer, project)
+    return modules

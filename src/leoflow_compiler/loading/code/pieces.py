@@ -1,0 +1,136 @@
+"""The result of the analysis. It leaves the process that loaded the file, so it holds text, not trees."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import functools
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from leoflow_compiler.core.diagnostics import Span
+from leoflow_compiler.loading.code.outline import DEFINITIONS, FUNCTIONS, ModuleOutline
+
+# The top level is a module's statements other than definitions and imports. A whole module stands in
+# for code that can't be traced.
+PieceKind = Literal["function", "class", "top level", "module"]
+# A file, and the line and column of a name in it.
+NameAt = tuple[str, int, int]
+
+
+class Source(NamedTuple):
+    path: str
+    text: str
+
+    @property
+    def outline(self) -> ModuleOutline:
+        return _outline_of(self)
+
+    def span_of(self, node: ast.AST) -> Span:
+        assert isinstance(node, ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias)
+        end_line = node.end_lineno or node.lineno
+        start = self._character(node.lineno, node.col_offset)
+        return Span(
+            self.path, node.lineno, start, end_line, self._character(end_line, node.end_col_offset or 0)
+        )
+
+    def _character(self, line: int, offset: int) -> int:
+        before = _lines_of(self.text)[line - 1].encode()[:offset]
+        return 1 + len(before.decode(errors="ignore"))
+
+
+@functools.lru_cache(maxsize=512)
+def _outline_of(source: Source) -> ModuleOutline:
+    """Raises SyntaxError. The files of a project share their helpers, so each is parsed once."""
+    with warnings.catch_warnings(action="ignore"):
+        return ModuleOutline(source.path, ast.parse(source.text, source.path))
+
+
+@functools.lru_cache(maxsize=64)
+def _lines_of(text: str) -> list[str]:
+    return text.split("\n")
+
+
+class Piece(NamedTuple):
+    """A function with all that is nested in it, a class less its methods, or a part of a module."""
+
+    source: Source
+    kind: PieceKind
+    # As in `Loader.execute`; empty for a part of a module.
+    name: str = ""
+    line: int = 0
+    column: int = 0
+
+    @staticmethod
+    def defined_by(source: Source, node: ast.AST) -> Piece:
+        assert isinstance(node, (*DEFINITIONS, ast.Lambda))
+        kind: PieceKind = "class" if isinstance(node, ast.ClassDef) else "function"
+        name = source.outline.qualname_of[node].replace(".<locals>", "")
+        return Piece(source, kind, name, node.lineno, node.col_offset)
+
+    @property
+    def node(self) -> ast.AST:
+        """As it is written, less docstrings."""
+        if self.kind in ("function", "class"):
+            return self.source.outline.defined_at[self.line, self.column]
+        return self.source.outline.top.node
+
+    @property
+    def own_code(self) -> ast.AST:
+        """`node` less what other pieces hold, and less Airflow's decorators, whose arguments are a task's."""
+        node = copy.copy(self.node)
+        if isinstance(node, FUNCTIONS):
+            outline = self.source.outline
+            node.decorator_list = [one for one in node.decorator_list if not _is_airflows(one, outline)]
+        elif isinstance(node, ast.ClassDef):
+            node.body = [one for one in node.body if not isinstance(one, DEFINITIONS)] or [ast.Pass()]
+        elif isinstance(node, ast.Module) and self.kind == "top level":
+            node.body = [one for one in node.body if _acts_on_import(one)]
+        return node
+
+    def walk(self) -> Iterator[ast.AST]:
+        """The nodes below `own_code`."""
+        for child in ast.iter_child_nodes(self.own_code):
+            yield from ast.walk(child)
+
+
+def _is_airflows(decorator: ast.expr, outline: ModuleOutline) -> bool:
+    while isinstance(decorator, ast.Call | ast.Attribute):
+        decorator = decorator.func if isinstance(decorator, ast.Call) else decorator.value
+    return (outline.imported_name(decorator) or "").partition(".")[0] == "airflow"
+
+
+def _acts_on_import(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+        return False
+    return not isinstance(statement, (*DEFINITIONS, ast.Import, ast.ImportFrom))
+
+
+class Entry(NamedTuple):
+    """A function or class that Airflow itself is handed."""
+
+    # Such as `python_callable` or `on_failure_callback`; `operator_class` for the task's own classes.
+    argument: str
+    piece: Piece
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The project's code that a task, or a DAG's own callbacks, macros and timetable, may run."""
+
+    entries: tuple[Entry, ...] = ()
+    # The entries' pieces, and all that those use, however indirectly.
+    pieces: tuple[Piece, ...] = ()
+    # What each name in them stands for. The tasks of a file share it.
+    links: Mapping[NameAt, set[Piece]] = field(default_factory=dict, compare=False, repr=False)
+
+    def named_by(self, piece: Piece, expression: ast.AST) -> list[Piece]:
+        """The project's functions and classes that a name such as `helpers.load` in this piece stands for."""
+        while isinstance(expression, ast.Attribute):
+            expression = expression.value
+        if not isinstance(expression, ast.Name):
+            return []
+        linked = self.links.get((piece.source.path, expression.lineno, expression.col_offset), ())
+        return [one for one in self.pieces if one in linked]

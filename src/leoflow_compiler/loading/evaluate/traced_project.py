@@ -1,0 +1,50 @@
+"""The project's modules after a load, for the analysis of the code that tasks reach."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from leoflow_compiler.loading.code.pieces import Source
+from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
+from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
+from leoflow_compiler.loading.outcome import MAX_FILE_BYTES, Job
+from leoflow_shim.symbolic.files import disk, within
+
+
+class TracedProject:
+    def __init__(self, job: Job, modules: ProjectModules) -> None:
+        self._job, self._modules = job, modules
+        self._sources: dict[str, Source | None] = {}
+        self._namespaces = {vars(one).get("__file__"): vars(one) for one in modules.loaded.values()}
+        self._places: dict[str, list[str]] = {}
+
+    def namespace_at(self, path: str) -> Mapping[str, Any] | None:
+        return self._namespaces.get(path)
+
+    def places_of(self, name: str) -> list[str]:
+        if name not in self._places:
+            self._places[name] = self._modules.places_of(name)
+        return self._places[name]
+
+    def source_at(self, path: str) -> Source | None:
+        if path not in self._sources:
+            self._sources[path] = self._source(path)
+        return self._sources[path]
+
+    def _source(self, path: str) -> Source | None:
+        if not within(path, disk.folders) or within(path, disk.installed):
+            return None
+        if loaded := self._modules.sources.get(path):
+            return Source(path, loaded.text)
+        if not os.path.isfile(path) or is_secret_file(path, self._job):
+            return None
+        with open(path, "rb") as stream:
+            data = self._job.overlay.get(os.path.realpath(path)) or stream.read(MAX_FILE_BYTES)
+        try:
+            source = Source(path, importlib.util.decode_source(data))
+            return source if source.outline else None
+        except (SyntaxError, ValueError, RecursionError):
+            return None
