@@ -33,6 +33,8 @@ class Bindings:
     names: dict[str, list[ast.AST]] = field(default_factory=dict)
     imports: dict[str, list[ImportedName]] = field(default_factory=dict)
     outer: set[str] = field(default_factory=set)
+    # Each place where a name is the target of an assignment, a loop or a `with`.
+    targets: dict[str, list[ast.Name]] = field(default_factory=dict)
 
     def holder_of(self, name: str) -> Bindings | None:
         scope: Bindings | None = self
@@ -51,6 +53,7 @@ class ModuleOutline:
         self.path = path
         self.top = Bindings(tree, None, "")
         self.scope_of: dict[ast.AST, Bindings] = {}
+        self.parent_of: dict[ast.AST, ast.AST] = {}
         self.by_qualname: dict[str, list[ast.AST]] = defaultdict(list)
         self.qualname_of: dict[ast.AST, str] = {}
         # The arguments of each call that has a `task_id`: by that id, or by a pattern if it is computed.
@@ -64,7 +67,9 @@ class ModuleOutline:
             node, scope = pending.pop()
             self.scope_of[node] = scope
             self._note(node, scope)
-            pending += reversed(list(self._children(node, scope)))
+            for child, inner in reversed(list(self._children(node, scope))):
+                self.parent_of[child] = node
+                pending.append((child, inner))
 
     def imported_name(self, expression: ast.AST) -> str | None:
         """`airflow.sdk.Variable.get` for `Variable.get`, if only that import gives the name its value."""
@@ -81,6 +86,12 @@ class ModuleOutline:
         if others or found.level:
             return None
         return ".".join(filter(None, [found.module, found.name, *attributes]))
+
+    def ancestors(self, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
+        """Each node around this one, from the inside out, with its child on the way there."""
+        while parent := self.parent_of.get(node):
+            yield parent, node
+            node = parent
 
     def written_for(self, task_id: str, argument: str) -> list[ast.AST]:
         """The expressions that may have been given to this task as this argument."""
@@ -123,6 +134,7 @@ class ModuleOutline:
                 _assign([target], node, scope)
             case ast.Name(id=name, ctx=ast.Store()):
                 scope.names.setdefault(name, [])
+                scope.targets.setdefault(name, []).append(node)
             case ast.Global(names=names) | ast.Nonlocal(names=names):
                 scope.outer.update(names)
             case ast.Import(names=aliases):

@@ -78,6 +78,14 @@ class Piece(NamedTuple):
         return self.source.outline.top.node
 
     @property
+    def owner(self) -> Piece | None:
+        """The class of a method."""
+        parent = self.source.outline.parent_of.get(self.node)
+        if self.kind == "function" and isinstance(parent, ast.ClassDef):
+            return Piece.defined_by(self.source, parent)
+        return None
+
+    @property
     def own_code(self) -> ast.AST:
         """`node` less what other pieces hold, and less Airflow's decorators, whose arguments are a task's."""
         node = copy.copy(self.node)

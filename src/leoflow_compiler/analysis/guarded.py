@@ -1,0 +1,53 @@
+"""Whether code makes sure that something is there before it uses it."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from leoflow_compiler.analysis.held_values import text_of
+from leoflow_compiler.loading.code.outline import DEFINITIONS, ModuleOutline
+from leoflow_compiler.loading.parse.facts import last_name
+
+_VERSION = re.compile(
+    r"airflow_?(v_?)?[23]|airflow\w*version|airflow\.(__)?version|is_airflow", re.IGNORECASE
+)
+# A handler for any exception only hides the failure.
+_EXPECTED = frozenset({"KeyError", "LookupError", "AttributeError", "ImportError", "ModuleNotFoundError"})
+_EXITS = (ast.Return, ast.Raise, ast.Continue)
+
+
+def is_guarded(node: ast.AST, name: str, outline: ModuleOutline) -> bool:
+    """It follows a test for that name or for Airflow's version, or a missing name's error is caught."""
+    for parent, child in outline.ancestors(node):
+        if isinstance(parent, ast.Try) and _expects_absence(parent) and child not in parent.finalbody:
+            return True
+        for test in _tests_before(child, parent):
+            if _VERSION.search(ast.unparse(test)) or name in map(text_of, ast.walk(test)):
+                return True
+        if isinstance(parent, DEFINITIONS):
+            break
+    return False
+
+
+def _expects_absence(statement: ast.Try) -> bool:
+    for handler in statement.handlers:
+        if handler.type is None or isinstance(handler.body[-1], ast.Raise):
+            continue
+        if not _EXPECTED.isdisjoint(map(last_name, ast.walk(handler.type))):
+            return True
+    return False
+
+
+def _tests_before(child: ast.AST, parent: ast.AST) -> list[ast.expr]:
+    tests = []
+    if isinstance(parent, ast.If | ast.IfExp) and child is not parent.test:
+        tests.append(parent.test)
+    if isinstance(parent, ast.BoolOp) and isinstance(child, ast.expr):
+        tests += parent.values[: parent.values.index(child)]
+    body = getattr(parent, "body", None)
+    if isinstance(body, list) and child in body:
+        for earlier in body[: body.index(child)]:
+            if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], _EXITS):
+                tests.append(earlier.test)
+    return tests
