@@ -28,3 +28,15 @@ CONTEXT_KEYS = frozenset(
     }
     | {"expanded_ti_count", "map_index_template", "templates_dict", "exception", "reason"}
 )
+
+_NEW_IN_AIRFLOW_3 = frozenset(
+    {"triggering_asset_events", "task_reschedule_count", "partition_key", "partition_date"}
+    | {"task_state_store", "asset_state_store"}
+)
+
+
+def template_variables(airflow_version: int) -> frozenset[str]:
+    """Less the names that Airflow declares but doesn't fill in, and those that only Airflow 2 has."""
+    if airflow_version == 2:
+        return CONTEXT_KEYS - _NEW_IN_AIRFLOW_3 - {"try_number"}
+    return CONTEXT_KEYS - {"try_number", "test_mode"}

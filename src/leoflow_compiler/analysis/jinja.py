@@ -8,13 +8,14 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
+from leoflow_compiler.analysis.jinja_uses import DEFAULTING, Inclusion, Lookup, UseFinder
 
 if TYPE_CHECKING:
     import jinja2
 
 _OPENING = re.compile(r"\{[{%#]")
 # Most templates hold nothing more than these, and so don't need Jinja to be imported.
-_PLAIN_USE = re.compile(rf"\{{\{{ *({'|'.join(sorted(CONTEXT_KEYS))})(?:\.[A-Za-z_]\w*)* *\}}\}}", re.ASCII)
+_PLAIN_USE = re.compile(rf"\{{\{{ *({'|'.join(sorted(CONTEXT_KEYS))})((?:\.[A-Za-z_]\w*)*) *\}}\}}", re.ASCII)
 _SIMPLE_EXPRESSION = re.compile(r"""(\{\{(?:[^{}'"\\]|'[^{}'\\]*'|"[^{}"\\]*")*\}\})""")
 _AIRFLOW_FILTERS = frozenset({"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz"})
 _IMPLICIT_NAMES = frozenset({"loop", "caller", "varargs", "kwargs", "self", "super"})
@@ -39,6 +40,13 @@ class Reading(NamedTuple):
     filters: Mapping[str, int] = {}
     # Calls of `xcom_pull` on the present run whose task is written out.
     pulls: tuple[TemplatePull, ...] = ()
+    # Tests, as in `is even`, that Jinja lacks, with their lines.
+    tests: Mapping[str, int] = {}
+    # The names that it defines, and those that Jinja does.
+    bound: frozenset[str] = frozenset()
+    blocks: frozenset[str] = frozenset()
+    lookups: tuple[Lookup, ...] = ()
+    inclusions: tuple[Inclusion, ...] = ()
 
 
 _NOTHING = Reading()
@@ -53,10 +61,14 @@ def _read(text: str) -> Reading:
     if _OPENING.search(_PLAIN_USE.sub(" ", text)) or "{{{" in text:
         return _parse(_without_prose(text))
     names: dict[str, int] = {}
+    lookups = []
+    line, counted = 1, 0
     for use in _PLAIN_USE.finditer(text):
-        if use[1] not in names:
-            names[use[1]] = text.count("\n", 0, use.start()) + 1
-    return Reading(names=names)
+        line += text.count("\n", counted, use.start())
+        counted = use.start()
+        names.setdefault(use[1], line)
+        lookups.append(Lookup(tuple((use[1] + use[2]).split(".")), line))
+    return Reading(names=names, lookups=tuple(lookups))
 
 
 def _without_prose(text: str) -> str:
@@ -77,21 +89,28 @@ def _environment() -> jinja2.Environment:
 
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> Reading:
-    from jinja2 import TemplateSyntaxError, nodes
+    from jinja2 import TemplateSyntaxError
 
-    environment = _environment()
     try:
-        everything = list(environment.parse(text).find_all(nodes.Node))
+        return _reading_of(_environment().parse(text))
     except TemplateSyntaxError as error:
         return Reading(error=(error.message or "bad syntax", error.lineno))
     except (RecursionError, ValueError):
         return _NOTHING
+
+
+def _reading_of(tree: jinja2.nodes.Template) -> Reading:
+    from jinja2 import nodes
+
+    environment = _environment()
+    tests: dict[str, int] = {}
+    blocks = set()
     used: dict[str, int] = {}
     filters: dict[str, int] = {}
     # Scopes aren't told apart: a name that is bound anywhere counts as known everywhere.
     bound, optional = {*_IMPLICIT_NAMES, *environment.globals}, set()
     pulls: list[TemplatePull] = []
-    for node in everything:
+    for node in tree.find_all(nodes.Node):
         if isinstance(node, nodes.Name) and node.ctx == "load":
             used.setdefault(node.name, node.lineno)
         elif isinstance(node, nodes.Name | nodes.Macro):
@@ -101,15 +120,30 @@ def _parse(text: str) -> Reading:
         elif isinstance(node, nodes.FromImport):
             bound.update(name if isinstance(name, str) else name[1] for name in node.names)
         elif isinstance(node, nodes.Filter | nodes.Test):
-            if node.name in ("default", "d", "defined", "undefined") and isinstance(node.node, nodes.Name):
+            if node.name in DEFAULTING and isinstance(node.node, nodes.Name):
                 optional.add(node.node.name)
             known = node.name in environment.filters or node.name in _AIRFLOW_FILTERS
             if isinstance(node, nodes.Filter) and not known:
                 filters.setdefault(node.name, node.lineno)
+            elif isinstance(node, nodes.Test) and node.name not in environment.tests:
+                tests.setdefault(node.name, node.lineno)
+        elif isinstance(node, nodes.Block):
+            blocks.add(node.name)
         elif isinstance(node, nodes.Call) and getattr(node.node, "attr", None) == "xcom_pull":
             pulls += _pulls(node)
     names = {name: line for name, line in used.items() if name not in bound}
-    return Reading(None, names, frozenset(optional), filters, tuple(pulls))
+    uses = UseFinder(tree, frozenset(optional))
+    return Reading(
+        names=names,
+        optional=frozenset(optional),
+        filters=filters,
+        pulls=tuple(pulls),
+        tests=tests,
+        bound=frozenset(bound),
+        blocks=frozenset(blocks),
+        lookups=tuple(uses.lookups),
+        inclusions=tuple(uses.inclusions),
+    )
 
 
 def _pulls(call: jinja2.nodes.Call) -> Iterator[TemplatePull]:

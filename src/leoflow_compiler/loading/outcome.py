@@ -178,6 +178,12 @@ class UnusedDefaults:
     accepted: frozenset[str] = frozenset()
 
 
+class TemplateFile(NamedTuple):
+    # From the project root.
+    path: str
+    text: str
+
+
 @dataclass(frozen=True)
 class BuiltDag:
     """A DAG and the places that it came from. Its `dependencies` are yet to be filled in."""
@@ -191,6 +197,9 @@ class BuiltDag:
     unused_defaults: UnusedDefaults = UnusedDefaults()
     # Where a start date is taken from the clock.
     moving_start_dates: tuple[Span, ...] = ()
+    # What its templates include, by the name that they use: None if there is no such file, and left out
+    # if that isn't known.
+    template_files: Mapping[str, TemplateFile | None] = field(default_factory=dict)
     # What its own callbacks, macros, filters and timetable reach.
     code: Reach = field(default_factory=Reach)
 

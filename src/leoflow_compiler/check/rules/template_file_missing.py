@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from leoflow_compiler.analysis.task_templates import templates_of
 from leoflow_compiler.analysis.templated import has_usual_jinja, rendered_texts
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Rule, Snippet
@@ -21,6 +22,14 @@ def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagno
                     " file, and there is none"
                 )
                 yield RULE.at(origin.span_of(template.argument), message, _help(template.text))
+        for including in templates_of(built, task):
+            for text, inclusion in including.missing:
+                yield RULE.at(
+                    including.span,
+                    f"`{including.argument}` includes the template `{inclusion.names[0]}`, and there is none",
+                    "give a path from the DAG file's folder or from `template_searchpath`",
+                    text.notes(inclusion.line, context.config.root),
+                )
 
 
 def _help(text: str) -> str:
@@ -48,7 +57,8 @@ RULE = Rule(
     explanation="""
         A templated value ends in one of its operator's `template_ext`, such as `.sh` or `.sql`, so Airflow
         takes all of it for the name of a template file. There is no such file in the DAG file's folder or
-        on `template_searchpath`, and the task will fail with `TemplateNotFound`.
+        on `template_searchpath`, and the task will fail with `TemplateNotFound`. The same goes for a file
+        that a template includes, imports or extends.
 
         Correct the path, which is relative to those folders even if it starts with a slash. If the value is
         a command, end it with a space. Nothing is reported when a search folder lies outside the project.

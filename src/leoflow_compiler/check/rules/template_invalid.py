@@ -1,19 +1,18 @@
 from __future__ import annotations
 
 import linecache
-import os
 import re
 from collections.abc import Iterator
 
 from leoflow_artifact.airflow.airflow2 import table
-from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
+from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS, template_variables
 from leoflow_artifact.model import Dag
 from leoflow_artifact.values import Json, tag_of
-from leoflow_compiler.analysis.jinja import read_template
-from leoflow_compiler.analysis.templated import Template, has_usual_jinja, rendered_texts
+from leoflow_compiler.analysis.task_templates import TaskTemplate, TemplateText, templates_of
+from leoflow_compiler.analysis.templated import has_usual_jinja
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Rule, Snippet
-from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
 from leoflow_compiler.project.context import Context
 from leoflow_shim.core.suggest import did_you_mean
@@ -25,42 +24,56 @@ _HALVED = re.compile(
     rf"(?<![{{$])\{{( *)({'|'.join(sorted({*CONTEXT_KEYS, *table.CONTEXT_KEYS}))})"
     r"(\.\w[^{}\n]*|\[[^{}\n]*| *\|[^{}\n]*| *)\}"
 )
+_AS_LITERAL = "if the braces aren't meant for Airflow, put them between `{% raw %}` and `{% endraw %}`"
+
+# A message, its help, and the text and line that it is about.
+Fault = tuple[str, str, TemplateText, int]
 
 
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:
     for task in built.dag.tasks if has_usual_jinja(built.dag) else ():
-        origin = built.tasks[task.task_id]
-        for template in rendered_texts(task):
-            if "{" not in template.text or (span := origin.span_of(template.argument)) in done:
+        for template in templates_of(built, task):
+            if "{" not in template.texts[0].text or template.span in done:
                 continue
-            for message, help, line in _faults(template, span, built.dag, origin):
-                file = template.path and os.path.normpath(os.path.join(context.config.root, template.path))
-                notes = [Note("on this line", Span(file, line, 1, line, 1))] if file else []
-                yield RULE.at(span, message, help, notes)
+            for message, help, text, line in _faults(template, built, built.tasks[task.task_id], context):
+                yield RULE.at(template.span, message, help, text.notes(line, context.config.root))
 
 
-def _faults(template: Template, span: Span, dag: Dag, origin: TaskOrigin) -> Iterator[tuple[str, str, int]]:
-    reading = read_template(template.text)
-    literal = "if the braces aren't meant for Airflow, put them between `{% raw %}` and `{% endraw %}`"
-    if reading.error:
-        yield f"`{template.argument}` is not valid Jinja: {reading.error[0]}", literal, reading.error[1]
+def _faults(template: TaskTemplate, built: BuiltDag, origin: TaskOrigin, context: Context) -> Iterator[Fault]:
+    for text in template.texts:
+        if error := text.reading.error:
+            yield f"`{template.argument}` is not valid Jinja: {error[0]}", _AS_LITERAL, text, error[1]
     if _RENDERS_ITS_OWN_WAY in origin.lineage and template.argument == "slack_message":
         return
-    macros, filters = (dag.options.get(f"user_defined_{kind}", {}) for kind in ("macros", "filters"))
-    if _is_known(macros) and "template_undefined" not in dag.options and not origin.may_render_more:
-        for name, line in reading.names.items():
-            # Those of Airflow 2 have a rule of their own.
-            if not any(
-                name in known for known in (CONTEXT_KEYS, table.CONTEXT_KEYS, macros, reading.optional)
-            ):
-                help = _suggestion(name, {*CONTEXT_KEYS, *macros}, dag) or literal
-                yield f"templates have no variable `{name}`", help, line
-    for name, line in reading.filters.items() if _is_known(filters) else ():
-        if name not in filters:
-            yield f"templates have no filter `{name}`", "add it to the DAG's `user_defined_filters`", line
-    if not template.path and (halved := _halved(template.text, span)):
+    if "template_undefined" not in built.dag.options and not origin.may_render_more:
+        yield from _undefined_variables(template, built.dag, context.config.airflow_version)
+    filters = built.dag.options.get("user_defined_filters", {})
+    for text in template.texts:
+        for name, line in text.reading.filters.items() if _is_known(filters) else ():
+            if name not in filters:
+                help = "add it to the DAG's `user_defined_filters`"
+                yield f"templates have no filter `{name}`", help, text, line
+        for name, line in text.reading.tests.items():
+            yield f"templates have no test `{name}`", "use one of Jinja's tests, or `==`", text, line
+    first = template.texts[0]
+    if not first.path and (halved := _halved(first.text, template.span)):
         help = f"f-strings and `.format` halve braces; there, write `{{{{{{{halved}}}}}}}`"
-        yield f"`{halved}` has single braces, so it isn't rendered", help, 1
+        yield f"`{halved}` has single braces, so it isn't rendered", help, first, 1
+
+
+def _undefined_variables(template: TaskTemplate, dag: Dag, airflow_version: int) -> Iterator[Fault]:
+    macros = dag.options.get("user_defined_macros", {})
+    # A template that can't be seen may define any name.
+    if not _is_known(macros) or not template.complete:
+        return
+    offered = {*template_variables(airflow_version), *macros}
+    optional = {name for text in template.texts for name in text.reading.optional}
+    for text, lookup in template.lookups():
+        name = lookup.path[0]
+        # Those of Airflow 2 have a rule of their own.
+        if name not in offered and name not in optional and name not in table.CONTEXT_KEYS:
+            help = _suggestion(name, offered, dag) or _AS_LITERAL
+            yield f"templates have no variable `{name}`", help, text, lookup.line
 
 
 def _is_known(definitions: Json) -> bool:
@@ -68,6 +81,8 @@ def _is_known(definitions: Json) -> bool:
 
 
 def _suggestion(name: str, known: set[str], dag: Dag) -> str:
+    if name == "try_number":
+        return "use `ti.try_number`"
     return f"did you mean `params.{name}`?" if name in dag.params else did_you_mean(name, known, "")
 
 

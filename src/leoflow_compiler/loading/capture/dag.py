@@ -19,6 +19,7 @@ from leoflow_artifact.model import (
 )
 from leoflow_artifact.values import Json, Unencodable, timezone_name, timezone_named
 from leoflow_compiler.loading.capture.graph_checks import check_graph
+from leoflow_compiler.loading.capture.includes import included_files
 from leoflow_compiler.loading.capture.intent import early_wirings, moving_start_dates, unused_defaults
 from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.capture.project_paths import ProjectPaths
@@ -56,6 +57,7 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
     tasks, origins = _tasks(dag, groups, all_from_source, values, templates, locator)
     with session.pointing_at(place):
         schedule, timezone = _schedule(dag.timetable, values), _timezone(dag)
+        template_files = included_files(tasks, templates, paths)
     model = Dag(
         dag_id=dag.dag_id,
         source=paths.relative(job.file),
@@ -87,6 +89,7 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
         early_wirings=tuple(early_wirings(dag, locator)),
         unused_defaults=unused_defaults(dag, locator),
         moving_start_dates=tuple(dict.fromkeys(moving_start_dates(dag, locator))),
+        template_files=template_files,
     )
 
 
