@@ -167,9 +167,9 @@ def _statements_for(name: ast.Name, piece: Piece) -> list[ast.AST]:
     scope = _scope_of(name, piece)
     if scope is None or name.id in scope.imports:
         return []
-    if isinstance(scope.node, FUNCTIONS):
-        if any(getattr(one, "arg", None) == name.id for one in ast.iter_child_nodes(scope.node.args)):
-            return []
+    parameters = ast.iter_child_nodes(scope.node.args) if isinstance(scope.node, FUNCTIONS) else ()
+    if any(getattr(one, "arg", None) == name.id for one in parameters):
+        return []
     return scope.names.get(name.id, [])
 
 

@@ -49,7 +49,7 @@ class TaskTemplate(NamedTuple):
     texts: tuple[TemplateText, ...]
     # The statements that name a file which doesn't exist.
     missing: tuple[tuple[TemplateText, Inclusion], ...] = ()
-    # False if it may lead to more: a name is computed, a file couldn't be read, or the syntax isn't Jinja's own.
+    # False if it may lead to more: a name is computed, a file can't be read, or the syntax is changed.
     complete: bool = True
 
     def lookups(self) -> Iterator[tuple[TemplateText, Lookup]]:

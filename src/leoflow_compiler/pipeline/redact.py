@@ -72,6 +72,7 @@ def _exposure(evaluation: Evaluation, failed: bool, config: Config) -> Exposure:
         if path in files:
             files.remove(path)
             public.append(template["text"])
+    public += _names_in_included_files(evaluation)
     # Ids and the names under `assumes` are public by design, but one from a pin only once its DAG is valid.
     for built in evaluation.dags:
         if not (failed and (evaluation.revealed or built.dag.assumes.get("files"))):
@@ -82,6 +83,19 @@ def _exposure(evaluation: Evaluation, failed: bool, config: Config) -> Exposure:
     if not (files or evaluation.revealed):
         return Exposure()
     return Exposure(evaluation.revealed, tuple(files), tuple(public))
+
+
+def _names_in_included_files(evaluation: Evaluation) -> Iterator[str]:
+    """No artifact holds these files, so only the names in their Jinja count as public."""
+    from leoflow_compiler.analysis.jinja import read_template
+
+    for built in evaluation.dags:
+        yield from built.template_files
+        for file in filter(None, built.template_files.values()):
+            reading = read_template(file.text)
+            yield from (*reading.filters, *reading.tests)
+            for lookup in reading.lookups:
+                yield ".".join(lookup.path)
 
 
 def _templates(evaluation: Evaluation) -> Iterator[Mapping[str, str]]:

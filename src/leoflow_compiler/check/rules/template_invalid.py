@@ -116,7 +116,11 @@ _SLACK = """
 
     with DAG("orders"):
         SqlToSlackWebhookOperator(
-            task_id="tell", sql="select 1", sql_conn_id="shop", slack_message="{{ results_df | tabulate }}"
+            task_id="tell",
+            sql="select 1",
+            sql_conn_id="shop",
+            slack_webhook_conn_id="team",
+            slack_message="{{ results_df | tabulate }}",
         )
 """
 
