@@ -4,6 +4,8 @@
   entry: leoflow check --affected
   language: python
   require_serial: true
+  # A commit that only deletes files passes no names.
+  always_run: true
 
 # It takes no file names, since a deleted file, a helper or a template changes artifacts too.
 - id: leoflow-compile

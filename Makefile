@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BROUGHT := src/leoflow_compiler/project/dependencies/brought
 
-.PHONY: differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes
+.PHONY: environment-facts differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -30,6 +31,10 @@ golden: bytecode
 
 late-changes: bytecode .venv-airflow/.installed
 	LEOFLOW_TEST_CLASSES=all $(BIN)/pytest -s tests/catalog/test_late_changes.py
+
+environment-facts: .venv-airflow/.installed .venv-airflow-2.11/.installed
+	.venv-airflow/bin/python scripts/generate_brought_modules.py > $(BROUGHT)_3.json
+	.venv-airflow-2.11/bin/python scripts/generate_brought_modules.py > $(BROUGHT)_2.json
 
 bench: bytecode .venv-airflow/.installed
 	$(BIN)/python benchmarks/run.py

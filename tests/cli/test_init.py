@@ -48,10 +48,10 @@ def test_init_works_out_what_check_needs(project, leoflow):
         "import_roots": ["lib"],
         "output": "golden",
         "paths": {"/opt/airflow": "."},
+        "provided": ["private_sdk"],
     }
-    assert "# dependencies: [private_sdk]" in text
     finished = leoflow("check", "--format", "json")
-    assert (finished.status, finished.rules) == (0, ["undeclared-import"])
+    assert (finished.status, finished.rules) == (0, [])
     assert not list(root.glob(".leoflow-*"))
 
 

@@ -78,3 +78,11 @@ def test_the_local_hooks_of_init_are_those_of_the_manifest():
 
     local = yaml.safe_load(hook_text(None))["repos"][0]["hooks"]
     assert essence(local) == essence(yaml.safe_load(MANIFEST.read_text()))
+
+
+@pytest.mark.parametrize("change", ["git rm -q dags/names.py", "git mv dags/names.py dags/labels.py"])
+def test_a_helper_that_is_gone_blocks_the_commit(shell, commit, change):
+    shell("echo 'dependencies: [requests]' >> leoflow.yaml; git add -A; git commit -qnm packages")
+    shell(change)
+    blocked = shell("SKIP=leoflow-compile git commit -qm change")
+    assert (blocked.returncode, "error[undeclared-import]" in blocked.stdout) == (1, True)

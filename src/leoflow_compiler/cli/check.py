@@ -13,6 +13,7 @@ from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.affected import only_affected
 from leoflow_compiler.pipeline.baseline import update_baselines, with_baselines
+from leoflow_compiler.pipeline.deleted import deleted_paths
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
 
@@ -56,4 +57,6 @@ def command(
             for file in update_baselines(compilation, searched, given):
                 say(f"Wrote {shown(file)}")
         compilation = with_baselines(compilation)
-    return reporter.finish(only_affected(compilation, paths) if affected else compilation)
+    if affected:
+        compilation = only_affected(compilation, [*paths, *deleted_paths()])
+    return reporter.finish(compilation)

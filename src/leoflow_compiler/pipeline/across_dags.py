@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Compile = Callable[[Mapping[str, Config]], Mapping[str, FileResult]]
 
 # With these errors, a file's DAGs were still built whole.
-_AFTER_LOADING = ("undeclared-provider", "unsupported-feature")
+_AFTER_LOADING = ("undeclared-provider", "undeclared-import", "unsupported-feature")
 
 
 def findings_across_dags(

@@ -14,6 +14,7 @@ from leoflow_compiler.loading.job import build_job
 from leoflow_compiler.loading.outcome import Evaluation
 from leoflow_compiler.loading.used_packages import dependencies_of
 from leoflow_compiler.pipeline import inputs
+from leoflow_compiler.pipeline.missing_modules import as_error_if_missing
 from leoflow_compiler.pipeline.overrides import with_task_settings
 from leoflow_compiler.pipeline.redact import redacted
 from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
@@ -63,7 +64,8 @@ class FileCompiler:
         catalog, declared, shared_inputs = self._projects[config.root]
         context = Context(file, config, declared, catalog)
         evaluation = _completed(evaluation, context)
-        findings = (*declared.warnings, *evaluation.diagnostics, *check_file(evaluation, context))
+        from_loading = [as_error_if_missing(found, context) for found in evaluation.diagnostics]
+        findings = (*declared.warnings, *from_loading, *check_file(evaluation, context))
         diagnostics = tuple(found for found in findings if is_reported(found, config))
         sound = () if has_errors(diagnostics) else evaluation.dags
         try:

@@ -25,7 +25,7 @@ SourceKind = Literal[
     "import",
 ]
 # What a project may have to declare or map in leoflow.yaml.
-NeedKind = Literal["package", "provider", "feature", "outside-path"]
+NeedKind = Literal["package", "provider", "feature", "outside-path", "needed-module"]
 SpellingKind = Literal["old-name", "old-module", "old-argument", "ignored-argument", "old-trigger-rule"]
 SubjectKind = SourceKind | NeedKind | SpellingKind
 

@@ -157,10 +157,13 @@ class Importer:
             raise ModuleNotFoundError(f"No module named {shown!r}", name=shown)
         if not is_provider and shown not in self._foreign:
             message = f"`{shown}` is neither a module of this project nor a declared dependency"
+            subjects = [Subject("imports", shown)]
+            if not session.open_handlers:
+                subjects.append(Subject("needed-module", shown))
             session.warn(
                 "undeclared-import",
                 message,
                 self._project.help_for(shown, help),
                 cause=f"`{shown}`",
-                subjects=(Subject("imports", shown),),
+                subjects=tuple(subjects),
             )

@@ -56,8 +56,9 @@ class Config:
 
     # A key of the schema fills the field of its name. Paths are as written: join them to `root`.
     connectors: Sequence[str] = ()
-    dependencies: Sequence[str] = ()
+    dependencies: Sequence[str] | None = None
     requirements: str | None = None
+    provided: Sequence[str] | None = None
     features: Sequence[str] = ()
     import_roots: Sequence[str] = ()
     packages: Mapping[str, str] = field(default_factory=dict)
@@ -87,6 +88,11 @@ class Config:
     alerts: Mapping[str, Any] = field(default_factory=dict)
     min_idle_workers: int = 0
     python_version: str | float = "3.11"
+
+    @property
+    def states_packages(self) -> bool:
+        """An empty list states that there are none."""
+        return any(key is not None for key in (self.dependencies, self.requirements, self.provided))
 
     def deployed_paths(self) -> dict[str, str]:
         return {

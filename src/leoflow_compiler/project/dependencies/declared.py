@@ -52,7 +52,7 @@ def read_declarations(config: Config, catalog: Catalog) -> Declared:
     return Declared(
         requirements,
         available,
-        modules | {one.module for one in installed},
+        modules | {one.module for one in installed} | set(config.provided or ()),
         findings,
         installed,
         tuple(sorted(files)),

@@ -24,7 +24,7 @@ _OWN_PROJECT = re.compile(r"\./?(\[.*\])?")
 
 def read_requirements(config: Config, files: set[str] | None = None) -> Iterator[Requirement | Diagnostic]:
     """Each requirement, or what is wrong with it. The files that are read are added to `files`."""
-    for index, text in enumerate(config.dependencies):
+    for index, text in enumerate(config.dependencies or ()):
         yield _parse(text, config.span_of("dependencies", index))
     if config.requirements:
         yield from _included(

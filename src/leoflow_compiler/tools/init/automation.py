@@ -45,6 +45,7 @@ repos:
         entry: leoflow check --affected
         language: system
         require_serial: true
+        always_run: true
       - id: leoflow-compile
         name: leoflow compile
         entry: leoflow compile --prune --staged

@@ -27,10 +27,11 @@ from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_shim.core.problems import SubjectKind
 
 # A file stops at its first obstacle, so each round may uncover another.
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 10
 _GENERATORS = ("gusty", "dagfactory")
 _PINNED_IN_FILES: tuple[SubjectKind, ...] = ("variables", "env")
 _DEPLOYED_DAGS = "/opt/airflow/dags"
+_PROVIDED = "Imported and not declared, so taken to come with the deployment. Check that each does."
 
 
 @dataclass
@@ -112,6 +113,10 @@ def _propose(workspace: Workspace, root: str, on_progress: Callable[[int, int], 
         unplaced = _place_imports(proposal, found, survey)
         unpinned = _pin(proposal, found, survey)
         if proposal.text() == before:
+            # Only now, since a folder that was added may have held the module.
+            needed = _named(found, "needed-module")
+            proposal.extend("provided", filter(str.isidentifier, needed), _PROVIDED)
+        if proposal.text() == before:
             _leave_open(proposal, unplaced, unpinned, survey)
             break
     return proposal
@@ -119,7 +124,8 @@ def _propose(workspace: Workspace, root: str, on_progress: Callable[[int, int], 
 
 def _leave_open(proposal: Proposal, unplaced: list[str], unpinned: dict[str, Any], survey: Survey) -> None:
     # Listing a submodule as a dependency would have a stranger's package of that name installed.
-    absent = [path for path in survey.empty_submodules() if path.name in unplaced]
+    undeclared = [*unplaced, *proposal.settings.get("provided", ())]
+    absent = [path for path in survey.empty_submodules() if path.name in undeclared]
     for path in absent:
         reason = (
             f"The submodule {path} is empty. Run `git submodule update --init`, then write this file anew."
