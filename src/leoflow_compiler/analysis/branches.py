@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import ast
-import tokenize
 from collections.abc import Iterator
 from typing import Literal
 
 from leoflow_artifact.model import Task
 from leoflow_artifact.values import tag_of
-from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.loading.outcome import BuiltDag
 
 _LATEST_ONLY = "airflow.providers.standard.operators.latest_only.LatestOnlyOperator"
@@ -27,11 +25,8 @@ def has_alternatives(built: BuiltDag, task: Task) -> bool:
 
 
 class ChoiceReader:
-    """Parses each file at most once, and only when it is asked."""
-
     def __init__(self, built: BuiltDag) -> None:
         self._built = built
-        self._functions: dict[str, dict[int, ast.AST]] = {}
 
     def choices(self, task: Task) -> Choices:
         function = self._built.tasks[task.task_id].function
@@ -44,8 +39,8 @@ class ChoiceReader:
                 if tag_of(value) == "$tuple":
                     value = value["$tuple"]
                 outcomes.append(_ids(value))
-        elif function and (node := self._function_at(function.span)):
-            for returned in _returned(node):
+        elif function:
+            for returned in _returned(function.node):
                 several |= isinstance(returned, _COLLECTIONS)
                 outcomes.append(_ids(_literal(returned)))
         children = frozenset(self._built.dag.downstream[task.task_id])
@@ -55,17 +50,6 @@ class ChoiceReader:
         if several:
             return "several"
         return "unknown"
-
-    def _function_at(self, span: Span) -> ast.AST | None:
-        if span.file not in self._functions:
-            with tokenize.open(span.file) as stream:
-                nodes = ast.walk(ast.parse(stream.read()))
-            self._functions[span.file] = {
-                node.lineno: node
-                for node in nodes
-                if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-            }
-        return self._functions[span.file].get(span.line)
 
 
 def _returned(function: ast.AST) -> Iterator[ast.expr]:

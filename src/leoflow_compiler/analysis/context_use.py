@@ -10,7 +10,7 @@ from __future__ import annotations
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from leoflow_artifact.model import Task
@@ -77,6 +77,23 @@ def context_use(built: BuiltDag, task: Task) -> ContextUse:
     return _use_of(reach, id(reach.links), supplied_by(task))
 
 
+def main_use(built: BuiltDag, task: Task) -> ContextUse:
+    """Of the task's function or its operator's methods, and of what those hand the context to."""
+    origin = built.tasks[task.task_id]
+    entries = [one for one in origin.code.entries if one.argument in ("python_callable", "operator_class")]
+    if not entries:
+        return ContextUse()
+    reach = replace(origin.code, entries=tuple(entries))
+    return _use_of(reach, id(reach.links), supplied_by(task), everywhere=False)
+
+
+def uses_in(built: BuiltDag) -> Iterator[tuple[Task | None, ContextUse]]:
+    """Each task's, and with None the DAG's own."""
+    for task in built.dag.tasks:
+        yield task, context_use(built, task)
+    yield None, dag_context_use(built)
+
+
 def dag_context_use(built: BuiltDag) -> ContextUse:
     """Of the DAG's own callbacks, macros and filters."""
     return _use_of(built.code, id(built.code.links), Supplied())
@@ -103,9 +120,9 @@ def supplied_by(task: Task) -> Supplied:
 
 
 @functools.lru_cache(maxsize=256)
-def _use_of(reach: Reach, links_id: int, supplied: Supplied) -> ContextUse:
+def _use_of(reach: Reach, links_id: int, supplied: Supplied, everywhere: bool = True) -> ContextUse:
     """Reaches compare equal whatever their links, so the links' identity is a part of the key."""
-    return _Follower(reach, supplied).follow()
+    return _Follower(reach, supplied).follow(everywhere)
 
 
 class _Follower:
@@ -119,11 +136,12 @@ class _Follower:
         # What each class keeps in attributes of `self`.
         self._stored: dict[Piece, dict[str, Held]] = defaultdict(dict)
 
-    def follow(self) -> ContextUse:
+    def follow(self, everywhere: bool) -> ContextUse:
         for entry in self._reach.entries:
             for callee, arguments in self._calls_by_airflow(entry):
                 self._call(callee, arguments)
-        for piece in self._reach.pieces:
+        # Any function may fetch the context, or use what it imports from Airflow.
+        for piece in self._reach.pieces if everywhere else ():
             if piece.kind == "function":
                 self._call(Callee(piece), Arguments())
         while self._pending:

@@ -70,6 +70,14 @@ class ImportedUse(NamedTuple):
     node: ast.expr
     call: ast.Call | None
 
+    @property
+    def span(self) -> Span:
+        return self.piece.source.span_of(self.node)
+
+    @property
+    def guarded(self) -> bool:
+        return is_guarded(self.node, last_name(self.node), self.piece.source.outline)
+
 
 class Arguments(NamedTuple):
     """What a call hands over."""
@@ -147,6 +155,8 @@ class _Reader:
     def _note_call(self, node: ast.Call) -> None:
         self._use.holds_context |= self._values.of(node) == CONTEXT
         arguments = self._arguments(node)
+        if arguments.spreads_context:
+            self._use.written.update(name for name, _ in arguments.keywords)
         match node:
             case ast.Call(ast.Name("getattr"), [subject, ast.Constant(str(name))]):
                 if (owner := self._values.of(subject)) and owner.kind == "value":

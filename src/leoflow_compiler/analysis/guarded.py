@@ -51,3 +51,16 @@ def _tests_before(child: ast.AST, parent: ast.AST) -> list[ast.expr]:
             if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], _EXITS):
                 tests.append(earlier.test)
     return tests
+
+
+def has_fallback(node: ast.AST, other: str, outline: ModuleOutline) -> bool:
+    """It is one alternative in an expression whose other alternative is the key or attribute `other`."""
+    for parent, _ in outline.ancestors(node):
+        if isinstance(parent, ast.stmt):
+            break
+        is_lookup = isinstance(parent, ast.Call) and last_name(parent.func) in ("get", "getattr")
+        if other and (is_lookup or isinstance(parent, ast.BoolOp | ast.IfExp)):
+            names = {text_of(part) or last_name(part) for part in ast.walk(parent)}
+            if other in names:
+                return True
+    return False

@@ -113,6 +113,10 @@ class HeldValues:
         called = self.of(node.func)
         if called and called.kind == "imported":
             return Held("instance", called.name)
+        if isinstance(node.func, ast.Attribute) and name == "get_connection":
+            hook = self.of(node.func.value)
+            if hook and hook.kind == "instance":
+                return Held("instance", f"{hook.name}.{name}")
         return None
 
     def _of_name(self, node: ast.Name) -> Held | None:

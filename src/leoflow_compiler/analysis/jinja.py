@@ -40,6 +40,8 @@ class Reading(NamedTuple):
     filters: Mapping[str, int] = {}
     # Calls of `xcom_pull` on the present run whose task is written out.
     pulls: tuple[TemplatePull, ...] = ()
+    # The key, if it is written out, and the line of each call on the present run that names no task.
+    untargeted_pulls: tuple[tuple[str | None, int], ...] = ()
     # Tests, as in `is even`, that Jinja lacks, with their lines.
     tests: Mapping[str, int] = {}
     # The names that it defines, and those that Jinja does.
@@ -110,6 +112,7 @@ def _reading_of(tree: jinja2.nodes.Template) -> Reading:
     # Scopes aren't told apart: a name that is bound anywhere counts as known everywhere.
     bound, optional = {*_IMPLICIT_NAMES, *environment.globals}, set()
     pulls: list[TemplatePull] = []
+    untargeted: list[tuple[str | None, int]] = []
     for node in tree.find_all(nodes.Node):
         if isinstance(node, nodes.Name) and node.ctx == "load":
             used.setdefault(node.name, node.lineno)
@@ -131,6 +134,7 @@ def _reading_of(tree: jinja2.nodes.Template) -> Reading:
             blocks.add(node.name)
         elif isinstance(node, nodes.Call) and getattr(node.node, "attr", None) == "xcom_pull":
             pulls += _pulls(node)
+            untargeted += _untargeted_pulls(node)
     names = {name: line for name, line in used.items() if name not in bound}
     uses = UseFinder(tree, frozenset(optional))
     return Reading(
@@ -138,6 +142,7 @@ def _reading_of(tree: jinja2.nodes.Template) -> Reading:
         optional=frozenset(optional),
         filters=filters,
         pulls=tuple(pulls),
+        untargeted_pulls=tuple(untargeted),
         tests=tests,
         bound=frozenset(bound),
         blocks=frozenset(blocks),
@@ -157,6 +162,15 @@ def _pulls(call: jinja2.nodes.Call) -> Iterator[TemplatePull]:
     for task_id in ids if isinstance(ids, list) else [ids]:
         if isinstance(task_id, str):
             yield TemplatePull(task_id, key if isinstance(key, str) else None, dag_id, call.lineno)
+
+
+def _untargeted_pulls(call: jinja2.nodes.Call) -> Iterator[tuple[str | None, int]]:
+    given = {keyword.key: _literal(keyword.value) for keyword in call.kwargs}
+    if call.args or call.dyn_args or call.dyn_kwargs or given.get("include_prior_dates"):
+        return
+    if given.get("task_ids") is None:
+        key = given.get("key", "return_value")
+        yield key if isinstance(key, str) else None, call.lineno
 
 
 def _literal(node: jinja2.nodes.Node) -> Any:

@@ -9,6 +9,7 @@ from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.project.context import Context
 
 if TYPE_CHECKING:
+    from leoflow_compiler.analysis.leftovers import Leftover
     from leoflow_compiler.loading.outcome import BuiltDag, Evaluation
 
 
@@ -29,5 +30,20 @@ def once_per_place(
                 if found.span not in done:
                     done.add(found.span)
                     yield found
+
+    return check_file
+
+
+def leftovers_as(
+    rule: str, find: Callable[[BuiltDag, Context], Iterable[Leftover]]
+) -> Callable[[Evaluation, Context], Iterable[Diagnostic]]:
+    """Makes the `check_file` of a rule on what works in Airflow 2 only."""
+
+    def check_file(evaluation: Evaluation, context: Context) -> Iterable[Diagnostic]:
+        found: dict[tuple[Span, str], Leftover] = {}
+        for built in evaluation.dags if context.config.airflow_version != 2 else ():
+            for leftover in find(built, context):
+                found.setdefault((leftover.span, leftover.message), leftover)
+        return [leftover.diagnostic(rule, context.config.root) for leftover in found.values()]
 
     return check_file

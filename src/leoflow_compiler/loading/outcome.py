@@ -9,7 +9,7 @@ from typing import NamedTuple
 from leoflow_artifact.model import Dag
 from leoflow_compiler.catalog.airflow2 import Release
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
-from leoflow_compiler.loading.code.pieces import Reach
+from leoflow_compiler.loading.code.pieces import Piece, Reach
 from leoflow_compiler.project.config.pins import Pin
 from leoflow_compiler.project.dependencies.installed import Installed
 
@@ -65,28 +65,6 @@ class Use(NamedTuple):
     optional: bool = False
 
 
-class Pull(NamedTuple):
-    """A call of `xcom_pull` on this run whose task is written out."""
-
-    task_id: str
-    # None if it isn't a literal.
-    key: str | None
-    span: Span
-
-
-@dataclass(frozen=True)
-class FunctionOrigin:
-    """What can be read off a task's function without running it."""
-
-    # Its `def` line.
-    span: Span
-    # What it asks of the context: parameters that the task leaves unfilled, and literal look-ups.
-    context_keys: Mapping[str, Span] = field(default_factory=dict)
-    pulls: tuple[Pull, ...] = ()
-    # It has a way to push keys of its own: it takes the task instance or the whole context, or fetches it.
-    may_push: bool = False
-
-
 class Waiting(NamedTuple):
     """The settings that a sensor ends up with, whoever set them. Seconds are None where they aren't known."""
 
@@ -140,8 +118,8 @@ class TaskOrigin:
     template_ext: tuple[str, ...] = ()
     # For `@task`: the function's parameter that takes each positional argument.
     positional: tuple[str, ...] = ()
-    # Its `python_callable`, if that is one of the project's functions.
-    function: FunctionOrigin | None = None
+    # Its `python_callable` under any decorators, if that is one of the project's functions.
+    function: Piece | None = None
     # For a sensor.
     waiting: Waiting | None = None
     # Its class may render more than the task's `templated_fields` show, in code that isn't catalogued.

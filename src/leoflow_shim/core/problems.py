@@ -27,7 +27,9 @@ SourceKind = Literal[
 # What a project may have to declare or map in leoflow.yaml.
 NeedKind = Literal["package", "provider", "feature", "outside-path", "needed-module"]
 SpellingKind = Literal["old-name", "old-module", "old-argument", "ignored-argument", "old-trigger-rule"]
-SubjectKind = SourceKind | NeedKind | SpellingKind
+# What a task's code or template takes from Airflow 2.
+LeftoverKind = Literal["old-context-key", "old-attribute", "old-variable", "database", "untargeted-pull"]
+SubjectKind = SourceKind | NeedKind | SpellingKind | LeftoverKind
 
 _FIX_HINT = "; `leoflow fix` rewrites it"
 

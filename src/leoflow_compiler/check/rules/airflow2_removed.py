@@ -41,6 +41,9 @@ RULE = Rule(
         An Airflow 2 spelling that Airflow 3 rejects or ignores. leoflow compiles it as its successor, and
         runs it, but Airflow 3 itself won't.
 
+        Dropped context keys are followed into callbacks, operators' methods, helpers and included templates.
+        So is the environment variable `AIRFLOW_CTX_EXECUTION_DATE`.
+
         `leoflow fix` rewrites imports, arguments and trigger rules. Template variables and context
         arguments such as `execution_date` are left to you, since their successors can mean another date.
         If you still run Airflow 2, put `airflow_version: 2` in leoflow.yaml.
@@ -48,9 +51,16 @@ RULE = Rule(
     valid=[
         _TEMPLATE.replace("execution_date", "logical_date"),
         _TEMPLATE.replace("execution_date", "dag_run.conf"),
+        _CONTEXT.replace('context["next_ds"]', 'context.get("logical_date") or context["execution_date"]'),
         Snippet(_OLD, config="airflow_version: 2"),
         Snippet(_POD.replace('"limit_memory": "2G"', '"ram": 2048'), config=_KUBERNETES),
     ],
-    invalid=[_OLD, _TEMPLATE, _CONTEXT, Snippet(_POD, config=_KUBERNETES)],
+    invalid=[
+        _OLD,
+        _TEMPLATE,
+        _TEMPLATE.replace("{{ execution_date }}", "$AIRFLOW_CTX_EXECUTION_DATE"),
+        _CONTEXT,
+        Snippet(_POD, config=_KUBERNETES),
+    ],
     check_dag=old_spellings_in_tasks,
 )

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from leoflow_artifact.model import Task
 from leoflow_artifact.values import payloads
+from leoflow_compiler.analysis.context_use import context_use
 from leoflow_compiler.analysis.pulls import pulls_of
+from leoflow_compiler.analysis.pushes import pushes_in
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
-from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
+from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
 
 # Each of these is called with the task's context, and so can push.
@@ -36,7 +38,7 @@ def _unpushed(built: BuiltDag, task_id: str, key: str, span: Span) -> Iterator[D
     source = built.dag.tasks_by_id.get(task_id)
     if source is None or (key == "return_value" and source.args.get("do_xcom_push") is not False):
         return
-    if not _pushes_only_its_result(source, built.tasks[task_id]):
+    if not _pushes_only_its_result(built, source):
         return
     settings = dict(source.arguments())
     message = f"`{task_id}` doesn't push the key `{key}`"
@@ -47,15 +49,18 @@ def _unpushed(built: BuiltDag, task_id: str, key: str, span: Span) -> Iterator[D
         yield RULE.at(span, message, help)
 
 
-def _pushes_only_its_result(task: Task, origin: TaskOrigin) -> bool:
+def _pushes_only_its_result(built: BuiltDag, task: Task) -> bool:
     if any(task.args.get(hook) for hook in _HOOKS):
         return False
     # A template can push too.
     if any("xcom_push" in str(value) for name, value in task.arguments() if name in task.templated_fields):
         return False
-    return task.type == "bash" or (
-        task.type == "python" and bool(origin.function and not origin.function.may_push)
-    )
+    origin = built.tasks[task.task_id]
+    if task.type != "python" or origin.function is None:
+        return task.type == "bash"
+    use = context_use(built, task)
+    has_instance = any(read.key in ("ti", "task_instance") for read in use.keys)
+    return not (use.holds_context or has_instance or pushes_in(origin.code))
 
 
 _KEY = """

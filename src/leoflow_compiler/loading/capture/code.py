@@ -16,7 +16,9 @@ from leoflow_shim.api.mapping import MappedOperator
 def with_code(built: BuiltDag, dag: DAG, tracer: Tracer) -> BuiltDag:
     origins = {}
     for task_id, origin in built.tasks.items():
-        origins[task_id] = replace(origin, code=tracer.reach(_handed_to_task(dag.task_dict[task_id])))
+        handed = list(_handed_to_task(dag.task_dict[task_id]))
+        function = tracer.piece_of(dict(handed).get("python_callable"))
+        origins[task_id] = replace(origin, code=tracer.reach(handed), function=function)
     return replace(built, tasks=origins, code=tracer.reach(_handed_to_dag(dag)))
 
 

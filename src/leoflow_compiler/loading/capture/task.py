@@ -19,7 +19,6 @@ from leoflow_compiler.loading.capture.arguments import (
     is_renderable,
     templated_arguments,
 )
-from leoflow_compiler.loading.capture.function_origin import function_origin
 from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.capture.values import ValueCapture
 from leoflow_compiler.loading.capture.waiting import capture_waiting, may_expand
@@ -178,7 +177,6 @@ class TaskCapture:
             template_ext=self._extensions if all_templates_found else (),
             positional=self._positional(),
             waiting=capture_waiting(self._task, self._kind, self._setting) if self._sensor else None,
-            function=function_origin(self._given, record.expansion, locator),
             may_render_more=self._kind._leo_uncatalogued or (self._own_class and self._may_render_more()),
         )
 

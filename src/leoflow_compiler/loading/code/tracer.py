@@ -7,6 +7,7 @@ need no guessing. A module that only a task imports is followed through its sour
 from __future__ import annotations
 
 import ast
+import inspect
 import os
 import sys
 import types
@@ -61,6 +62,15 @@ class Tracer:
             entries += [Entry(argument, piece) for piece in _nearest_pieces(steps)]
             first_steps += steps
         return Reach(tuple(entries), _all_pieces(first_steps), self._links)
+
+    def piece_of(self, value: Any) -> Piece | None:
+        """The project's function under any decorators, whose signature and source Airflow takes."""
+        function = inspect.unwrap(value)
+        if not inspect.isfunction(function):
+            return None
+        source = self._project.source_at(function.__code__.co_filename)
+        nodes = objects.function_nodes(function, source.outline) if source else []
+        return Piece.defined_by(source, nodes[0]) if source and len(nodes) == 1 else None
 
     def _step(self, key: Hashable, explore: Callable[..., None], *arguments: object) -> Step:
         """Exploring is put off, so that a long chain of helpers needs no deep stack."""

@@ -67,7 +67,6 @@ class ExpressionRewriter(Walker):
         return node
 
     def on_Subscript(self, node: ast.Subscript) -> ast.AST:
-        self._note(node)
         if last_name(node.slice) == "__name__":
             # As in `sys.modules[__name__]`, where the module's name is only a handle.
             self._children(node, "slice")
@@ -78,7 +77,6 @@ class ExpressionRewriter(Walker):
 
     def on_Call(self, node: ast.Call) -> ast.AST:
         self.facts.note_call(node)
-        self._note(node)
         callee = node.func
         if isinstance(callee, ast.Attribute):
             callee = self.on_Attribute(callee, is_called=True)

@@ -21,21 +21,6 @@ class Import(NamedTuple):
 
 
 @dataclass
-class FunctionFacts:
-    """What a function's body says, in literals, of its task's context."""
-
-    node: ast.FunctionDef | ast.AsyncFunctionDef
-    # Each `name["key"]` and `name.get("key")`: the variable, the key, and the key's node.
-    lookups: list[tuple[str, str, ast.AST]] = field(default_factory=list)
-    # Calls of `xcom_pull` and `xcom_push`, as they were written.
-    xcom_calls: list[tuple[str, ast.Call, list[object], dict[str | None, object]]] = field(
-        default_factory=list
-    )
-    # Variables assigned from `get_current_context()`.
-    context_names: set[str] = field(default_factory=set)
-
-
-@dataclass
 class Facts:
     imports: list[Import] = field(default_factory=list)
     # Line ranges under a handler for errors at large, and under one that takes an ImportError.
@@ -49,8 +34,6 @@ class Facts:
     parts: dict[tuple[int | None, int | None], dict[str, ast.AST]] = field(default_factory=dict)
     # Each entry of a dict display or `dict(...)` call, from key to value, by its key.
     entries: dict[str, list[tuple[ast.AST, ast.AST]]] = field(default_factory=dict)
-    # By the line on which each starts, decorators included, as its code object has it.
-    functions: dict[int, FunctionFacts] = field(default_factory=dict)
     uses_own_path: bool = False
 
     def note_try(self, node: ast.Try | ast.TryStar) -> None:
@@ -124,33 +107,6 @@ def _ends_loading(last: ast.stmt) -> bool:
     if isinstance(last, ast.Expr) and isinstance(last.value, ast.Call):
         return ast.unparse(last.value.func) in ("sys.exit", "exit", "pytest.skip")
     return isinstance(last, ast.Raise)
-
-
-def note_in_function(function: FunctionFacts, node: ast.Call | ast.Subscript | ast.Assign) -> None:
-    if isinstance(node, ast.Assign):
-        if isinstance(node.value, ast.Call) and last_name(node.value.func) == "get_current_context":
-            function.context_names.add(last_name(node.targets[0]))
-        return
-    if isinstance(node, ast.Subscript):
-        owner, key = node.value, node.slice
-    elif (name := last_name(node.func)) in ("xcom_pull", "xcom_push"):
-        keywords = {keyword.arg: _literal(keyword.value) for keyword in node.keywords}
-        function.xcom_calls.append((name, node, [*map(_literal, node.args)], keywords))
-        return
-    elif name == "get" and isinstance(node.func, ast.Attribute) and node.args:
-        owner, key = node.func.value, node.args[0]
-    else:
-        return
-    if isinstance(owner, ast.Name) and isinstance(key, ast.Constant) and isinstance(key.value, str):
-        function.lookups.append((owner.id, key.value, key))
-
-
-def _literal(node: ast.expr) -> object:
-    """Its value, or `...` if it isn't a literal."""
-    try:
-        return ast.literal_eval(node)
-    except (ValueError, TypeError):
-        return ...
 
 
 def last_name(node: ast.AST) -> str:

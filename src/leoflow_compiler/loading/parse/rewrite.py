@@ -10,7 +10,7 @@ import ast
 
 from leoflow_artifact.docstrings import normal_docstring
 from leoflow_compiler.loading.parse.expressions import ExpressionRewriter
-from leoflow_compiler.loading.parse.facts import FunctionFacts, last_name
+from leoflow_compiler.loading.parse.facts import last_name
 from leoflow_compiler.loading.parse.nodes import (
     LOAD,
     guard_call,
@@ -67,10 +67,7 @@ class Rewriter(ExpressionRewriter):
         return node
 
     def on_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
-        first = min((item.lineno for item in node.decorator_list), default=node.lineno)
-        function = FunctionFacts(node)
-        self.facts.functions[first] = function
-        self._functions.append(function)
+        self._functions.append(node)
         self.on_ClassDef(node)
         self._functions.pop()
         return node
@@ -79,7 +76,7 @@ class Rewriter(ExpressionRewriter):
 
     def on_Return(self, node: ast.Return) -> ast.AST:
         self._children(node)
-        if node.value and self._functions and self._functions[-1].node.name == "__repr__":
+        if node.value and self._functions and self._functions[-1].name == "__repr__":
             node.value = guard_call("represented", node.value, node.value)
         return node
 
@@ -154,7 +151,6 @@ class Rewriter(ExpressionRewriter):
         return node
 
     def on_Assign(self, node: ast.Assign) -> ast.AST:
-        self._note(node)
         self._children(node)
         target, *others = node.targets
         if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):

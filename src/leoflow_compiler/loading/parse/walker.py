@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
-from leoflow_compiler.loading.parse.facts import Facts, FunctionFacts, note_in_function
+from leoflow_compiler.loading.parse.facts import Facts
 from leoflow_compiler.loading.parse.nodes import (
     current_value,
 )
@@ -26,7 +26,7 @@ class Walker:
 
     def __init__(self) -> None:
         self.facts = Facts()
-        self._functions: list[FunctionFacts] = []
+        self._functions: list[ast.FunctionDef | ast.AsyncFunctionDef] = []
 
     def __init_subclass__(cls) -> None:
         cls._handlers = {}
@@ -69,7 +69,3 @@ class Walker:
         self._children(node, "test")
         # As for a loop: newer Pythons place the failure at the condition.
         return ast.copy_location(node, node.test)
-
-    def _note(self, node: ast.Call | ast.Subscript | ast.Assign) -> None:
-        if self._functions:
-            note_in_function(self._functions[-1], node)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
+from leoflow_compiler.analysis.context_use import main_use
 from leoflow_compiler.analysis.pulls import pulls_of
 from leoflow_compiler.analysis.templated import free_names, rendered_texts
 from leoflow_compiler.loading.capture.task import needs_source
@@ -23,7 +24,7 @@ def refuse_missing_context(built: BuiltDag, refusals: Refusals) -> None:
 
     for task in built.dag.tasks:
         origin, refuse = built.tasks[task.task_id], refuser(task.task_id)
-        asked = dict(origin.function.context_keys) if origin.function else {}
+        asked = {read.key: read.span for read in main_use(built, task).keys}
         for template in rendered_texts(task):
             if _MAY_NAME_ONE.search(template.text):
                 asked |= dict.fromkeys(free_names(template.text), origin.span_of(template.argument))

@@ -1,0 +1,231 @@
+"""What tasks' code and templates take from Airflow 2 that Airflow 3 lacks, whichever the project is on."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from leoflow_artifact.airflow.airflow2 import members
+from leoflow_artifact.airflow.airflow2.table import CONTEXT_KEYS
+from leoflow_artifact.model import Task
+from leoflow_compiler.analysis.airflow_names import defining_path, object_named
+from leoflow_compiler.analysis.context_use import ContextUse, uses_in
+from leoflow_compiler.analysis.function_use import KeyRead, MemberUse
+from leoflow_compiler.analysis.guarded import has_fallback
+from leoflow_compiler.analysis.held_values import OPERATOR, text_of, value_under
+from leoflow_compiler.analysis.jinja_uses import Lookup
+from leoflow_compiler.analysis.task_templates import TaskTemplate, TemplateText, context_lookups, templates_of
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span, Subject
+from leoflow_compiler.loading.code.pieces import Piece, Reach
+from leoflow_shim.core.rule_ids import DeclaredRuleId
+
+if TYPE_CHECKING:
+    from leoflow_compiler.catalog import Catalog
+    from leoflow_compiler.loading.outcome import BuiltDag
+
+_TITLES = {"ti": "the task instance", "dag_run": "the DAG run", "dag": "the DAG", "task": "an operator"}
+_LEADS_TO = {("ti", "task"), ("task", "dag")}
+# A provider's operator may have attributes of its own under the other dropped names.
+_NEVER_A_PROVIDERS = ("xcom_push", "xcom_pull", "get_task_instances")
+
+
+class Leftover(NamedTuple):
+    """One place. In Python it has a piece and a node; in a template, the text and its line."""
+
+    subject: Subject
+    message: str
+    help: str
+    # For a template, where the DAG's source gives it.
+    span: Span
+    piece: Piece | None = None
+    node: ast.AST | None = None
+    text: TemplateText | None = None
+    line: int = 0
+    # For `xcom_pull`, the one task upstream that pushes the key.
+    source_task: str | None = None
+
+    def diagnostic(self, rule: str, root: str) -> Diagnostic:
+        notes: list[Note] = self.text.notes(self.line, root) if self.text else []
+        return Diagnostic(
+            DeclaredRuleId(rule),
+            "warning",
+            self.message,
+            self.help,
+            self.span,
+            tuple(notes),
+            cause=self.message,
+            subjects=(self.subject,),
+        )
+
+
+def dropped_keys(built: BuiltDag) -> list[Leftover]:
+    """Subjects are `old-context-key`."""
+    found = []
+    for _, use in uses_in(built):
+        for read in use.keys:
+            if read.key in CONTEXT_KEYS and not use.may_supply_more and not _has_other_way(read, use):
+                found.append(_key(read.key, "context argument", read.span, piece=read.piece, node=read.node))
+    for template, text, lookup in _lookups(built):
+        name = lookup.path[0]
+        if name in CONTEXT_KEYS:
+            found.append(_key(name, "template variable", template.span, text=text, line=lookup.line))
+    return list(dict.fromkeys(found))
+
+
+def _key(
+    name: str,
+    kind: str,
+    span: Span,
+    *,
+    piece: Piece | None = None,
+    node: ast.AST | None = None,
+    text: TemplateText | None = None,
+    line: int = 0,
+) -> Leftover:
+    message = f"Airflow 3 has no {kind} `{name}`"
+    help = f"use {CONTEXT_KEYS[name]}; check the meaning by hand"
+    return Leftover(Subject("old-context-key", name), message, help, span, piece, node, text, line)
+
+
+def _has_other_way(read: KeyRead, use: ContextUse) -> bool:
+    """The code is written for both versions."""
+    successor = CONTEXT_KEYS[read.key]
+    if read.how == "parameter":
+        beside = [one.key for one in use.keys if one.piece == read.piece and one.how == "parameter"]
+        return read.optional and successor in beside
+    return read.guarded or has_fallback(read.node, successor, read.piece.source.outline)
+
+
+def _lookups(built: BuiltDag) -> Iterator[tuple[TaskTemplate, TemplateText, Lookup]]:
+    macros = built.dag.options.get("user_defined_macros") or {}
+    for task in built.dag.tasks:
+        for template, text, lookup in context_lookups(built, task):
+            if lookup.path[0] not in macros:
+                yield template, text, lookup
+
+
+def dropped_members(built: BuiltDag, catalog: Catalog) -> list[Leftover]:
+    """Subjects are `old-attribute`, named as in `dag_run.execution_date`; an operator's `self` is `task`."""
+    found = []
+    for task, use in uses_in(built):
+        for member in use.members:
+            owner = object_named(member.owner, catalog) if member.how == "attribute" else None
+            if owner and _is_dropped(owner, member.name) and not _is_there_anyway(member, built, task):
+                found.append(_member(owner, member.name, member.span, member.piece, member.node))
+        for name in use.imported:
+            path, _, attribute = name.path.rpartition(".")
+            owner = _CLASSES.get(defining_path(path, catalog)) if attribute in _OF_CLASSES else None
+            if owner and _is_dropped(owner, attribute) and not name.guarded:
+                found.append(_member(owner, attribute, name.span, name.piece, name.node))
+    for template, text, lookup in _lookups(built):
+        owner, *path = (value_under(lookup.path[0]).name, *lookup.path[1:])
+        while path and (owner, path[0]) in _LEADS_TO:
+            owner, *path = path
+        if not path or lookup.optional or lookup.path in lookup.setting.conditions:
+            continue
+        if owner in ("ti", "dag_run", "dag") and _is_dropped(owner, path[0]):
+            found.append(_member(owner, path[0], template.span)._replace(text=text, line=lookup.line))
+    return list(dict.fromkeys(found))
+
+
+_CLASSES = {
+    "airflow.sdk.definitions.variable.Variable": "Variable",
+    "airflow.sdk.definitions.connection.Connection": "Connection",
+    "airflow.sdk.execution_time.xcom.XCom": "XCom",
+    "airflow.sdk.bases.hook.BaseHook": "BaseHook",
+}
+# Methods that are called on the class. XCom's columns appear only in queries, which are reported as such.
+_OF_CLASSES = {name for owner, name in members.SUCCESSORS if owner in _CLASSES.values()}
+
+
+def _is_dropped(owner: str, name: str) -> bool:
+    return name in members.DROPPED_MEMBERS.get(owner, ())
+
+
+def _is_there_anyway(member: MemberUse, built: BuiltDag, task: Task | None) -> bool:
+    successor = "logical_date" if member.name == "execution_date" else ""
+    if member.guarded or has_fallback(member.node, successor, member.piece.source.outline):
+        return True
+    if member.owner.name != "task":
+        return False
+    if task is None:
+        return member.name not in _NEVER_A_PROVIDERS
+    origin = built.tasks[task.task_id]
+    if member.name in _defined_by_operator(origin.code) or not origin.catalogued:
+        return True
+    is_plain = member.owner == OPERATOR and not any(".providers." in path for path in origin.lineage)
+    return not is_plain and member.name not in _NEVER_A_PROVIDERS
+
+
+def _defined_by_operator(reach: Reach) -> set[str]:
+    names = set()
+    for entry in reach.entries:
+        if entry.argument != "operator_class":
+            continue
+        for node in ast.walk(entry.piece.node):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                names.add(node.name)
+            elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                names.add(node.attr)
+            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                names.add(node.id)
+    return names
+
+
+def _member(
+    owner: str, name: str, span: Span, piece: Piece | None = None, node: ast.AST | None = None
+) -> Leftover:
+    message = f"in Airflow 3 {_TITLES.get(owner, f'`{owner}`')} has no `{name}`"
+    help = "tasks have nothing in its place; do without it, or ask Airflow's REST API"
+    if (owner, name) in members.SUCCESSORS:
+        help = f"use {members.SUCCESSORS[owner, name]}"
+    return Leftover(Subject("old-attribute", f"{owner}.{name}"), message, help, span, piece, node)
+
+
+def dropped_variables(built: BuiltDag) -> list[Leftover]:
+    """Subjects are `old-variable`: an environment variable that Airflow set for each task."""
+    old, new = members.EXECUTION_DATE_VARIABLE, members.LOGICAL_DATE_VARIABLE
+    message = f"Airflow 3 doesn't set the environment variable `{old}`"
+    blank = Leftover(Subject("old-variable", old), message, f"read `{new}`", built.span)
+    found = []
+    pieces = dict.fromkeys(built.code.pieces)
+    for task in built.dag.tasks:
+        if _sets_variable(task, old):
+            continue
+        pieces |= dict.fromkeys(built.tasks[task.task_id].code.pieces)
+        for template in templates_of(built, task):
+            for text in template.texts:
+                if old in text.text and new not in text.text:
+                    line = text.text.count("\n", 0, text.text.index(old)) + 1
+                    found.append(blank._replace(span=template.span, text=text, line=line))
+    spans = {one.span for one in found}
+    for piece in pieces:
+        for node in _reads_of_variable(piece):
+            if piece.source.span_of(node) not in spans:
+                found.append(blank._replace(span=piece.source.span_of(node), piece=piece, node=node))
+    return list(dict.fromkeys(found))
+
+
+def _sets_variable(task: Task, name: str) -> bool:
+    return any(name in str(task.args.get(one, "")) for one in ("env", "env_vars", "environment"))
+
+
+@functools.lru_cache(maxsize=4096)
+def _reads_of_variable(piece: Piece) -> list[ast.AST]:
+    old = members.EXECUTION_DATE_VARIABLE
+    if old not in piece.source.text or piece.kind == "module":
+        return []
+    reads = []
+    for node in piece.walk():
+        text = text_of(node) or ""
+        if members.LOGICAL_DATE_VARIABLE in text:
+            return []
+        if text == old:
+            match piece.source.outline.parent_of[node]:
+                case ast.Subscript(ctx=ast.Store()) | ast.Dict():
+                    return []
+        if text == old or f"${old}" in text or f"${{{old}" in text:
+            reads.append(node)
+    return reads
