@@ -9,7 +9,7 @@ from typing import NamedTuple
 from differential import ours
 from differential.bank import Case
 
-SUITES = ("authoring",)
+SUITES = ("authoring", "standard", "providers")
 
 
 class Outcome(NamedTuple):

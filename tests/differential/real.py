@@ -55,8 +55,8 @@ class Judge:
             dag.resolve_template_files()
         except Exception as error:
             return f"loading: {type(error).__name__}: {error}"[:300]
-        # Storing takes most of the time, and is the same for every operator.
-        if case.suite != "providers" and (trace := storing_error([dag])):
+        # Storing takes most of the time, and these suites are about constructors.
+        if case.suite not in ("standard", "providers") and (trace := storing_error([dag])):
             raised = re.findall(r"^[\w.]+(?:Error|Exception|Invalid\w*)\b.*", trace, re.MULTILINE)
             return f"storing: {raised[0] if raised else trace[-200:]}"[:300]
         return None

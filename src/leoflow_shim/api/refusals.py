@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from leoflow_shim.api.assets import Asset
 from leoflow_shim.api.names import other_version
 from leoflow_shim.api.operator import BaseOperator
 from leoflow_shim.api.xcom import XComArg
@@ -28,7 +29,7 @@ def check_arguments(task: BaseOperator, facts: OperatorFacts, arguments: Mapping
         one.required and arguments[name] is None for name, one in facts.parameters.items()
     ):
         return
-    evaluation = Evaluation(arguments, arguments["default_args"], XComArg)
+    evaluation = Evaluation(arguments, arguments["default_args"], XComArg, Asset)
     for refusal in facts.refusals:
         if evaluation.holds(refusal.when):
             _report(task, refusal, evaluation)

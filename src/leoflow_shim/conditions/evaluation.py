@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import types
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PosixPath
 from typing import Any
 
 from leoflow_shim.conditions.operations import (
@@ -15,13 +16,14 @@ from leoflow_shim.conditions.operations import (
     TIMES,
     TYPES,
     Choice,
+    Other,
     Undecided,
 )
 from leoflow_shim.core.facts import Term
 from leoflow_shim.symbolic.value import RuntimeValue, tainted
 
 _VIEWS = (type({}.keys()), type({}.values()), type({}.items()), types.MappingProxyType)
-_PLAIN = frozenset({*SCALARS, *TIMES, *COLLECTIONS, *_VIEWS, types.FunctionType, slice, type(Choice)})
+_PLAIN = frozenset({*SCALARS, *TIMES, *COLLECTIONS, *_VIEWS, types.FunctionType, slice, type(Choice), PosixPath})
 _DEEPEST = 20
 
 
@@ -53,13 +55,30 @@ def is_plain(value: Any, *, deep: bool, depth: int = 0) -> bool:
     return all(is_plain(item, deep=True, depth=depth + 1) for item in items)
 
 
-class Evaluation:
-    """Evaluates terms for one call of a constructor. `results` are the classes of tasks' results."""
+def _asks_for_builtin(operation: str, operands: list[Any]) -> bool:
+    if operation != "isinstance":
+        return False
+    kinds = operands[1] if type(operands[1]) is tuple else (operands[1],)
+    return all(kind in (*SCALARS, *TIMES, *COLLECTIONS, types.FunctionType) for kind in kinds)
 
-    def __init__(self, arguments: Mapping[str, Any], defaults: Mapping[str, Any], results: type) -> None:
+
+def _same_for_any_asset(operation: str, operands: list[Any]) -> bool:
+    """An asset is no text, number or collection, but our stand-in lacks some of the real one's members."""
+    if operation in ("attribute", "method"):
+        return any(hasattr(kind, operands[1]) for kind in (str, *COLLECTIONS)) and operands[1][0] != "_"
+    if operation == "isinstance":
+        return Other not in (operands[1] if type(operands[1]) is tuple else operands[1:])
+    return operation not in ("str", "hasattr")
+
+
+class Evaluation:
+    """Evaluates terms for one call of a constructor. `results` and `asset` are the API's XComArg and Asset."""
+
+    def __init__(self, arguments: Mapping[str, Any], defaults: Mapping[str, Any], results: type, asset: type) -> None:
         self.arguments = arguments
         self.defaults = defaults
         self.results = results
+        self.asset = asset
         # By depth of loop, the present item and the term of its collection.
         self.items: dict[int, Any] = {}
         self.collections: dict[int, Term] = {}
@@ -137,7 +156,7 @@ class Evaluation:
     def _truth_of(self, value: Any) -> bool:
         if is_plain(value, deep=False):
             return bool(value)
-        if issubclass(type(value), Text | self.results | re.Match):
+        if issubclass(type(value), Text | self.results | self.asset | re.Match):
             return True
         raise Undecided
 
@@ -176,8 +195,11 @@ class Evaluation:
             return False
         if operation == "is":
             return any(one is None or one is True or one is False for one in operands)
-        if operation == "callable" and issubclass(type(operands[0]), self.results):
-            return True
+        if any(issubclass(type(one), self.results) for one in operands):
+            return operation == "callable" or _asks_for_builtin(operation, operands)
+        if any(type(one) is self.asset for one in operands):
+            others = [one for one in operands if type(one) is not self.asset]
+            return _same_for_any_asset(operation, operands) and is_plain(others, deep=True)
         is_lookup = operation == "[]" or (
             operation == "method" and operands[1] in ("get", "items", "keys", "values")
         )

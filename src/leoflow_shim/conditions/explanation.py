@@ -20,6 +20,7 @@ _COMPARISONS = {
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _CONVERSIONS = {"to_list": "a list", "to_tuple": "a list", "to_set": "a set", "to_dict": "a dict"}
 _CONVERSIONS |= {"unpack": "a dict", "int": "a whole number", "float": "a number", "to_duration": "a number"}
+_CONVERSIONS |= {"to_time": "a `datetime.time`"}
 _MOST_CHOICES = 12
 
 

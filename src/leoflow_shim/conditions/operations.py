@@ -7,6 +7,8 @@ import enum
 import inspect
 import json
 import operator
+import os
+import pathlib
 import re
 import types
 from collections import abc
@@ -32,7 +34,8 @@ TIMES = (datetime.timedelta, datetime.datetime, datetime.date, datetime.time)
 COLLECTIONS = (list, tuple, set, frozenset, dict)
 _ABSTRACT = (abc.Iterable, abc.Collection, abc.Sequence, abc.Mapping, abc.MutableMapping, abc.Callable)
 TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*SCALARS, *TIMES, *COLLECTIONS, *_ABSTRACT)}  # type: ignore[attr-defined]
-TYPES |= {"other": Other, "FunctionType": types.FunctionType}
+TYPES |= {"other": Other, "FunctionType": types.FunctionType, "LambdaType": types.LambdaType}
+TYPES |= {"Container": abc.Container, "Path": pathlib.Path, "PathLike": os.PathLike}
 
 METHODS = frozenset(
     [
@@ -72,6 +75,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{f"re.{one.__name__}": one for one in (re.match, re.fullmatch, re.search)},
     "enumerate": lambda items: list(enumerate(items)),
     "json.loads": json.loads,
+    "inspect.isgeneratorfunction": inspect.isgeneratorfunction,
 }
 
 
@@ -138,6 +142,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "attribute": _attribute,
     "inspect.isfunction": inspect.isfunction,
     "to_duration": lambda amount: datetime.timedelta(microseconds=amount),
+    "to_time": lambda time: datetime.datetime.combine(datetime.date.min, time),
     "unpack": lambda mapping: {**mapping},
     "set": lambda *items: set(items),
     "enum": lambda name, is_value, members: _enum(name, is_value, tuple(members.items())),

@@ -12,18 +12,23 @@ from leoflow_compiler.tools.catalog_builder.conditions.terms import UNKNOWN, Key
 from leoflow_compiler.tools.catalog_builder.conditions.trace import INSTANCE, SELF
 from leoflow_compiler.tools.catalog_builder.constructor import ROOTS, root_parameters
 from leoflow_compiler.tools.catalog_builder.objects import Catalogued, Class, ForeignName, Function
-from leoflow_compiler.tools.catalog_builder.syntax import decorator_names
+from leoflow_compiler.tools.catalog_builder.syntax import decorator_names, last_name
 from leoflow_shim.conditions.operations import FUNCTIONS, METHODS
 from leoflow_shim.core.facts import OperatorFacts, Term
 from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 
 _COLLECTIONS = ("list", "tuple", "set", "dict")
-_NEVER_RAISE = ("isinstance", "callable", "bool", "str", "hasattr", "type", "inspect.isfunction")
+_NEVER_RAISE = ("isinstance", "callable", "bool", "str", "hasattr", "inspect.isfunction")
+_EXHAUSTING = ("join", "sorted", *_COLLECTIONS)
 _ALIASES = {"frozenset": "set"}
 
 
 class Calls(Expressions):
     def call(self, node: ast.Call) -> Any:
+        match node:
+            case ast.Call(args=[ast.Call(func=ast.Name() as inner)]) if last_name(node) in _EXHAUSTING:
+                if isinstance(generator := self.value(inner), Function):
+                    self.trace.exhausted.add(generator)
         match node.func:
             case ast.Attribute(value=ast.Call(func=ast.Name(id="super")), attr=name):
                 return self._method(self.trace.cls, name, node, SELF, after=self.owner)
@@ -160,6 +165,8 @@ class Calls(Expressions):
         if path == "datetime.timedelta" and not args and not keywords.is_blurred:
             for value in keywords.entries.values():
                 trace.attempt("to_duration", value)
+        if path == "datetime.datetime.combine" and len(args) > 1:
+            trace.attempt("to_time", args[1])
         if keywords != Keywords():
             return UNKNOWN
         if path == "map" and len(args) == 2:

@@ -9,8 +9,8 @@ from leoflow_compiler.tools.catalog_builder.conditions import terms
 from leoflow_compiler.tools.catalog_builder.conditions.terms import TEXT, UNKNOWN, Keywords
 from leoflow_compiler.tools.catalog_builder.conditions.trace import INSTANCE, SELF, Trace
 from leoflow_compiler.tools.catalog_builder.expressions import ExpressionEvaluator
-from leoflow_compiler.tools.catalog_builder.objects import Class, Function, Raised, Unknown
-from leoflow_compiler.tools.catalog_builder.syntax import decorator_names
+from leoflow_compiler.tools.catalog_builder.objects import Class, ForeignName, Function, Raised, Unknown
+from leoflow_compiler.tools.catalog_builder.syntax import assigned_names, decorator_names, statements
 from leoflow_shim.core.facts import Term
 
 _OPERATIONS: dict[type[ast.AST], str] = {
@@ -43,6 +43,7 @@ class Expressions:
         self.statics = ExpressionEvaluator(trace.program, function.scope)
         trace.frames += 1
         self.frame = trace.frames
+        self.enclosing = trace.closures.get(function, self.frame)
 
     def call(self, node: ast.Call) -> Any:
         raise NotImplementedError
@@ -57,6 +58,8 @@ class Expressions:
         match node:
             case ast.Name(id=name) if (self.frame, name) in self.trace.variables:
                 return self.trace.variables[self.frame, name]
+            case ast.Name(id=name) if (self.enclosing, name) in self.trace.variables:
+                return self.trace.variables[self.enclosing, name]
             case ast.Name() | ast.Constant() | ast.UnaryOp(operand=ast.Constant()):
                 try:
                     return self.trace.constant(self.statics.value(node))
@@ -118,10 +121,25 @@ class Expressions:
             return trace.attempt("attribute", owner, name)
         if isinstance(owner, Class) and (name == "__members__" or name in classes.members(owner)):
             return terms.apply("attribute", trace.term(owner), name)
+        if owner == ForeignName("sys.version_info") and name == "major":
+            return 3
         try:
             return trace.constant(trace.program.force(self.statics.attribute(owner, name)))
         except (Unknown, Raised):
+            return self._class_attribute(owner, name)
+
+    def _class_attribute(self, cls: object, name: str) -> Any:
+        """One that is no literal, such as `tuple(SomeEnum)`."""
+        owner = self.trace.program.classes.provider(cls, name) if isinstance(cls, Class) else None
+        if not isinstance(owner, Class):
             return UNKNOWN
+        found = [node for node in statements(owner.node.body) if name in assigned_names([node])]
+        if len(found) != 1 or not isinstance(found[0], ast.Assign | ast.AnnAssign) or not found[0].value:
+            return UNKNOWN
+        used = {part.id for part in ast.walk(found[0].value) if isinstance(part, ast.Name)}
+        if not used.isdisjoint(self.trace.program.classes.own(owner)):
+            return UNKNOWN
+        return type(self)(self.trace, Function(self.function.node, owner.scope), owner).value(found[0].value)
 
     def operate(self, op: ast.AST, left: Any, right: Any) -> Term:
         operation = _OPERATIONS.get(type(op)) or _NEGATED.get(type(op))

@@ -48,7 +48,8 @@ class Statements(Calls):
         is_constructor = node.name == "__init__"
         is_plain = isinstance(node, ast.FunctionDef) and decorator_names(node) <= _TRANSPARENT
         too_deep = len(trace.calls) >= _DEEPEST_CALL or trace.frames > _MOST_CALLS or function in trace.calls
-        if not is_constructor and (too_deep or not is_plain or _is_generator(node)):
+        is_lazy = _is_generator(node) and function not in trace.exhausted
+        if not is_constructor and (too_deep or not is_plain or is_lazy):
             if SELF in args:
                 trace.forget_instance()
             return UNKNOWN
@@ -60,7 +61,7 @@ class Statements(Calls):
         trace.calls = outer
         result = trace.variables[callee.frame, _RESULT]
         trace.variables = {key: value for key, value in trace.variables.items() if key[0] != callee.frame}
-        return UNKNOWN if raises else result
+        return UNKNOWN if raises or _is_generator(node) else result
 
     def _take(self, args: list[Any], keywords: Keywords) -> None:
         arguments = self.function.node.args
@@ -165,7 +166,10 @@ class Statements(Calls):
                 for target in node.targets:
                     self.bind(target, UNKNOWN)
             case ast.FunctionDef():
-                self.trace.variables[self.frame, node.name] = UNKNOWN
+                nested = Function(node, self.function.scope)
+                self.trace.closures[nested] = self.frame
+                rebinds = _contains(node.body, (ast.Nonlocal,))
+                self.trace.variables[self.frame, node.name] = UNKNOWN if rebinds else nested
             case ast.ImportFrom(module=str() as module, level=0):
                 for alias in node.names:
                     self.trace.variables[self.frame, alias.asname or alias.name] = self._imported(

@@ -32,6 +32,10 @@ class Trace:
         # The instance's members that were used, which a subclass could override.
         self.members: set[str] = set()
         self.calls: list[object] = []
+        # By nested function, the frame that defined it.
+        self.closures: dict[object, int] = {}
+        # Generators that are read to their end where they are called.
+        self.exhausted: set[object] = set()
         self.frames = 0
         self.loops = 0
 
