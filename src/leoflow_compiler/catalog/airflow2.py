@@ -69,6 +69,15 @@ class Airflow2Catalog(Catalog):
             self._operators[path] = self._facts(path)
         return self._operators[path]
 
+    def method_keywords(self, hook: str, method: str) -> tuple[str, ...] | None:
+        names: list[str] = []
+        for catalog in self._sources(hook):
+            taken = catalog.method_keywords(hook, method)
+            if taken is None:
+                return None
+            names.extend(taken)
+        return tuple(dict.fromkeys(names))
+
     def _release_of(self, dotted: str) -> Release:
         package = self.package_of(dotted)
         if package is None:

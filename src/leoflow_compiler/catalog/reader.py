@@ -18,11 +18,12 @@ from leoflow_compiler.catalog.packages import (
     prefixes_of,
     provider_named_by,
 )
-from leoflow_compiler.catalog.storage import FORMAT, INDEX, PackageFile, Record, operator_key
+from leoflow_compiler.catalog.storage import FORMAT, INDEX, PackageFile, Record, methods_key, operator_key
 from leoflow_compiler.core.import_names import GENERAL_LIBRARIES, import_names
 from leoflow_shim.core.facts import OperatorFacts, Symbol
 
 SHIPPED = Path(__file__).parent / "data"
+_WITHOUT_METHODS = ("abc.ABC", "typing.Generic", "typing.Protocol")
 
 
 class Catalog:
@@ -117,6 +118,27 @@ class Catalog:
     def keywords(self, path: str) -> tuple[str, ...] | None:
         names = self._definition(path).get("keywords")
         return None if names is None else tuple(names.split())
+
+    def method_keywords(self, hook: str, method: str) -> tuple[str, ...] | None:
+        """`method_keywords(hook, method)` gives every keyword that a hook's public method takes.
+
+        `hook` is any dotted path that imports the class, and the method may be inherited. None means that
+        no call can be judged: the method takes `**kwargs`, or the catalog doesn't know it.
+        """
+        symbol = self.resolve(hook)
+        if symbol is None:
+            return None
+        for path in (symbol.path, *symbol.bases):
+            if path in _WITHOUT_METHODS:
+                continue
+            methods = self._record(path, methods_key(path))
+            # A base that isn't catalogued may have the method.
+            if methods is None:
+                return None
+            if method in methods:
+                names = methods[method]
+                return None if names is None else tuple(names.split())
+        return None
 
     def operators(self) -> Iterator[OperatorFacts]:
         for name in sorted(self._entries):

@@ -36,6 +36,11 @@ def operator_key(path: str) -> str:
     return f"operator {path}"
 
 
+def methods_key(path: str) -> str:
+    """A hook's methods have a line of their own, so that importing its module doesn't parse them."""
+    return f"methods {path}"
+
+
 class PackageFile:
     def __init__(self, path: Path) -> None:
         self._text = path.read_bytes()

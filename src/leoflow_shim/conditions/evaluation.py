@@ -23,7 +23,9 @@ from leoflow_shim.core.facts import Term
 from leoflow_shim.symbolic.value import RuntimeValue, tainted
 
 _VIEWS = (type({}.keys()), type({}.values()), type({}.items()), types.MappingProxyType)
-_PLAIN = frozenset({*SCALARS, *TIMES, *COLLECTIONS, *_VIEWS, types.FunctionType, slice, type(Choice), PosixPath})
+_PLAIN = frozenset(
+    {*SCALARS, *TIMES, *COLLECTIONS, *_VIEWS, types.FunctionType, slice, type(Choice), PosixPath}
+)
 _DEEPEST = 20
 
 
@@ -72,9 +74,11 @@ def _same_for_any_asset(operation: str, operands: list[Any]) -> bool:
 
 
 class Evaluation:
-    """Evaluates terms for one call of a constructor. `results` and `asset` are the API's XComArg and Asset."""
+    """Evaluates terms for one call of a constructor. `results` and `asset` are XComArg and Asset."""
 
-    def __init__(self, arguments: Mapping[str, Any], defaults: Mapping[str, Any], results: type, asset: type) -> None:
+    def __init__(
+        self, arguments: Mapping[str, Any], defaults: Mapping[str, Any], results: type, asset: type
+    ) -> None:
         self.arguments = arguments
         self.defaults = defaults
         self.results = results

@@ -14,11 +14,13 @@ from leoflow_compiler.catalog.storage import (
     INDEX,
     Record,
     digest,
+    methods_key,
     operator_key,
     package_files,
     render,
 )
 from leoflow_compiler.tools.catalog_builder.distributions import Distribution
+from leoflow_compiler.tools.catalog_builder.hook_methods import hook_lineage, methods_record
 from leoflow_compiler.tools.catalog_builder.module_records import module_record
 from leoflow_compiler.tools.catalog_builder.objects import Class
 from leoflow_compiler.tools.catalog_builder.operators import operator_facts
@@ -69,11 +71,20 @@ def _module_entries(program: Program) -> dict[str, Record]:
             record = contents[owner][module] = module_record(program, module, children[module])
             for name in record.get("names", ()):
                 cls = program.locate(module, name).value
-                if isinstance(cls, Class) and program.classes.kind(cls) == "operator":
-                    contents[owner][operator_key(f"{module}.{name}")] = to_record(
-                        operator_facts(program, cls)
-                    )
+                if isinstance(cls, Class):
+                    _add_class(program, f"{module}.{name}", cls, owner, contents)
     return contents
+
+
+def _add_class(program: Program, path: str, cls: Class, owner: str, contents: dict[str, Record]) -> None:
+    if program.classes.kind(cls) == "operator":
+        contents[owner][operator_key(path)] = to_record(operator_facts(program, cls))
+        return
+    for ancestor in hook_lineage(program, cls):
+        key = methods_key(ancestor.path)
+        package = program.owner(ancestor.path)
+        if package and key not in contents[package]:
+            contents[package][key] = methods_record(program, ancestor)
 
 
 def _replace(folder: Path, files: dict[str, bytes]) -> None:
