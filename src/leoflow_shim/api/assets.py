@@ -7,6 +7,7 @@ from typing import Any
 
 from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api.asset_uris import normal_uri
+from leoflow_shim.api.members import undefined_member
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.text import call_text, text_of
 from leoflow_shim.symbolic.value import RuntimeValue
@@ -77,6 +78,9 @@ class Asset(BaseAsset, os.PathLike[str]):
                 TypeError, "invalid-argument", "a reference takes a name or a URI", "give just one of them"
             )
         return AssetRef(name, uri)
+
+    def __getattr__(self, name: str) -> Any:
+        return undefined_member(self, name)
 
     def __fspath__(self) -> Any:
         return self.uri

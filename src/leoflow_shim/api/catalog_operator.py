@@ -14,6 +14,7 @@ from leoflow_artifact.airflow.argument_groups import (
 from leoflow_artifact.airflow.settings import DEFERRABLE
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.keeping import is_collection
+from leoflow_shim.api.members import WORKED_OUT, airflow_has
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, with_defaults
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.refusals import check_arguments
@@ -59,6 +60,8 @@ def _unknown_attribute(task: BaseOperator, name: str, *inputs: object) -> Runtim
 def _read_unknown(task: BaseOperator, name: str) -> Any:
     if name.startswith("_") or name in ("custom_operator_name", "operator", "task_id"):
         raise AttributeError(f"{type(task).__name__} has no attribute `{name}`")
+    if name in WORKED_OUT and airflow_has(task, name):
+        return WORKED_OUT[name](task)
     found = getattr(type(task), name)
     if isinstance(found, RuntimeValue):
         # It may be a method that changes the task.

@@ -9,6 +9,7 @@ from typing import Any
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import differences, table
 from leoflow_shim.api.airflow2_checks import check_trigger_rule
+from leoflow_shim.api.members import undefined_member
 from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import Subject, with_fix_hint
 from leoflow_shim.core.rule_ids import RuleId
@@ -134,7 +135,7 @@ def old_dag_attribute(dag: Any, name: str) -> Any:
             return dag.schedule
         if name in differences.COMPUTED_DAG_ATTRIBUTES:
             return unknown(f"dag.{name}", Source("import", "airflow.models.dag.DAG"))
-    raise AttributeError(f"'DAG' object has no attribute '{name}'", name=name, obj=dag)
+    return undefined_member(dag, name)
 
 
 def _is_plain_schedule(schedule: object) -> bool:

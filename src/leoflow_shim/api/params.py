@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
 from leoflow_shim.api.keeping import deep_copy, have_same_contents
+from leoflow_shim.api.members import undefined_member
 from leoflow_shim.core.exceptions import airflow_exception
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.changed import holds_runtime
@@ -40,6 +41,9 @@ class Param:
         self.value = default
         self.description = description
         self.schema = schema.get("schema", schema)
+
+    def __getattr__(self, name: str) -> Any:
+        return undefined_member(self, name)
 
     @property
     def has_value(self) -> bool:
@@ -88,6 +92,9 @@ class ParamsDict(MutableMapping[str, Any]):
         self.declared: dict[str, Param] = {
             name: value if isinstance(value, Param) else Param(value) for name, value in given.items()
         }
+
+    def __getattr__(self, name: str) -> Any:
+        return undefined_member(self, name)
 
     def __getitem__(self, key: str) -> Any:
         return self.declared[key].resolve()

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from leoflow_shim.api.members import undefined_member
 from leoflow_shim.core.places import Place
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.changed import current
@@ -113,6 +114,9 @@ class Node(Wirable):
     downstream_task_ids: set[str]
     _dag: DAG | None = None
     _leo_place: Place
+
+    def __getattr__(self, name: str) -> Any:
+        return undefined_member(self, name)
 
     def __hash__(self) -> int:
         # By order of creation, not address, so that a set of tasks has the same order every time.

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
+from leoflow_shim.api.members import airflow_has, undefined_member
 from leoflow_shim.api.params import NOTSET
 from leoflow_shim.api.wiring import Node, Wirable
 from leoflow_shim.core.places import Place
@@ -115,6 +116,8 @@ class PlainXComArg(XComArg):
     def __getattr__(self, name: str) -> Any:
         if name in ("is_setup", "is_teardown", "on_failure_fail_dagrun"):
             return getattr(self.operator, name)
+        if airflow_has(self, name):
+            return undefined_member(self, name)
         raise AttributeError(f"a task's result has no attribute `{name}`; the task itself is its `.operator`")
 
     def __setattr__(self, name: str, value: Any) -> None:

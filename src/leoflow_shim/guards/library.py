@@ -20,6 +20,9 @@ PACKAGES = {
     "posixpath": "os.path",
     "genericpath": "os.path",
     "urllib.request": "urllib.request",
+    **{
+        f"importlib.resources.{part}": "importlib.resources" for part in ("_common", "_legacy", "_functional")
+    },
 }
 FILE_PACKAGES = frozenset({"os", "os.path", "io", "pathlib", "glob"})
 NEED_THE_FRAME = frozenset({globals, locals, vars, dir})
@@ -139,6 +142,7 @@ _HOST_PACKAGES = frozenset({"platform", "getpass", "pwd", "grp", "sysconfig", "s
 _EFFECT_PACKAGES = {"subprocess": STARTS, "urllib.request": CONNECTS, "tempfile": WRITES, "shutil": WRITES}
 _EFFECT_PACKAGES["multiprocessing"] = STARTS
 _EFFECT_PACKAGES |= dict.fromkeys(["smtplib", "ftplib", "imaplib"], CONNECTS)
+_WITHOUT_EFFECT = frozenset({"pathname2url", "url2pathname", "list2cmdline"})
 # The audit hook would stop most of these, but not warn of one that is given a run-time value.
 _EFFECTS = {
     "os": dict.fromkeys(["system", "popen"], STARTS)
@@ -191,7 +195,7 @@ def source_of(
         return Source("effect", _EFFECTS[package][name])
     if (package, name) == ("io", "open") and args[1:] and type(args[1]) is str and set(args[1]) & set("wax+"):
         return None if type(args[0]) is str and args[0] == os.devnull else Source("effect", WRITES)
-    if package in _EFFECT_PACKAGES:
+    if package in _EFFECT_PACKAGES and name not in _WITHOUT_EFFECT:
         return Source("effect", _EFFECT_PACKAGES[package])
     return None
 

@@ -30,7 +30,7 @@ class UnknownBase(type):
     _leo_airflows: bool
 
     def __getattribute__(cls, name: str) -> Any:
-        if name.startswith(("__", "_leo")) or name == "mro":
+        if name.startswith(("__", "_leo")) or name in ("mro", "_abc_impl", "_is_protocol"):
             return super().__getattribute__(name)
         member = _member(cls, name)
         if isinstance(member, _CODE) or (cls._leo_airflows and member is not _MISSING):

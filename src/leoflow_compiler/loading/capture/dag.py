@@ -25,7 +25,7 @@ from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.capture.project_paths import ProjectPaths
 from leoflow_compiler.loading.capture.secrets import file_secrets
 from leoflow_compiler.loading.capture.task import TaskCapture, capture_params, needs_source
-from leoflow_compiler.loading.capture.templates import TemplateFolders
+from leoflow_compiler.loading.capture.templates import NOT_FOLDERS, TemplateFolders
 from leoflow_compiler.loading.capture.values import ValueCapture
 from leoflow_compiler.loading.outcome import BuiltDag, Job, TaskOrigin
 from leoflow_shim.api.dag import DAG, OPTIONS
@@ -47,6 +47,10 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
     check_graph(dag)
     place = dag._leo_place
     templates = TemplateFolders(job.file, dag.template_searchpath)
+    if not templates.is_usable:
+        message = f"{NOT_FOLDERS}, so Airflow loads the DAG but can't render its tasks' templates"
+        help = "put the folder in a list"
+        session.warn("invalid-argument", message, help, place, argument="template_searchpath")
     values = ValueCapture(paths, templates, file_secrets(locator))
     options = _changed(dag, OPTIONS, values)
     if options.get("dag_display_name") == dag.dag_id:

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from leoflow_artifact.values import Unencodable
 from leoflow_compiler.loading.outcome import MAX_FILE_BYTES
 from leoflow_shim.symbolic.files import disk, within
 from leoflow_shim.symbolic.value import RuntimeValue
+
+NOT_FOLDERS = "`template_searchpath` is neither text nor a list of folders"
+
+
+def _lists_folders(searchpath: object) -> bool:
+    if not isinstance(searchpath, Iterable):
+        return False
+    if isinstance(searchpath, Iterator):
+        return True
+    return all(isinstance(entry, RuntimeValue | str | os.PathLike) for entry in searchpath)
 
 
 class TemplateFolders:
@@ -18,7 +29,9 @@ class TemplateFolders:
         self.complete = not isinstance(searchpath, RuntimeValue)
         # Those that were given relative to the working directory.
         self._relative: set[str] = set()
-        for entry in (searchpath or ()) if self.complete else ():
+        # Airflow takes any value, and fails only when it comes to look for a template.
+        self.is_usable = not self.complete or _lists_folders(searchpath or ())
+        for entry in (searchpath or ()) if self.complete and self.is_usable else ():
             folder = "" if isinstance(entry, RuntimeValue) else disk.in_checkout(os.path.abspath(entry))
             if folder and not os.path.isabs(entry):
                 self._relative.add(folder)
@@ -29,6 +42,8 @@ class TemplateFolders:
 
     def find(self, name: str) -> tuple[str, str] | None:
         """The file's path and text. Jinja drops a leading slash, and refuses to climb."""
+        if not self.is_usable:
+            raise Unencodable(f"Airflow fails as it looks for {name}, since {NOT_FOLDERS}")
         pieces = [piece for piece in name.split("/") if piece not in ("", ".")]
         if ".." in pieces or "\n" in name:
             return None

@@ -7,6 +7,7 @@ import re
 import traceback
 
 from leoflow_compiler.loading.capture.secrets import saw_secrets
+from leoflow_compiler.loading.evaluate.certainty import doubt_about
 from leoflow_shim.core.findings import Finding
 from leoflow_shim.core.places import Place, place_in
 from leoflow_shim.core.rule_ids import RuleId
@@ -15,7 +16,6 @@ from leoflow_shim.symbolic.assumptions import subjects_of
 from leoflow_shim.symbolic.files import SideEffect, disk
 from leoflow_shim.symbolic.state import Opaque
 
-_GENERAL_HELP = "Airflow would fail to load the file in the same way; fix it here"
 # A pattern in the exception's text, then a better message and the help.
 _KNOWN = (
     (
@@ -88,7 +88,16 @@ def _described(error: BaseException, memory_mb: int) -> tuple[RuleId, str, str]:
     if isinstance(error, ImportError):
         text = text.replace(os.path.join(session.root, ""), "")
         return "load-error", text, "check the spelling, and `import_roots:` in leoflow.yaml"
-    return "load-error", f"{type(error).__name__}: {text}".removesuffix(": "), _GENERAL_HELP
+    return "load-error", f"{type(error).__name__}: {text}".removesuffix(": "), _general_help(error)
+
+
+def _general_help(error: BaseException) -> str:
+    if doubt := doubt_about(error):
+        return (
+            f"leoflow can't tell whether Airflow fails here too, since this may come of {doubt}; "
+            "`leoflow verify` asks a real Airflow"
+        )
+    return "Airflow would fail to load the file in the same way; fix it here"
 
 
 def _places(error: BaseException) -> list[Place]:
@@ -105,7 +114,7 @@ def _places(error: BaseException) -> list[Place]:
 def _syntax(error: SyntaxError, importers: list[Place]) -> Finding:
     in_file = error.filename and not error.filename.startswith("<")
     if not in_file and importers:
-        return Finding("syntax-error", "error", error.msg, _GENERAL_HELP, importers[-1])
+        return Finding("syntax-error", "error", error.msg, _general_help(error), importers[-1])
     if error.filename in session.secret_files and importers:
         where = f"{os.path.relpath(str(error.filename), session.root)}:{error.lineno}"
         return Finding("syntax-error", "error", f"Python can't read {where}", "fix it there", importers[-1])

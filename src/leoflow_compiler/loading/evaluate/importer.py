@@ -13,6 +13,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
+from leoflow_compiler.loading.evaluate.submodules import offer_submodules
 from leoflow_compiler.loading.outcome import Job
 from leoflow_compiler.loading.parse.expressions import HOST_ATTRIBUTES
 from leoflow_shim.api.names import is_ours
@@ -76,6 +77,7 @@ class Importer:
         if is_real(name):
             self.libraries.add(name)
             builtins.__import__(name, fromlist=names)
+            offer_submodules(sys.modules[name.partition(".")[0]])
             return sys.modules[name]
         in_airflow = name.partition(".")[0] == "airflow"
         if not in_airflow and self._project.holds(name, names):

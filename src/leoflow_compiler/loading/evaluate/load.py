@@ -17,7 +17,7 @@ from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.capture.project_paths import ProjectPaths
 from leoflow_compiler.loading.capture.secrets import revealed_pins
 from leoflow_compiler.loading.code.tracer import Tracer
-from leoflow_compiler.loading.evaluate import failures, other_loaders
+from leoflow_compiler.loading.evaluate import failures, no_input, other_loaders, resources
 from leoflow_compiler.loading.evaluate.importer import Importer
 from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
@@ -32,6 +32,7 @@ from leoflow_shim.core.findings import Finding, Stop
 from leoflow_shim.core.places import Line
 from leoflow_shim.core.session import session
 from leoflow_shim.guards import frames
+from leoflow_shim.guards.classes import build_class
 from leoflow_shim.guards.expressions import GUARDS, install_hooks
 from leoflow_shim.guards.unmade import check_unused_results
 from leoflow_shim.imports import modules
@@ -148,6 +149,7 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
         "pkgutil.iter_modules": introspection.iter_modules,
         "inspect.signature": introspection.signature,
         **frames.STAND_INS,
+        **resources.stand_ins(importer),
     }
     session.builtins |= vars(builtins) | {guard_name(name): guard for name, guard in GUARDS.items()}
     disk.folders = [job.root, os.path.dirname(job.file), *job.import_roots, *job.packages.values()]
@@ -157,10 +159,11 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     sys.dont_write_bytecode = True
     warnings.simplefilter("ignore")
     other_loaders.install(job, project, importer)
+    no_input.guard_descriptor()
     install_hooks()
     install_guards()
     disk.guarding = True
-    session.builtins |= {"__import__": importer, "open": builtins.open}
+    session.builtins |= {"__import__": importer, "open": builtins.open, "__build_class__": build_class}
 
 
 def _run(job: Job, project: ProjectModules) -> list[DAG]:

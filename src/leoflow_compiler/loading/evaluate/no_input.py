@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import io
-from typing import Any
+import os
+import sys
+from typing import Any, NoReturn
 
 from leoflow_shim.core.session import session
+
+
+def _refuse() -> NoReturn:
+    session.stop("load-error", "the file reads standard input while it loads", "take the value from a param")
 
 
 class _Refusing(io.RawIOBase):
@@ -13,10 +19,26 @@ class _Refusing(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        session.stop(
-            "load-error", "the file reads standard input while it loads", "take the value from a param"
-        )
+        _refuse()
 
 
 def no_input() -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BufferedReader(_Refusing()), encoding="utf-8")
+
+
+def _refuse_opening(event: str, args: tuple[Any, ...]) -> None:
+    if event == "open" and session.loading and type(args[0]) is int and args[0] == 0:
+        _refuse()
+
+
+def _read(descriptor: int, count: int) -> bytes:
+    if descriptor == 0:
+        _refuse()
+    return os.read(descriptor, count)
+
+
+def guard_descriptor() -> None:
+    """Closes the ways to standard input that go round `sys.stdin`."""
+    vars(sys)["__stdin__"] = sys.stdin
+    session.import_functions["os.read"] = _read
+    sys.addaudithook(_refuse_opening)
