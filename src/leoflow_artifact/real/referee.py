@@ -10,6 +10,7 @@ import traceback
 import warnings
 from typing import Any
 
+from leoflow_artifact import archives
 from leoflow_artifact.document import from_document
 from leoflow_artifact.real.compare import differences
 from leoflow_artifact.real.imports import enter_project
@@ -17,6 +18,8 @@ from leoflow_artifact.real.plugins import Plugins
 from leoflow_artifact.real.recorder import record_arguments
 from leoflow_artifact.real.storing import storing_error, warm_up
 from leoflow_artifact.real.versions import asset_class, defined_in
+
+_wanted_members: set[str] = set()
 
 
 def main() -> None:
@@ -70,14 +73,28 @@ def _dag_bag_class() -> Any:
     return defined_in("DagBag", "airflow.dag_processing.dagbag", "airflow.models.dagbag")
 
 
+def _bag_of(file: str) -> Any:
+    archive = archives.holder_of(file)
+    if archive:
+        # Airflow loads an archive whole, but lets a setting choose among its files.
+        os.environ["AIRFLOW__CORE__MIGHT_CONTAIN_DAG_CALLABLE"] = f"{__name__}.is_wanted"
+        _wanted_members.add(os.path.basename(file))
+    bag = _dag_bag_class()(dag_folder=archive or file, safe_mode=False, collect_dags=False)
+    bag.process_file(archive or file, safe_mode=bool(archive))
+    return bag
+
+
+def is_wanted(file_path: str, zip_file: object = None) -> bool:
+    return zip_file is None or file_path in _wanted_members
+
+
 def _answer(request: dict[str, Any], plugins: Plugins) -> dict[str, Any]:
     try:
         os.environ.update(request["environment"])
         enter_project(request["root"], request["import_roots"], request["packages"], request["paths"])
         if request["plugins"]:
             plugins.load_from(request["plugins"])
-        bag = _dag_bag_class()(dag_folder=request["file"], safe_mode=False, collect_dags=False)
-        bag.process_file(request["file"], safe_mode=False)
+        bag = _bag_of(request["file"])
         if bag.import_errors:
             return {"error": next(iter(bag.import_errors.values())).strip()}
         if error := storing_error(bag.dags.values()):

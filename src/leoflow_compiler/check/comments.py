@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.project.config.model import Config
 
@@ -31,7 +32,7 @@ def ignore_comments(file: str, config: Config) -> Comments:
     if config.overlay and (unsaved := config.overlay.get(os.path.realpath(file))) is not None:
         return _comments(file, unsaved.encode("latin-1"))
     try:
-        status = os.stat(file)
+        status = os.stat(archives.on_disk(file))
         return _on_disk(file, status.st_ctime_ns, status.st_size) if file.endswith(".py") else Comments()
     except OSError:
         return Comments()
@@ -39,7 +40,7 @@ def ignore_comments(file: str, config: Config) -> Comments:
 
 @lru_cache(maxsize=1024)
 def _on_disk(file: str, *version: int) -> Comments:
-    with open(file, "rb") as stream:
+    with archives.open_binary(file) as stream:
         return _comments(file, stream.read())
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from dataclasses import replace
 
 import click
 
+from leoflow_artifact import archives
 from leoflow_compiler.check.rules.no_dag import RULE as NO_DAG
 from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
@@ -78,11 +78,11 @@ def command(
         progress = show_progress if format == "text" or reporter.stream is sys.stdout else None
         wanted = _tracked_files(workspace, paths, options) if staged else paths
         compilation = workspace.compile(wanted, options, progress)
-        if len(paths) == 1 and os.path.isfile(paths[0]) and compilation.files_without_dag:
+        if len(paths) == 1 and archives.isfile(paths[0]) and compilation.files_without_dag:
             compilation = _failed_for_lack_of_dag(compilation)
         artifacts = select(compilation, output, dag_id)
         # Whoever asks for one DAG or file must be told why it has no artifact.
-        if not (dag_id or takes_one_dag(output) or any(map(os.path.isfile, paths))):
+        if not (dag_id or takes_one_dag(output) or any(map(archives.isfile, paths))):
             compilation = with_baselines(compilation)
     if output == STANDARD_OUTPUT:
         # As bytes, since an artifact is UTF-8 in every locale.
@@ -158,7 +158,9 @@ def _settle_orphans(
 def _tracked_files(workspace: Workspace, paths: tuple[str, ...], options: Options) -> list[str]:
     from leoflow_compiler.core.git_index import tracked
 
-    return sorted(discover(paths, workspace.projects(options)).files.keys() & tracked())
+    known = tracked()
+    found = discover(paths, workspace.projects(options)).files
+    return sorted(file for file in found if archives.on_disk(file) in known)
 
 
 def _failed_for_lack_of_dag(compilation: Compilation) -> Compilation:

@@ -8,12 +8,14 @@ import sys
 
 import click
 
+from leoflow_artifact import archives
 from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.cli.boundary import FAILED, FINE, OUR_BUG
 from leoflow_compiler.cli.options import compile_options
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.tools.diff.compare import compare, narrowed
 from leoflow_compiler.tools.diff.revision import sides_since
 from leoflow_compiler.tools.diff.sides import Side, load_side
@@ -60,13 +62,13 @@ def _named_sides(paths: tuple[str, ...], options: Options) -> tuple[Side, Side, 
     if len(paths) != 2:
         raise click.UsageError("give OLD and NEW, or --git REF")
     for path in paths:
-        if not os.path.exists(path):
+        if not archives.exists(path):
             raise UsageError(f"there is no file or folder {path}")
     old, new = sides = [load_side(path, options, show_progress) for path in paths]
     if not any(side.dags or side.failed for side in sides):
         raise UsageError(f"neither {paths[0]} nor {paths[1]} holds a DAG")
     # A folder holds more than a DAG file, and that may hold more than an artifact.
-    breadth = [2 if os.path.isdir(path) else 1 if path.endswith(".py") else 0 for path in paths]
+    breadth = [2 if os.path.isdir(path) else 1 if is_source(path) else 0 for path in paths]
     if breadth[0] == breadth[1]:
         return old, new, []
     wide, narrow = (old, new) if breadth[0] > breadth[1] else (new, old)

@@ -8,7 +8,7 @@ import sys
 import click
 
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
-from leoflow_compiler.cli.options import compile_options
+from leoflow_compiler.cli.options import SourcePath, compile_options
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.model import Options
@@ -19,7 +19,7 @@ from leoflow_shim.core.suggest import did_you_mean
 
 
 @click.command("graph")
-@click.argument("path", metavar="TARGET", type=click.Path(exists=True))
+@click.argument("path", metavar="TARGET", type=SourcePath())
 @click.option("--dag", "dag_id", metavar="ID", help="The DAG to draw, if TARGET has several.")
 @click.option(
     "--format",

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import click
 
+from leoflow_artifact import archives
 from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.core.schema import load_schema
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
@@ -19,7 +20,20 @@ from leoflow_compiler.tools.report.formats import FORMATS
 Handler: TypeAlias = Callable[..., int]
 _ON_THE_WHOLE_MODEL = ("diff", "fix", "graph", "run", "verify")
 
-paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(exists=True))
+
+class SourcePath(click.Path):
+    """An existing file or folder, or a file in a zip archive."""
+
+    def __init__(self) -> None:
+        super().__init__(exists=True)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if archives.holder_of(value) and archives.isfile(value):
+            return value
+        return super().convert(value, param, ctx)
+
+
+paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=SourcePath())
 strict_option = click.option("--strict", is_flag=True, help="Fail on warnings too.")
 format_option = click.option(
     "--format", type=click.Choice(FORMATS), default="text", show_default=True, help="How to report problems."

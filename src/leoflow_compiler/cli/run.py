@@ -16,7 +16,7 @@ from typing import Any
 import click
 
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
-from leoflow_compiler.cli.options import compile_options, plain_format_option, state_option
+from leoflow_compiler.cli.options import SourcePath, compile_options, plain_format_option, state_option
 from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.cli.run_target import RunTarget, config_at, load_target, project_of, state_folder
 from leoflow_compiler.core.diagnostics import UsageError
@@ -80,7 +80,7 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
 
 
 @click.command("run")
-@click.argument("what", metavar="[TARGET]", required=False, type=click.Path(exists=True))
+@click.argument("what", metavar="[TARGET]", required=False, type=SourcePath())
 @click.option("--dag", "dag_id", metavar="ID", help="The DAG, if TARGET has several.")
 @click.option(
     "--date", callback=_date, help="The logical date; UTC unless it says otherwise.  [default: now]"

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from leoflow_artifact import archives
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.catalog.airflow2 import OLD_FOLDER
@@ -21,6 +22,7 @@ from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config, Options
 from leoflow_compiler.project.config.pins import pins_of
+from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.project.own_catalog import open_catalog
 from leoflow_compiler.tools.report.formats import write_report
 from leoflow_runner.core.errors import Refusal
@@ -42,7 +44,7 @@ def state_folder(given: str | None) -> Path:
 
 
 def load_target(target: str, dag_id: str | None, project: str | None, options: Options) -> RunTarget:
-    if os.path.isfile(target) and not target.endswith(".py"):
+    if os.path.isfile(target) and not is_source(target):
         document = read_artifact(target)
         if dag_id not in (None, document["dag_id"]):
             raise UsageError(f"{target} holds `{document['dag_id']}`, not `{dag_id}`")
@@ -104,7 +106,7 @@ def _root_for(artifact: str, source: str) -> str:
     """The nearest folder, above the artifact or above the working directory, that has its source."""
     candidates = [*folders_up_from(os.path.dirname(os.path.abspath(artifact))), *folders_up_from(os.getcwd())]
     return next(
-        (folder for folder in candidates if os.path.isfile(os.path.join(folder, source))), os.getcwd()
+        (folder for folder in candidates if archives.isfile(os.path.join(folder, source))), os.getcwd()
     )
 
 

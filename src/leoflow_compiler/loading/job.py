@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from leoflow_artifact import archives
 from leoflow_compiler.core.paths import folders_up_from, is_within
 from leoflow_compiler.loading.outcome import Job
 from leoflow_compiler.project.config.model import Config
@@ -12,7 +13,7 @@ from leoflow_compiler.project.config.pins import pins_of
 
 def conventional_roots(file: str, config: Config) -> list[str]:
     """Where Airflow's usual layout has modules, whether or not these folders exist."""
-    folder = os.path.dirname(file)
+    folder = os.path.dirname(archives.on_disk(file))
     inside = [above for above in folders_up_from(folder) if is_within(above, config.root)]
     dags_folders = [above for above in inside if os.path.basename(above) == "dags"]
     homes = [os.path.dirname(dags) for dags in dags_folders]
@@ -26,6 +27,8 @@ def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Jo
         *(os.path.realpath(near) for near in conventional_roots(file, config) if os.path.isdir(near)),
         *(_resolve(root, config) for root in config.import_roots),
     ]
+    if archive := archives.holder_of(file):
+        roots.insert(0, archive)
     return Job(
         file=file,
         root=config.root,

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from leoflow_artifact import archives
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.rule import ProjectSummary
 from leoflow_compiler.check.run import check_project, needs_project
@@ -111,7 +112,7 @@ class _Rest:
     def _is_own(self) -> dict[str, bool]:
         """False for a file that is excluded, or belongs to a project inside this one."""
         root, is_own = self._config.root, {}
-        for folder, names in likely_dag_files(root, self._walk):
+        for folder, names in likely_dag_files(self._config, self._walk):
             inside = self._projects.root_of(folder, root) == root
             for file in (os.path.join(os.path.realpath(folder), name) for name in names):
                 if file not in self._named:
@@ -133,7 +134,7 @@ class _Rest:
 def _words(file: str) -> set[str]:
     """Whatever could be a DAG's id in a file's text, and its name, from which ids are often made."""
     try:
-        with open(file, encoding="utf-8", errors="replace") as stream:
-            return {os.path.basename(file).removesuffix(".py"), *re.findall(r"[\w.-]+", stream.read())}
+        text = archives.read_bytes(file).decode(errors="replace")
+        return {os.path.basename(file).removesuffix(".py"), *re.findall(r"[\w.-]+", text)}
     except OSError:
         return set()

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import Diagnostic, Span, UsageError
 from leoflow_compiler.core.files import write_atomically
 from leoflow_compiler.core.paths import is_within
@@ -52,7 +53,7 @@ def update_baselines(compilation: Compilation, paths: Sequence[str], given: Sequ
         if not any(is_within(config.root, path) for path in scope):
             for entry, count in _read(config).items():
                 file = os.path.normpath(os.path.join(config.root, entry.file))
-                if os.path.exists(file) and not any(is_within(file, path) for path in scope):
+                if archives.exists(file) and not any(is_within(file, path) for path in scope):
                     kept[entry] = count
         entries = kept | Counter(_entry(found, config) for found in findings)
         listed = [{**entry._asdict(), "count": entries[entry]} for entry in sorted(entries)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from leoflow_artifact import archives
 from leoflow_compiler.loading.job import conventional_roots
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.config.pins import pin_files
@@ -27,6 +28,6 @@ def of_project(config: Config, declared: Declared) -> Iterator[tuple[str, str]]:
 
 
 def of_place(file: str, config: Config) -> Iterator[tuple[str, str]]:
-    yield "read", file
+    yield "read", archives.on_disk(file)
     for folder in conventional_roots(file, config):
         yield "stat", folder

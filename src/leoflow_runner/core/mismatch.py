@@ -7,6 +7,7 @@ import os
 import traceback
 from collections.abc import Sequence
 
+from leoflow_artifact import archives
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference
 from leoflow_runner.core.errors import Refusal
@@ -15,7 +16,7 @@ _RECOMPILE = "compile it again, or run the DAG file itself"
 
 
 def source_path(dag: Dag, root: str) -> str:
-    if not os.path.isfile(path := os.path.join(root, dag.source)):
+    if not archives.isfile(path := os.path.join(root, dag.source)):
         raise Refusal(
             f"`{dag.dag_id}` needs its source, and {path} isn't there; give the project's root with --project"
         )

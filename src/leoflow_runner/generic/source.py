@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import os
 import re
 import sys
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from airflow import sdk
 from airflow.sdk.definitions._internal.contextmanager import DagContext
 
+from leoflow_artifact import archives
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference, differences
 from leoflow_artifact.real.recorder import record_arguments
@@ -36,7 +38,9 @@ def _import(path: str) -> dict[str, Any]:
     from airflow.utils.file import get_unique_dag_module_name
 
     name = get_unique_dag_module_name(path)
-    spec = importlib.util.spec_from_file_location(name, path)
+    if archives.holder_of(path):
+        name = os.path.basename(path).removesuffix(".py")
+    spec = importlib.util.spec_from_file_location(name, path, loader=archives.loader_for(name, path))
     assert spec is not None and spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     DagContext.current_autoregister_module_name = name

@@ -15,10 +15,10 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeAlias
 
+from leoflow_artifact import archives
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
 from leoflow_runner.native import NeedsAirflow, secrets
@@ -287,7 +287,7 @@ def _names_in(code: CodeType) -> set[str]:
 def _definitions(file: str) -> dict[tuple[int, str], list[Definition]]:
     """By first line and name, as a code object gives them."""
     found: dict[tuple[int, str], list[Definition]] = defaultdict(list)
-    for node in ast.walk(ast.parse(Path(file).read_bytes())):
+    for node in ast.walk(ast.parse(archives.read_bytes(file))):
         if isinstance(node, ast.Lambda):
             found[node.lineno, "<lambda>"].append(node)
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from leoflow_artifact import archives
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_artifact.airflow.settings import ALL_SETTINGS
 from leoflow_artifact.model import Dag
@@ -93,7 +94,7 @@ def _go_live(path: str, root: str, finder: Finder) -> None:
 
 def _import(path: str) -> list[DAG]:
     name = DAG_MODULE_PREFIX + os.path.basename(path).removesuffix(".py")
-    spec = importlib.util.spec_from_file_location(name, path)
+    spec = importlib.util.spec_from_file_location(name, path, loader=archives.loader_for(name, path))
     assert spec is not None and spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)

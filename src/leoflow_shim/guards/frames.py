@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import dis
 import inspect
-import linecache
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
+from leoflow_artifact import archives
 from leoflow_shim import symbolic
 from leoflow_shim.core.places import place_in
 from leoflow_shim.core.session import session
@@ -130,7 +130,7 @@ def _frame_info(frame: Any, context: int = 1) -> Any:
     if not isinstance(frame, FrameType):
         return derive_call("inspect.getframeinfo", inspect.getframeinfo, (frame, context), {})
     file, line, column, end_line, end_column = place_in(frame.f_code, frame.f_lasti)
-    lines = linecache.getlines(file) if context > 0 else []
+    lines = archives.source_lines(file) if context > 0 else []
     start = max(0, min(line - 1 - context // 2, len(lines) - context))
     shown = (lines[start : start + context], line - 1 - start) if lines else (None, None)
     positions = dis.Positions(line, end_line, column, end_column)

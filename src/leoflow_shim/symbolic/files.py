@@ -5,6 +5,7 @@ This guards against accidents. It is no sandbox for hostile code.
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 import sysconfig
@@ -14,6 +15,7 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any, Literal
 
+from leoflow_artifact import archives
 from leoflow_artifact.bootstrap import PACKAGES_FOLDER
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic import readings
@@ -131,9 +133,9 @@ class Disk:
             return None
         if path not in session.secret_files:
             with self.unguarded():
-                if not (os.path.isfile(path) and self.is_secret(path)):
+                if not (archives.isfile(path) and self.is_secret(path)):
                     return None
-                with open(path, errors="replace") as file:
+                with io.TextIOWrapper(archives.open_binary(path), errors="replace") as file:
                     session.secret_files[path] = file.read()
         return Source("files", os.path.relpath(path, session.root))
 

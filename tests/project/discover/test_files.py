@@ -35,7 +35,7 @@ def test_a_folder_gives_only_likely_dag_files(project, roots):
             "env/lib/a.py": LIKELY,
         }
     )
-    assert set(roots(".")) == {"orders.py", "deep/er/assets.py"}
+    assert set(roots(".")) == {"orders.py", "deep/er/assets.py", ".hidden/a.py"}
 
 
 def test_a_named_file_is_always_taken_and_only_once(project, roots):

@@ -4,6 +4,7 @@ import linecache
 import re
 from collections.abc import Iterator
 
+from leoflow_artifact import archives
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS, template_variables
 from leoflow_artifact.model import Dag
@@ -93,7 +94,7 @@ def _halved(text: str, span: Span) -> str | None:
             return found[0]
         # `{ds}` or `{ task }` may belong to another language, unless the source shows it doubled.
         linecache.checkcache(span.file)
-        if f"{{{found[0]}}}" in "".join(linecache.getlines(span.file)[span.line - 1 : span.end_line]):
+        if f"{{{found[0]}}}" in "".join(archives.source_lines(span.file)[span.line - 1 : span.end_line]):
             return found[0]
     return None
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
+from leoflow_artifact import archives
 from leoflow_compiler.loading.code.outline import ImportedName
 from leoflow_compiler.loading.code.pieces import Source
 
@@ -32,7 +33,7 @@ def module_at(place: str, project: Project) -> Module | None:
     for path in (os.path.join(place, "__init__.py"), f"{place}.py"):
         if source := project.source_at(path):
             return Module(source, place)
-    if os.path.isdir(place):
+    if archives.isdir(place):
         return Module(None, place)
     return None
 

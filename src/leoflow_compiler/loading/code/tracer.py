@@ -15,6 +15,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from leoflow_artifact import archives
 from leoflow_artifact.values import qualified_name
 from leoflow_compiler.loading.code import names, objects
 from leoflow_compiler.loading.code.modules import Module, Project, imported_modules, module_at, modules_run_by
@@ -206,7 +207,7 @@ class Tracer:
             yield self._of_piece(Piece(source, "module"))
         elif source:
             yield from self._of_name(source, source.outline.top, path)
-        if path and os.path.isdir(module.place):
+        if path and archives.isdir(module.place):
             submodule = module_at(os.path.join(module.place, path[0]), self._project)
             if submodule:
                 yield from self._of_member(submodule, path[1:])

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
+from leoflow_artifact import archives
 from leoflow_compiler.loading.outcome import MAX_FILE_BYTES, Job
 from leoflow_compiler.loading.parse.source import SourceFile, loaded_file
 from leoflow_shim.core.places import Place
@@ -31,8 +32,15 @@ class ProjectModules:
         self.sources: dict[str, SourceFile] = {}
 
     def run_dag_file(self) -> ModuleType:
-        stem = os.path.basename(self._job.file).removesuffix(".py")
-        return self._create(DAG_MODULE_PREFIX + stem, self._job.file, None)
+        file = self._job.file
+        stem = os.path.basename(file).removesuffix(".py")
+        if not file.endswith(".py"):
+            message = "this is bytecode or a damaged archive, so its DAGs can't be read"
+            session.stop("load-error", message, "pack the archive again, from the .py files", Place(file))
+        if "." in stem and archives.holder_of(file):
+            message = f"Airflow imports a zipped file by its name, and `{stem}` is no module's name"
+            session.stop("load-error", message, "take the dot out of the name", Place(file))
+        return self._create(DAG_MODULE_PREFIX + stem, file, None)
 
     def is_mounted(self, name: str) -> bool:
         """Whether `packages:` puts a folder at this name or above it."""
@@ -52,7 +60,11 @@ class ProjectModules:
             return top not in self._job.declared_modules
         if any(any(self._find(key, folders)) for key in wanted):
             return True
-        return not self._may_be_installed(top) and any(n.endswith(".py") for n in disk.names_in(folders[0]))
+        if self._may_be_installed(top):
+            return False
+        return bool(archives.holder_of(folders[0])) or any(
+            n.endswith(".py") for n in disk.names_in(folders[0])
+        )
 
     def _may_be_installed(self, top: str) -> bool:
         return top in self._job.declared_modules or session.catalog.is_required(top)
@@ -84,13 +96,13 @@ class ProjectModules:
                 self.load(f"{package.__name__}.{name}")
 
     def execute(self, module: ModuleType, file: str) -> None:
-        if os.path.getsize(file) > MAX_FILE_BYTES:
-            message = f"this file is larger than {MAX_FILE_BYTES >> 20} MB"
-            session.stop("limit-exceeded", message, "move its data to a file that it reads", Place(file))
-        with collecting() as secret, open(file, "rb") as stream:
-            data = stream.read()
+        with collecting() as secret, archives.open_binary(disk.admit(file, "read")) as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
             if self._job.overlay:
                 data = self._job.overlay.get(os.path.realpath(file), data)
+        if len(data) > MAX_FILE_BYTES:
+            message = f"this file is larger than {MAX_FILE_BYTES >> 20} MB"
+            session.stop("limit-exceeded", message, "move its data to a file that it reads", Place(file))
         is_secret = bool(secret) and file != self._job.file
         source = SourceFile.parse(file, data, secret=is_secret)
         # Messages point past a module that may hold secrets, so that none shows its lines.
@@ -127,8 +139,8 @@ class ProjectModules:
         file = self.file_of(dotted) or self.file_of(dotted.rpartition(".")[0])
         if file is None:
             return ""
-        with collecting(), open(file, errors="replace") as stream:
-            return stream.read()
+        with collecting():
+            return archives.read_bytes(file).decode(errors="replace")
 
     def extend_path(self, path: list[str], name: str) -> list[str]:
         """`pkgutil.extend_path`: the package's folders under every root."""
@@ -136,7 +148,7 @@ class ProjectModules:
         folders = [
             os.path.join(root, last) for root in (self.loaded[parent].__path__ if parent else self._roots())
         ]
-        return list(dict.fromkeys([*path, *filter(os.path.isdir, folders)]))
+        return list(dict.fromkeys([*path, *filter(archives.isdir, folders)]))
 
     def help_for(self, name: str, otherwise: str) -> str:
         own = [
@@ -177,11 +189,11 @@ class ProjectModules:
         portions = []
         for root in roots:
             base = os.path.join(root, name)
-            if os.path.isdir(base):
-                if os.path.isfile(init := os.path.join(base, "__init__.py")):
+            if archives.isdir(base):
+                if archives.isfile(init := os.path.join(base, "__init__.py")):
                     return init, [base]
                 portions.append(base)
-            if os.path.isfile(f"{base}.py"):
+            if archives.isfile(f"{base}.py"):
                 return f"{base}.py", []
         return None, portions
 

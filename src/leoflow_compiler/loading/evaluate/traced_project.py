@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from leoflow_artifact import archives
 from leoflow_compiler.loading.code.pieces import Source
 from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
@@ -39,9 +40,9 @@ class TracedProject:
             return None
         if loaded := self._modules.sources.get(path):
             return Source(path, loaded.text)
-        if not os.path.isfile(path) or is_secret_file(path, self._job):
+        if not archives.isfile(path) or is_secret_file(path, self._job):
             return None
-        with open(path, "rb") as stream:
+        with archives.open_binary(path) as stream:
             data = self._job.overlay.get(os.path.realpath(path)) or stream.read(MAX_FILE_BYTES)
         try:
             source = Source(path, importlib.util.decode_source(data))

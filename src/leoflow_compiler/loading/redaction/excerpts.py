@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import linecache
 import re
 
+from leoflow_artifact import archives
 from leoflow_compiler.loading.redaction.literals import literal_secrets
 from leoflow_compiler.loading.redaction.patterns import (
     IN_CODE,
@@ -18,7 +18,8 @@ from leoflow_compiler.loading.redaction.patterns import (
 
 def masked_line(file: str, number: int) -> str:
     """Each character of a secret becomes a star, so that columns still hold."""
-    line = linecache.getline(file, number).rstrip()
+    lines = archives.source_lines(file)
+    line = "".join(lines[number - 1 : number]).rstrip()
     if not file.endswith(".py"):
         return _starred(line, [(match.start, match.end) for match in find_secrets(line, IN_SETTINGS)])
     stretches = [(match.start, match.end) for match in find_secrets(line, IN_CODE)]
@@ -26,7 +27,7 @@ def masked_line(file: str, number: int) -> str:
     for string in re.finditer(STRING, line):
         for match in find_secrets(string[0], IN_VALUE):
             stretches.append((string.start() + match.start, string.start() + match.end))
-    for secret in literal_secrets("".join(linecache.getlines(file))):
+    for secret in literal_secrets("".join(lines)):
         if not secret.node.lineno <= number <= (secret.node.end_lineno or 0):
             continue
         found = [(match.start, match.end) for match in find_known(line, [secret.value])]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from leoflow_artifact import archives
 from leoflow_compiler.loading.redaction.patterns import IN_SETTINGS, find_secrets
 
 # A key of YAML, JSON, INI, TOML or an env file, or the title of a section.
@@ -56,10 +58,10 @@ class DataFile:
 
 def read_leniently(path: str) -> str:
     """Empty for what is gone, or is no regular file."""
-    if not os.path.isfile(path):
+    if not archives.isfile(path):
         return ""
     try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
+        with io.TextIOWrapper(archives.open_binary(path), encoding="utf-8-sig", errors="replace") as file:
             # Text in UTF-16 is then found too.
             return file.read().replace("\0", "")
     except OSError:
@@ -68,8 +70,9 @@ def read_leniently(path: str) -> str:
 
 def data_paths(inputs: Iterable[tuple[str, str]], modules: Collection[str]) -> list[str]:
     paths = []
+    code = {*modules, *map(archives.on_disk, modules)}
     for access, path in sorted(inputs):
-        is_code = path in modules or path.endswith((".py", ".pyc"))
+        is_code = path in code or path.endswith((".py", ".pyc"))
         if access == "read" and not is_code and "site-packages" not in path and os.path.isfile(path):
             paths.append(path)
     return paths

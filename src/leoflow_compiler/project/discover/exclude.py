@@ -27,4 +27,6 @@ def is_excluded(file: str, config: Config) -> bool:
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns).match_file
+    lines = [re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns]
+    # By default it would use RE2, which refuses some globs.
+    return GitIgnoreSpec.from_lines(lines, backend="simple").match_file

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache, partial
 
+from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.core.paths import folders_up_from, is_within
 from leoflow_compiler.project.config.model import Config
-from leoflow_compiler.project.discover.airflowignore import Glob, is_ignored, read_globs
 from leoflow_compiler.project.discover.exclude import is_excluded
 from leoflow_compiler.project.discover.projects import Projects
-
-# A file or folder that marks the one holding it as a Python environment.
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+from leoflow_compiler.project.discover.safe_mode import zipped_dag_files
+from leoflow_compiler.project.discover.walk import Walk
 
 
 @dataclass
@@ -29,15 +28,16 @@ class Discovery:
 def discover(paths: Iterable[str], projects: Projects) -> Discovery:
     found = Discovery()
     for path in paths:
+        folders: Iterable[tuple[str, list[str]]]
         if os.path.isdir(path):
             given = os.path.abspath(path)
-            folders = _walk(given, _globs_above(given, projects.root_of(given, given)), found)
-        elif not os.path.isfile(path):
+            folders = Walk(given, cache(partial(projects.config_of, given=given)), found.unreadable_folders)
+        elif not archives.isfile(path):
             special = f"{path} is neither a regular file nor a folder"
             raise UsageError(special if os.path.exists(path) else f"there is no file or folder {path}")
-        elif path.endswith(".py"):
-            given, name = os.path.split(os.path.abspath(path))
-            folders = iter([(given, [name])])
+        elif named := _named(os.path.abspath(path), projects):
+            given = os.path.dirname(os.path.abspath(archives.on_disk(path)))
+            folders = [(given, [os.path.relpath(file, given) for file in named])]
         else:
             found.not_python.add(os.path.abspath(path))
             continue
@@ -52,61 +52,21 @@ def discover(paths: Iterable[str], projects: Projects) -> Discovery:
     return found
 
 
-def likely_dag_files(root: str, found: Discovery) -> Iterator[tuple[str, list[str]]]:
+def likely_dag_files(config: Config, found: Discovery) -> Iterable[tuple[str, list[str]]]:
     """Under a project's root, by folder. Those that can't be read are noted in `found`."""
-    return _walk(root, [], found)
+    return Walk(config.root, lambda folder: config, found.unreadable_folders)
 
 
-def _globs_above(folder: str, root: str) -> list[Glob]:
-    """So that compiling a subfolder passes over the same files as compiling the project."""
-    above = [parent for parent in folders_up_from(folder) if is_within(os.path.realpath(parent), root)]
-    return [glob for parent in reversed(above) if parent != folder for glob in read_globs(parent)]
+def is_source(file: str) -> bool:
+    """As opposed to an artifact."""
+    return file.endswith(".py") or archives.is_archive(file)
 
 
-def _walk(top: str, inherited: list[Glob], found: Discovery) -> Iterator[tuple[str, list[str]]]:
-    """Each folder that holds likely DAG files, with their names."""
-    globs_of = {top: inherited}
-    # A link to a folder above would lead out of the one that was asked for.
-    seen = set(folders_up_from(os.path.realpath(top)))
-    for folder, subfolders, names in os.walk(
-        top, followlinks=True, onerror=lambda error: found.unreadable_folders.append(error.filename)
-    ):
-        globs = globs_of.pop(folder) + read_globs(folder)
-        entered = []
-        for name in sorted(subfolders):
-            path = os.path.join(folder, name)
-            if may_hold_dags(path) and not is_ignored(path, True, globs):
-                resolved = os.path.realpath(path)
-                if resolved not in seen:
-                    seen.add(resolved)
-                    globs_of[path] = globs
-                    entered.append(name)
-        subfolders[:] = entered
-        sources = {name: os.path.join(folder, name) for name in sorted(names) if name.endswith(".py")}
-        likely = [
-            name for name, path in sources.items() if not is_ignored(path, False, globs) and _may_be_dag(path)
-        ]
-        if likely:
-            yield folder, likely
-
-
-def may_hold_dags(folder: str) -> bool:
-    hidden = os.path.basename(folder).startswith(".")
-    return not hidden and not any(os.path.exists(os.path.join(folder, name)) for name in _ENVIRONMENT_MARKERS)
-
-
-def _may_be_dag(file: str) -> bool:
-    if not os.path.isfile(file):
-        return False
-    try:
-        with open(file, "rb") as stream:
-            return passes_safe_mode(stream.read())
-    except OSError:
-        # Evaluating it reports why it can't be read.
-        return True
-
-
-def passes_safe_mode(source: bytes) -> bool:
-    """Airflow's test of whether a file is worth loading."""
-    text = source.lower()
-    return b"airflow" in text and (b"dag" in text or b"asset" in text)
+def _named(path: str, projects: Projects) -> list[str]:
+    """The DAG files that a named file is or holds."""
+    if path.endswith(".py") or archives.holder_of(path):
+        return [path]
+    if archives.is_archive(path):
+        folder = os.path.dirname(path)
+        return zipped_dag_files(path, projects.config_of(folder, folder))
+    return []

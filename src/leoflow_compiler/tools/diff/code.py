@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from leoflow_artifact import archives
 from leoflow_artifact.document import to_json
 from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import Json, tag_of, walk
@@ -181,6 +182,6 @@ def _is_assigned(name: ast.Name, module: ModuleOutline) -> bool:
 
 def _root_of(module: str) -> str:
     folder = os.path.dirname(module)
-    while os.path.isfile(os.path.join(folder, "__init__.py")) and folder != os.path.dirname(folder):
+    while archives.isfile(os.path.join(folder, "__init__.py")) and folder != os.path.dirname(folder):
         folder = os.path.dirname(folder)
     return folder

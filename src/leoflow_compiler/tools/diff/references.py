@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from leoflow_artifact import archives
 from leoflow_compiler.loading.code.outline import (
     DEFINITIONS,
     FUNCTIONS,
@@ -37,7 +38,7 @@ class Files:
     def module(self, path: str) -> ModuleOutline:
         if path not in self._modules:
             try:
-                with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
+                with archives.open_binary(path) as file, warnings.catch_warnings(action="ignore"):
                     tree = ast.parse(file.read())
             except (OSError, RecursionError, SyntaxError, ValueError):
                 self.broken.add(path)
@@ -148,7 +149,7 @@ class References:
         return self._found[name]
 
     def _module_at(self, place: str) -> ModuleOutline | None:
-        files = filter(os.path.isfile, (os.path.join(place, "__init__.py"), f"{place}.py"))
+        files = filter(archives.isfile, (os.path.join(place, "__init__.py"), f"{place}.py"))
         return next(map(self._files.module, files), None)
 
 
@@ -160,7 +161,7 @@ def holding_class(node: ast.AST, module: ModuleOutline) -> ast.AST:
 
 
 def _exists(place: str) -> bool:
-    return os.path.isdir(place) or os.path.isfile(f"{place}.py")
+    return archives.isdir(place) or archives.isfile(f"{place}.py")
 
 
 def _without_airflow(node: ast.AST, module: ModuleOutline) -> ast.AST:

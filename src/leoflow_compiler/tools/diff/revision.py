@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import IO
 
+from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import is_within, work_tree_of
 from leoflow_compiler.project.config.model import Options
@@ -41,14 +42,14 @@ def sides_since(
         for path, then in zip(paths, earlier, strict=True):
             if not is_within(then, base + top):
                 raise UsageError(f"{path} is outside the repository")
-            if not os.path.exists(path) and not os.path.exists(then):
+            if not archives.exists(path) and not archives.exists(then):
                 raise UsageError(f"there is no file or folder {path}, now or at {ref}")
-        new = compile_side(list(filter(os.path.exists, paths)), options, on_progress)
+        new = compile_side(list(filter(archives.exists, paths)), options, on_progress)
         for folder in sorted(new.import_roots):
             if not is_within(folder, top) and os.path.isdir(folder):
                 _borrow(folder, base, top)
         try:
-            old = compile_side(list(filter(os.path.exists, earlier)), _moved(options, base), on_progress)
+            old = compile_side(list(filter(archives.exists, earlier)), _moved(options, base), on_progress)
         except UsageError as error:
             old = Side(origins={}, errors=list(error.diagnostics), gaps=[str(error).replace(base, "")])
         old.errors = [replace(one, message=one.message.replace(base, "")) for one in old.errors]

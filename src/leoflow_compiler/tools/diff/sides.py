@@ -14,7 +14,8 @@ from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
 from leoflow_compiler.core.paths import ARTIFACT_NAME, shown
 from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
-from leoflow_compiler.project.discover.files import may_hold_dags
+from leoflow_compiler.project.discover.files import is_source
+from leoflow_compiler.project.discover.walk import may_hold_dags
 from leoflow_compiler.tools.diff.code import DagCode
 from leoflow_compiler.tools.diff.references import Files
 
@@ -47,7 +48,7 @@ class Side:
 
 def load_side(path: str, options: Options, on_progress: Progress = None) -> Side:
     """A folder's sources are used if it has any, since artifacts beside them may be stale."""
-    if not os.path.isdir(path) and not path.endswith(".py"):
+    if not os.path.isdir(path) and not is_source(path):
         return _read([path])
     side = compile_side([path], options, on_progress)
     if side.dags or side.failed or not os.path.isdir(path):

@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from leoflow_artifact import archives
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_compiler.pipeline.results import FileResult
-from leoflow_compiler.project.discover.files import may_hold_dags
+from leoflow_compiler.project.discover.walk import may_hold_dags
 from leoflow_compiler.tools.fix import exports
 from leoflow_compiler.tools.fix.catalogs import Catalogs
 from leoflow_compiler.tools.fix.family import Families
@@ -28,8 +29,8 @@ def read_sources(roots: Iterable[str], loads: Mapping[str, set[str]]) -> dict[st
         paths.update(_python_files(root))
     sources = {}
     for path in paths:
-        if os.path.isfile(path) and os.access(path, os.R_OK):
-            sources[path] = Path(path).read_bytes()
+        if archives.isfile(path) and os.access(archives.on_disk(path), os.R_OK):
+            sources[path] = archives.read_bytes(path)
     return sources
 
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from leoflow_artifact import archives
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.pipeline.results import FileResult, in_order
@@ -48,6 +49,8 @@ def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
         # A named helper may not load by itself, but is proved by the files that load it.
         wanted = {path for file in named for path in sound.get(file, [os.path.realpath(file)])}
         targets = wanted & {path for loaded in sound.values() for path in loaded}
+        # An archive is built from sources that lie elsewhere.
+        targets = {path for path in targets if not archives.holder_of(path)}
         users = [file for file, loaded in sound.items() if file in named or loaded & targets]
         on_2 = [file for file in users if configs[file].airflow_version == 2]
         survey = {file: trials.before[file] for file in users} | trials.compile(on_2, {}, airflow_version=3)

@@ -11,7 +11,7 @@ from leoflow_compiler.core.schema import load_schema
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config
-from leoflow_compiler.project.discover.files import passes_safe_mode
+from leoflow_compiler.project.discover.safe_mode import passes_safe_mode
 from leoflow_compiler.tools.fix.changes import Migration
 from leoflow_compiler.tools.fix.layout import render
 from leoflow_compiler.tools.fix.plan import Plan

@@ -10,11 +10,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from leoflow_artifact import archives
 from leoflow_compiler.core.paths import ARTIFACT_NAME, folders_up_from, is_within
 from leoflow_compiler.pipeline.results import Compilation, FileResult
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import CONFIG_NAME, Config, Options
-from leoflow_compiler.project.discover.files import discover, may_hold_dags, passes_safe_mode
+from leoflow_compiler.project.discover.files import discover
+from leoflow_compiler.project.discover.safe_mode import passes_safe_mode
+from leoflow_compiler.project.discover.walk import may_hold_dags
 from leoflow_compiler.targets.registry import target_of
 from leoflow_compiler.tools.golden.output import folder_for
 
@@ -132,12 +135,15 @@ def _surely_lacks(config: Config, stored: Stored, scope: Sequence[str], compilat
 def _has_let_go(
     workspace: Workspace, source: str, dag_id: str, results: dict[str, FileResult], options: Options
 ) -> bool:
-    if not os.path.lexists(source):
+    if not os.path.lexists(archives.on_disk(source)):
         return True
+    if (archive := archives.holder_of(source)) and not archives.isfile(source):
+        # A damaged archive may still be meant to hold it.
+        return archives.is_archive(archive) and archive not in results
     if source not in results:
-        if not os.path.isfile(source):
+        if not archives.isfile(source):
             return False
-        with open(source, "rb") as file:
+        with archives.open_binary(source) as file:
             # Then it was skipped on purpose, and may well define the DAG.
             if passes_safe_mode(file.read()):
                 return False
@@ -154,4 +160,4 @@ def _may_be_anothers(stored: Stored, folder: str, roots: Iterable[str]) -> bool:
     for root in roots:
         neighbours = glob.glob(os.path.join(glob.escape(os.path.dirname(root)), "*", CONFIG_NAME))
         others.update(map(os.path.dirname, neighbours))
-    return any(os.path.exists(os.path.join(other, stored.source or "")) for other in others - roots)
+    return any(archives.exists(os.path.join(other, stored.source or "")) for other in others - roots)

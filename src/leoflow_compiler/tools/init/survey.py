@@ -12,7 +12,7 @@ from pathlib import Path
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.pins import read_variables_file
-from leoflow_compiler.project.discover.files import may_hold_dags
+from leoflow_compiler.project.discover.walk import may_hold_dags
 
 _MAY_PIN_AIRFLOW = re.compile(
     r"requirements.*\.(txt|in)|pyproject\.toml|Dockerfile.*|.*compose.*\.ya?ml|Pipfile"
