@@ -1,5 +1,6 @@
 target: leoflow-1.0
 dag_id: orders
+ignore: [hidden-failure]
 dag_source: etl.py
 connectors: [aws, http]
 owner: data

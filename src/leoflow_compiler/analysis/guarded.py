@@ -20,7 +20,7 @@ _EXITS = (ast.Return, ast.Raise, ast.Continue)
 def is_guarded(node: ast.AST, name: str, outline: ModuleOutline) -> bool:
     """It follows a test for that name or for Airflow's version, or a missing name's error is caught."""
     for parent, child in outline.ancestors(node):
-        if isinstance(parent, ast.Try) and _expects_absence(parent) and child not in parent.finalbody:
+        if isinstance(parent, ast.Try) and _EXPECTED & _handled(parent) and child not in parent.finalbody:
             return True
         for test in _tests_before(child, parent):
             if _VERSION.search(ast.unparse(test)) or name in map(text_of, ast.walk(test)):
@@ -30,13 +30,12 @@ def is_guarded(node: ast.AST, name: str, outline: ModuleOutline) -> bool:
     return False
 
 
-def _expects_absence(statement: ast.Try) -> bool:
+def _handled(statement: ast.Try) -> set[str]:
+    names: set[str] = set()
     for handler in statement.handlers:
-        if handler.type is None or isinstance(handler.body[-1], ast.Raise):
-            continue
-        if not _EXPECTED.isdisjoint(map(last_name, ast.walk(handler.type))):
-            return True
-    return False
+        if handler.type and not isinstance(handler.body[-1], ast.Raise):
+            names.update(map(last_name, ast.walk(handler.type)))
+    return names
 
 
 def _tests_before(child: ast.AST, parent: ast.AST) -> list[ast.expr]:
@@ -51,6 +50,14 @@ def _tests_before(child: ast.AST, parent: ast.AST) -> list[ast.expr]:
             if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], _EXITS):
                 tests.append(earlier.test)
     return tests
+
+
+def catches(node: ast.AST, error: str, outline: ModuleOutline) -> bool:
+    """A handler around it names this very class."""
+    for parent, child in outline.ancestors(node):
+        if isinstance(parent, ast.Try) and child in parent.body and error in _handled(parent):
+            return True
+    return False
 
 
 def has_fallback(node: ast.AST, other: str, outline: ModuleOutline) -> bool:

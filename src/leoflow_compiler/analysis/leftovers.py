@@ -16,9 +16,10 @@ from leoflow_compiler.analysis.function_use import KeyRead, MemberUse
 from leoflow_compiler.analysis.guarded import has_fallback
 from leoflow_compiler.analysis.held_values import OPERATOR, text_of, value_under
 from leoflow_compiler.analysis.jinja_uses import Lookup
+from leoflow_compiler.analysis.operator_classes import defined_by_operator
 from leoflow_compiler.analysis.task_templates import TaskTemplate, TemplateText, context_lookups, templates_of
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span, Subject
-from leoflow_compiler.loading.code.pieces import Piece, Reach
+from leoflow_compiler.loading.code.pieces import Piece
 from leoflow_shim.core.rule_ids import DeclaredRuleId
 
 if TYPE_CHECKING:
@@ -29,6 +30,14 @@ _TITLES = {"ti": "the task instance", "dag_run": "the DAG run", "dag": "the DAG"
 _LEADS_TO = {("ti", "task"), ("task", "dag")}
 # A provider's operator may have attributes of its own under the other dropped names.
 _NEVER_A_PROVIDERS = ("xcom_push", "xcom_pull", "get_task_instances")
+_CLASSES = {
+    "airflow.sdk.definitions.variable.Variable": "Variable",
+    "airflow.sdk.definitions.connection.Connection": "Connection",
+    "airflow.sdk.execution_time.xcom.XCom": "XCom",
+    "airflow.sdk.bases.hook.BaseHook": "BaseHook",
+}
+# Methods that are called on the class. XCom's columns appear only in queries, which are reported as such.
+_OF_CLASSES = {name for owner, name in members.SUCCESSORS if owner in _CLASSES.values()}
 
 
 class Leftover(NamedTuple):
@@ -48,6 +57,8 @@ class Leftover(NamedTuple):
 
     def diagnostic(self, rule: str, root: str) -> Diagnostic:
         notes: list[Note] = self.text.notes(self.line, root) if self.text else []
+        # A subject is kept only if the message or the cause names it.
+        cause = self.message if self.subject.name in self.message else f"`{self.subject.name}` in a task"
         return Diagnostic(
             DeclaredRuleId(rule),
             "warning",
@@ -55,7 +66,7 @@ class Leftover(NamedTuple):
             self.help,
             self.span,
             tuple(notes),
-            cause=self.message,
+            cause=cause,
             subjects=(self.subject,),
         )
 
@@ -130,16 +141,6 @@ def dropped_members(built: BuiltDag, catalog: Catalog) -> list[Leftover]:
     return list(dict.fromkeys(found))
 
 
-_CLASSES = {
-    "airflow.sdk.definitions.variable.Variable": "Variable",
-    "airflow.sdk.definitions.connection.Connection": "Connection",
-    "airflow.sdk.execution_time.xcom.XCom": "XCom",
-    "airflow.sdk.bases.hook.BaseHook": "BaseHook",
-}
-# Methods that are called on the class. XCom's columns appear only in queries, which are reported as such.
-_OF_CLASSES = {name for owner, name in members.SUCCESSORS if owner in _CLASSES.values()}
-
-
 def _is_dropped(owner: str, name: str) -> bool:
     return name in members.DROPPED_MEMBERS.get(owner, ())
 
@@ -153,25 +154,10 @@ def _is_there_anyway(member: MemberUse, built: BuiltDag, task: Task | None) -> b
     if task is None:
         return member.name not in _NEVER_A_PROVIDERS
     origin = built.tasks[task.task_id]
-    if member.name in _defined_by_operator(origin.code) or not origin.catalogued:
+    if member.name in defined_by_operator(origin.code) or not origin.catalogued:
         return True
     is_plain = member.owner == OPERATOR and not any(".providers." in path for path in origin.lineage)
     return not is_plain and member.name not in _NEVER_A_PROVIDERS
-
-
-def _defined_by_operator(reach: Reach) -> set[str]:
-    names = set()
-    for entry in reach.entries:
-        if entry.argument != "operator_class":
-            continue
-        for node in ast.walk(entry.piece.node):
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                names.add(node.name)
-            elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                names.add(node.attr)
-            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                names.add(node.id)
-    return names
 
 
 def _member(

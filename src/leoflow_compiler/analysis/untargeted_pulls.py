@@ -34,7 +34,7 @@ class _Reader(NamedTuple):
 
 
 def untargeted_pulls(built: BuiltDag) -> list[Leftover]:
-    """Subjects are `untargeted-pull`, with the key if it is written out. The node is the call."""
+    """Subjects are `untargeted-pull`. The node is the call."""
     readers: dict[Leftover, list[_Reader]] = defaultdict(list)
     for place, reader in (*_in_code(built), *_in_templates(built)):
         readers[place].append(reader)
@@ -49,8 +49,8 @@ def untargeted_pulls(built: BuiltDag) -> list[Leftover]:
     return found
 
 
-def _place(key: str | None, span: Span) -> Leftover:
-    return Leftover(Subject("untargeted-pull", key or ""), _MESSAGE, "", span)
+def _place(span: Span) -> Leftover:
+    return Leftover(Subject("untargeted-pull", "xcom_pull"), _MESSAGE, "", span)
 
 
 def _in_code(built: BuiltDag) -> Iterator[tuple[Leftover, _Reader]]:
@@ -64,7 +64,7 @@ def _in_code(built: BuiltDag) -> Iterator[tuple[Leftover, _Reader]]:
             written = given.get("key", _RESULT)
             key = written if isinstance(written, str) else None
             is_early = task is not None and member in main_use(built, task).members
-            place = _place(key, member.piece.source.span_of(call))._replace(piece=member.piece, node=call)
+            place = _place(member.piece.source.span_of(call))._replace(piece=member.piece, node=call)
             yield place, _Reader(task, key, is_early and not given.get("include_prior_dates"))
 
 
@@ -73,7 +73,7 @@ def _in_templates(built: BuiltDag) -> Iterator[tuple[Leftover, _Reader]]:
         for template in templates_of(built, task):
             for text in template.texts:
                 for key, line in text.reading.untargeted_pulls if "xcom_pull" in text.text else ():
-                    yield _place(key, template.span)._replace(text=text, line=line), _Reader(task, key)
+                    yield _place(template.span)._replace(text=text, line=line), _Reader(task, key)
 
 
 def _may_read_its_own(built: BuiltDag, reader: _Reader, place: Leftover) -> bool:

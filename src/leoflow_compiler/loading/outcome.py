@@ -124,6 +124,8 @@ class TaskOrigin:
     waiting: Waiting | None = None
     # Its class may render more than the task's `templated_fields` show, in code that isn't catalogued.
     may_render_more: bool = False
+    # Those of its class's `template_fields` that it has no attribute for.
+    absent_template_fields: tuple[str, ...] = ()
     detached: Detached = Detached()
     code: Reach = field(default_factory=Reach)
 

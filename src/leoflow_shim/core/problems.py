@@ -29,7 +29,7 @@ NeedKind = Literal["package", "provider", "feature", "outside-path", "needed-mod
 SpellingKind = Literal["old-name", "old-module", "old-argument", "ignored-argument", "old-trigger-rule"]
 # What a task's code or template takes from Airflow 2.
 LeftoverKind = Literal["old-context-key", "old-attribute", "old-variable", "database", "untargeted-pull"]
-SubjectKind = SourceKind | NeedKind | SpellingKind | LeftoverKind
+SubjectKind = SourceKind | NeedKind | SpellingKind | LeftoverKind | Literal["unknown-keyword"]
 
 _FIX_HINT = "; `leoflow fix` rewrites it"
 

@@ -20,6 +20,7 @@ from leoflow_compiler.loading.capture.arguments import (
     templated_arguments,
 )
 from leoflow_compiler.loading.capture.locator import Locator
+from leoflow_compiler.loading.capture.template_fields import absent_template_fields
 from leoflow_compiler.loading.capture.values import ValueCapture
 from leoflow_compiler.loading.capture.waiting import capture_waiting, may_expand
 from leoflow_compiler.loading.outcome import TaskOrigin
@@ -177,6 +178,7 @@ class TaskCapture:
             template_ext=self._extensions if all_templates_found else (),
             positional=self._positional(),
             waiting=capture_waiting(self._task, self._kind, self._setting) if self._sensor else None,
+            absent_template_fields=absent_template_fields(self._task, self._kind),
             may_render_more=self._kind._leo_uncatalogued or (self._own_class and self._may_render_more()),
         )
 

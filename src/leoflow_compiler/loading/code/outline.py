@@ -135,6 +135,10 @@ class ModuleOutline:
             case ast.Name(id=name, ctx=ast.Store()):
                 scope.names.setdefault(name, [])
                 scope.targets.setdefault(name, []).append(node)
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
+                scope.names.setdefault(name, [])
+            case ast.MatchStar(name=str(name)) | ast.MatchMapping(rest=str(name)):
+                scope.names.setdefault(name, [])
             case ast.Global(names=names) | ast.Nonlocal(names=names):
                 scope.outer.update(names)
             case ast.Import(names=aliases):
