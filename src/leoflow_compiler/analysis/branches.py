@@ -6,12 +6,13 @@ import ast
 from collections.abc import Iterator
 from typing import Literal
 
-from leoflow_artifact.model import Task
+from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import tag_of
+from leoflow_compiler.analysis.branch_targets import FOLLOW_ARGUMENTS
+from leoflow_compiler.analysis.returned import function_given_as
 from leoflow_compiler.loading.outcome import BuiltDag
 
 _LATEST_ONLY = "airflow.providers.standard.operators.latest_only.LatestOnlyOperator"
-_FOLLOW = ("follow_task_ids_if_true", "follow_task_ids_if_false")
 _COLLECTIONS = (ast.List, ast.Tuple, ast.Set, ast.ListComp, ast.SetComp, ast.GeneratorExp)
 
 # The ids that each outcome follows. Failing that, whether an outcome is seen to be a collection.
@@ -25,15 +26,17 @@ def has_alternatives(built: BuiltDag, task: Task) -> bool:
 
 
 class ChoiceReader:
+    """Knows a branch's outcomes only if all of them are written out."""
+
     def __init__(self, built: BuiltDag) -> None:
         self._built = built
 
     def choices(self, task: Task) -> Choices:
-        function = self._built.tasks[task.task_id].function
+        function = function_given_as("python_callable", self._built.tasks[task.task_id].code)
         outcomes = []
         several = False
-        if all(name in task.args for name in _FOLLOW):
-            for name in _FOLLOW:
+        if all(name in task.args for name in FOLLOW_ARGUMENTS):
+            for name in FOLLOW_ARGUMENTS:
                 value = task.args[name]
                 several |= not isinstance(value, str)
                 if tag_of(value) == "$tuple":
@@ -50,6 +53,18 @@ class ChoiceReader:
         if several:
             return "several"
         return "unknown"
+
+
+def skippable_tasks(dag: Dag) -> set[str]:
+    """Those that lie beyond a branch or a short circuit."""
+    reached: set[str] = set()
+    pending = [task.task_id for task in dag.tasks if task.skips]
+    while pending:
+        for child in dag.downstream[pending.pop()]:
+            if child not in reached:
+                reached.add(child)
+                pending.append(child)
+    return reached
 
 
 def _returned(function: ast.AST) -> Iterator[ast.expr]:

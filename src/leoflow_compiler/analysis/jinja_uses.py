@@ -20,6 +20,8 @@ class Setting(NamedTuple):
     conditions: frozenset[Path] = frozenset()
     macro: str | None = None
     block: str | None = None
+    # In a sum or a difference, or among a call's arguments.
+    computing: bool = False
 
 
 class Lookup(NamedTuple):
@@ -88,6 +90,10 @@ class UseFinder:
             case nodes.Call():
                 self._visit(node.node, setting, called=True)
                 done = [node.node]
+                if _path_of(node.node) != ("macros", "ds_format"):
+                    setting = setting._replace(computing=True)
+            case nodes.Add() | nodes.Sub():
+                setting = setting._replace(computing=True)
             case nodes.For():
                 self._visit(node.iter, setting)
                 done = [node.iter]

@@ -7,12 +7,13 @@ from typing import Any
 
 from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import Json, duration_seconds, tag_of
+from leoflow_compiler.analysis.branches import skippable_tasks
 from leoflow_compiler.analysis.schedules import crons_of
 from leoflow_compiler.analysis.sensors import argument, may_be_mapped_over
 from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
 
 _SENSOR = "airflow.providers.standard.sensors.external_task.ExternalTaskSensor"
-_TRIGGER = "airflow.providers.standard.operators.trigger_dagrun.TriggerDagRunOperator"
+TRIGGER = "airflow.providers.standard.operators.trigger_dagrun.TriggerDagRunOperator"
 _MEMBERS = {"external_task_id": "task", "external_task_ids": "task", "external_task_group_id": "task group"}
 
 
@@ -27,13 +28,17 @@ def references_of(built: BuiltDag) -> dict[str, Any]:
         # The DAGs that it starts with a logical date of its choosing; None for one that isn't known.
         "dates_given_to": [],
     }
+    skippable = skippable_tasks(dag)
     for task in dag.tasks:
         origin = built.tasks[task.task_id]
         if task.operator_class == _SENSOR:
-            facts["references"] += _references(task, origin, "external_dag_id")
-        elif _TRIGGER in origin.lineage:
+            # A branch or `soft_fail` may be there for the runs that have nothing to wait for.
+            every_run = task.task_id not in skippable and not (origin.waiting and origin.waiting.soft_fail)
+            for reference in _references(task, origin, "external_dag_id"):
+                facts["references"].append({**reference, "every_run": every_run})
+        elif TRIGGER in origin.lineage:
             # A subclass may rework its arguments.
-            plain = task.operator_class == _TRIGGER
+            plain = task.operator_class == TRIGGER
             facts["references"] += _references(task, origin, "trigger_dag_id") if plain else ()
             if not plain or any(_may_be_set(task, name) for name in ("logical_date", "execution_date")):
                 target = argument(task, "trigger_dag_id")

@@ -63,7 +63,7 @@ class TaskTemplate(NamedTuple):
         replaced: set[str] = set()
         for text in self.texts:
             for lookup in text.reading.lookups:
-                conditions, macro, block = lookup.setting
+                conditions, macro, block, _ = lookup.setting
                 if lookup.path[0] in bound or block in replaced or (macro and macro not in mentioned):
                     continue
                 setting = lookup.setting._replace(conditions=conditions | text.setting.conditions)

@@ -180,6 +180,8 @@ class BuiltDag:
     # What its templates include, by the name that they use: None if there is no such file, and left out
     # if that isn't known.
     template_files: Mapping[str, TemplateFile | None] = field(default_factory=dict)
+    # The project's plugins that have macros, with their names if those are known. Empty if it uses none.
+    plugin_macros: Mapping[str, frozenset[str] | None] = field(default_factory=dict)
     # What its own callbacks, macros, filters and timetable reach.
     code: Reach = field(default_factory=Reach)
 

@@ -72,6 +72,10 @@ def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnos
                 reported.add(span)
                 message = f"{task} waits for a run of `{dag_id}` that is never scheduled: {why[0]}"
                 yield dag, RULE.at(span, message, why[1], notes)
+            elif reference["every_run"] and (why := _why_not_always(dag, targets, reference["shift"])):
+                reported.add(span)
+                message = f"{task} waits for a run of `{dag_id}` that isn't scheduled {why[0]}"
+                yield dag, RULE.at(span, message, why[1], notes)
 
 
 def _nearest(name: str, kind: str, known: frozenset[str]) -> str:
@@ -99,6 +103,25 @@ def _why_never(
         f"it looks for a logical date {sought or 'equal to '}its own, from {mine['text']}, "
         f"but that DAG's come from {others[0]['clock']['text']}",
         "set `execution_delta` to this DAG's logical date minus the other's, or give `execution_date_fn`",
+    )
+
+
+def _why_not_always(dag: DagSummary, targets: Sequence[DagSummary], shift: float) -> tuple[str, str] | None:
+    """How often, and the help."""
+    mine, other = dag.facts[RULE.id]["clock"], targets[0].facts[RULE.id]["clock"]
+    if mine is None or other is None or len(targets) > 1:
+        return None
+    from leoflow_compiler.analysis.simulated_year import YEAR, Clock, misses_of
+
+    clocks = [Clock(tuple(clock["crons"]), clock["zone"]) for clock in (mine, other)]
+    misses = misses_of(clocks[0], clocks[1], shift + mine["lag"] - other["lag"])
+    if misses is None:
+        return None
+    way_out = "give the two DAGs one time zone" if misses.by_clock_change else "align the two schedules"
+    return (
+        f"in {misses.missed} of its {misses.runs} runs in {YEAR}, first on {misses.first:%Y-%m-%d at %H:%M}",
+        f"this DAG runs at {mine['text']} and that one at {other['text']}; {way_out}, "
+        "or give `execution_date_fn`",
     )
 
 
@@ -147,6 +170,10 @@ RULE = Rule(
         until it times out, and the trigger fails. Correct the id, or set `execution_delta` to the gap between
         the two schedules.
 
+        A sensor may also miss only some of its runs: at weekends, or while daylight saving time moves one
+        schedule and not the other. The year 2026 is simulated, and the finding says how many runs miss and
+        which is the first. This isn't reported for a sensor that has `soft_fail` or follows a branch.
+
         A DAG counts as missing only if a leoflow.yaml or a git work tree bounds the project, and all of its
         DAG files load. Dates are compared between cron schedules, unless the sensor has an
         `execution_date_fn` or some task triggers the other DAG with a logical date.
@@ -156,6 +183,7 @@ RULE = Rule(
         Snippet(_REPORT.replace('"orders"', '"order"'), files=_FILES),
         Snippet(_REPORT.replace('"load"', '"lode"'), files=_FILES),
         Snippet(_REPORT.replace("hours=2", "hours=1"), files=_FILES),
+        Snippet(_REPORT, files={"orders.py": _FILES["orders.py"].replace("4 * * *", "4 * * 1-5")}),
     ],
     summarize=summarize,
     needs_project=needs_project,

@@ -22,6 +22,7 @@ from leoflow_compiler.loading.capture.graph_checks import check_graph
 from leoflow_compiler.loading.capture.includes import included_files
 from leoflow_compiler.loading.capture.intent import early_wirings, moving_start_dates, unused_defaults
 from leoflow_compiler.loading.capture.locator import Locator
+from leoflow_compiler.loading.capture.plugin_macros import plugin_macros
 from leoflow_compiler.loading.capture.project_paths import ProjectPaths
 from leoflow_compiler.loading.capture.secrets import file_secrets
 from leoflow_compiler.loading.capture.task import TaskCapture, capture_params, needs_source
@@ -94,6 +95,7 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
         unused_defaults=unused_defaults(dag, locator),
         moving_start_dates=tuple(dict.fromkeys(moving_start_dates(dag, locator))),
         template_files=template_files,
+        plugin_macros=plugin_macros(tasks, template_files.values(), job),
     )
 
 
