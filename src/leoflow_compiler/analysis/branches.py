@@ -9,7 +9,6 @@ from typing import Literal
 from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import tag_of
 from leoflow_compiler.analysis.branch_targets import FOLLOW_ARGUMENTS
-from leoflow_compiler.analysis.returned import function_given_as
 from leoflow_compiler.loading.outcome import BuiltDag
 
 _LATEST_ONLY = "airflow.providers.standard.operators.latest_only.LatestOnlyOperator"
@@ -32,7 +31,7 @@ class ChoiceReader:
         self._built = built
 
     def choices(self, task: Task) -> Choices:
-        function = function_given_as("python_callable", self._built.tasks[task.task_id].code)
+        function = self._built.tasks[task.task_id].function
         outcomes = []
         several = False
         if all(name in task.args for name in FOLLOW_ARGUMENTS):
