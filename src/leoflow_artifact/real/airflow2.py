@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from leoflow_artifact.airflow.airflow2 import move_of, moved_arguments, renamed, renames_for
+from leoflow_artifact.airflow.airflow2.differences import MOVED_MODULES
 from leoflow_artifact.real.versions import airflow_release
 
 _CORE_PACKAGES = ("airflow.operators.", "airflow.sensors.")
@@ -22,6 +23,13 @@ def dag_attribute(real: Any, name: str) -> Any:
     return getattr(real, name, None)
 
 
+def start_dates(real: Any) -> list[Any]:
+    """Airflow 2 leaves a date in `default_args` to the tasks, and schedules from theirs."""
+    if is_airflow_2() and real.start_date is None:
+        return [real.default_args.get("start_date"), None]
+    return [real.start_date]
+
+
 def paths_of(kind: type) -> list[str]:
     """The class's own path, then the one that it has in Airflow 3."""
     path = f"{kind.__module__}.{kind.__qualname__}"
@@ -29,6 +37,8 @@ def paths_of(kind: type) -> list[str]:
         return [path]
     if move := move_of(path):
         return [path, move.to]
+    if module := MOVED_MODULES.get(kind.__module__):
+        return [path, f"{module}.{kind.__qualname__}"]
     if path.startswith(_CORE_PACKAGES):
         return [path, path.replace("airflow.", "airflow.providers.standard.", 1)]
     if path == "airflow.models.baseoperator.BaseOperator":

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from leoflow_artifact.model import Dag, Expansion, Param, Task
-from leoflow_artifact.real.airflow2 import dag_attribute, paths_of
+from leoflow_artifact.real.airflow2 import dag_attribute, paths_of, start_dates
 from leoflow_artifact.real.compare_arguments import ABSENT, RealArguments
 from leoflow_artifact.real.compare_schedule import compare_schedule, zone_name
 from leoflow_artifact.real.values import Matcher, encode_real, is_a
@@ -53,7 +53,7 @@ class _Comparison:
 
     def dag(self, dag: Dag, real: Any) -> None:
         compare_schedule(self._expect, "schedule", dag.schedule, real.timetable)
-        self._expect("start_date", dag.start_date, _instant(real.start_date))
+        self._expect("start_date", dag.start_date, *map(_instant, start_dates(real)))
         self._expect("end_date", dag.end_date, _instant(real.end_date))
         if tag_of(dag.start_date) is None:
             self._expect("timezone", dag.timezone, zone_name(real.timezone))

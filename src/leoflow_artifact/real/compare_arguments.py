@@ -14,7 +14,7 @@ from leoflow_artifact.airflow.argument_groups import (
     TASK_FIELDS,
 )
 from leoflow_artifact.model import Task
-from leoflow_artifact.real.airflow2 import in_new_names
+from leoflow_artifact.real.airflow2 import in_new_names, is_airflow_2
 from leoflow_artifact.real.expectation import Expect
 from leoflow_artifact.real.recorder import given_to
 from leoflow_artifact.real.snapshots import collections_held_by
@@ -107,6 +107,10 @@ class RealArguments:
         held, given = self._held, self._given
         if self._mapped:
             names = held.keys() - {*_partial_defaults(), *_DATES}
+            if is_airflow_2():
+                # Its `partial` fills in empty values for the rest of its parameters.
+                filled = inspect.signature(operator_module().partial).parameters
+                names -= {name for name in filled if held.get(name) in (None, {})}
         else:
             names = given.arguments.keys() | (given.defaults.keys() & held.keys())
         names -= {*_NOT_ARGS, "definition_name"}

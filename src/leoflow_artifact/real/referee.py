@@ -16,7 +16,7 @@ from leoflow_artifact.real.compare import differences
 from leoflow_artifact.real.imports import enter_project
 from leoflow_artifact.real.plugins import Plugins
 from leoflow_artifact.real.recorder import record_arguments
-from leoflow_artifact.real.storing import storing_error, warm_up
+from leoflow_artifact.real.storing import database_for_loading, storing_error, warm_up
 from leoflow_artifact.real.versions import asset_class, defined_in
 
 _wanted_members: set[str] = set()
@@ -94,7 +94,8 @@ def _answer(request: dict[str, Any], plugins: Plugins) -> dict[str, Any]:
         enter_project(request["root"], request["import_roots"], request["packages"], request["paths"])
         if request["plugins"]:
             plugins.load_from(request["plugins"])
-        bag = _bag_of(request["file"])
+        with database_for_loading():
+            bag = _bag_of(request["file"])
         if bag.import_errors:
             return {"error": next(iter(bag.import_errors.values())).strip()}
         if error := storing_error(bag.dags.values()):

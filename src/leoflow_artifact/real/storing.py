@@ -9,7 +9,7 @@ import inspect
 import sqlite3
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 from unittest import mock
 
@@ -38,6 +38,11 @@ def storing_error(dags: Iterable[Any]) -> str | None:
         except Exception:
             return traceback.format_exc().strip()
     return None
+
+
+def database_for_loading() -> AbstractContextManager[object]:
+    """Airflow 2 queries its database as a file loads: for a dataset's alias, a pool or a Variable."""
+    return _database().emptied() if airflow_release() < (3, 0) else nullcontext()
 
 
 def warm_up() -> None:

@@ -69,6 +69,9 @@ class _RealEncoder(Encoder):
         return {"$xcom_zip": {"sources": self.encode(list(value.args)), **filled}}
 
     def _asset(self, value: Any) -> Json:
+        # Airflow 2 puts this in the place of an alias, with the datasets that it stands for at the moment.
+        if is_a(value, "_DatasetAliasCondition"):
+            return {"$asset_alias": {"name": value.name}}
         if hasattr(value, "objects"):
             tag = "$asset_any" if "Any" in type(value).__name__ else "$asset_all"
             return {tag: self.encode(list(value.objects))}
@@ -144,6 +147,9 @@ class Matcher:
         return named and path.is_file() and path.read_text("utf-8-sig") == file["text"]
 
     def _same_asset(self, ours: Json, theirs: Json) -> bool:
+        if is_airflow_2():
+            # A dataset has no name apart from its URI.
+            ours = {**ours, "name": ours["uri"]}
         if isinstance(ours["uri"], str) and ours["uri"] != theirs["uri"]:
             # A provider may refine the normal form, as by adding a default port.
             if is_airflow_2():

@@ -90,6 +90,11 @@ class Airflow2Catalog(Catalog):
 
     def _resolve(self, dotted: str) -> Symbol | None:
         new = self._new.resolve(dotted)
+        if new and new.kind == "enum" and self._release_of(dotted) == "old":
+            # The members differ, as in DagRunType.
+            old = self._old.resolve(dotted)
+            if old and old.path == new.path:
+                return old
         if new and (new.kind not in ("module", "constant") or self._release_of(dotted) != "old"):
             return new
         if new is None and (self._release_of(dotted) == "new" or self._is_translated(dotted)):

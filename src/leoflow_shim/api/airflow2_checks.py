@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, cast
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, cast
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import differences
 from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
+from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
 from leoflow_shim.api.params import NOTSET
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.text import text_of
@@ -45,6 +47,11 @@ def refuse_new_arguments(name: str, given: Iterable[str]) -> None:
             session.reject(TypeError, "unknown-argument", message, MOVE_ON, argument=argument)
 
 
+def refuse_new_method(name: str) -> None:
+    if session.airflow2_rules:
+        session.fail(AttributeError, "load-error", f"Airflow 2 has no `{name}`", MOVE_ON)
+
+
 def check_types(name: str, given: Mapping[str, Any]) -> None:
     if not session.airflow2_rules:
         return
@@ -79,10 +86,31 @@ def _is_set(value: object) -> bool:
     return value is not NOTSET and bool(value)
 
 
+def check_new_interval(schedule: object, interval: object) -> None:
+    """Airflow keeps the timetable that it built, and refuses a `schedule_interval` that doesn't match it."""
+    if isinstance(interval, RuntimeValue) or not isinstance(schedule, str | dt.timedelta | None):
+        return
+    if _without_preset(interval) == _without_preset(schedule):
+        return
+    message = "a DAG's schedule can't be changed once it is built"
+    _reject("schedule_interval", message, "give it as `DAG(schedule=...)`")
+
+
+def _without_preset(schedule: object) -> object:
+    return CRON_PRESETS.get(schedule, schedule) if isinstance(schedule, str) else schedule
+
+
 def check_trigger_rule(value: object) -> None:
     if session.airflow2_rules and isinstance(value, str) and value in differences.NEW_TRIGGER_RULES:
         message = f"Airflow 2 has no trigger rule `{value}`"
         session.reject(ValueError, "invalid-trigger-rule", message, MOVE_ON, argument="trigger_rule")
+
+
+def check_mapped(arguments: Mapping[str, Any]) -> None:
+    """`arguments` include those from `default_args`."""
+    sla = arguments.get("sla")
+    if session.airflow2_rules and sla is not None and not isinstance(sla, RuntimeValue):
+        _reject("sla", "in Airflow 2 a mapped task can't have an SLA", "give this task `sla=None`")
 
 
 def check_uri(uri: object) -> None:

@@ -73,6 +73,7 @@ class Asset(BaseAsset, os.PathLike[str]):
 
     @staticmethod
     def ref(*, name: Any = None, uri: Any = None) -> AssetRef:
+        airflow2_checks.refuse_new_method("Dataset.ref")
         if (name is None) == (uri is None):
             session.fail(
                 TypeError, "invalid-argument", "a reference takes a name or a URI", "give just one of them"

@@ -137,7 +137,7 @@ class DAG:
         self._validate()
 
     def __setattr__(self, name: str, value: Any) -> None:
-        name = legacy.dag_attribute(name)
+        name = legacy.dag_attribute(self, name, value)
         if name == "schedule" and "timetable" in vars(self):
             _reject(
                 name, "a DAG's schedule can't be changed once it is built", "give it as `DAG(schedule=...)`"
@@ -157,7 +157,8 @@ class DAG:
             value = ParamsDict(value)
         elif name == "tags":
             value = kept(value, "same")
-            value = value if isinstance(value, RuntimeValue) else _Tags(value or ())
+            if not isinstance(value, RuntimeValue):
+                value = list(value or ()) if session.airflow2_rules else _Tags(value or ())
         elif name in ("deadline", "allowed_run_types"):
             value = kept(value, "copy")
         elif name == "access_control":
@@ -354,6 +355,7 @@ class DAG:
             self.add_task(task)
 
     def add_result(self, xcom_arg: Any) -> Any:
+        airflow2_checks.refuse_new_method("DAG.add_result")
         if not _is_result(xcom_arg):
             session.fail(
                 ValueError, "invalid-argument", "a DAG's result must be a task's return value", "pass that"
@@ -378,7 +380,7 @@ def _access_control(given: Any) -> Any:
     if type(roles) is dict:
         for role, permissions in roles.items():
             if type(permissions) in (list, set):
-                roles[role] = kept(permissions, "copy")
+                roles[role] = legacy.permissions(kept(permissions, "copy"))
     return roles
 
 
@@ -406,7 +408,7 @@ def dag(dag_id_or_func: Any = None, **given: Any) -> Any:
                 result = function(
                     **{name: built.param(name, value) for name, value in bound.arguments.items()}
                 )
-                if _is_result(result):
+                if _is_result(result) and not session.airflow2_rules:
                     built.add_result(result)
             return built
 

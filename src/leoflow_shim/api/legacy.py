@@ -8,7 +8,7 @@ from typing import Any
 
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import differences, table
-from leoflow_shim.api.airflow2_checks import check_trigger_rule
+from leoflow_shim.api.airflow2_checks import check_new_interval, check_trigger_rule
 from leoflow_shim.api.members import undefined_member
 from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import Subject, with_fix_hint
@@ -115,13 +115,28 @@ def dag_arguments(given: dict[str, Any]) -> dict[str, Any]:
     return defaults | airflow2.dag_arguments(given)
 
 
-def dag_attribute(name: str) -> str:
+def dag_attribute(dag: Any, name: str, value: Any) -> str:
     """The attribute that an assignment to `name` sets."""
+    if session.airflow2_rules and "task_group" in vars(dag):
+        if name in differences.NEW_DAG_ATTRIBUTES:
+            return f"_leo_unread_{name}"
+        if name in differences.READ_ONLY_DAG_ATTRIBUTES:
+            message = f"in Airflow 2 a DAG's `{name}` can't be assigned to"
+            session.reject(AttributeError, "invalid-argument", message, "remove the assignment")
+        if name == "schedule_interval":
+            check_new_interval(dag.schedule, value)
     new = differences.DAG_ATTRIBUTES.get(name)
     if new is None:
         return name
     removed(Subject("old-argument", name), f"Airflow 3 ignores a DAG's `{name}`", f"set `{new}`")
     return new if session.airflow_version == 2 else name
+
+
+def new_dag_attribute(dag: Any, name: str) -> Any:
+    """On Airflow 2, the file's own read of an attribute that the stand-in has for Airflow 3."""
+    if f"_leo_unread_{name}" not in vars(dag):
+        raise AttributeError(f"in Airflow 2 a DAG has no attribute '{name}'")
+    return vars(dag)[f"_leo_unread_{name}"]
 
 
 def old_dag_attribute(dag: Any, name: str) -> Any:
@@ -136,6 +151,15 @@ def old_dag_attribute(dag: Any, name: str) -> Any:
         if name in differences.COMPUTED_DAG_ATTRIBUTES:
             return unknown(f"dag.{name}", Source("import", "airflow.models.dag.DAG"))
     return undefined_member(dag, name)
+
+
+def permissions(given: Any) -> Any:
+    """One role's list or set of actions, under the names that Airflow 2 gives them."""
+    if not session.airflow2_rules or not all(type(action) is str for action in given):
+        return given
+    if differences.OLD_ACTIONS.keys().isdisjoint(given):
+        return given
+    return type(given)(differences.OLD_ACTIONS.get(action, action) for action in given)
 
 
 def _is_plain_schedule(schedule: object) -> bool:
@@ -175,8 +199,8 @@ def days_ago(n: Any, hour: Any = 0, minute: Any = 0, second: Any = 0, microsecon
     return day.set(**given) if given else day
 
 
-def apply_defaults(function: Any) -> Any:
-    return function
+def apply_defaults(func: Any) -> Any:
+    return func
 
 
 STAND_INS = {table.DAYS_AGO: days_ago, table.APPLY_DEFAULTS: apply_defaults}

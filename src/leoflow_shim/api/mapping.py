@@ -12,6 +12,7 @@ from leoflow_artifact.airflow.argument_groups import (
     TASK_FIELDS,
 )
 from leoflow_artifact.airflow.settings import SENSOR_TIMEOUT, TASK_SETTINGS
+from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.catalog_operator import pinned_deferral
 from leoflow_shim.api.context import scope
@@ -73,9 +74,12 @@ class OperatorPartial:
             session.fail(
                 TypeError, "missing-argument", "a task needs an id", "add `task_id=...` to `partial`"
             )
+        if session.airflow2_rules and not decorated and "task_concurrency" in kwargs:
+            refuse_unknown(kind, "task_concurrency")
         kwargs = modernised(kind, kwargs)
         if not decorated:
             _check_names(kind, kwargs)
+        airflow2_checks.refuse_new_arguments("BaseOperator", kwargs)
         self.kind = kind
         self.place = session.here()
         self.dag = kwargs.get("dag") or scope.dag
@@ -154,6 +158,7 @@ class MappedOperator(AbstractOperator):
     operator_class: type[BaseOperator]
 
     def __init__(self, partial: OperatorPartial, expansion: ExpandCall, *, decorated: bool = False) -> None:
+        airflow2_checks.check_mapped(partial.inherited | partial.given)
         kind = partial.kind
         record = _mapped_record(partial, expansion, decorated)
         vars(self).update(_base_attributes(kind, record))

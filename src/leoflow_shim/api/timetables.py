@@ -91,8 +91,9 @@ class CronTriggerTimetable(Timetable):
 class CronDataIntervalTimetable(CronTriggerTimetable):
     data_intervals = True
 
+    @airflow2_checks.signature("CronDataIntervalTimetable", leading=2)
     def __init__(self, cron: Any = None, timezone: Any = None, *, expression: Any = None) -> None:
-        super().__init__(cron, timezone, expression=expression)
+        super().__init__(expression if cron is None else cron, timezone=timezone)
 
 
 class MultipleCronTriggerTimetable(Timetable):
@@ -183,7 +184,8 @@ def timetable_for(schedule: Any, timezone: Any, *, data_intervals: bool = False)
     if schedule in ("@once", "@continuous"):
         return OnceTimetable() if schedule == "@once" else ContinuousTimetable()
     if isinstance(schedule, str):
-        return (CronDataIntervalTimetable if data_intervals else CronTriggerTimetable)(schedule, timezone())
+        kind = CronDataIntervalTimetable if data_intervals else CronTriggerTimetable
+        return kind(schedule, timezone=timezone())
     if _is_delta(schedule):
         return (DeltaDataIntervalTimetable if data_intervals else DeltaTriggerTimetable)(schedule)
     if isinstance(schedule, BaseAsset | Collection):

@@ -9,7 +9,11 @@ import sys
 import types
 from typing import Any
 
+from leoflow_artifact.airflow.airflow2.differences import NEW_DAG_ATTRIBUTES, NEW_TRIGGER_RULES
 from leoflow_artifact.airflow.airflow2.table import TRIGGER_RULES
+from leoflow_shim.api import legacy
+from leoflow_shim.api.dag import DAG
+from leoflow_shim.api.task import TriggerRule
 from leoflow_shim.core.real_modules import is_real
 from leoflow_shim.core.session import session
 from leoflow_shim.guards import library
@@ -27,6 +31,10 @@ def attribute(owner: Any, name: str) -> Any:
     owner = current(owner)
     if name.lower() in TRIGGER_RULES and getattr(owner, "__name__", "") == "TriggerRule":
         return name.lower()
+    if session.airflow2_rules and name in NEW_DAG_ATTRIBUTES and type(owner) is DAG:
+        return legacy.new_dag_attribute(owner, name)
+    if session.airflow2_rules and owner is TriggerRule and name.lower() in NEW_TRIGGER_RULES:
+        raise AttributeError(f"Airflow 2 has no trigger rule {name}")
     if name == "f_back" and isinstance(owner, types.FrameType):
         return caller_of(owner)
     if name == "__dict__" and isinstance(hidden := unknown_members(owner), RuntimeValue):

@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 
 from leoflow_artifact.airflow import airflow2
+from leoflow_artifact.airflow.airflow2.differences import SET_AT_START
 from leoflow_shim.api import legacy, names
 from leoflow_shim.api.assets import Asset
 from leoflow_shim.api.catalog_operator import (
@@ -107,6 +108,8 @@ def _find(dotted: str, *, importing: bool) -> Any:
         return Foreign(dotted, module=name.islower())
     target = names.target_of(dotted)
     if dotted in airflow2.table.DROPPED_MODELS and session.airflow_version == 2:
+        return Foreign(dotted)
+    if dotted in SET_AT_START and session.airflow2_rules:
         return Foreign(dotted)
     if target is None:
         _refuse(dotted, importing=importing)

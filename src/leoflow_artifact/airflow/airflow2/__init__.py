@@ -80,8 +80,10 @@ def by_keyword(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dic
 
 
 def dag_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
-    """In Airflow 3's spelling. Airflow 2 took no notice of these two where they were empty."""
+    """In Airflow 3's spelling. Airflow 2 skipped two of them where empty, and put a timetable first."""
     unset = [name for name in ("timetable", "concurrency") if name in given and _is_unset(given[name])]
+    if given.get("timetable") is not None:
+        unset.append("schedule_interval")
     return renamed({name: value for name, value in given.items() if name not in unset}, DAG_ARGUMENTS)
 
 

@@ -13,6 +13,15 @@ BASE_CLASSES = {
     "airflow.sensors.base.BaseSensorOperator": "airflow.sdk.bases.sensor.BaseSensorOperator",
 }
 
+# The other modules of operators and sensors went to the standard provider under their own names.
+MOVED_MODULES = {
+    "airflow.operators.email": "airflow.providers.smtp.operators.smtp",
+    "airflow.operators.generic_transfer": "airflow.providers.common.sql.operators.generic_transfer",
+    "airflow.sensors.time_sensor": "airflow.providers.standard.sensors.time",
+}
+# Globals that a function sets as Airflow starts, so the catalog doesn't have them.
+SET_AT_START = {"airflow.settings.Session", "airflow.settings.engine"}
+
 # Arguments that Airflow 3 added, by the name of the class.
 NEW_ARGUMENTS = {
     "DAG": {
@@ -26,7 +35,8 @@ NEW_ARGUMENTS = {
     "TaskGroup": {"doc_md", "group_display_name"},
     "Asset": {"access_control", "group", "name", "watchers"},
     "AssetAlias": {"group"},
-    "CronTriggerTimetable": {"run_immediately"},
+    "CronTriggerTimetable": {"expression", "run_immediately"},
+    "CronDataIntervalTimetable": {"expression"},
 }
 NEW_TRIGGER_RULES = {"all_done_min_one_success"}
 
@@ -45,6 +55,7 @@ POSITIONS = {
     "DAG": _DAG_POSITIONS,
     "dag": _DAG_POSITIONS,
     "Asset": ("extra",),
+    "CronTriggerTimetable": (),
     "TaskGroup": (
         *("prefix_group_id", "parent_group", "dag", "default_args", "tooltip", "ui_color", "ui_fgcolor"),
         "add_suffix_on_collision",
@@ -63,12 +74,22 @@ DAG_ATTRIBUTES = {"concurrency": "max_active_tasks", "fail_stop": "fail_fast"}
 # Those that Airflow 3 dropped, with their usual values, and those that only Airflow's own code can work out.
 DAG_ATTRIBUTE_DEFAULTS = {"default_view": "grid", "orientation": "LR", "is_subdag": False, "parent_dag": None}
 COMPUTED_DAG_ATTRIBUTES = {
-    "filepath",
-    "full_filepath",
-    "normalized_schedule_interval",
-    "schedule_interval",
-    "subdags",
+    *("allow_future_exec_dates", "concurrency_reached", "filepath", "full_filepath", "is_paused"),
+    *("last_loaded", "latest_execution_date", "normalized_schedule_interval", "pickle_id", "safe_dag_id"),
+    *("schedule_interval", "subdags"),
+    # Methods that change nothing in the DAG.
+    *("date_range", "following_schedule", "get_active_runs", "get_concurrency_reached", "get_dagrun"),
+    *("get_dagruns_between", "get_default_view", "get_is_active", "get_is_paused", "get_last_dagrun"),
+    *("get_latest_execution_date", "get_num_active_runs", "get_run_dates", "get_task_instances"),
+    *("get_tree_view", "is_fixed_time_schedule", "next_dagrun_info", "previous_schedule", "tree_view"),
+    "topological_sort",
 }
+# Airflow 2's DAG has none of these. A file may assign to one, to no effect.
+NEW_DAG_ATTRIBUTES = {"schedule", *NEW_ARGUMENTS["DAG"]}
+READ_ONLY_DAG_ATTRIBUTES = {"default_view", "filepath", "is_paused", "is_subdag", "subdags"}
+# Actions in `access_control` that Airflow 2 renames.
+OLD_ACTIONS = {"can_dag_read": "can_read", "can_dag_edit": "can_edit"}
+SUBDAG_OPERATOR = "airflow.operators.subdag.SubDagOperator"
 
 # Airflow 3 takes more types for these.
 TYPES: dict[str, dict[str, type]] = {

@@ -28,6 +28,7 @@ from leoflow_compiler.loading.parse.nodes import guard_name
 from leoflow_shim.api import introspection
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
+from leoflow_shim.api.subdags import with_subdags
 from leoflow_shim.core.findings import Finding, Stop
 from leoflow_shim.core.places import Line
 from leoflow_shim.core.session import session
@@ -184,7 +185,7 @@ def _run(job: Job, project: ProjectModules) -> list[DAG]:
             session.findings.append(failures.finding_for(error, job.memory_mb))
         held = []
     session.loading = False
-    return list({**scope.registered, **{id(dag): dag for dag in held}}.values())
+    return with_subdags({**scope.registered, **{id(dag): dag for dag in held}}.values())
 
 
 def _capture(found: list[DAG], job: Job, locator: Locator, tracer: Tracer) -> list[BuiltDag]:

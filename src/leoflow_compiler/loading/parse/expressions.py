@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from leoflow_artifact.airflow.airflow2.differences import NEW_DAG_ATTRIBUTES, NEW_TRIGGER_RULES
 from leoflow_artifact.airflow.airflow2.table import TRIGGER_RULES
 from leoflow_compiler.loading.parse.facts import last_name
 from leoflow_compiler.loading.parse.nodes import (
@@ -21,6 +22,7 @@ HOST_ATTRIBUTES = frozenset({"environ", "environb", "version_info", "platform"})
 )
 _WATCHED = HOST_ATTRIBUTES | library.INSTALLATION_ATTRIBUTES | library.STAT_ATTRIBUTES | {"age"}
 _WATCHED |= {"f_back", "__class__", "__dict__"} | {rule.upper() for rule in TRIGGER_RULES}
+_WATCHED |= {rule.upper() for rule in NEW_TRIGGER_RULES}
 _COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
 _COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
 
@@ -56,7 +58,7 @@ class ExpressionRewriter(Walker):
     def on_Attribute(self, node: ast.Attribute, *, is_called: bool = False) -> ast.expr:
         node.value = self.visit(node.value)
         if isinstance(node.ctx, ast.Load):
-            if node.attr in _WATCHED:
+            if node.attr in _WATCHED or (node.attr in NEW_DAG_ATTRIBUTES and not is_called):
                 return guard_call("attribute", node, node.value, node.attr)
             # The guard of a call looks at its receiver.
             if not is_called:
