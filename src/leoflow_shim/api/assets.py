@@ -8,15 +8,24 @@ from typing import Any
 from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api.asset_uris import normal_uri
 from leoflow_shim.api.members import undefined_member
+from leoflow_shim.api.validation import shapes
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.text import call_text, text_of
 from leoflow_shim.symbolic.value import RuntimeValue
 
+_GROUP = shapes.Shape("text that isn't blank", lambda group: isinstance(group, str) and not group.isspace())
+_EXTRA = shapes.Shape(
+    "a dict of JSON values", lambda extra: isinstance(extra, dict) and shapes.JSON.fits(extra)
+)
+_URI = shapes.Shape("ASCII text", lambda uri: not isinstance(uri, str) or uri.isascii())
+_ACCESS = shapes.NO_KNOWN_VALUE._replace(words="an AssetAccessControl").or_none()
+_WATCHERS = shapes.collection_of("a list of AssetWatchers", shapes.NO_KNOWN_VALUE)
 
-def _checked(name: Any) -> Any:
+
+def _checked(name: Any, reserved: tuple[str, ...] = ("self", "context")) -> Any:
     if isinstance(name, RuntimeValue):
         return name
-    if not isinstance(name, str) or not name.strip() or len(name) > 1500 or name in ("self", "context"):
+    if not isinstance(name, str) or not name.strip() or len(name) > 1500 or name in reserved:
         help = "use text of 1 to 1500 characters, other than `self` and `context`"
         session.reject(ValueError, "invalid-argument", f"{text_of(name)} can't name an asset", help)
     return name
@@ -70,6 +79,11 @@ class Asset(BaseAsset, os.PathLike[str]):
         self.extra = {} if extra is None else extra
         self.watchers = [] if watchers is None else watchers
         self.access_control = access_control
+        shapes.require("group", self.group, _GROUP)
+        shapes.require("extra", self.extra, _EXTRA.or_empty())
+        shapes.require("access_control", access_control, _ACCESS)
+        shapes.require("uri", self.uri, _URI)
+        shapes.require("watchers", self.watchers, _WATCHERS.or_empty())
 
     @staticmethod
     def ref(*, name: Any = None, uri: Any = None) -> AssetRef:
@@ -103,7 +117,8 @@ class AssetRef(BaseAsset):
 class AssetAlias(BaseAsset):
     @airflow2_checks.signature("AssetAlias", leading=2)
     def __init__(self, name: Any, *, group: Any = "asset") -> None:
-        self.name, self.group = _checked(name), group
+        self.name, self.group = _checked(name, reserved=()), group
+        shapes.require("group", group, _GROUP)
 
 
 class AssetCondition(BaseAsset):

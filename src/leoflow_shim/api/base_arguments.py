@@ -16,6 +16,7 @@ from leoflow_shim.api import legacy
 from leoflow_shim.api.dates import in_utc
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.task import TriggerRule
+from leoflow_shim.api.validation import task_fields
 from leoflow_shim.core.facts import Keeping
 from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
@@ -52,14 +53,13 @@ _BASE: dict[str, tuple[Any, Any]] = {
     **dict.fromkeys(["wait_for_past_depends_before_skipping", "multiple_outputs"], (False, bool)),
     **dict.fromkeys(["max_active_tis_per_dag", "max_active_tis_per_dagrun"], (None, int)),
     **dict.fromkeys(
-        [*DOCS, "run_as_user", "map_index_template", "executor", "task_display_name"], (None, str)
+        [*DOCS, "run_as_user", "map_index_template", "executor", "task_display_name", "logger_name"],
+        (None, str),
     ),
     **dict.fromkeys(
         [*LISTS, "max_retry_delay", "retry_policy", "start_date", "end_date", "sla"], (None, object)
     ),
-    **dict.fromkeys(
-        ["pre_execute", "post_execute", "resources", "executor_config", "logger_name"], (None, object)
-    ),
+    **dict.fromkeys(["pre_execute", "post_execute", "resources", "executor_config"], (None, object)),
     "render_template_as_native_obj": (None, object),
 }
 BASE_DEFAULTS = {name: default for name, (default, _) in _BASE.items()}
@@ -83,13 +83,15 @@ def converted(name: str, value: Any) -> Any:
     """The value that Airflow ends up with when this attribute is set."""
     if name in TASK_FIELDS:
         value = need(value, f"`{name}`")
+    if not task_fields.is_taken(name, value):
+        return BASE_DEFAULTS.get(name)
     if name == "pool" and isinstance(value, str):
         return plain_text(value)
     if name == "params":
         return value if isinstance(value, ParamsDict) else ParamsDict(value)
     if name == "retries":
         return _retries(value)
-    if name in ("retry_delay", "max_retry_delay") and type(value) in (int, float):
+    if name in ("retry_delay", "max_retry_delay") and type(value) in (int, float, bool):
         return dt.timedelta(seconds=value)
     if name == "trigger_rule":
         return _trigger_rule(value)
@@ -99,6 +101,7 @@ def converted(name: str, value: Any) -> Any:
 def initial(name: str, value: Any) -> Any:
     """The same, for an argument of the constructor, which Airflow checks more closely."""
     value = converted(name, value)
+    task_fields.check_argument(name, value)
     if name in LISTS:
         return as_collection(value)
     if name in ("start_date", "end_date"):
@@ -122,6 +125,23 @@ def initial(name: str, value: Any) -> Any:
         return BASE_DEFAULTS[name]
     if name == "pool_slots" and isinstance(value, int) and value < 1:
         reject(name, "a task takes at least one pool slot", "use `pool_slots=1`")
+    return value
+
+
+def assigned(name: str, value: Any) -> Any:
+    """The value of an attribute that is set after the task is built. The artifact's own fields have types."""
+    if name in ("pool", "pool_slots", "execution_timeout"):
+        return initial(name, value)
+    return converted(name, value)
+
+
+def for_instances(name: str, value: Any) -> Any:
+    """An argument of `partial`. Airflow checks most of these only when it builds an instance."""
+    if name in (*TASK_FIELDS, *LISTS, "start_date", "end_date", "max_retry_delay"):
+        return initial(name, value)
+    if problem := task_fields.instance_problem(name, value, _BASE[name][1]):
+        message = f"{problem}, so each instance of this task would fail"
+        session.warn("breaks-when-run", message, "correct the value", argument=name)
     return value
 
 

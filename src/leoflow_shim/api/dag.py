@@ -19,6 +19,7 @@ from leoflow_shim.api.keeping import kept
 from leoflow_shim.api.params import NOTSET, DagParam, ParamsDict
 from leoflow_shim.api.settings import default_timezone, pinned_defaults, setting
 from leoflow_shim.api.timetables import timetable_for
+from leoflow_shim.api.validation import dag_fields, read_only
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import PlainXComArg
 from leoflow_shim.core.exceptions import airflow_exception
@@ -118,7 +119,9 @@ class DAG:
             session.reject(
                 TypeError, "unknown-argument", f"a DAG has no argument `{name}`", help, argument=name
             )
+        given = {name: value for name, value in given.items() if self._takes_argument(name, value)}
         self._leo_given = given
+        self._leo_assigned_at: dict[str, Place] = {}
         self.fileloc = self._leo_place.file
         self.task_dict: dict[str, Any] = {}
         self.labels: dict[tuple[str, str], Any] = {}
@@ -135,9 +138,21 @@ class DAG:
         self.timetable = timetable_for(given.get("schedule"), lambda: self.timezone, data_intervals=intervals)
         self.task_group = TaskGroup(None, parent_group=None, dag=self)
         self._validate()
+        self._leo_built = True
+
+    @staticmethod
+    def _takes_argument(name: str, value: Any) -> bool:
+        # `default_args` may be a run-time value that has yet to be opened, and has a check of its own.
+        return name == "default_args" or dag_fields.is_taken(name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
         name = legacy.dag_attribute(self, name, value)
+        if "_leo_built" in vars(self):
+            if read_only.refuses_assignment("DAG", self, name) or not dag_fields.is_taken(name, value):
+                return
+            self._leo_assigned_at[name] = session.here()
+            if name == "allowed_run_types":
+                dag_fields.check_run_types(value, self.timetable)
         if name == "schedule" and "timetable" in vars(self):
             _reject(
                 name, "a DAG's schedule can't be changed once it is built", "give it as `DAG(schedule=...)`"
@@ -210,6 +225,7 @@ class DAG:
             _reject(
                 "catchup", "`catchup=True` needs a start date", "add `start_date=`, or turn `catchup` off"
             )
+        dag_fields.check_run_types(vars(self)["allowed_run_types"], self.timetable)
         if self.timetable.kind == "continuous" and self.max_active_runs > 1:
             _reject("schedule", "a continuous DAG can have only one active run", "add `max_active_runs=1`")
         if isinstance(self.tags, list) and any(isinstance(tag, str) and len(tag) > 100 for tag in self.tags):

@@ -11,6 +11,7 @@ from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.documents import documentation
 from leoflow_shim.api.keeping import deep_copy
+from leoflow_shim.api.validation import groups, read_only
 from leoflow_shim.api.wiring import Node, Wirable, as_list, check_id
 from leoflow_shim.core.exceptions import airflow_exception
 from leoflow_shim.core.places import Place
@@ -69,6 +70,7 @@ class TaskGroup(Node):
         # group or the task ids at the other end.
         self._leo_wirings: dict[tuple[Place, bool], tuple[int, Any]] = {}
         self._group_id = plain_text(group_id, "a group's id")
+        groups.check_prefix(prefix_group_id)
         self.prefix_group_id = bool(prefix_group_id)
         self.group_display_name, self.tooltip, self.doc_md = (
             group_display_name,
@@ -76,6 +78,8 @@ class TaskGroup(Node):
             documentation(doc_md),
         )
         self.ui_color, self.ui_fgcolor = ui_color, ui_fgcolor
+        if not groups.has_valid_defaults(default_args):
+            default_args = None
         self.default_args = copy.deepcopy(deep_copy(opened(default_args, "`default_args`"))) or {}
         self.children: dict[str, Any] = {}
         self.upstream_task_ids, self.downstream_task_ids = set(), set()
@@ -95,6 +99,11 @@ class TaskGroup(Node):
         self.used_ids: dict[str, Place] = parent.used_ids if parent else {}
         if self._group_id is not None:
             self._join(add_suffix_on_collision)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not read_only.refuses_assignment("group", self, name):
+            groups.check_field(name, value)
+            super().__setattr__(name, value)
 
     def _join(self, add_suffix: bool) -> None:
         check_id(self._group_id, "group_id", group=True)

@@ -18,7 +18,13 @@ from leoflow_shim.api.catalog_operator import pinned_deferral
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.keeping import kept
 from leoflow_shim.api.names import other_version
-from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, modernised, refuse_unknown
+from leoflow_shim.api.operator import (
+    BaseOperator,
+    BaseSensorOperator,
+    modernised,
+    refuse_new_id,
+    refuse_unknown,
+)
 from leoflow_shim.api.settings import pinned_defaults
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
@@ -37,6 +43,14 @@ _READ_ONLY = frozenset(
         "task_display_name",
         "allow_nested_operators",
     }
+)
+# Airflow's `partial` fills these in by itself, so they can't be expanded over.
+_FILLED_IN = (
+    *LISTS,
+    *("allow_nested_operators", "depends_on_past", "email_on_failure", "email_on_retry"),
+    *("executor_config", "ignore_first_depends_on_past", "map_index_template", "owner"),
+    *("priority_weight", "queue", "retry_exponential_backoff", "retry_policy", "task_group"),
+    *("wait_for_downstream", "wait_for_past_depends_before_skipping", "weight_rule"),
 )
 # A mapped `@task` has no configured default for these; only its instances get one.
 _SET_ON_INSTANCES = ("execution_timeout", "email_on_failure", "email_on_retry")
@@ -108,7 +122,12 @@ class OperatorPartial:
     def expand(self, **mapped: Any) -> MappedOperator:
         _check_names(self.kind, mapped)
         # These already have a value in Airflow's partial, so they can't be expanded over either.
-        fixed = {**dict.fromkeys(TASK_FIELDS), "task_id": None, **self.inherited, **self.given}
+        fixed = {
+            **dict.fromkeys((*TASK_FIELDS, *_FILLED_IN)),
+            "task_id": None,
+            **self.inherited,
+            **self.given,
+        }
         del fixed["pool"]
         return MappedOperator(self, ExpandCall.of_arguments(mapped, fixed | self.given))
 
@@ -135,7 +154,7 @@ def _mapped_record(partial: OperatorPartial, expansion: ExpandCall, decorated: b
     return record
 
 
-def _base_attributes(kind: type[BaseOperator], record: Record) -> dict[str, Any]:
+def _base_attributes(kind: type[BaseOperator], record: Record, decorated: bool) -> dict[str, Any]:
     """The value of each of BaseOperator's arguments on a mapped task."""
     settings = record.given
     if facts := kind._leo_facts:
@@ -146,7 +165,11 @@ def _base_attributes(kind: type[BaseOperator], record: Record) -> dict[str, Any]
     for name, value in settings.items():
         if name not in base.BASE_DEFAULTS:
             continue
-        attributes[name] = base.initial(name, value)
+        # For a `@task`, Airflow builds an operator at once, just to check the arguments.
+        if decorated and name != "multiple_outputs":
+            attributes[name] = base.initial(name, value)
+        else:
+            attributes[name] = base.for_instances(name, value)
         if name in LISTS and type(value) is list:
             attributes[name] = value
     return attributes
@@ -161,7 +184,7 @@ class MappedOperator(AbstractOperator):
         airflow2_checks.check_mapped(partial.inherited | partial.given)
         kind = partial.kind
         record = _mapped_record(partial, expansion, decorated)
-        vars(self).update(_base_attributes(kind, record))
+        vars(self).update(_base_attributes(kind, record, decorated))
         vars(self).update(_leo=record, _leo_place=partial.place, operator_class=kind, params=partial.params)
         vars(self).update(task_id=partial.task_id, task_group=None, task_type=kind.__name__)
         vars(self).update(template_fields=kind.template_fields, template_ext=kind.template_ext)
@@ -187,7 +210,9 @@ class MappedOperator(AbstractOperator):
             message = f"`{name}` can't be assigned on a mapped task"
             help = "give it to `partial`, or to `override` for a `@task`"
             session.reject(AttributeError, "invalid-mapping", message, help)
-        super().__setattr__(name, base.converted(name, value))
+        if name == "task_id":
+            refuse_new_id()
+        super().__setattr__(name, base.assigned(name, value))
         if name not in base.TASK_STATE and name != "params":
             (self._leo.given if name in base.BASE_DEFAULTS else self._leo.assigned)[name] = value
             self._leo.assigned_at[name] = session.here()

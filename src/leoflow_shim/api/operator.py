@@ -24,6 +24,7 @@ from leoflow_shim.api.names import other_version
 from leoflow_shim.api.settings import pinned_defaults
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
+from leoflow_shim.api.validation import read_only, task_fields
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.core.facts import Keeping, OperatorFacts
 from leoflow_shim.core.rule_ids import RuleId
@@ -120,6 +121,10 @@ def refuse_missing(kind: type[BaseOperator], name: str) -> None:
     kind._leo_complain(
         TypeError, "missing-argument", message, f"add `{name}=...`, or put it in `default_args`"
     )
+
+
+def refuse_new_id() -> None:
+    session.stop("invalid-id", "a task's id is changed after it was built", "give it as `task_id=`")
 
 
 def refuse_unknown(kind: type[BaseOperator], name: str) -> None:
@@ -258,15 +263,18 @@ class BaseOperator(AbstractOperator):
         self._leo.built = True
 
     def __setattr__(self, name: str, value: Any) -> None:
-        converted = base.converted(name, value)
+        if read_only.refuses_assignment("task", self, name):
+            return
+        is_built = "_leo" in vars(self) and self._leo.built
+        if is_built and name == "task_id":
+            refuse_new_id()
+        converted = base.assigned(name, value) if is_built else base.converted(name, value)
         if {"is_setup": self.is_teardown, "is_teardown": self.is_setup}.get(name) and value:
             base.reject(name, f"`{self.task_id}` can't be both a setup and a teardown", "use two tasks")
         super().__setattr__(name, converted)
         record = vars(self).get("_leo")
         if record is None or not record.built or name in base.TASK_STATE or name == "params":
             return
-        if name == "task_id":
-            session.stop("invalid-id", "a task's id is changed after it was built", "give it as `task_id=`")
         argument = self._leo_argument_behind(name)
         (record.given if argument else record.assigned)[argument or name] = value
         record.snapshots.pop(argument or name, None)
@@ -314,11 +322,11 @@ class BaseOperator(AbstractOperator):
         return f"<Task({self.task_type}): {self.task_id}>"
 
     def __gt__(self, other: Any) -> BaseOperator:
-        self.add_outlets(base.as_collection(other))
+        self.add_outlets(task_fields.lineage(other, ">"))
         return self
 
     def __lt__(self, other: Any) -> BaseOperator:
-        self.add_inlets(base.as_collection(other))
+        self.add_inlets(task_fields.lineage(other, "<"))
         return self
 
     def add_inlets(self, inlets: Any) -> None:
@@ -355,6 +363,7 @@ class BaseSensorOperator(BaseOperator):
         super().__init__(**kwargs)
         for name in ("poke_interval", "timeout"):
             settings[name] = base.sensor_seconds(name, settings[name])
+        task_fields.check_argument("max_wait", settings["max_wait"])
         settings["mode"] = base.sensor_mode(settings["mode"], poke_only=self._leo_poke_only)
         if settings["soft_fail"] is True and settings["never_fail"] is True:
             base.reject("never_fail", "`soft_fail` and `never_fail` exclude each other", "keep one of them")

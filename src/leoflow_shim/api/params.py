@@ -89,6 +89,9 @@ class ParamsDict(MutableMapping[str, Any]):
             session.fail(
                 TypeError, "invalid-argument", message, "write `params={name: default}`", argument="params"
             )
+        if not all(isinstance(name, str) for name in given):
+            message = "a param's name must be text"
+            session.fail(TypeError, "invalid-argument", message, "put it in quotes", argument="params")
         self.declared: dict[str, Param] = {
             name: value if isinstance(value, Param) else Param(value) for name, value in given.items()
         }

@@ -9,20 +9,24 @@ from typing import Any
 from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
 from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api.assets import AssetAll, BaseAsset
+from leoflow_shim.api.validation import schedules, shapes
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.concrete import need, plain_text
 from leoflow_shim.symbolic.text import call_text, text_of
 from leoflow_shim.symbolic.value import RuntimeValue
 
 _PURPOSE = "the schedule"
+_NO_INTERVAL = dt.timedelta()
+_STORED_ARGUMENTS = {
+    "interval": schedules.INTERVAL,
+    "run_immediately": schedules.RUN_IMMEDIATELY,
+    "restrict_to_events": shapes.JSON,
+    "description": shapes.of_type("text", str, int, float).or_empty(),
+}
 
 
 def _reject(message: str, help: str) -> None:
     session.reject(ValueError, "invalid-schedule", message, help, argument="schedule")
-
-
-def _is_delta(value: object) -> bool:
-    return isinstance(value, dt.timedelta) or type(value).__name__ == "relativedelta"
 
 
 class Timetable:
@@ -31,6 +35,9 @@ class Timetable:
     data_intervals = False
 
     def __init__(self, **args: Any) -> None:
+        for name, shape in _STORED_ARGUMENTS.items():
+            if name in args and not _is_subclassed(self):
+                shapes.require_to_store(name, args[name], shape)
         # Only those that differ from their defaults, all of which are falsy.
         self.args = {name: value for name, value in need(args, _PURPOSE, deep=True).items() if value}
 
@@ -52,7 +59,7 @@ class ContinuousTimetable(Timetable):
 
 def _checked_cron(expression: Any) -> str:
     expression = plain_text(expression, _PURPOSE)
-    if expression not in CRON_PRESETS:
+    if not isinstance(expression, str) or expression not in CRON_PRESETS:
         from croniter import croniter
 
         if not isinstance(expression, str) or not croniter.is_valid(expression):
@@ -76,7 +83,7 @@ class CronTriggerTimetable(Timetable):
         timezone: Any = None,
         *,
         expression: Any = None,
-        interval: Any = None,
+        interval: Any = _NO_INTERVAL,
         run_immediately: Any = False,
     ) -> None:
         super().__init__(interval=interval, run_immediately=run_immediately)
@@ -100,7 +107,7 @@ class MultipleCronTriggerTimetable(Timetable):
     kind = "multi_cron"
 
     def __init__(
-        self, *crons: Any, timezone: Any, interval: Any = None, run_immediately: Any = False
+        self, *crons: Any, timezone: Any, interval: Any = _NO_INTERVAL, run_immediately: Any = False
     ) -> None:
         super().__init__(interval=interval, run_immediately=run_immediately)
         if not crons:
@@ -112,11 +119,11 @@ class MultipleCronTriggerTimetable(Timetable):
 class DeltaTriggerTimetable(Timetable):
     kind = "delta"
 
-    def __init__(self, delta: Any, *, interval: Any = None) -> None:
+    def __init__(self, delta: Any, *, interval: Any = _NO_INTERVAL) -> None:
         super().__init__(interval=interval)
         self.delta = need(delta, _PURPOSE)
         start = dt.datetime(2001, 1, 1)
-        if not _is_delta(self.delta) or start + self.delta <= start:
+        if not shapes.is_delta(self.delta) or start + self.delta <= start:
             _reject(
                 f"a schedule's interval must be positive, not {text_of(self.delta)}", "use a longer timedelta"
             )
@@ -139,8 +146,17 @@ class EventsTimetable(Timetable):
         presorted: Any = False,
         description: Any = None,
     ) -> None:
-        dates = sorted(need(list(event_dates), _PURPOSE, deep=True))
+        dates = need(list(event_dates), _PURPOSE, deep=True)
+        if shapes.require("event_dates", dates, schedules.EVENTS):
+            dates = sorted(dates)
+            if any(date.tzinfo is None for date in dates):
+                message = "an event has no time zone, so the scheduler can't compare it with the time"
+                session.warn("breaks-when-run", message, schedules.EVENTS.help)
         super().__init__(event_dates=dates, restrict_to_events=restrict_to_events, description=description)
+
+
+class SdkEventsTimetable(EventsTimetable):
+    """The class of `airflow.sdk`, which Airflow stores without a key that it needs to read it back."""
 
 
 class AssetTriggeredTimetable(Timetable):
@@ -152,11 +168,20 @@ class AssetTriggeredTimetable(Timetable):
         self.asset_condition = assets if isinstance(assets, BaseAsset) else AssetAll(*assets)
 
 
+class SdkAssetTriggeredTimetable(AssetTriggeredTimetable):
+    """The class of `airflow.sdk`, which takes no list."""
+
+    def __init__(self, assets: Any) -> None:
+        shapes.require_to_store("assets", assets, schedules.ASSET)
+        super().__init__(assets)
+
+
 class AssetOrTimeSchedule(AssetTriggeredTimetable):
     kind = "assets_or_time"
 
     def __init__(self, *, timetable: Any, assets: Any) -> None:
         super().__init__(assets)
+        shapes.require("timetable", timetable, shapes.of_type("a timetable", Timetable))
         self.timetable = timetable_for(timetable, lambda: dt.UTC)
         self.can_be_scheduled = self.timetable.can_be_scheduled
 
@@ -178,6 +203,11 @@ def timetable_for(schedule: Any, timezone: Any, *, data_intervals: bool = False)
     if isinstance(schedule, RuntimeValue) or (isinstance(schedule, Timetable) and _is_subclassed(schedule)):
         return CustomTimetable(schedule)
     if isinstance(schedule, Timetable):
+        if not shapes.require_to_store("timezone", vars(schedule).get("timezone", "UTC"), schedules.ZONE):
+            vars(schedule)["timezone"] = "UTC"
+        if isinstance(schedule, SdkEventsTimetable):
+            message = "Airflow 3.3 can't read back a DAG that has the SDK's EventsTimetable"
+            session.error("invalid-schedule", message, "import it from `airflow.timetables.events`")
         return schedule
     if schedule is None:
         return NullTimetable()
@@ -186,7 +216,7 @@ def timetable_for(schedule: Any, timezone: Any, *, data_intervals: bool = False)
     if isinstance(schedule, str):
         kind = CronDataIntervalTimetable if data_intervals else CronTriggerTimetable
         return kind(schedule, timezone=timezone())
-    if _is_delta(schedule):
+    if shapes.is_delta(schedule):
         return (DeltaDataIntervalTimetable if data_intervals else DeltaTriggerTimetable)(schedule)
     if isinstance(schedule, BaseAsset | Collection):
         return AssetTriggeredTimetable(schedule)

@@ -8,6 +8,7 @@ from typing import Any
 
 from leoflow_shim.api.catalog_operator import uncatalogued_class
 from leoflow_shim.api.refusals import check_keywords
+from leoflow_shim.api.validation.schedules import check_symbolic_call
 from leoflow_shim.api.wiring import Node
 from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
@@ -96,6 +97,7 @@ class Foreign(RuntimeValue):
             if is_class_name(name):
                 return uncatalogued_class(path)(*args, **kwargs)
         check_keywords(path, kwargs)
+        check_symbolic_call(path, args, kwargs)
         text = call_text(path, args, kwargs)
         if _GETS_CONNECTION.fullmatch(path):
             return connection(text, next(iter([*args, *kwargs.values()]), None))

@@ -78,7 +78,9 @@ _EXPORTS: dict[str, dict[str, Any]] = {
     | {"task": task, "setup": setup, "setup_task": setup, "teardown": teardown, "teardown_task": teardown}
     | {"literal": LiteralValue, "context_wrapper": ContextWrapper, "get_parsing_context": _ParsingContext}
     | {"NOTSET": NOTSET, "DagContext": _DagContext, "TaskGroupContext": _TaskGroupContext}
-    | _TIMETABLES,
+    | _TIMETABLES
+    | {"EventsTimetable": timetables.SdkEventsTimetable}
+    | {"AssetTriggeredTimetable": timetables.SdkAssetTriggeredTimetable},
     "airflow.serialization.definitions.notset": {"NOTSET": NOTSET, "ArgNotSet": ArgNotSet},
     "airflow.timetables": _TIMETABLES,
     "airflow.models.variable": {"Variable": ModelVariable},

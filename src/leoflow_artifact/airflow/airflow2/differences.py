@@ -101,6 +101,15 @@ TYPES: dict[str, dict[str, type]] = {
         "tags": list,
     },
 }
+# The fields that Airflow 2 checks as Airflow 3 does, when it loads or stores a DAG.
+SHARED_CHECKS = {
+    *("access_control", "event_dates", "interval", "label", "max_retry_delay", "max_wait", "owner"),
+    *("resources", "schema", "tags", "timetable", "timezone", "weight_rule"),
+}
+SHARED_READ_ONLY = {
+    *("downstream_list", "folder", "group_id", "is_root", "leaves", "node_id", "operator_class"),
+    *("operator_name", "output", "roots", "task_ids", "task_type", "tasks", "upstream_list"),
+}
 MAX_URI = 3000
 
 # Arguments from Airflow 1 that the table renames. Only a class with an ancestor under these paths takes them.

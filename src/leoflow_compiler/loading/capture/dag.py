@@ -24,6 +24,7 @@ from leoflow_compiler.loading.capture.intent import early_wirings, moving_start_
 from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.capture.plugin_macros import plugin_macros
 from leoflow_compiler.loading.capture.project_paths import ProjectPaths
+from leoflow_compiler.loading.capture.registrations import check_registrations
 from leoflow_compiler.loading.capture.secrets import file_secrets
 from leoflow_compiler.loading.capture.task import TaskCapture, capture_params, needs_source
 from leoflow_compiler.loading.capture.templates import NOT_FOLDERS, TemplateFolders
@@ -31,6 +32,7 @@ from leoflow_compiler.loading.capture.values import ValueCapture
 from leoflow_compiler.loading.outcome import BuiltDag, Job, TaskOrigin
 from leoflow_shim.api.dag import DAG, OPTIONS
 from leoflow_shim.api.group import DISPLAY_DEFAULTS, TaskGroup
+from leoflow_shim.api.validation.storing import check_storing
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.value import RuntimeValue
 
@@ -46,6 +48,8 @@ _RENDERING = (
 
 def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> BuiltDag:
     check_graph(dag)
+    check_storing(dag)
+    check_registrations(dag, job)
     place = dag._leo_place
     templates = TemplateFolders(job.file, dag.template_searchpath)
     if not templates.is_usable:

@@ -1,0 +1,20 @@
+"""What Airflow's DAG processor refuses once a file has run, as it serializes and stores each DAG."""
+
+from __future__ import annotations
+
+from leoflow_shim.api.base_arguments import BASE_DEFAULTS
+from leoflow_shim.api.dag import DAG
+from leoflow_shim.api.mapping import MappedOperator
+from leoflow_shim.api.validation import dag_fields, groups, task_fields
+from leoflow_shim.api.validation.param_schemas import check_schemas
+
+
+def check_storing(dag: DAG) -> None:
+    dag_fields.check_stored(dag)
+    # Airflow doesn't look into a dict that replaces the params.
+    if "params" not in dag._leo_assigned_at:
+        check_schemas(dag.params, dag._leo_place)
+    groups.check_order(dag)
+    for task in dag.tasks:
+        task_fields.check_stored(task, BASE_DEFAULTS, isinstance(task, MappedOperator))
+        check_schemas(task.params, task._leo_place)

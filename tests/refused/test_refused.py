@@ -1,0 +1,85 @@
+"""Everyday mistakes. Airflow 3.3.2 refuses each file of `airflow-refuses`, and loads `text-for-a-list`."""
+
+from pathlib import Path
+
+import pytest
+
+from compiling import compile_paths
+
+HERE = Path(__file__).parent
+REFUSED = sorted((HERE / "airflow-refuses/dags").glob("*.py"))
+TIMETABLE = """\
+from airflow.timetables.trigger import CronTriggerTimetable
+class Workdays(CronTriggerTimetable):
+    pass
+"""
+PLUGIN = """\
+from airflow.plugins_manager import AirflowPlugin
+from workdays import Workdays
+class Plugin(AirflowPlugin):
+    name = "workdays"
+    timetables = [Workdays]
+"""
+SCHEDULED = """\
+from airflow.sdk import DAG
+from workdays import Workdays
+dag = DAG("scheduled", schedule=Workdays("0 6 * * *", timezone="UTC"))
+"""
+UNKNOWN = """\
+import os
+from airflow.sdk import DAG, BaseOperator, Param, TaskGroup
+value = os.environ["VALUE"]
+with DAG("unknown", description=value, tags=[value], params={"n": Param(1, type=value)}):
+    with TaskGroup("group", tooltip=value):
+        BaseOperator(task_id="task", owner=value, weight_rule=value, resources={"cpus": value})
+"""
+
+
+def findings(*files):
+    found = {}
+    for result in compile_paths([str(file) for file in files], across_dags=False).files:
+        found[Path(result.file).stem] = result.diagnostics
+    return found
+
+
+def errors(diagnostics):
+    return [found for found in diagnostics if found.severity == "error"]
+
+
+@pytest.fixture(scope="module")
+def refused():
+    return findings(*REFUSED)
+
+
+@pytest.mark.parametrize("file", REFUSED, ids=lambda file: file.stem)
+def test_a_refused_file_gets_a_located_error(refused, file):
+    found = errors(refused[file.stem])
+    assert found
+    assert all(error.line and error.rule != "internal-error" for error in found)
+
+
+def test_text_for_a_list_or_a_function_gets_a_warning():
+    found = findings(*sorted((HERE / "text-for-a-list/dags").glob("*.py")))
+    assert [one.rule for one in found["inlets"]] == ["breaks-when-run"]
+    assert [one.rule for one in found["cb_called"]] == ["breaks-when-run"] * 2
+    assert not found["enum_args"]
+
+
+def test_a_timetable_of_the_projects_own_needs_a_plugin(tmp_path):
+    for folder in ("dags", "plugins"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "leoflow.yaml").write_text("{}\n")
+    (tmp_path / "plugins/workdays.py").write_text(TIMETABLE)
+    file = tmp_path / "dags/scheduled.py"
+    file.write_text(SCHEDULED)
+    [error] = errors(findings(file)["scheduled"])
+    assert "no plugin registers `Workdays`" in error.message
+
+    (tmp_path / "plugins/plugin.py").write_text(PLUGIN)
+    assert errors(findings(file)["scheduled"]) == []
+
+
+def test_values_that_only_a_run_knows_are_not_judged(tmp_path):
+    file = tmp_path / "unknown.py"
+    file.write_text(UNKNOWN)
+    assert errors(findings(file)["unknown"]) == []
