@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Mapping, Sized
-from pathlib import PurePath
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -32,18 +31,12 @@ def _are_links(links: object) -> bool:
     return isinstance(links, Mapping) and all(map(Shape("", _is_link).fits, links.values()))
 
 
-def _is_search_path(value: object) -> bool:
-    folder = of_type("", str, PurePath)
-    return folder.fits(value) or collection_of("", folder).fits(value)
-
-
 _RUN_TYPE = Shape("", lambda value: value in _RUN_TYPES, f"use {', '.join(_RUN_TYPES)}")
 _WHEN_SET = {
     "description": TEXT.or_none(),
     "dag_display_name": TEXT,
     "doc_md": TEXT.or_none(),
     "default_args": DICT,
-    "template_searchpath": Shape("a folder or a list of folders", _is_search_path).or_empty(),
     "access_control": of_type("a dict of permissions by role", Mapping).or_none(),
     "owner_links": Shape("a dict of links by owner", _are_links, "give each a whole URL"),
     "tags": collection_of("a list of text", of_type("", Sized, help="put each tag in quotes")).or_empty(),
