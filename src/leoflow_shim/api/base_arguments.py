@@ -16,7 +16,7 @@ from leoflow_shim.api import legacy
 from leoflow_shim.api.dates import in_utc
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.task import TriggerRule
-from leoflow_shim.api.validation import task_fields
+from leoflow_shim.api.validation import shapes, task_fields
 from leoflow_shim.core.facts import Keeping
 from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
@@ -53,13 +53,15 @@ _BASE: dict[str, tuple[Any, Any]] = {
     **dict.fromkeys(["wait_for_past_depends_before_skipping", "multiple_outputs"], (False, bool)),
     **dict.fromkeys(["max_active_tis_per_dag", "max_active_tis_per_dagrun"], (None, int)),
     **dict.fromkeys(
-        [*DOCS, "run_as_user", "map_index_template", "executor", "task_display_name", "logger_name"],
+        [*DOCS, "run_as_user", "map_index_template", "executor", "task_display_name"],
         (None, str),
     ),
     **dict.fromkeys(
         [*LISTS, "max_retry_delay", "retry_policy", "start_date", "end_date", "sla"], (None, object)
     ),
-    **dict.fromkeys(["pre_execute", "post_execute", "resources", "executor_config"], (None, object)),
+    **dict.fromkeys(
+        ["pre_execute", "post_execute", "resources", "executor_config", "logger_name"], (None, object)
+    ),
     "render_template_as_native_obj": (None, object),
 }
 BASE_DEFAULTS = {name: default for name, (default, _) in _BASE.items()}
@@ -106,7 +108,7 @@ def initial(name: str, value: Any) -> Any:
         return as_collection(value)
     if name in ("start_date", "end_date"):
         return in_utc(value, name)
-    if value is None:
+    if value is None or (name == "task_display_name" and shapes.is_empty(value)):
         return (
             {}
             if name == "executor_config"

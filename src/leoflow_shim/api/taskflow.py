@@ -19,6 +19,7 @@ from leoflow_shim.api.documents import docstring
 from leoflow_shim.api.mapping import MappedOperator, OperatorPartial
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.api.task import TriggerRule, merged_defaults
+from leoflow_shim.api.validation import shapes
 from leoflow_shim.api.xcom import ExpandCall, PlainXComArg, XComArg
 from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
@@ -96,6 +97,7 @@ class TaskDecorator:
         """The operator's arguments, apart from those of the call."""
         settings = {**self.kwargs, "python_callable": self.function}
         settings.pop("on_failure_fail_dagrun", None)
+        shapes.require("logger_name", settings.get("logger_name"), shapes.TEXT.or_none())
         settings.setdefault("multiple_outputs", self.multiple_outputs)
         if self.is_teardown:
             if "trigger_rule" in settings:

@@ -13,6 +13,7 @@ from leoflow_shim.api.validation.dag_fields import warn_of_uncallable
 from leoflow_shim.api.validation.shapes import DURATION, TEXT, Shape, of_type
 from leoflow_shim.api.wiring import Wirable
 from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.state import CONTAINERS
 
 _RESOURCES = ("cpus", "ram", "disk", "gpus")
 _HOOKS = ("pre_execute", "post_execute")
@@ -33,6 +34,11 @@ def _is_weight_rule(value: object) -> bool:
         return value in _WEIGHT_RULES or "." in value
     # So may an instance of the project's class, and an empty list isn't stored.
     return type(value).__module__ in session.module_names or value == []
+
+
+def _is_stored_as_text(value: object) -> bool:
+    """Airflow stores the text of any object for which it has no other encoding."""
+    return not isinstance(value, (*CONTAINERS, int, float, dt.datetime, dt.timedelta, BaseAsset))
 
 
 def _is_wait(value: object) -> bool:
@@ -65,8 +71,9 @@ _WHEN_BUILT = {
 _FUNCTION = Shape("a function", lambda value: not isinstance(value, Mapping | BaseAsset))
 _DATE = of_type("a datetime", dt.datetime, dt.timedelta, int, float).or_none()
 _LIST = of_type("a list", Iterable).or_empty()
+_INLETS = Shape("a list", lambda value: not isinstance(value, int | float)).or_empty()
 _WHEN_STORED = {
-    "owner": of_type("text", str, help='name several owners in one text, as in "stock, sales"').or_none(),
+    "owner": Shape("text", _is_stored_as_text, 'name several owners as in "stock, sales"').or_empty(),
     "weight_rule": Shape(f"one of {', '.join(_WEIGHT_RULES)}", _is_weight_rule).or_none(),
     "pre_execute": _FUNCTION,
     "post_execute": _FUNCTION,
@@ -74,13 +81,15 @@ _WHEN_STORED = {
     "retry_exponential_backoff": Shape("a number", _is_number).or_none(),
     "start_date": _DATE,
     "end_date": _DATE,
-    "inlets": _LIST,
+    "inlets": _INLETS,
     "outlets": _LIST,
 }
 # Airflow doesn't convert these for a mapped task.
 _WHEN_MAPPED_IS_STORED = {
+    "start_date": _DATE,
+    "end_date": _DATE,
     "resources": of_type("a dict", Mapping, dt.timedelta).or_none(),
-    "inlets": _LIST,
+    "inlets": _INLETS,
     "outlets": _LIST,
     "retry_delay": DURATION.or_none(),
     "max_retry_delay": DURATION.or_none(),
