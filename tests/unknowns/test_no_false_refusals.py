@@ -92,6 +92,7 @@ SAMPLE_NAMES = sorted(path.stem for path in SAMPLES.glob("dags/*.py"))
 def compilation(tmp_path_factory):
     root = shutil.copytree(SAMPLES, tmp_path_factory.mktemp("loads") / "project")
     bodies = EQUAL | CERTAIN | DOUBTFUL | {name: body for name, (body, _) in REFUSED.items()}
+    bodies["fixture"] = "import pytest\n@pytest.fixture\ndef made(): return DAG('made')"
     files = {f"dags/case_{name}.py": PROGRAM.format(name=name, body=body) for name, body in bodies.items()}
     write_files(root, {**files, "dags/bare/q.txt": "text"})
     return compile_paths([root], Options(no_cache=True), across_dags=False)
@@ -123,6 +124,11 @@ def test_compiles_to_what_airflow_builds(name, results, compilation, referee):
     assert verdict.outcome == "equal", verdict
     if name in KNOWN:
         assert "$runtime" not in result.artifacts[0].text
+
+
+def test_a_fixture_that_builds_a_dag_is_not_called_as_the_file_loads(results):
+    assert errors_of(results["fixture"]) == []
+    assert [artifact.dag_id for artifact in results["fixture"].artifacts] == ["fixture"]
 
 
 @pytest.mark.parametrize("name", CERTAIN)

@@ -33,6 +33,8 @@ from leoflow_shim.symbolic.value import RuntimeValue, unknown
 
 _OPERATOR_MODULE = re.compile(r"\.(operators|sensors|transfers)\.|(Operator|Sensor)(Async)?$")
 _HTTP_CALL = re.compile(r"(requests|httpx)\.(get|post|put|patch|delete|head|request)")
+# What their decorators mark is called only in a test run.
+_TEST_PACKAGES = frozenset({"pytest", "pytest_asyncio"})
 _GETS_CONNECTION = re.compile(r"airflow\..*\.(get_connection(_from_secrets)?|Connection\.get)")
 
 
@@ -142,12 +144,14 @@ def decorate(decorator: RuntimeValue, definition: Any) -> Any:
         refuse_structure(decorator._leo.text, (), {})
     state = ValueState(f"{text_of(decorator)}({text_of(definition)})", decorator._leo.sources)
     may_raise(state.text)
-    keep(state, definition)
+    may_call = decorator._leo.text.partition(".")[0] not in _TEST_PACKAGES
+    if may_call:
+        keep(state, definition)
     if isinstance(definition, type):
         # Its methods run no sooner than the class is used.
         state.carried = (definition,)
         return RuntimeValue(state)
-    if package_that_may_build(state):
+    if may_call and package_that_may_build(state):
         hand_over(state, (definition,), changes=False, trusting=True)
     decorated = _DecoratedFunction(state)
     object.__setattr__(decorated, "__wrapped__", getattr(definition, "__wrapped__", definition))

@@ -105,7 +105,7 @@ def _expression_at(code: CodeType, offset: int) -> Iterator[dis.Instruction]:
 
 def _is_stand_in(value: object) -> bool:
     if isinstance(value, FunctionType):
-        return value.__globals__.get("__name__", "").startswith("leoflow_shim")
+        return str(value.__globals__.get("__name__")).startswith("leoflow_shim")
     lineage = type(value).__mro__
     if isinstance(value, type):
         lineage += value.__mro__

@@ -39,8 +39,9 @@ class _Resources:
         if module.__file__ is None:
             from importlib.readers import MultiplexedPath
 
-            return MultiplexedPath(*module.__path__)
-        if not hasattr(module, "__path__") and library.python_version() < (3, 12):
+            return MultiplexedPath(*map(pathlib.Path, module.__path__))
+        python: Any = library.python_version()
+        if not hasattr(module, "__path__") and python < (3, 12):
             raise TypeError(f"{module.__name__!r} is not a package")
         return pathlib.Path(module.__file__).parent
 
