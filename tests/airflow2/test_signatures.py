@@ -23,7 +23,7 @@ AUTHORING_MODULES = (
     *("airflow.timetables.datasets", "airflow.timetables.simple", "airflow.utils.template"),
 )
 # Importing these takes longer than all the rest, and their catalog is read from their own source.
-SLOW_PROVIDERS = ("airflow.providers.google.", "airflow.providers.amazon.")
+SLOW_PROVIDERS = ("airflow.providers.google.", "airflow.providers.amazon.", "airflow.providers.cncf.")
 BASE_OPERATOR = "airflow.models.baseoperator.BaseOperator"
 BASE_SENSOR = "airflow.sensors.base.BaseSensorOperator"
 
@@ -67,6 +67,9 @@ def test_operators_take_the_same_keywords(targets, real):
     for dotted, signature in real.items():
         symbol, move = targets[dotted]
         if not signature["is_operator"] or symbol.path.startswith("airflow.sdk."):
+            continue
+        # Airflow builds these itself, with arguments that no DAG file gives.
+        if "._" in dotted or dotted.startswith(("airflow.decorators.", "airflow.serialization.")):
             continue
         compared += 1
         facts = catalog.operator(symbol.path)

@@ -6,6 +6,7 @@ import datetime as dt
 import functools
 import importlib
 import inspect
+import os
 import sqlite3
 import traceback
 from collections.abc import Iterable, Iterator
@@ -111,6 +112,9 @@ def _store_in_3(dags: list[Any], session: Any) -> list[str]:
     from airflow.models.dagbundle import DagBundleModel
     from airflow.serialization import serialized_objects
 
+    for dag in dags:
+        # 3.0 can't store a DAG without this, which its processor always sets.
+        dag.relative_fileloc = dag.relative_fileloc or os.path.basename(dag.fileloc)
     serializer = getattr(serialized_objects, "DagSerialization", None) or serialized_objects.SerializedDAG
     serialized = [serialized_objects.LazyDeserializedDAG(data=serializer.to_dict(dag)) for dag in dags]
     session.add(DagBundleModel(name=_BUNDLE))

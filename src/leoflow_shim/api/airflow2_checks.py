@@ -11,7 +11,6 @@ from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2 import differences
 from leoflow_artifact.airflow.context_keys import CONTEXT_KEYS
 from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
-from leoflow_shim.api.params import NOTSET
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.text import text_of
 from leoflow_shim.symbolic.value import RuntimeValue
@@ -83,6 +82,8 @@ def check_dag(given: Mapping[str, Any], has_start: bool) -> None:
 
 
 def _is_set(value: object) -> bool:
+    from leoflow_shim.api.params import NOTSET
+
     return value is not NOTSET and bool(value)
 
 

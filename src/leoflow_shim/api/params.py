@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
+from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api.keeping import deep_copy, have_same_contents
 from leoflow_shim.api.members import undefined_member
 from leoflow_shim.core.exceptions import airflow_exception
@@ -23,6 +24,7 @@ NOTSET: Any = ArgNotSet()
 
 
 class Param:
+    @airflow2_checks.signature("Param", leading=2)
     def __init__(
         self, default: Any = NOTSET, description: Any = None, source: Any = None, **schema: Any
     ) -> None:

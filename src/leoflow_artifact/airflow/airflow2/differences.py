@@ -56,6 +56,7 @@ POSITIONS = {
     "dag": _DAG_POSITIONS,
     "Asset": ("extra",),
     "CronTriggerTimetable": (),
+    "Param": ("description",),
     "TaskGroup": (
         *("prefix_group_id", "parent_group", "dag", "default_args", "tooltip", "ui_color", "ui_fgcolor"),
         "add_suffix_on_collision",
