@@ -25,6 +25,15 @@ def catalog_folder(config: Config) -> Path:
     return Path(config.root, config.catalog or DEFAULT_FOLDER)
 
 
+def catalog_files(config: Config) -> set[str]:
+    """The paths of the files that make up the project's catalog, if it has one."""
+    index = catalog_folder(config) / INDEX
+    if not index.is_file():
+        return set()
+    names = [INDEX, *package_files(json.loads(index.read_bytes()))]
+    return {os.path.normpath(index.parent / name) for name in names}
+
+
 def open_catalog(config: Config) -> Catalog:
     """The shipped catalog under the project's, if it has one. Raises UsageError if that can't be trusted."""
     folder = catalog_folder(config)
