@@ -11,6 +11,7 @@ from sources import write_files
 
 PACKAGE = b"""
 import enum
+import vendor
 from airflow.providers.standard.operators.python import PythonOperator
 from airflow.sdk import BaseHook, BaseNotifier, BaseOperator
 
@@ -55,6 +56,16 @@ class Tolerant(BaseOperator):
         if not names:
             raise ValueError("never")
 
+CODECS = {"gzip": vendor.load("gzip")}
+
+class Logged(BaseOperator):
+    def __init__(self, codec="gzip", **kwargs):
+        super().__init__(**kwargs)
+        self.codec = codec
+        self.log.info("made")
+        if self.codec not in CODECS:
+            raise ValueError("no such codec")
+
 class Nested(BaseOperator):
     def __init__(self, size=1, **kwargs):
         super().__init__(**kwargs)
@@ -80,10 +91,12 @@ class AcmeNotifier(BaseNotifier):
         super().__init__()
 """
 IMPORTS = """\
-from acme import AcmeHook, AcmeNotifier, Call, Load, Nested, OpenHook, Tolerant
+from acme import AcmeHook, AcmeNotifier, Call, Load, Logged, Nested, OpenHook, Tolerant
+from airflow.providers.amazon.aws.sensors.glacier import GlacierJobOperationSensor
 from airflow.providers.http.hooks.http import HttpHook
 from airflow.providers.postgres.hooks.postgres import PostgresHook
 from airflow.providers.slack.notifications.slack import SlackNotifier
+from airflow.providers.standard.operators.hitl import HITLOperator
 from airflow.providers.standard.operators.python import PythonOperator
 from airflow.sdk import DAG, Variable
 with DAG("d"):
@@ -119,6 +132,8 @@ def errors(tmp_path_factory):
         ("Load(task_id='t', columns=['a', 1])", "`columns`"),
         ("Load(task_id='t', default_args={'size': 0})", "`size`"),
         ("Load(task_id='t', size=0, table=Variable.get('table'))", "`size`"),
+        ("Logged(task_id='t', codec='zip')", "`codec`"),
+        ("HITLOperator(task_id='t', subject='s', options=[])", "`options`"),
         ("Nested(task_id='t', size=-1)", "`size`"),
         ("Call(task_id='t', action='text')", "`action`"),
         ("PythonOperator(task_id='t', python_callable=None)", "`python_callable`"),
@@ -135,6 +150,9 @@ def test_a_refused_argument_is_named_at_its_line(errors, call, named):
     [
         "Load(task_id='t', query='q', mode='replace', size=10, level='high', columns=['a'])",
         "Tolerant(task_id='t', size='many', names=[])",
+        "Logged(task_id='t', codec='gzip')",
+        "PythonOperator(task_id='t', python_callable=lambda: 1, templates_exts=3)",
+        "GlacierJobOperationSensor(task_id='t', vault_name='v', job_id='j', mode='other')",
         "Nested(task_id='t', size=0)",
         "Call(task_id='t', action=lambda: 1)",
         "AcmeHook(acme_conn_id='a'); OpenHook(anything=1); AcmeNotifier(text='a', anything=1)",

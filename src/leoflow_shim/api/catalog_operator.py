@@ -19,6 +19,7 @@ from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator, with_def
 from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.refusals import check_arguments
 from leoflow_shim.api.settings import setting
+from leoflow_shim.conditions.evaluation import is_plain
 from leoflow_shim.core.facts import Attribute, OperatorFacts
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
@@ -149,7 +150,19 @@ def _store_attributes(
         # Such as `template_ext`, which the class has already and an argument only overrides.
         optional = name.startswith("template_") and not any(values.get(source) for source in how.parameters)
         if not (optional and hasattr(BaseOperator, name)):
-            vars(task)[name] = base.converted(name, _stored(task, facts, name, how, values))
+            value = _stored(task, facts, name, how, values)
+            if name == "mode" and facts.sensor and name in facts.parameters:
+                value = _own_sensor_mode(value)
+            vars(task)[name] = base.converted(name, value)
+
+
+def _own_sensor_mode(mode: Any) -> Any:
+    """A sensor that stores `mode` itself skips Airflow's check, and pokes unless it is told to reschedule."""
+    if not is_plain(mode, deep=False) or mode in ("poke", "reschedule"):
+        return mode
+    message = "`mode` is not a sensor mode, so this sensor pokes"
+    session.warn("invalid-mode", message, 'use "poke" or "reschedule"', argument="mode")
+    return "poke"
 
 
 def _constructor(facts: OperatorFacts) -> Any:

@@ -78,9 +78,15 @@ def _own_params(params: ParamsDict, dag_params: ParamsDict) -> dict[str, Any]:
 
 def _template_extensions(task: Any) -> tuple[str, ...]:
     given = need(task.template_ext, "`template_ext`", deep=True) or ()
-    extensions = (given,) if isinstance(given, str) else tuple(given)
+    extensions: tuple[Any, ...] = (given,)
+    if hasattr(type(given), "__iter__") and not isinstance(given, str):
+        extensions = tuple(given)
     if not all(isinstance(extension, str) for extension in extensions):
-        session.error("invalid-argument", "a template extension must be text", 'write it as in `[".sql"]`')
+        # Airflow fails only once it has text to compare with the extensions.
+        report = session.warn
+        if any(isinstance(vars(task).get(name), str) for name in task.template_fields):
+            report = session.error
+        report("invalid-argument", "a template extension must be text", 'write it as in `[".sql"]`')
         return ()
     return extensions
 

@@ -38,6 +38,8 @@ class Namespace:
     # Names that some function rebinds, and names whose value some function changes in place.
     rebound: frozenset[str] = frozenset()
     mutated: frozenset[str] = frozenset()
+    # The keys of each dict that the module writes out once.
+    tables: dict[str, list[object]] = field(default_factory=dict)
 
     def is_volatile(self, name: str) -> bool:
         value = self.names.get(name)

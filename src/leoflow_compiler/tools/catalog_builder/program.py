@@ -32,6 +32,7 @@ from leoflow_compiler.tools.catalog_builder.objects import (
 from leoflow_compiler.tools.catalog_builder.ownership import prefixes
 from leoflow_compiler.tools.catalog_builder.syntax import (
     DEFINITIONS,
+    constant_keys,
     decorator_names,
     mutated_names,
     signature,
@@ -210,6 +211,7 @@ class Program:
             name for node in inner if isinstance(node, ast.Global) for name in node.names
         )
         scope.mutated = frozenset(mutated_names(inner))
+        scope.tables = constant_keys(body)
         # What a module holds must not depend on which look-up happened to load it.
         outer = self._depth, self._locating, self.warnings
         self._depth, self._locating = 0, set()

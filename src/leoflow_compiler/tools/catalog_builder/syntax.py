@@ -53,6 +53,29 @@ def mutated_names(nodes: Iterable[ast.AST]) -> set[str]:
     return {root.id for root in map(container_of, changed) if isinstance(root, ast.Name)}
 
 
+def constant_keys(body: list[ast.stmt]) -> dict[str, list[object]]:
+    """The keys of each dict that one top-level statement writes out, and no other mentions."""
+    tables = {}
+    for node in body:
+        match node:
+            case (
+                ast.Assign(targets=[ast.Name(id=name)], value=ast.Dict(keys=keys))
+                | ast.AnnAssign(target=ast.Name(id=name), value=ast.Dict(keys=keys))
+            ):
+                constants: list[object] = [key.value for key in keys if isinstance(key, ast.Constant)]
+                if len(constants) == len(keys) and _mentions(body, name) == 1:
+                    tables[name] = constants
+    return tables
+
+
+def _mentions(body: list[ast.stmt], name: str) -> int:
+    count = 0
+    for node in body:
+        if not isinstance(node, DEFINITIONS):
+            count += sum(isinstance(part, ast.Name) and part.id == name for part in ast.walk(node))
+    return count
+
+
 def container_of(node: ast.expr) -> ast.expr:
     while isinstance(node, ast.Subscript):
         node = node.value

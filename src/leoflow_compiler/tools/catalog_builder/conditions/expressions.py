@@ -40,7 +40,11 @@ class Expressions:
         self.trace = trace
         self.function = function
         self.owner = owner
-        self.statics = ExpressionEvaluator(trace.program, function.scope)
+        self.scope = function.scope
+        # A method's body doesn't see the names of its class.
+        while self.scope.parent and not self.scope.is_function:
+            self.scope = self.scope.parent
+        self.statics = ExpressionEvaluator(trace.program, self.scope)
         trace.frames += 1
         self.frame = trace.frames
         self.enclosing = trace.closures.get(function, self.frame)
@@ -64,7 +68,7 @@ class Expressions:
                 try:
                     return self.trace.constant(self.statics.value(node))
                 except (Unknown, Raised):
-                    return UNKNOWN
+                    return self._table(node)
             case ast.Attribute():
                 return self.attribute(self.value(node.value), node.attr)
             case ast.Call():
@@ -80,6 +84,8 @@ class Expressions:
                         self.trace.attempt("unpack", self.value(item))
             case ast.UnaryOp(op=ast.Not()):
                 return terms.negate(self.term(node.operand))
+            case ast.UnaryOp():
+                self.value(node.operand)
             case ast.BinOp():
                 return self.operate(node.op, self.value(node.left), self.value(node.right))
             case ast.Compare():
@@ -127,6 +133,18 @@ class Expressions:
             return trace.constant(trace.program.force(self.statics.attribute(owner, name)))
         except (Unknown, Raised):
             return self._class_attribute(owner, name)
+
+    def _table(self, node: ast.expr) -> Term:
+        """A module's dict whose keys are constants, though its values may be anything."""
+        scope = self.scope
+        if not isinstance(node, ast.Name) or node.id in scope.rebound | scope.mutated:
+            return UNKNOWN
+        flat: list[Term] = []
+        for key in scope.tables.get(node.id, ()):
+            flat += [terms.scalar(key), UNKNOWN]
+        if not flat:
+            return UNKNOWN
+        return terms.bounded(("dict", *flat))
 
     def _class_attribute(self, cls: object, name: str) -> Any:
         """One that is no literal, such as `tuple(SomeEnum)`."""
