@@ -33,7 +33,7 @@ SCALARS = (type(None), bool, int, float, str, bytes)
 TIMES = (datetime.timedelta, datetime.datetime, datetime.date, datetime.time)
 COLLECTIONS = (list, tuple, set, frozenset, dict)
 _ABSTRACT = (abc.Iterable, abc.Collection, abc.Sequence, abc.Mapping, abc.MutableMapping, abc.Callable)
-TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*SCALARS, *TIMES, *COLLECTIONS, *_ABSTRACT)}  # type: ignore[attr-defined]
+TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*SCALARS, *TIMES, *COLLECTIONS, *_ABSTRACT)}  # type: ignore[union-attr]
 TYPES |= {"other": Other, "FunctionType": types.FunctionType, "LambdaType": types.LambdaType}
 TYPES |= {"Container": abc.Container, "Path": pathlib.Path, "PathLike": os.PathLike}
 
@@ -71,7 +71,7 @@ METHODS = frozenset(
     ]
 )
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{one.__name__: one for one in (len, int, float, sum, any, all, min, max, abs, sorted)},  # type: ignore[attr-defined]
+    **{one.__name__: one for one in (len, int, float, sum, any, all, min, max, abs, sorted)},
     **{f"re.{one.__name__}": one for one in (re.match, re.fullmatch, re.search)},
     "enumerate": lambda items: list(enumerate(items)),
     "json.loads": json.loads,
