@@ -7,11 +7,11 @@ import pytest
 from differential.comparison import ask_airflow, compare
 
 SAMPLE = 250
-# Airflow stores any value that reaches these fields in these ways, but dag.json has a type for each.
+# Airflow stores any value that reaches these fields in these ways, but dag.json has no place for it.
 UNCHECKED_BY_AIRFLOW = re.compile(
     r"(task\.|mapped\.|partial\(\)|@task\.expand) "
     r"(dag|execution_timeout|pool|pool_slots|retries|retry_delay|task_group|task_id|trigger_rule)"
-    r"|dag\. (start|end)_date"
+    r"|dag\. (start|end)_date|TaskGroup\(\) parent_group"
 )
 
 
