@@ -13,7 +13,7 @@ FILES = {
     "dag.py": """
         import functools
         from airflow.providers.standard.operators.python import PythonOperator
-        from airflow.sdk import DAG, BaseOperator, get_current_context
+        from airflow.sdk import DAG, BaseOperator, get_current_context, task
         import lib
 
         def named(ds, ti, size=1): ti.xcom_push("a", 1)
@@ -39,6 +39,15 @@ FILES = {
             return wrapper
         @logged
         def wrapped(ds): ...
+        KEY = "ds"
+        def constant(**context): return context[KEY]
+        class Base(BaseOperator):
+            def pre_execute(self, context): self.instance = context["ti"]
+        class Derived(Base):
+            def execute(self, context): return self.instance.try_number
+        @task.run_if(lambda found: found["run_id"])
+        @task
+        def conditional(): ...
         def supplied(first, ds, task, ts): return task.upper()
         def alert(channel, context): return context["exception"]
         class Own(BaseOperator):
@@ -51,6 +60,8 @@ FILES = {
             PythonOperator(
                 task_id="supplied", python_callable=supplied, op_args=[1], op_kwargs={"ds": 1, "task": "a"}
             )
+            PythonOperator(task_id="constant", python_callable=constant)
+            Derived(task_id="derived") >> conditional()
             Own(task_id="own", on_failure_callback=[functools.partial(alert, "ops")])
     """,
     "lib.py": """
@@ -91,6 +102,9 @@ def built(tmp_path_factory):
         ("nested", "ds ts", ""),
         ("written", "run_id", ""),
         ("wrapped", "ds", ""),
+        ("constant", "ds", ""),
+        ("derived", "ti", "task.instance ti.try_number"),
+        ("conditional", "run_id", ""),
         ("supplied", "ts", ""),
         ("own", "exception params", "params.size task.load task.xcom_push"),
     ],

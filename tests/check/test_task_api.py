@@ -32,8 +32,8 @@ for name, methods in json.loads(sys.argv[1]).items():
         keywords[name][method] = " ".join(one for one in parameters if one != "self")
 print(json.dumps({"members": members, "keywords": keywords}))
 """
-# Airflow 2 sets these on an instance, so its classes don't show them.
-ON_INSTANCES = {"ti": {"raw", "test_mode"}, "dag_run": {"dag"}}
+# Airflow 2 sets these only on an instance that is in use.
+ON_INSTANCES = {"ti": {"raw", "test_mode"}, "dag_run": {"dag"}, "dag": {"task_count"}}
 
 
 def described(python, env, imports, keywords):

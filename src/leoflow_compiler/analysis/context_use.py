@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from leoflow_artifact.model import Task
-from leoflow_artifact.values import tag_of
+from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.analysis.callees import Callee, Callees, bind, short_name, signature_of, takes_self
 from leoflow_compiler.analysis.function_use import (
     Arguments,
@@ -111,7 +111,7 @@ def supplied_by(task: Task) -> Supplied:
         may_be_more = True
     elif mapping and task.decorator:
         names.update(mapping.over)
-    positional = given.get("op_args") or []
+    positional: Json = given.get("op_args") or []
     if tag_of(positional) == "$tuple":
         positional = positional["$tuple"]
     is_mapped = mapping is not None and mapping.kind == "expand" and "op_args" in mapping.over
@@ -119,7 +119,7 @@ def supplied_by(task: Task) -> Supplied:
     return Supplied(count, frozenset(names), may_be_more)
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=2048)
 def _use_of(reach: Reach, links_id: int, supplied: Supplied, everywhere: bool = True) -> ContextUse:
     """Reaches compare equal whatever their links, so the links' identity is a part of the key."""
     return _Follower(reach, supplied).follow(everywhere)
@@ -133,8 +133,8 @@ class _Follower:
         self._pending: list[tuple[Piece, Bound]] = []
         self._uses: dict[tuple[Piece, Bound], FunctionUse] = {}
         self._parameters: list[KeyRead] = []
-        # What each class keeps in attributes of `self`.
-        self._stored: dict[Piece, dict[str, Held]] = defaultdict(dict)
+        # What each class keeps in attributes of `self`; under None, what the operator's classes do.
+        self._stored: dict[Piece | None, dict[str, Held]] = defaultdict(dict)
 
     def follow(self, everywhere: bool) -> ContextUse:
         for entry in self._reach.entries:
@@ -194,17 +194,18 @@ class _Follower:
 
     def _read(self, piece: Piece, bound: Bound) -> None:
         owner = piece.owner
-        if owner:
-            bound |= frozenset(self._stored[owner].items())
+        family = {owner} if owner not in self._operators else self._operators
+        stored = self._stored[None if owner in self._operators else owner] if owner else {}
+        bound |= frozenset(stored.items())
         if (piece, bound) in self._uses:
             return
         use = self._uses[piece, bound] = function_use(piece, bound)
         for call, arguments in use.calls:
             for callee in self._callees.of(call, piece):
                 self._call(callee, arguments)
-        if owner and use.stored.keys() - self._stored[owner].keys():
-            self._stored[owner] = use.stored | self._stored[owner]
-            self._pending += [read for read in self._uses if read[0].owner == owner]
+        if owner and use.stored.keys() - stored.keys():
+            stored.update(use.stored | stored)
+            self._pending += [read for read in self._uses if read[0].owner in family]
 
     def _result(self) -> ContextUse:
         own = set(self._supplied.names)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from leoflow_artifact.model import Task
+from leoflow_compiler.analysis.pulls import pulls_of
 from leoflow_compiler.analysis.task_order import upstream_first
 from leoflow_compiler.loading.code.pieces import Piece
 
@@ -20,7 +22,7 @@ _HANDLERS = frozenset({"one_failed", "all_failed"})
 # out: they say in so many words that some failures don't matter.
 _ABSORBING = _HANDLERS | {"all_done", "all_done_setup_success", "always", "none_skipped", "all_skipped"}
 _FAILING_COMMAND = re.compile(r"\bexit +[1-9$]|(^|[;&|]) *false\b", re.MULTILINE)
-_ASKS_FOR_STATES = re.compile(r"state|get_task_instances?$|get_ti_count|xcom_pull")
+_ASKS_FOR_STATES = re.compile(r"(^|_)states?$|get_task_instances?$|get_ti_count|xcom_pull")
 
 
 class HiddenFailure(NamedTuple):
@@ -62,6 +64,7 @@ def _counts(task: Task) -> bool:
 def _seen_by_the_run(built: BuiltDag, tasks: list[Task]) -> set[str]:
     """The tasks whose failure may fail the run."""
     dag = built.dag
+    results_read = _results_read(built)
     seen: set[str] = set()
     # Those above a task that looks at how others ended, and fails on purpose.
     watched: set[str] = set()
@@ -72,9 +75,20 @@ def _seen_by_the_run(built: BuiltDag, tasks: list[Task]) -> set[str]:
         for child in children:
             if child.task_id in watched or (child.task_id in seen and _fails_on_purpose(built, child)):
                 watched.add(task.task_id)
-            if task.task_id in watched or (child.task_id in seen and child.trigger_rule not in _ABSORBING):
+            # A task that needs the result of one that failed is likely to fail too.
+            passes_on = child.trigger_rule not in _ABSORBING or (child.task_id, task.task_id) in results_read
+            if task.task_id in watched or (child.task_id in seen and passes_on):
                 seen.add(task.task_id)
     return seen
+
+
+def _results_read(built: BuiltDag) -> set[tuple[str, str]]:
+    """Pairs of a task and one whose result it takes."""
+    pairs = {(pull.reader.task_id, pull.task_id) for pull in pulls_of(built)}
+    for task in built.dag.tasks:
+        for sources in task.xcom_input.values():
+            pairs.update((task.task_id, source) for source in sources)
+    return pairs
 
 
 def _fails_on_purpose(built: BuiltDag, task: Task) -> bool:
@@ -84,11 +98,21 @@ def _fails_on_purpose(built: BuiltDag, task: Task) -> bool:
         return is_handler and bool(_FAILING_COMMAND.search(str(task.args.get("bash_command"))))
     raises = asks = False
     for piece in origin.code.pieces:
-        for node in piece.walk():
-            raises |= _is_failure(node, piece)
-            asks |= isinstance(node, ast.Attribute) and bool(_ASKS_FOR_STATES.search(node.attr))
-    takes_results = bool(task.xcom_input) and task.trigger_rule in _ABSORBING
-    return raises and (is_handler or asks or takes_results)
+        raises |= _may_fail(piece)
+        asks |= _asks_for_states(piece)
+    return raises and (is_handler or asks)
+
+
+@functools.lru_cache(maxsize=4096)
+def _may_fail(piece: Piece) -> bool:
+    return any(_is_failure(node, piece) for node in piece.walk())
+
+
+@functools.lru_cache(maxsize=4096)
+def _asks_for_states(piece: Piece) -> bool:
+    return any(
+        isinstance(node, ast.Attribute) and _ASKS_FOR_STATES.search(node.attr) for node in piece.walk()
+    )
 
 
 def _is_failure(node: ast.AST, piece: Piece) -> bool:

@@ -24,7 +24,7 @@ class KeyRead(NamedTuple):
     key: str
     how: Literal["parameter", "item", "get", "format"]
     piece: Piece
-    # The parameter, or the string that holds the key.
+    # The parameter, or the string or constant that holds the key.
     node: ast.AST
     # It gives a default if the key is missing, and doesn't raise.
     optional: bool = False
@@ -141,7 +141,7 @@ class _Reader:
 
     def _note_lookup(self, node: ast.Call | ast.Subscript) -> None:
         lookup = lookup_in(node)
-        if lookup is None or (key := text_of(lookup[1])) is None:
+        if lookup is None or (key := self._values.text(lookup[1])) is None:
             return
         owner = self._values.of(lookup[0])
         how: Literal["item", "get"] = "item"

@@ -68,9 +68,18 @@ class HeldValues:
             self._known[node] = self._evaluate(node)
         return self._known[node]
 
+    def text(self, node: ast.AST) -> str | None:
+        """Of a string, or of a name that is only ever given one."""
+        scope = self._outline.scope_of[node].holder_of(node.id) if isinstance(node, ast.Name) else None
+        if isinstance(node, ast.Name) and scope is self._outline.top:
+            match scope.targets.get(node.id):
+                case [target]:
+                    return text_of(self._value_given_to(target))
+        return text_of(node)
+
     def _evaluate(self, node: ast.AST) -> Held | None:
         if lookup := lookup_in(node):
-            owner, key = self.of(lookup[0]), text_of(lookup[1])
+            owner, key = self.of(lookup[0]), self.text(lookup[1])
             if owner == CONTEXT and key is not None:
                 return value_under(key)
         match node:

@@ -131,13 +131,13 @@ def dropped_members(built: BuiltDag, catalog: Catalog) -> list[Leftover]:
             if owner and _is_dropped(owner, attribute) and not name.guarded:
                 found.append(_member(owner, attribute, name.span, name.piece, name.node))
     for template, text, lookup in _lookups(built):
-        owner, *path = (value_under(lookup.path[0]).name, *lookup.path[1:])
-        while path and (owner, path[0]) in _LEADS_TO:
-            owner, *path = path
-        if not path or lookup.optional or lookup.path in lookup.setting.conditions:
+        owner, names = value_under(lookup.path[0]).name, lookup.path[1:]
+        while names and (owner, names[0]) in _LEADS_TO:
+            owner, names = names[0], names[1:]
+        if not names or lookup.optional or lookup.path in lookup.setting.conditions:
             continue
-        if owner in ("ti", "dag_run", "dag") and _is_dropped(owner, path[0]):
-            found.append(_member(owner, path[0], template.span)._replace(text=text, line=lookup.line))
+        if owner in ("ti", "dag_run", "dag") and _is_dropped(owner, names[0]):
+            found.append(_member(owner, names[0], template.span)._replace(text=text, line=lookup.line))
     return list(dict.fromkeys(found))
 
 

@@ -38,11 +38,13 @@ def untargeted_pulls(built: BuiltDag) -> list[Leftover]:
     readers: dict[Leftover, list[_Reader]] = defaultdict(list)
     for place, reader in (*_in_code(built), *_in_templates(built)):
         readers[place].append(reader)
-    found = []
+    if not readers:
+        return []
+    found, pushing = [], _Sources(built)
     for place, group in readers.items():
         if any(_may_read_its_own(built, reader, place) for reader in group):
             continue
-        sources = {_only_source(built, reader) for reader in group}
+        sources = {pushing.only_one_for(reader) for reader in group}
         source = sources.pop() if len(sources) == 1 else None
         help = f'add `task_ids="{source}"`' if source else "add `task_ids=`, with the task that pushes it"
         found.append(place._replace(help=help, source_task=source))
@@ -106,19 +108,23 @@ def _comes_after(push: Push, pull: Leftover) -> bool:
     return False
 
 
-def _only_source(built: BuiltDag, reader: _Reader) -> str | None:
-    """The task upstream that pushes the key, if the code shows that no other does."""
-    if reader.task is None or reader.key in (None, _RESULT):
-        return None
-    sources = []
-    for task_id, origin in built.tasks.items():
-        keys = {push.key for push in pushes_in(origin.code)}
-        if task_id == reader.task.task_id:
-            continue
-        if None in keys:
+class _Sources:
+    """Which tasks push which keys."""
+
+    def __init__(self, built: BuiltDag) -> None:
+        self._ancestry = Ancestry(built.dag)
+        self._pushers: dict[str | None, set[str]] = defaultdict(set)
+        for task_id, origin in built.tasks.items():
+            for push in pushes_in(origin.code):
+                self._pushers[push.key].add(task_id)
+
+    def only_one_for(self, reader: _Reader) -> str | None:
+        """The task upstream that pushes the key, if the code shows that no other does."""
+        if reader.task is None or reader.key in (None, _RESULT):
             return None
-        if reader.key in keys:
-            sources.append(task_id)
-    if len(sources) == 1 and Ancestry(built.dag).is_upstream(sources[0], reader.task.task_id):
-        return sources[0]
-    return None
+        own = {reader.task.task_id}
+        pushers = self._pushers[reader.key] - own
+        if len(pushers) != 1 or self._pushers[None] - own:
+            return None
+        (source,) = pushers
+        return source if self._ancestry.is_upstream(source, reader.task.task_id) else None

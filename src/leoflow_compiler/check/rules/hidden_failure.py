@@ -60,7 +60,8 @@ RULE = Rule(
         rule such as `all_done` or `one_failed` on the only way there stops the failure.
 
         Make a clean-up task a teardown, which the run's state leaves out. Otherwise add a last task with the
-        default rule, downstream of the work. A task that watches the others and fails on purpose counts too.
+        default rule, downstream of the work. A task that watches the others and fails on purpose counts too,
+        and so does one that needs the failed task's result.
     """,
     valid=[
         _wired("load >> after.as_teardown()", "all_success"),
@@ -68,6 +69,7 @@ RULE = Rule(
         _wired("load >> after", "one_failed", "exit 1"),
         _wired("load >> after", "none_failed"),
         _wired('EmptyOperator(task_id="start") >> after'),
+        _wired("load >> after", command="mail {{ ti.xcom_pull('load') }}"),
         _CHECKED,
     ],
     invalid=[

@@ -112,7 +112,7 @@ class Tracer:
         if source is None:
             if not function.__globals__.get("__name__", "").startswith("leoflow_"):
                 step.leads_to += self._of_values(enclosed.values())
-            if function.__builtins__ is session.builtins:
+            if function.__builtins__ is session.builtins:  # type: ignore[attr-defined]
                 # It was made from text, which its module put together.
                 step.leads_to += self._of_values([sys.modules.get(function.__module__)])
             return
