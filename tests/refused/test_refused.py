@@ -1,5 +1,6 @@
 """Everyday mistakes. Airflow 3.3.2 refuses each file of `airflow-refuses`, and loads `text-for-a-list`."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,11 @@ def test_values_that_only_a_run_knows_are_not_judged(tmp_path):
     file = tmp_path / "unknown.py"
     file.write_text(UNKNOWN)
     assert errors(findings(file)["unknown"]) == []
+
+
+def test_members_of_an_enum_of_text_are_equal_under_verify(leoflow, tmp_path, airflow_python, airflow_env):
+    shutil.copy(HERE / "text-for-a-list/dags/enum_args.py", tmp_path)
+    result = leoflow(
+        "verify", "enum_args.py", "--python", airflow_python, "--format", "json", env=airflow_env
+    )
+    assert [file["outcome"] for file in result.json["files"]] == ["equal"]

@@ -150,7 +150,7 @@ class _Comparison:
             "retries": real.retries or 0,
             "retry_delay_seconds": 300 if real.retry_delay is None else seconds_of(real.retry_delay),
             "execution_timeout_seconds": None if timeout is None else seconds_of(timeout),
-            "pool": real.pool or "default_pool",
+            "pool": getattr(real.pool, "value", real.pool) or "default_pool",
             "pool_slots": real.pool_slots,
             "setup": bool(real.is_setup),
             "teardown": bool(real.is_teardown),
