@@ -24,6 +24,9 @@ class Outcome(NamedTuple):
             return "crashed"
         if self.airflow:
             return "caught" if self.leoflow else "missed"
+        # In these suites Airflow only loads the file, so it gives no verdict on storing.
+        if self.case.suite in ("standard", "providers") and "Airflow can't store" in (self.leoflow or ""):
+            return "not compared"
         return "wrongly refused" if self.leoflow else "taken"
 
     def __str__(self):
