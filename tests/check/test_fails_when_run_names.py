@@ -209,8 +209,11 @@ CASES = {
         @task
         def shifted(data_interval_start=None, data_interval_end=None):
             return data_interval_start - timedelta(days=1), data_interval_end
+        @task
+        def logged(**context):
+            print(f"{context['data_interval_start']} to {context['data_interval_end']}")
         with DAG("interval_in_code", schedule="@daily"):
-            window(), shifted()
+            window(), shifted(), logged()
         with DAG("long", schedule=CronTriggerTimetable("@daily", timezone="UTC", interval=timedelta(days=1))):
             BashOperator(task_id="a", bash_command="{{ data_interval_start }} {{ data_interval_end }}")
     """,

@@ -15,6 +15,7 @@ from leoflow_compiler.analysis.task_templates import context_lookups
 from leoflow_compiler.core.diagnostics import Note, Span
 from leoflow_compiler.loading.code.pieces import Piece, Reach
 from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.loading.parse.facts import last_name
 
 # A run with no logical date has these as None, and the context lacks all of `DATED_KEYS`.
 _RUN_DATES = frozenset({"logical_date", "data_interval_start", "data_interval_end"})
@@ -25,6 +26,7 @@ DATED_KEYS = (
 )
 _KIND_OF_RUN = frozenset({"run_type", "run_id", "triggering_asset_events"})
 _MOVING_METHODS = frozenset({"add", "subtract", "start_of", "end_of", "replace", "set", "previous", "next"})
+_LOGGING = ("print", "debug", "info", "warning", "error")
 _MOVING_FUNCTIONS = ("ds_add", "macros.ds_add")
 _AS_LOWER_BOUND = re.compile(
     r"""(>=?|between|start\w*|from|since)[\s='"(:]*\{\{-?\s*(ds|ts|logical_date)""", re.IGNORECASE
@@ -44,6 +46,7 @@ class DateRead(NamedTuple):
     notes: tuple[Note, ...] = ()
     # A template's words show it to be the start of a period.
     is_lower_bound: bool = False
+    only_logged: bool = False
 
 
 def dates_read_by(built: BuiltDag, task: Task, root: str) -> Iterator[DateRead]:
@@ -73,11 +76,13 @@ def dates_in_code(use: ContextUse, reach: Reach) -> Iterator[DateRead]:
         guarded = read.guarded or _asks_kind_of_run(read.piece, read.node)
         if read.optional:
             guarded = guarded or _has_default(read) or _allows_none(places, read.piece, reach)
-        yield DateRead(read.key, read.span, read.optional, guarded, not places or _moves(places, read.piece))
+        moved, only_logged = _moves(places, read.piece), _only_logs(places, read.piece)
+        yield DateRead(read.key, read.span, read.optional, guarded, moved, only_logged=only_logged)
     for member in use.members_of("dag_run"):
         if member.name in _RUN_DATES and (places := _places(member.node, member.piece)):
             guarded = _asks_kind_of_run(member.piece, None) or _allows_none(places, member.piece, reach)
-            yield DateRead(member.name, member.span, True, guarded, _moves(places, member.piece))
+            moved, only_logged = _moves(places, member.piece), _only_logs(places, member.piece)
+            yield DateRead(member.name, member.span, True, guarded, moved, only_logged=only_logged)
 
 
 def _tells_runs_apart(condition: Path) -> bool:
@@ -170,6 +175,14 @@ def _allows_none(places: list[ast.AST], piece: Piece, reach: Reach) -> bool:
         if _is_tested(place, piece) or isinstance(parent, ast.BoolOp):
             return True
     return False
+
+
+def _only_logs(places: list[ast.AST], piece: Piece) -> bool:
+    for place in places:
+        around = piece.source.outline.ancestors(place)
+        if not any(isinstance(node, ast.Call) and last_name(node.func) in _LOGGING for node, _ in around):
+            return False
+    return True
 
 
 def _moves(places: list[ast.AST], piece: Piece) -> bool:

@@ -22,7 +22,7 @@ def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagno
     if not _has_empty_intervals(schedule):
         return
     for task in built.dag.tasks:
-        reads = list(dates_read_by(built, task, context.config.root))
+        reads = [read for read in dates_read_by(built, task, context.config.root) if not read.only_logged]
         ends = [read for read in reads if read.key == "data_interval_end"]
         starts = [read for read in reads if _is_start(read)]
         if not starts or not ends or any(read.moved for read in (*starts, *ends)):
@@ -67,7 +67,7 @@ RULE = Rule(
 
         Use `CronDataIntervalTimetable` or `DeltaDataIntervalTimetable`. If your deployment sets
         `scheduler.create_cron_data_intervals`, pin it under `compile.config` in leoflow.yaml. A task that
-        shifts one of the ends isn't reported.
+        shifts one of the ends, or a function that only logs them, isn't reported.
     """,
     valid=[_scheduled('CronDataIntervalTimetable("@daily", timezone="UTC")')],
     invalid=[_scheduled('"@daily"')],
