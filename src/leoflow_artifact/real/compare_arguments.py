@@ -107,6 +107,8 @@ class RealArguments:
         held, given = self._held, self._given
         if self._mapped:
             names = held.keys() - {*_partial_defaults(), *_DATES}
+            # Airflow 3.0 fills in an empty list for each callback.
+            names -= {name for name in LISTS if held.get(name) == []}
             if is_airflow_2():
                 # Its `partial` fills in empty values for the rest of its parameters.
                 filled = inspect.signature(operator_module().partial).parameters
