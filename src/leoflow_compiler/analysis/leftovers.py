@@ -59,6 +59,10 @@ class Leftover(NamedTuple):
         notes: list[Note] = self.text.notes(self.line, root) if self.text else []
         # A subject is kept only if the message or the cause names it.
         cause = self.message if self.subject.name in self.message else f"`{self.subject.name}` in a task"
+        subjects = [self.subject]
+        if self.source_task:
+            cause = f"`xcom_pull` of what `{self.source_task}` pushes"
+            subjects.append(Subject("pushing-task", self.source_task))
         return Diagnostic(
             DeclaredRuleId(rule),
             "warning",
@@ -67,7 +71,7 @@ class Leftover(NamedTuple):
             self.span,
             tuple(notes),
             cause=cause,
-            subjects=(self.subject,),
+            subjects=tuple(subjects),
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -25,16 +26,25 @@ from leoflow_compiler.tools.report.terminal import harmless
 @paths_argument
 @click.option("--diff", is_flag=True, help="Print the changes as a unified diff, and write nothing.")
 @click.option("--check", is_flag=True, help="Write nothing, and fail if anything would change.")
+@click.option(
+    "--keep-defaults/--no-keep-defaults",
+    default=None,
+    help="Write out Airflow 2's schedule, catchup and data intervals. On under `airflow_version: 2`.",
+)
 @compile_options
-def command(paths: tuple[str, ...], diff: bool, check: bool, options: Options) -> int:
+def command(
+    paths: tuple[str, ...], diff: bool, check: bool, keep_defaults: bool | None, options: Options
+) -> int:
     """Rewrite Airflow 2 spellings as those of Airflow 3, and list what is left to do by hand.
 
     Each PATH is a DAG file or a folder; the default is the current folder. The project's modules that these
-    load are rewritten too. A change is made only if it is right on every path, and every artifact stays
-    the same.
+    load are rewritten too. A change is made only if it is right on every path, and every DAG is
+    built as before.
     """
+    # The trees of a whole project stay in use to the end, so collections would find nothing.
+    gc.set_threshold(500_000)
     with Reporter("text", False, sys.stderr).showing_refusals():
-        rewrites, left, leaves_airflow_2 = fix_paths(paths or ["."], options)
+        rewrites, left, leaves_airflow_2 = fix_paths(paths or ["."], options, keep_defaults)
     writes = not (diff or check)
     if writes and (stale := [rewrite for rewrite in rewrites if not files.is_current(rewrite)]):
         say(f"error: {shown(stale[0].path)} changed in the meantime, so nothing was written; run this again")
@@ -59,7 +69,8 @@ def _show_diff(rewrite: Rewrite) -> None:
     patch = files.unified_diff(rewrite)
     sys.stdout.buffer.write(patch.text)
     if not patch.applies:
-        say(f"The diff of {shown(rewrite.path)} spells out control characters, so `patch` can't apply it.")
+        name = shown(rewrite.path)
+        say(f"The diff of {name} masks a secret or spells out control characters, so `patch` can't apply it.")
 
 
 def _list(left: list[Diagnostic], unwritten: dict[str, Rewrite], to_stderr: bool) -> None:

@@ -39,6 +39,7 @@ def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Jo
         pins=pins_of(config),
         declared_modules=declared_modules,
         airflow_version=config.airflow_version,
+        is_migrating=config.is_migrating,
         timeout_seconds=config.limits.get("seconds", Job.timeout_seconds),
         memory_mb=int(config.limits.get("memory_mb", Job.memory_mb)),
         overlay={path: text.encode("latin-1") for path, text in config.overlay.items()},

@@ -40,6 +40,7 @@ class Job:
     search_path: tuple[str, ...] = ()
     project_catalog: str | None = None
     airflow_version: int = 3
+    is_migrating: bool = False
     # By provider, for a file that is judged by Airflow 2's rules.
     airflow2_releases: Mapping[str, Release] | None = None
     # By package, where the project pins another version than the catalog holds: words that say so.

@@ -11,6 +11,7 @@ from typing import Any
 
 from leoflow_artifact.airflow.settings import DAG_SETTINGS, DATA_INTERVALS
 from leoflow_shim.api import airflow2_checks, legacy
+from leoflow_shim.api.changed_defaults import warn_of_changed_defaults
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dates import as_pendulum, in_utc, parse
 from leoflow_shim.api.documents import docstring, documentation
@@ -139,6 +140,8 @@ class DAG:
         self.task_group = TaskGroup(None, parent_group=None, dag=self)
         self._validate()
         self._leo_built = True
+        if session.is_migrating and session.airflow_version != 2:
+            warn_of_changed_defaults(self, given)
 
     @staticmethod
     def _takes_argument(name: str, value: Any) -> bool:

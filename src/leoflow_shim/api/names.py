@@ -96,6 +96,8 @@ def explain_unknown(dotted: str) -> tuple[RuleId, str, str]:
         return rule, f"Airflow 3 has no {last}", "remove it, or set `airflow_version: 2` in leoflow.yaml"
     if last in table.GONE and not session.airflow2_rules:
         return rule, f"Airflow 3 has no {last}", f"use {table.GONE[last]}"
+    if successors := _replacements(dotted):
+        return rule, f"Airflow 3 has no `{dotted}`", f"use {' or '.join(successors)}"
     module, _, name = dotted.rpartition(".")
     while module and target_of(module) is None:
         module, _, name = module.rpartition(".")
@@ -105,6 +107,15 @@ def explain_unknown(dotted: str) -> tuple[RuleId, str, str]:
         f"`{module}` has no `{name}`",
         _elsewhere(dotted) or did_you_mean(name, known, "check its spelling", 3, in_code=True),
     )
+
+
+def _replacements(dotted: str) -> list[str]:
+    """For a name, or for all that a module held."""
+    if session.airflow2_rules:
+        return []
+    if dotted in table.REPLACED:
+        return [table.REPLACED[dotted]]
+    return [new for old, new in table.REPLACED.items() if old.rpartition(".")[0] == dotted]
 
 
 def _airflow2_import(symbol: Symbol) -> str | None:

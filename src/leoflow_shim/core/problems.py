@@ -26,9 +26,13 @@ SourceKind = Literal[
 ]
 # What a project may have to declare or map in leoflow.yaml.
 NeedKind = Literal["package", "provider", "feature", "outside-path", "needed-module"]
-SpellingKind = Literal["old-name", "old-module", "old-argument", "ignored-argument", "old-trigger-rule"]
+SpellingKind = Literal[
+    "old-name", "old-module", "old-argument", "old-default", "ignored-argument", "old-trigger-rule"
+]
 # What a task's code or template takes from Airflow 2.
-LeftoverKind = Literal["old-context-key", "old-attribute", "old-variable", "database", "untargeted-pull"]
+LeftoverKind = Literal[
+    "old-context-key", "old-attribute", "old-variable", "database", "untargeted-pull", "pushing-task"
+]
 SubjectKind = SourceKind | NeedKind | SpellingKind | LeftoverKind | Literal["unknown-keyword"]
 
 _FIX_HINT = "; `leoflow fix` rewrites it"

@@ -72,6 +72,8 @@ class Session:
     # Classes behind the `@task` variants in use.
     decorator_uses: list[tuple[str, Place]] = field(default_factory=list)
     airflow_version: int = 3
+    # `leoflow fix` is asking.
+    is_migrating: bool = False
     # What Airflow 2 refuses is an error. `fix` compiles with that version's defaults alone.
     airflow2_rules: bool = False
     # Modules that the project's declared packages provide.

@@ -60,7 +60,7 @@ def test_a_link_stays_a_link(project, leoflow):
 def test_silenced_warnings_are_no_obstacle(project, leoflow, config):
     more = "    DummyOperator(task_id='late', sla=datetime.resolution)\n"
     root = project({"dag.py": OLD + more, "leoflow.yaml": config})
-    finished = leoflow("fix")
+    finished = leoflow("fix", "--no-keep-defaults")
     assert (root / "dag.py").read_text() == NEW + more.replace("Dummy", "Empty")
     assert "Airflow 3 ignores `sla`" in finished.stdout
     assert ("needs Airflow 3" in finished.stderr) == ("airflow_version" in config)
@@ -150,3 +150,20 @@ def test_what_only_fix_reports_can_be_ignored(project, leoflow, config, comment,
     finished = leoflow("fix")
     assert finished.status == 0
     assert ("changed-default" in finished.stdout + finished.stderr) == reported
+
+
+def test_the_diff_masks_a_secret(project, leoflow):
+    near = OLD.replace("\nwith", 'password = "made-up-S3cret-value"\nwith')
+    project(
+        {"near.py": near, "on.py": OLD.replace('"start"', '"start", params={"token": "made-up-T0ken-value"}')}
+    )
+    finished = leoflow("fix", "--diff")
+    assert "made-up" not in finished.stdout + finished.stderr
+    assert '+    EmptyOperator(task_id="start", params={"token": "*****' in finished.stdout
+    assert "on.py masks a secret" in finished.stderr
+    assert "near.py masks" not in finished.stderr
+
+
+def test_a_name_that_takes_more_than_an_import_has_its_successor_named(project, leoflow):
+    project({"dag.py": "from airflow import DAG\nfrom airflow.kubernetes.volume import Volume\n"})
+    assert "kubernetes.client.V1Volume" in leoflow("fix").stdout

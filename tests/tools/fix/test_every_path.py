@@ -287,21 +287,20 @@ def test_what_breaks_in_a_body_is_listed(project, leoflow):
         def pool(concurrency, schedule_interval=None, provide_context=False):
             return concurrency
         def go(settings, hook, **context):
-            print(context["dag"].schedule_interval, context["dag"].concurrency)
+            print(context["dag"].schedule_interval)
             print(settings.concurrency, hook.postgres_conn_id)
             inner = PostgresOperator(task_id="inner", sql="x", runtime_parameters={})
             print(inner.postgres_conn_id, "{{ task.postgres_conn_id }}")
             if context["task"].task_type == "DummyOperator":
                 return pool(concurrency=4, provide_context=True), dict(trigger_rule="dummy")
         with DAG("a", schedule_interval=None, concurrency=2):
-            DummyOperator(task_id="d")
+            DummyOperator(task_id="d", pre_execute=lambda context: go(None, None, **context))
     """
     root = project({"dag.py": body})
     listed = [line for line in leoflow("fix").stdout.splitlines() if line.startswith("dag.py:")]
     expected = [
         (3, "PostgresOperator"),
-        (7, "attribute `schedule_interval`"),
-        (7, "attribute `concurrency`"),
+        (7, "has no `schedule_interval`"),
         (9, "argument `runtime_parameters`"),
         (10, "attribute `postgres_conn_id`"),
         (10, "attribute `postgres_conn_id`"),

@@ -11,6 +11,7 @@ EMPTY = "from airflow.providers.standard.operators.empty import EmptyOperator"
 SQL = "from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator"
 DUMMY = "from airflow.operators.dummy import DummyOperator"
 POSTGRES = "from airflow.providers.postgres.operators.postgres import PostgresOperator"
+POD = "from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator"
 HEAD = 'from airflow import DAG\ndag = DAG("d", schedule=None)\n'
 
 # In each, a line that starts with - is only in the old text, and one with + only in the new.
@@ -156,6 +157,71 @@ CASES = {
         +e = DAG("e", start_date=pendulum.today("UTC").add(days=-(1 + 1)).set(hour=3))
         -f = DAG("f", start_date=airflow.utils.dates.days_ago(n=0))
         +f = DAG("f", start_date=pendulum.today("UTC").add(days=0))
+    """,
+    "pod resources": f"""
+        {POD}
+        +from kubernetes.client import V1ResourceRequirements
+        SMALL = {{"limit_gpu": 1, "request_cpu": None}}
+        KubernetesPodOperator(
+            task_id="a", dag=dag,
+        -    resources={{"request_ephemeral_storage": "5G", "limit_cpu": "1", "request_cpu": "1"}},
+        +    container_resources=V1ResourceRequirements(
+        +        requests={{"ephemeral-storage": "5G", "cpu": "1"}},
+        +        limits={{"cpu": "1"}},
+        +    ),
+        )
+        -KubernetesPodOperator(task_id="b", dag=dag, resources=SMALL)
+        +KubernetesPodOperator(task_id="b", dag=dag, container_resources=V1ResourceRequirements(limits={{"nvidia.com/gpu": SMALL["limit_gpu"]}}))
+        -KubernetesPodOperator(task_id="c", dag=dag, resources={{"limits": {{"cpu": 1}}}})
+        +KubernetesPodOperator(task_id="c", dag=dag, container_resources=V1ResourceRequirements(limits={{"cpu": 1}}))
+        KubernetesPodOperator(task_id="d", dag=dag, resources={{"ram": 2048}})
+    """,
+    "scopes": f"""
+        -{DUMMY}
+        +{EMPTY}
+        -def make(DummyOperator=DummyOperator):
+        +def make(DummyOperator=EmptyOperator):
+            return [DummyOperator for _ in "a"]
+        class Steps:
+        -    kinds = [DummyOperator for DummyOperator in [DummyOperator]]
+        +    kinds = [DummyOperator for DummyOperator in [EmptyOperator]]
+        -print("é", f"{{DummyOperator}}")
+        +print("é", f"{{EmptyOperator}}")
+    """,
+    "context": """
+        from airflow.sdk import task
+        @task(dag=dag)
+        -def first(execution_date, dag_run):
+        +def first(logical_date, dag_run):
+        -    return execution_date.year, dag_run.execution_date
+        +    return logical_date.year, dag_run.logical_date
+        @task(dag=dag)
+        def second(**context):
+        -    return context['execution_date'], context["ti"].execution_date, context["next_ds"]
+        +    return context['logical_date'], context["logical_date"], context["next_ds"]
+        @task(dag=dag)
+        def printed(execution_date):
+            return f"{execution_date=}"
+        first(), second(), printed()
+    """,
+    "a key that another task supplies": """
+        from airflow.sdk import task
+        @task(dag=dag)
+        def load(execution_date):
+            return execution_date
+        load(), load(execution_date="2024-01-01")
+    """,
+    "templates": """
+        from airflow.providers.standard.operators.bash import BashOperator
+        -COMMAND = "execution_date={{ f('execution_date', execution_date=execution_date) }} {{ next_ds }}"
+        +COMMAND = "execution_date={{ f('execution_date', execution_date=logical_date) }} {{ next_ds }}"
+        -BashOperator(task_id="a", bash_command=COMMAND, env={"A": "{{ yesterday_ds }}"}, dag=dag)
+        +BashOperator(task_id="a", bash_command=COMMAND, env={"A": "{{ macros.ds_add(ds, -1) }}"}, dag=dag)
+        BashOperator(task_id="b", bash_command="{% set ds = 1 %}{{ tomorrow_ds }}", dag=dag)
+    """,
+    "names from Kubernetes' old package": """
+        -from airflow.kubernetes.kubernetes_helper_functions import add_pod_suffix
+        +from airflow.providers.cncf.kubernetes.kubernetes_helper_functions import add_unique_suffix
     """,
     "only the harmless part": f"""
         -{DUMMY}

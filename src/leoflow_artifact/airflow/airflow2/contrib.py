@@ -1,4 +1,4 @@
-"""The long, regular part of the table: where the modules of Airflow 1.10, which Airflow 2 loaded, went.
+"""The long, regular part of the table: where the modules of Airflow 1.10, and many single names, went.
 
 In contrib.txt, a heading names an old package. Each line under it has an old module or class, then the new
 one, which lies below `airflow.providers` unless it starts with `airflow.`.

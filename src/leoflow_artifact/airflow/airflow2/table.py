@@ -227,6 +227,57 @@ GONE = {
     "DruidCheckOperator": "SQLCheckOperator",
 }
 
+_MODELS = "`kubernetes.client.{}`, whose arguments differ"
+_POD_MANAGER = f"`{_KUBERNETES}.utils.pod_manager.{{}}`"
+# Other names whose successor needs more than a new import, or lies outside the catalog.
+REPLACED = {
+    **{
+        f"airflow.configuration.{name}": f"`conf.{name}`, with `from airflow.configuration import conf`"
+        for name in (
+            "as_dict",
+            "get",
+            "getboolean",
+            "getfloat",
+            "getint",
+            "has_option",
+            "remove_option",
+            "set",
+        )
+    },
+    **{
+        f"{package}.kubernetes.{name}": _MODELS.format(model)
+        for package in ("airflow", "airflow.contrib")
+        for name, model in {
+            "pod.Port": "V1ContainerPort",
+            "pod.Resources": "V1ResourceRequirements",
+            "pod_runtime_info_env.PodRuntimeInfoEnv": "V1EnvVar",
+            "volume.Volume": "V1Volume",
+            "volume_mount.VolumeMount": "V1VolumeMount",
+        }.items()
+    },
+    **{
+        f"airflow.kubernetes.{module}.{name}": _POD_MANAGER.format(successor)
+        for module in ("pod_launcher", "pod_launcher_deprecated")
+        for name, successor in {"PodLauncher": "PodManager", "PodStatus": "PodPhase"}.items()
+    },
+    **dict.fromkeys(
+        [
+            "airflow.kubernetes.pod_generator.PodGeneratorDeprecated",
+            "airflow.kubernetes.pod_generator_deprecated.PodGenerator",
+        ],
+        f"`{_KUBERNETES}.pod_generator.PodGenerator`, which takes a whole pod",
+    ),
+    **{
+        f"airflow.metrics.validators.{kind}ListValidator": f"Pattern{kind}ListValidator, which takes patterns"
+        for kind in ("Allow", "Block")
+    },
+    **{f"airflow.PY3{minor}": f"`sys.version_info >= (3, {minor})`" for minor in range(6, 13)},
+    "airflow.executors.dask_executor.DaskExecutor": "the one in apache-airflow-providers-daskexecutor",
+    "airflow.secrets.local_filesystem.load_connections": "`load_connections_dict`, which gives no lists",
+    "airflow.utils.file.TemporaryDirectory": "`tempfile.TemporaryDirectory`",
+    "airflow.utils.file.mkdirs": "`pathlib.Path(path).mkdir(mode, parents=True, exist_ok=True)`",
+}
+
 # Tables of Airflow 2's database, which maintenance DAGs import. They have no successor, and build no task.
 DROPPED_MODELS = frozenset(
     f"airflow.models.{module}{name}"

@@ -44,8 +44,8 @@ RULE = Rule(
         Dropped context keys are followed into callbacks, operators' methods, helpers and included templates.
         So is the environment variable `AIRFLOW_CTX_EXECUTION_DATE`.
 
-        `leoflow fix` rewrites imports, arguments and trigger rules. Template variables and context
-        arguments such as `execution_date` are left to you, since their successors can mean another date.
+        `leoflow fix` rewrites what has one right answer. Template variables and context arguments such as
+        `next_ds` are left to you, since their successors can mean another date.
         If you still run Airflow 2, put `airflow_version: 2` in leoflow.yaml.
     """,
     valid=[

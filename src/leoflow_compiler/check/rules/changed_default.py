@@ -5,7 +5,7 @@ RULE = Rule(
     severity="warning",
     explanation="""
         `leoflow fix` found a DAG that relies on a default which Airflow 3 changed: the schedule, `catchup`,
-        or the data interval of a cron or timedelta schedule. Only you know which behaviour is wanted, so
-        state it in the DAG.
+        or the data interval of a cron or timedelta schedule. State the one that you want in the DAG, or have
+        `fix --keep-defaults` write out Airflow 2's.
     """,
 )

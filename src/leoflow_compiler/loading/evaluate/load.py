@@ -142,6 +142,7 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     session.module_text = project.text_of_module
     session.airflow2_rules = job.airflow2_releases is not None
     session.airflow_version, session.other_versions = job.airflow_version, job.other_versions
+    session.is_migrating = job.is_migrating
     session.declared_modules = job.declared_modules
     session.import_functions = {
         "importlib.import_module": importer.import_module,

@@ -22,12 +22,17 @@ def masked_line(file: str, number: int) -> str:
     line = "".join(lines[number - 1 : number]).rstrip()
     if not file.endswith(".py"):
         return _starred(line, [(match.start, match.end) for match in find_secrets(line, IN_SETTINGS)])
+    return masked_code("".join(lines), number, line)
+
+
+def masked_code(source: str, number: int, line: str) -> str:
+    """For a line of this Python source, which needn't be on disk."""
     stretches = [(match.start, match.end) for match in find_secrets(line, IN_CODE)]
     # These need no syntax tree, which a file with a syntax error lacks.
     for string in re.finditer(STRING, line):
         for match in find_secrets(string[0], IN_VALUE):
             stretches.append((string.start() + match.start, string.start() + match.end))
-    for secret in literal_secrets("".join(lines)):
+    for secret in literal_secrets(source):
         if not secret.node.lineno <= number <= (secret.node.end_lineno or 0):
             continue
         found = [(match.start, match.end) for match in find_known(line, [secret.value])]

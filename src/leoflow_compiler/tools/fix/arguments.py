@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 import json
 
-import libcst as cst
-
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_compiler.tools.fix.calls import Call
 from leoflow_compiler.tools.fix.changes import Manual, Migration, Splice
 from leoflow_compiler.tools.fix.defaults import default_for
 from leoflow_compiler.tools.fix.keywords import rename
+from leoflow_compiler.tools.fix.source import Argument
 
 
 def move_arguments(call: Call, change: Migration, move: table.Move, *, is_operator: bool) -> None:
@@ -23,7 +22,7 @@ def move_arguments(call: Call, change: Migration, move: table.Move, *, is_operat
         if old in keywords:
             rename(call, change, old, new)
             given.add(new)
-        elif is_operator and (default := default_for(call.family, call.syntax, old)):
+        elif is_operator and (default := default_for(call.family, call.node, old)):
             if new in keywords:
                 raise Manual(f"it has `{new}`, and `default_args` give it `{old}`")
             change.appended.append((call.node, f"{new}={default}"))
@@ -48,8 +47,8 @@ def _require_all_in_view(call: Call, move: table.Move) -> None:
         if call.family.sets_attribute(name):
             raise Manual(f"`{name}` is also set as an attribute")
     tree = call.family.own
-    if tree.real_name(call.syntax.func) == "partial":
-        method = tree.parents[call.syntax]
+    if tree.real_name(call.node.func) == "partial":
+        method = tree.parents[call.node]
         match tree.parents[method]:
             case ast.Call(func=ast.Attribute(attr="expand"), keywords=mapped):
                 if all(one.arg and one.arg not in affected for one in mapped):
@@ -62,15 +61,15 @@ def _gather(call: Call, change: Migration, target: str, names: tuple[str, ...]) 
     entries = []
     for name in names:
         if name in keywords:
-            entries.append(f'"{name}": {source.code(keywords[name].value)}')
-        elif default := default_for(call.family, call.syntax, name):
+            entries.append(f'"{name}": {source.value_code(keywords[name])}')
+        elif default := default_for(call.family, call.node, name):
             entries.append(f'"{name}": {default}')
     if not entries:
         return
     if target in keywords:
-        if not isinstance(keywords[target].value, cst.Dict):
+        if not isinstance(keywords[target].value, ast.Dict):
             raise Manual(f"`{target}` isn't written as a dict")
-        entries.append(f"**{source.code(keywords[target].value)}")
+        entries.append(f"**{source.value_code(keywords[target])}")
     text = f"{target}={{{', '.join(entries)}}}"
     taken = [name for name in keywords if name in (*names, target)]
     if not taken:
@@ -87,21 +86,24 @@ def days_ago(found: Call, pendulum: str) -> str:
     """The expression that `legacy.days_ago` evaluates."""
     source, call = found.source, found.node
     names = ("n", "hour", "minute", "second", "microsecond")
-    given = dict(zip(names, (one for one in call.args if not one.keyword), strict=False)) | found.keywords
-    if any(one.star for one in call.args) or "n" not in given or not given.keys() <= set(names):
+    given: dict[str, Argument] = {**dict(zip(names, call.args, strict=False)), **found.keywords}
+    unpacks = len(found.keywords) < len(call.keywords)
+    unpacks |= any(isinstance(one, ast.Starred) for one in call.args)
+    if unpacks or "n" not in given or not given.keys() <= set(names):
         raise Manual("its arguments aren't written out")
     if "#" in source.code(call):
         raise Manual("a comment inside the call would be lost")
-    days = given["n"].value
-    count = source.code(days)
-    if isinstance(days, cst.UnaryOperation) and isinstance(days.operator, cst.Minus):
-        count = source.code(days.expression)
-    elif days.lpar or isinstance(days, cst.Name | cst.BaseNumber | cst.Attribute | cst.Call | cst.Subscript):
+    days = given["n"].value if isinstance(given["n"], ast.keyword) else given["n"]
+    count = source.value_code(given["n"])
+    is_enclosed = count != source.code(days)
+    if isinstance(days, ast.UnaryOp) and isinstance(days.op, ast.USub) and not is_enclosed:
+        count = count.removeprefix("-").lstrip()
+    elif is_enclosed or isinstance(days, ast.Name | ast.Constant | ast.Attribute | ast.Call | ast.Subscript):
         count = count if count == "0" else f"-{count}"
     else:
         count = f"-({count})"
-    times = {name: source.code(given[name].value) for name in names[1:] if name in given}
+    times = {name: source.value_code(given[name]) for name in names[1:] if name in given}
     time = ", ".join(f"{name}={value}" for name, value in times.items() if value != "0")
-    strings = [node for node in source.ancestors(call) if isinstance(node, cst.FormattedString)]
-    zone = "'UTC'" if strings and strings[0].end == '"' else '"UTC"'
+    strings = [node for node in source.tree.ancestors(call) if isinstance(node, ast.JoinedStr)]
+    zone = "'UTC'" if strings and source.code(strings[-1]).endswith('"') else '"UTC"'
     return f"{pendulum}.today({zone}).add(days={count})" + (f".set({time})" if time else "")

@@ -3,36 +3,31 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
 from typing import NamedTuple
-
-import libcst as cst
 
 from leoflow_compiler.tools.fix.dicts import UnreadableDict, entries_of
 from leoflow_compiler.tools.fix.family import Family
-from leoflow_compiler.tools.fix.source import SourceText, Unreadable
+from leoflow_compiler.tools.fix.source import SourceText
 
 
 class Call(NamedTuple):
     source: SourceText
     family: Family
-    node: cst.Call
-    # The same call in `family.own`.
-    syntax: ast.Call
+    node: ast.Call
     # The dotted name of what is called, if an import gives it.
     callee: str | None
 
     @property
-    def keywords(self) -> dict[str, cst.Arg]:
-        return {argument.keyword.value: argument for argument in self.node.args if argument.keyword}
+    def keywords(self) -> dict[str, ast.keyword]:
+        return {keyword.arg: keyword for keyword in self.node.keywords if keyword.arg}
 
     def value(self, keyword: str) -> ast.expr:
-        return next(one.value for one in self.syntax.keywords if one.arg == keyword)
+        return self.keywords[keyword].value
 
     def unpacked(self) -> set[str] | None:
         """The keywords that `**` may add on some path, or None if it may add any."""
         keys: set[str] = set()
-        for keyword in self.syntax.keywords:
+        for keyword in self.node.keywords:
             if keyword.arg is None:
                 try:
                     keys.update(entries_of(self.family, self.family.own, keyword.value))
@@ -48,16 +43,3 @@ class Call(NamedTuple):
         """Whether to evaluate the argument may do more than give its value."""
         acting = ast.Call | ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom
         return any(isinstance(node, acting) for node in ast.walk(self.value(keyword)))
-
-
-def calls_in(source: SourceText, family: Family, callees: dict[cst.BaseExpression, str]) -> Iterator[Call]:
-    """The two trees hold the same calls, which close in the same order."""
-    nodes = sorted(source.all(cst.Call), key=lambda node: source.span(node)[1])
-    syntaxes = sorted(family.own.all(ast.Call), key=lambda node: (node.end_lineno, node.end_col_offset))
-    if len(nodes) != len(syntaxes):
-        raise Unreadable
-    for node, syntax in zip(nodes, syntaxes, strict=True):
-        call = Call(source, family, node, syntax, callees.get(node.func))
-        if list(call.keywords) != [keyword.arg for keyword in syntax.keywords if keyword.arg]:
-            raise Unreadable
-        yield call

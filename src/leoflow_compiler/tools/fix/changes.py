@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-import libcst as cst
-
-from leoflow_compiler.tools.fix.source import Imported
+from leoflow_compiler.tools.fix.calls import Call
+from leoflow_compiler.tools.fix.scopes import Imported
+from leoflow_compiler.tools.fix.source import Argument
 
 
 class Splice(NamedTuple):
@@ -21,21 +23,27 @@ class Migration:
     """Edits that make sense only together, such as an import and the uses of its name."""
 
     splices: list[Splice] = field(default_factory=list)
-    removed: list[cst.Arg] = field(default_factory=list)
-    appended: list[tuple[cst.Call, str]] = field(default_factory=list)
+    removed: list[Argument] = field(default_factory=list)
+    appended: list[tuple[ast.Call, str]] = field(default_factory=list)
     # Its new text holds their old text, so no other edit can be made inside them.
-    copied: list[cst.CSTNode] = field(default_factory=list)
+    copied: list[ast.AST] = field(default_factory=list)
     # All that is imported in each one's place, itself included if it stays.
-    imports: dict[cst.ImportAlias, list[Imported]] = field(default_factory=dict)
+    imports: dict[ast.alias, list[Imported]] = field(default_factory=dict)
+    # Further imports, each with the one that it is to follow.
+    needed: list[tuple[ast.alias, Imported]] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
 
+# Has a change import a dotted name for use in a call, and gives its name in the file.
+Importer: TypeAlias = Callable[[Migration, Call, str], str]
+
+
 class Left(NamedTuple):
     """An old spelling that stays, whether or not evaluation came by it."""
 
-    node: cst.CSTNode
+    node: ast.AST
     name: str
     problem: str
     reason: str

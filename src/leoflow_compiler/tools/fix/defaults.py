@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import lru_cache
 
 from leoflow_compiler.tools.fix.changes import Manual
 from leoflow_compiler.tools.fix.dicts import Entries, UnreadableDict, entries_of, is_only_read
@@ -32,6 +33,17 @@ def _value(entries: Entries, name: str) -> str | None:
 
 def _dag_defaults(family: Family, call: ast.Call, name: str) -> list[Entries]:
     """Those of each DAG that the task may join, provided that nothing else may give the name."""
+    dags = _all_dags(family, name)
+    if own := _own_dag(family.own, call):
+        return [_given(family, family.own, own)]
+    if _has_other_dag_class(family):
+        raise UnreadableDict
+    return [_given(family, tree, dag) for tree, dag in dags]
+
+
+@lru_cache(maxsize=32)
+def _all_dags(family: Family, name: str) -> list[tuple[Tree, ast.Call]]:
+    """Raises UnreadableDict if anything but a DAG may give the name."""
     # Either of these lets `default_args` arrive in a way that no call shows.
     if family.has_string("default_args") or family.binders("DAG"):
         raise UnreadableDict
@@ -44,11 +56,7 @@ def _dag_defaults(family: Family, call: ast.Call, name: str) -> list[Entries]:
                 dags.append((tree, one))
             elif name in _other_defaults(family, tree, one):
                 raise UnreadableDict
-    if own := _own_dag(family.own, call):
-        dags = [(family.own, own)]
-    elif any(_has_other_dag_class(tree) for tree in family.trees):
-        raise UnreadableDict
-    return [_given(family, tree, dag) for tree, dag in dags]
+    return dags
 
 
 def _calls(tree: Tree) -> list[ast.Call]:
@@ -128,8 +136,12 @@ def _as_dag(tree: Tree, node: ast.expr) -> ast.Call | None:
     return _resolved(tree, node) if _resolved_kind(tree, node) in _DAGS else None
 
 
-def _has_other_dag_class(tree: Tree) -> bool:
+@lru_cache(maxsize=1)
+def _has_other_dag_class(family: Family) -> bool:
     """A subclass, or DAG under another name."""
-    sources = [base for one in tree.all(ast.ClassDef) for base in one.bases]
-    sources += [one.value for one in tree.all(ast.Assign)]
-    return any(tree.real_name(source) == "DAG" for source in sources)
+    for tree in family.trees:
+        sources = [base for one in tree.all(ast.ClassDef) for base in one.bases]
+        sources += [one.value for one in tree.all(ast.Assign)]
+        if any(tree.real_name(source) == "DAG" for source in sources):
+            return True
+    return False

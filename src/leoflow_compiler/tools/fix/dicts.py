@@ -39,13 +39,30 @@ def entries_of(family: Family, tree: Tree, node: ast.expr, depth: int = 0) -> En
     raise UnreadableDict
 
 
+def written_out(family: Family, tree: Tree, node: ast.expr) -> tuple[Tree, dict[str, ast.expr]]:
+    """The entries of a dict that is one literal on every path, with the file that holds it."""
+    if isinstance(node, ast.Name):
+        tree, node = _definition(family, tree, node.id)
+    pairs: list[tuple[str | None, ast.expr]]
+    match node:
+        case ast.Dict():
+            pairs = list(zip(map(_key, node.keys), node.values, strict=True))
+        case ast.Call(func=ast.Name(id="dict"), args=[]):
+            pairs = [(one.arg, one.value) for one in node.keywords]
+        case _:
+            raise UnreadableDict
+    if any(key is None for key, _ in pairs):
+        raise UnreadableDict
+    return tree, {key: value for key, value in pairs if key is not None}
+
+
 def is_only_read(family: Family, tree: Tree, node: ast.AST) -> bool:
     """Whether this mention of a dict can neither change it nor hand it to code that may."""
     parent = tree.parents[node]
     match parent:
         case ast.keyword(arg=None) | ast.Compare() | ast.BinOp() | ast.Subscript(ctx=ast.Load()):
             return True
-        case ast.keyword(arg="default_args"):
+        case ast.keyword(arg="default_args" | "resources"):
             call = tree.parents[parent]
             return isinstance(call, ast.Call) and not family.has_function(tree.real_name(call.func))
         case ast.Attribute(attr="get" | "copy" | "items" | "keys" | "values"):
@@ -92,6 +109,15 @@ def _constant(family: Family, tree: Tree, node: ast.expr) -> str | None:
 
 def _definition(family: Family, tree: Tree, name: str) -> tuple[Tree, ast.expr]:
     """The one value of a variable that no file changes."""
+    if (tree, name) not in family.definitions:
+        family.definitions[tree, name] = None
+        family.definitions[tree, name] = _find_definition(family, tree, name)
+    if found := family.definitions[tree, name]:
+        return found
+    raise UnreadableDict
+
+
+def _find_definition(family: Family, tree: Tree, name: str) -> tuple[Tree, ast.expr]:
     binder = tree.binder(name)
     if isinstance(binder, ast.alias):
         tree, name = _home(family, tree, binder), binder.name

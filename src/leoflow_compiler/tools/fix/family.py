@@ -5,16 +5,19 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from leoflow_compiler.tools.fix.tree import FUNCTIONS, Tree
 
 
-class Family(NamedTuple):
+@dataclass(eq=False)
+class Family:
     """A file, those that import it, and all that these import."""
 
     own: Tree
     trees: list[Tree]
+    # Each variable's one value, or None if it has none. Every call may ask, so the answer is kept.
+    definitions: dict[tuple[Tree, str], tuple[Tree, ast.expr] | None] = field(default_factory=dict)
 
     def binders(self, name: str) -> list[ast.AST]:
         """What gives this name a value in any of the files, other than an import."""
@@ -27,6 +30,22 @@ class Family(NamedTuple):
 
     def has_string(self, text: str) -> bool:
         return any(text in tree.strings for tree in self.trees)
+
+    def supplies(self, name: str) -> bool:
+        """Whether code gives a value under this name: as a keyword, or as a key."""
+        return any(name in tree.supplied for tree in self.trees)
+
+    def defines_attribute(self, name: str) -> bool:
+        """Whether an object of the project's own may have it."""
+        for tree in self.trees:
+            for attribute in tree.attributes[name]:
+                if isinstance(attribute.ctx, ast.Store):
+                    return True
+            for binder in tree.binders[name]:
+                statement = tree.parents[binder] if isinstance(binder, ast.Name) else binder
+                if isinstance(tree.parents[statement], ast.ClassDef):
+                    return True
+        return False
 
     def sets_attribute(self, name: str) -> bool:
         """Whether code sets it on an object other than `self`."""

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 import contextlib
 import difflib
-import itertools
 import os
 import re
 import shutil
 import tempfile
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from leoflow_artifact.controls import spelt_out
 from leoflow_compiler.core.paths import shown
+from leoflow_compiler.loading.redaction.excerpts import masked_code
 from leoflow_compiler.tools.fix.run import Rewrite
 
-_LINE = re.compile(rb"(.(?:\xef\xbb\xbf)?)(.*?)(\r?\n)", re.DOTALL)
+_LINE = re.compile(rb"((?:\xef\xbb\xbf)?)(.*?)(\r?\n|)", re.DOTALL)
 
 
 class Patch(NamedTuple):
     text: bytes
-    # False if control characters had to be spelt out, so that it no longer matches the file.
+    # False if a secret is masked or a control character spelt out, so that it doesn't match the file.
     applies: bool
 
 
@@ -32,28 +32,56 @@ def unified_diff(rewrite: Rewrite) -> Patch:
     """In the file's own bytes, so that `patch -p0` can apply it."""
     encoding = tokenize.detect_encoding(BytesIO(rewrite.old).readline)[0].removesuffix("-sig")
     name = _quoted(shown(rewrite.path))
-    # With no context, it leaves out control characters that are merely near a change.
+    old, new = BytesIO(rewrite.old).readlines(), BytesIO(rewrite.new).readlines()
+    matcher = difflib.SequenceMatcher(None, old, new)
+    shown_old, shown_new = _Shown(old, encoding), _Shown(new, encoding)
+    # With no context, it leaves out secrets and control characters that are merely near a change.
     for context in (3, 0):
-        lines = list(_hunks(rewrite, context))
-        safe = [_without_controls(line, encoding) for line in lines]
+        groups = list(matcher.get_grouped_opcodes(context))
+        lines = list(_hunks(groups, old.__getitem__, new.__getitem__))
+        safe = list(_hunks(groups, shown_old.line, shown_new.line))
         if safe == lines:
             break
     return Patch(b"".join([b"--- %s\n+++ %s\n" % (name, name), *safe]), safe == lines)
 
 
-def _hunks(rewrite: Rewrite, context: int) -> Iterator[bytes]:
-    old, new = BytesIO(rewrite.old).readlines(), BytesIO(rewrite.new).readlines()
-    lines = difflib.diff_bytes(difflib.unified_diff, old, new, n=context)
-    for line in itertools.islice(lines, 2, None):
-        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+class _Shown:
+    """A file's lines as a report may show them."""
+
+    def __init__(self, lines: list[bytes], encoding: str) -> None:
+        self._lines = lines
+        self._encoding = encoding
+        self._source = b"".join(lines).decode(encoding).removeprefix("\ufeff")
+
+    def line(self, index: int) -> bytes:
+        """A byte order mark and a CRLF are how the file is stored, and they stay."""
+        parts = _LINE.fullmatch(self._lines[index])
+        assert parts
+        start, text, end = parts.groups()
+        masked = masked_code(self._source, index + 1, text.decode(self._encoding))
+        return start + spelt_out(masked).encode(self._encoding) + end
 
 
-def _without_controls(line: bytes, encoding: str) -> bytes:
-    """A byte order mark and a CRLF are how the file is stored, and they stay."""
-    parts = _LINE.fullmatch(line)
-    assert parts
-    start, text, end = parts.groups()
-    return start + spelt_out(text.decode(encoding)).encode(encoding) + end
+def _hunks(
+    groups: list[list[Any]], old: Callable[[int], bytes], new: Callable[[int], bytes]
+) -> Iterator[bytes]:
+    for group in groups:
+        yield b"@@ -%s +%s @@\n" % (_range(group[0][1], group[-1][2]), _range(group[0][3], group[-1][4]))
+        for tag, old_start, old_end, start, end in group:
+            for index in range(old_start, old_end):
+                yield _ended((b" " if tag == "equal" else b"-") + old(index))
+            for index in range(start, end) if tag != "equal" else ():
+                yield _ended(b"+" + new(index))
+
+
+def _range(start: int, end: int) -> bytes:
+    if end - start == 1:
+        return b"%d" % end
+    return b"%d,%d" % (start + 1 if end > start else start, end - start)
+
+
+def _ended(line: bytes) -> bytes:
+    return line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
 
 
 def _quoted(name: str) -> bytes:

@@ -6,8 +6,6 @@ import ast
 import contextlib
 from collections.abc import Container, Iterator
 
-import libcst as cst
-
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_compiler.tools.fix.calls import Call
 from leoflow_compiler.tools.fix.changes import Left, Manual, Migration, Splice
@@ -52,10 +50,9 @@ def _old_keys(call: Call, renames: Container[str]) -> Iterator[Left]:
             defaults = entries_of(call.family, call.family.own, call.value("default_args"))
             names.update(name for name in defaults if table.OPERATOR_ARGUMENTS.get(name))
     for name in sorted(names):
-        places: list[cst.CSTNode] = []
-        for entry in call.source.all(cst.DictElement):
-            if isinstance(entry.key, cst.SimpleString) and entry.key.raw_value == name:
-                places.append(entry.key)
+        places: list[ast.AST] = []
+        for literal in call.source.tree.all(ast.Dict):
+            places += [key for key in literal.keys if isinstance(key, ast.Constant) and key.value == name]
         for place in places or [call.node]:
             yield Left(place, name, _problem(name), "it is a key of a dict, which may have other readers")
 
@@ -70,9 +67,7 @@ def refused_keywords(call: Call, successors: Successors) -> Iterator[Left]:
 
 def rename(call: Call, change: Migration, old: str, new: str) -> None:
     """Where both spellings are given the old one wins, as it did in Airflow 2."""
-    keyword = call.keywords[old].keyword
-    assert keyword
-    change.splices.append(Splice(*call.source.span(keyword), new))
+    change.splices.append(Splice(*call.source.name_span(call.keywords[old]), new))
     if new in call.keywords:
         _drop(call, change, new)
 
@@ -103,12 +98,13 @@ def _change(call: Call, names: list[str], new: str | None) -> Migration:
 
 
 def _is_number(call: Call, name: str) -> bool:
-    return isinstance(call.keywords[name].value, cst.Integer)
+    value = call.value(name)
+    return isinstance(value, ast.Constant) and isinstance(value.value, int)
 
 
 def _is_one_class(call: Call) -> bool:
     """Whether the class that evaluation met here is the one that every path meets."""
-    callee = call.syntax.func
+    callee = call.node.func
     if ast.unparse(callee) == "super().__init__":
         return True
     if isinstance(callee, ast.Attribute) and callee.attr == "partial":
@@ -136,7 +132,7 @@ def _may_reach_airflow(call: Call, name: str, successors: Successors) -> bool:
         return False
     # These two are ordinary words, which many libraries take.
     if name in ("concurrency", "orientation"):
-        words = ast.unparse(call.syntax.func) + "".join(map(ast.unparse, call.syntax.args[:1]))
+        words = ast.unparse(call.node.func) + "".join(map(ast.unparse, call.node.args[:1]))
         return "dag" in words.lower() or "dag_id" in call.keywords
     return True
 

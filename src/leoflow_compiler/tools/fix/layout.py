@@ -2,31 +2,40 @@
 
 from __future__ import annotations
 
+import ast
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-import libcst as cst
-
 from leoflow_compiler.tools.fix.changes import Migration, Splice
-from leoflow_compiler.tools.fix.source import Imported, ImportStatement, SourceText, module_of
+from leoflow_compiler.tools.fix.scopes import Imported
+from leoflow_compiler.tools.fix.source import Argument, ImportStatement, SourceText, module_of
 
-_Item = cst.Arg | cst.ImportAlias
+_Item = Argument | ast.alias
+_COMMENT = re.compile(r"#[^\r\n]*")
+_FROM = re.compile(r"from[\s\\]*(.+?)[\s\\]+import\b", re.DOTALL)
 
 
 def render(source: SourceText, changes: Collection[Migration]) -> bytes:
     splices: list[Splice] = []
-    removed: set[cst.Arg] = set()
-    appended: dict[cst.CSTNode, list[str]] = defaultdict(list)
-    imports: dict[cst.ImportAlias, list[Imported]] = {}
+    removed: set[Argument] = set()
+    appended: dict[ast.AST, list[str]] = defaultdict(list)
+    imports: dict[ast.alias, list[Imported]] = {}
     for change in changes:
         splices += change.splices
         removed.update(change.removed)
         imports.update(change.imports)
         for node, text in change.appended:
             appended[node].append(text)
-    for call in source.all(cst.Call):
-        splices += _removals(source, call.args, removed)
+    for change in changes:
+        for alias, one in change.needed:
+            present = imports.get(alias, [source.imports[alias]])
+            if one not in present:
+                imports[alias] = [*present, one]
+    for call in {*appended, *(source.parents[keyword] for keyword in removed)}:
+        assert isinstance(call, ast.Call)
+        splices += _removals(source, source.arguments(call), removed)
         if call in appended:
             splices += _additions(source, call, removed, appended[call])
     splices += _imports(source, imports)
@@ -52,7 +61,9 @@ def erase(source: SourceText, start: int, end: int) -> Splice:
 
 
 def _past_comma(source: SourceText, item: _Item) -> int:
-    return source.span(item.comma if isinstance(item.comma, cst.Comma) else item)[1]
+    end = source.item_span(item)[1]
+    token = source.next_token(end)
+    return token + 1 if source.text.startswith(",", token) else end
 
 
 def _removals(source: SourceText, items: Sequence[_Item], removed: Collection[_Item]) -> Iterator[Splice]:
@@ -62,26 +73,26 @@ def _removals(source: SourceText, items: Sequence[_Item], removed: Collection[_I
         if not gone:
             previous = run[-1]
             continue
-        start, end = source.span(run[0])[0], _past_comma(source, run[-1])
+        start, end = source.item_span(run[0])[0], _past_comma(source, run[-1])
         rest = source.after(end)[0].strip()
         ends_line = bool(source.before(start).strip()) and (not rest or rest.startswith("#"))
         if previous and (ends_line or rest.startswith((")", ";"))):
-            joint = source.span(previous)[1]
+            joint = source.item_span(previous)[1]
             if "#" not in source.text[joint:start]:
-                yield Splice(joint, source.span(run[-1])[1])
+                yield Splice(joint, source.item_span(run[-1])[1])
                 continue
         yield erase(source, start, end)
 
 
 def _additions(
-    source: SourceText, call: cst.Call, removed: set[cst.Arg], texts: list[str]
+    source: SourceText, call: ast.Call, removed: set[Argument], texts: list[str]
 ) -> Iterator[Splice]:
-    kept = [argument for argument in call.args if argument not in removed]
+    kept = [argument for argument in source.arguments(call) if argument not in removed]
     if not kept:
         closing = source.span(call)[1] - 1
         yield Splice(closing, closing, ", ".join(texts))
         return
-    (start, end), past = source.span(kept[-1]), _past_comma(source, kept[-1])
+    (start, end), past = source.item_span(kept[-1]), _past_comma(source, kept[-1])
     indent, (rest, line_end) = source.before(start), source.after(past)
     if indent.strip() or rest.partition("#")[0].strip():
         yield Splice(end, end, "".join(f", {text}" for text in texts))
@@ -91,57 +102,58 @@ def _additions(
     yield Splice(past + len(rest), past + len(rest), "".join(f"{line_end}{indent}{text}," for text in texts))
 
 
-def _imports(source: SourceText, replaced: Mapping[cst.ImportAlias, list[Imported]]) -> Iterator[Splice]:
+def _imports(source: SourceText, replaced: Mapping[ast.alias, list[Imported]]) -> Iterator[Splice]:
     present = [(alias, one) for alias, one in source.imports.items() if one in replaced.get(alias, [one])]
-    outcome: dict[cst.ImportAlias, list[Imported]] = {}
+    outcome: dict[ast.alias, list[Imported]] = {}
     for alias in filter(replaced.__contains__, source.imports):
         covering = {one for other, one in present if _covers(source, other, alias)}
         own = source.imports[alias]
         outcome[alias] = [one for one in dict.fromkeys(replaced[alias]) if one == own or one not in covering]
         present += [(alias, one) for one in outcome[alias]]
-    for statement in dict.fromkeys(source.parents[alias] for alias in outcome):
-        assert isinstance(statement, ImportStatement) and isinstance(statement.names, Sequence)
+    for statement in dict.fromkeys(map(source.statement_of, outcome)):
         wanted = {alias: outcome.get(alias, [source.imports[alias]]) for alias in statement.names}
         yield from _statement(source, statement, wanted)
 
 
-def _covers(source: SourceText, other: cst.ImportAlias, alias: cst.ImportAlias) -> bool:
+def _covers(source: SourceText, other: ast.alias, alias: ast.alias) -> bool:
     """Whether one import has always run by the time that the other's name is used."""
-    (_, line, block), (_, own_line, own_block) = (source.ancestors(one)[:3] for one in (other, alias))
-    if block is not own_block:
-        return block is source.module and source.span(other) < source.span(alias)
-    lines = list(block.children)
-    between = lines[lines.index(own_line) : lines.index(line)]
-    return all(map(_only_imports, between))
+    line, own_line = source.statement_of(other), source.statement_of(alias)
+    block = _block_of(source, line)
+    if block is not _block_of(source, own_line):
+        return block is source.tree.root.body and source.span(other) < source.span(alias)
+    return _only_imports(block[block.index(own_line) : block.index(line)])
 
 
-def _only_imports(line: cst.CSTNode) -> bool:
-    return isinstance(line, cst.SimpleStatementLine) and all(
-        isinstance(statement, ImportStatement) for statement in line.body
-    )
+def _block_of(source: SourceText, statement: ast.stmt) -> list[ast.stmt]:
+    fields = vars(source.parents[statement]).values()
+    return next(value for value in fields if isinstance(value, list) and statement in value)
+
+
+def _only_imports(statements: Iterable[ast.stmt]) -> bool:
+    return all(isinstance(statement, ImportStatement) for statement in statements)
 
 
 def _statement(
-    source: SourceText, statement: ImportStatement, wanted: Mapping[cst.ImportAlias, list[Imported]]
+    source: SourceText, statement: ImportStatement, wanted: Mapping[ast.alias, list[Imported]]
 ) -> Iterator[Splice]:
     """The statement keeps the names of one module, and the others follow it."""
     everything = list(itertools.chain.from_iterable(wanted.values()))
-    modules = [one.module for one in everything if (one.module is None) == isinstance(statement, cst.Import)]
+    modules = [one.module for one in everything if (one.module is None) == isinstance(statement, ast.Import)]
     if not modules:
         yield replace_statement(source, statement, everything)
         return
     module = module_of(statement)
     if module not in modules:
         module = modules[0]
-        if isinstance(statement, cst.ImportFrom) and statement.module:
-            yield Splice(*source.span(statement.module), module or "")
+        if written := _FROM.match(source.text, *source.span(statement)):
+            yield Splice(*written.span(1), module or "")
     yield from _keep_names_of(source, module, wanted)
     if others := _spelt(one for one in everything if one.module != module):
         yield _insert_after(source, statement, others)
 
 
 def _keep_names_of(
-    source: SourceText, module: str | None, wanted: Mapping[cst.ImportAlias, list[Imported]]
+    source: SourceText, module: str | None, wanted: Mapping[ast.alias, list[Imported]]
 ) -> Iterator[Splice]:
     emptied = []
     for alias, group in wanted.items():
@@ -164,21 +176,21 @@ def _insert_after(source: SourceText, statement: ImportStatement, texts: Iterabl
 def replace_statement(source: SourceText, statement: ImportStatement, imports: Iterable[Imported]) -> Splice:
     start, end = source.span(statement)
     separator, texts = _separator(source, statement), _spelt(imports)
-    block = source.ancestors(statement)[1]
-    may_be_empty = isinstance(block, cst.IndentedBlock) and all(map(_only_imports, block.body))
+    block = _block_of(source, statement)
+    may_be_empty = block is not source.tree.root.body and _only_imports(block)
     if not texts and (separator == "; " or may_be_empty):
         texts = ["pass"]
     if separator != "; ":
-        texts[:0] = [one.value for one in source.all(cst.Comment) if start < source.span(one)[0] < end]
+        texts[:0] = _COMMENT.findall(source.text, start, end)
     return Splice(start, end, separator.join(texts)) if texts else erase(source, start, end)
 
 
 def _separator(source: SourceText, statement: ImportStatement) -> str:
-    line = source.parents[statement]
-    if not isinstance(line, cst.SimpleStatementLine) or len(line.body) > 1:
-        return "; "
     start, end = source.span(statement)
-    return (source.after(end)[1] or source.module.default_newline) + source.before(start)
+    indent, (rest, line_end) = source.before(start), source.after(end)
+    if indent.strip() or rest.partition("#")[0].strip():
+        return "; "
+    return (line_end or source.newline) + indent
 
 
 def _spelt(imports: Iterable[Imported]) -> list[str]:

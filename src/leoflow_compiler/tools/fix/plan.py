@@ -2,35 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import ast
+import bisect
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
-
-import libcst as cst
 
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_artifact.airflow.airflow2.table import Move
-from leoflow_compiler.tools.fix import arguments, layout, signatures
-from leoflow_compiler.tools.fix.calls import Call, calls_in
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.tools.fix import arguments, layout, pods, signatures
+from leoflow_compiler.tools.fix.calls import Call
 from leoflow_compiler.tools.fix.changes import Left, Manual, Migration, Splice
 from leoflow_compiler.tools.fix.exports import ANY_NAME
 from leoflow_compiler.tools.fix.fallbacks import is_fallback
 from leoflow_compiler.tools.fix.family import Family
 from leoflow_compiler.tools.fix.keywords import old_keywords, refused_keywords
-from leoflow_compiler.tools.fix.source import Binding, Imported, SourceText, module_of
+from leoflow_compiler.tools.fix.old_defaults import written_defaults
+from leoflow_compiler.tools.fix.scopes import Binding, Imported
+from leoflow_compiler.tools.fix.source import SourceText, module_of
 from leoflow_compiler.tools.fix.successors import Successors
+from leoflow_compiler.tools.fix.task_code import TaskCode
 from leoflow_compiler.tools.fix.trigger_rules import TriggerRules
 
 
 class _Use(NamedTuple):
     """An imported name with the attributes that follow it, as far as the first that isn't a module."""
 
-    node: cst.Name | cst.Attribute
+    node: ast.Name | ast.Attribute
     dotted: str
     move: Move | None
 
 
 class Plan:
-    """`exported` are the names that other files take from this one, and `warned` the places of warnings."""
+    """`exported` are the names that other files take from this one; `findings` come from compiling it."""
 
     def __init__(
         self,
@@ -38,7 +42,8 @@ class Plan:
         family: Family,
         successors: Successors,
         exported: Collection[str],
-        warned: Collection[tuple[int, int]],
+        findings: Sequence[Diagnostic],
+        keeps_defaults: bool,
     ) -> None:
         self.source = source
         self._successors = successors
@@ -48,27 +53,53 @@ class Plan:
         # Why an old name stays, by that name.
         self.reasons: dict[str, str] = {}
         self.left: list[Left] = []
-        callees: dict[cst.BaseExpression, str] = {
-            self._extended(use.node): use.dotted + self._suffix(use.node)
-            for binding in source.bindings
-            for use in self._uses(binding)
-            if not binding.shared
-        }
-        self._calls = {call.node: call for call in calls_in(source, family, callees)}
+        # The import behind each dotted name, and that name in full.
+        self._origins: dict[ast.expr, Binding] = {}
+        callees: dict[ast.expr, str] = {}
+        for binding in source.scopes.bindings:
+            for use in () if binding.shared else self._uses(binding):
+                self._origins[self._extended(use.node)] = binding
+                callees[self._extended(use.node)] = use.dotted + self._suffix(use.node)
+        self._calls: dict[ast.AST, Call] = {}
+        for node in source.tree.all(ast.Call):
+            self._calls[node] = Call(source, family, node, callees.get(node.func))
         found: list[Migration | Left] = []
         found += self._for_bindings()
-        found += map(self._for_star, source.all(cst.ImportStar))
+        found += map(self._for_star, source.stars)
         airflows = set()
+        warned = {(one.line, one.column) for one in findings if one.names("old-argument")}
         for call in self._calls.values():
             found += old_keywords(call, successors, warned)
             found += refused_keywords(call, successors)
             found.append(signatures.named_positions(call, successors))
+            found += pods.container_resources(call, successors, self._imported)
+            if keeps_defaults:
+                found += written_defaults(call, successors, self._imported)
             if call.callee and successors.old_arguments(call.callee):
                 airflows.add(call.node)
         found += signatures.renamed_attributes(source, warned)
         found += TriggerRules(source, airflows, exported).found()
         self.left += [one for one in found if isinstance(one, Left)]
         self.changes = [one for one in found if isinstance(one, Migration) and one]
+        self._add_uncopied(TaskCode(source, family, exported).changes(findings))
+
+    def _add_uncopied(self, changes: Iterable[Migration]) -> None:
+        """A copy of some text would miss an edit inside it."""
+        copied = sorted(self.source.span(node) for change in self.changes for node in change.copied)
+        for change in changes:
+            starts = [splice.start for splice in change.splices]
+            starts += [self.source.span(call)[0] for call, _ in change.appended]
+            if not any(_is_inside(start, copied) for start in starts):
+                self.changes.append(change)
+
+    def _imported(self, change: Migration, call: Call, dotted: str) -> str:
+        """Has the change import a name wherever the callee is imported, and gives its name in the file."""
+        move = self._successors.of(dotted)
+        dotted = move.to if move else dotted
+        local = self._free_name(dotted)
+        for alias in self._origins[call.node.func].aliases:
+            change.needed.append((alias, Imported.of(dotted, local)))
+        return local
 
     def _for_binding(self, binding: Binding) -> Migration:
         is_module = self._successors.is_module(binding.meaning)
@@ -87,14 +118,16 @@ class Plan:
 
     def _for_bindings(self) -> list[Migration]:
         """A copy of some text would miss an edit inside it, so both of those changes are left."""
-        changes = [self._for_binding(binding) for binding in self.source.bindings]
+        changes = [self._for_binding(binding) for binding in self.source.scopes.bindings]
+        edits = [(splice.start, change) for change in changes for splice in change.splices]
+        edits.sort(key=lambda edit: edit[0])
+        starts = [start for start, _ in edits]
         nested = set()
         for outer in changes:
             for start, end in map(self.source.span, outer.copied):
-                for inner in changes:
-                    if any(start <= splice.start < end for splice in inner.splices):
-                        nested |= {outer, inner}
-        for binding, change in zip(self.source.bindings, changes, strict=True):
+                for _, inner in edits[bisect.bisect_left(starts, start) : bisect.bisect_left(starts, end)]:
+                    nested |= {outer, inner}
+        for binding, change in zip(self.source.scopes.bindings, changes, strict=True):
             if change in nested:
                 self._leave(binding, "one old name stands in the arguments of another")
         return [change for change in changes if change not in nested]
@@ -151,7 +184,7 @@ class Plan:
             return homes.pop()
         return None
 
-    def _with_own_names(self, binding: Binding, uses: list[_Use], old: list[cst.ImportAlias]) -> Migration:
+    def _with_own_names(self, binding: Binding, uses: list[_Use], old: list[ast.alias]) -> Migration:
         """Imports each moved name by itself, and keeps the module only if something still needs it."""
         change = Migration()
         needed: list[Imported] = []
@@ -200,10 +233,9 @@ class Plan:
         self._respell(change, use, local)
         return [Imported.of(use.move.to, local)]
 
-    def _for_star(self, star: cst.ImportStar) -> Migration:
+    def _for_star(self, star: ast.alias) -> Migration:
         """The names that the file takes are spelt out, as the new module holds others."""
-        statement = self.source.parents[star]
-        assert isinstance(statement, cst.ImportFrom)
+        statement = self.source.statement_of(star)
         module = module_of(statement) or ""
         if not self._successors.is_old_module(module) or is_fallback(self.source, star):
             return Migration()
@@ -212,7 +244,7 @@ class Plan:
             self.reasons[module] = reason
             self.left.append(Left(statement, module, f"`{module}` is an Airflow 2 name", reason))
             return Migration()
-        names = sorted({*self.source.unbound, *self._exported})
+        names = sorted({*self.source.scopes.unbound(), *self._exported})
         moves = {name: move for name in names if (move := self._successors.of(f"{module}.{name}"))}
         if any(move.to in table.FUNCTIONS or _alters_arguments(move) for move in moves.values()):
             self.reasons |= {f"{module}.{name}": "it is imported with `*`" for name in moves}
@@ -231,28 +263,28 @@ class Plan:
                 raise Manual(f"its successor has no argument `{refused[0]}`")
             is_operator = self._successors.is_operator(use.dotted)
             arguments.move_arguments(call, change, use.move, is_operator=is_operator)
-        elif not any(isinstance(node, cst.Annotation) for node in self.source.ancestors(use.node)):
+        elif not self.source.tree.is_in_annotation(use.node):
             raise Manual("its successor takes other arguments, and it is subclassed or passed around here")
 
     def _inline(self, change: Migration, use: _Use) -> list[Imported]:
         """A function with no successor gives way to what it did."""
         assert use.move
         parent = self.source.parents[use.node]
-        if use.move.to == table.APPLY_DEFAULTS and isinstance(parent, cst.Decorator):
-            end = self.source.span(use.node)[1]
-            change.splices.append(layout.erase(self.source, self.source.span(parent)[0], end))
+        if use.move.to == table.APPLY_DEFAULTS and use.node in getattr(parent, "decorator_list", ()):
+            start, end = self.source.span(use.node)
+            change.splices.append(layout.erase(self.source, self.source.text.rindex("@", 0, start), end))
             return []
         if use.move.to == table.DAYS_AGO and (call := self._call_of(use.node)):
             local = self._free_name("pendulum")
             change.splices.append(Splice(*self.source.span(call.node), arguments.days_ago(call, local)))
-            change.copied += [argument.value for argument in call.node.args]
+            change.copied += self.source.arguments(call.node)
             return [Imported.of("pendulum", local)]
         raise Manual("it is passed around as a value")
 
     def _uses(self, binding: Binding) -> list[_Use]:
         found = []
-        for name in sorted(binding.uses, key=self.source.span):
-            node: cst.Name | cst.Attribute = name
+        for name in binding.uses:
+            node: ast.Name | ast.Attribute = name
             dotted = binding.meaning
             while self._successors.is_module(dotted) and (suffix := self._suffix(node)):
                 node, dotted = self._extended(node), dotted + suffix
@@ -260,18 +292,18 @@ class Plan:
             found.append(_Use(node, dotted, move))
         return found
 
-    def _extended(self, node: cst.Name | cst.Attribute) -> cst.Name | cst.Attribute:
+    def _extended(self, node: ast.Name | ast.Attribute) -> ast.Name | ast.Attribute:
         """With the attribute that follows it, if one does."""
         parent = self.source.parents[node]
-        return parent if isinstance(parent, cst.Attribute) else node
+        return parent if isinstance(parent, ast.Attribute) else node
 
-    def _suffix(self, node: cst.CSTNode) -> str:
+    def _suffix(self, node: ast.AST) -> str:
         parent = self.source.parents[node]
-        return f".{parent.attr.value}" if isinstance(parent, cst.Attribute) else ""
+        return f".{parent.attr}" if isinstance(parent, ast.Attribute) else ""
 
-    def _call_of(self, node: cst.CSTNode) -> Call | None:
+    def _call_of(self, node: ast.AST) -> Call | None:
         parent = self.source.parents[node]
-        return self._calls[parent] if isinstance(parent, cst.Call) and parent.func is node else None
+        return self._calls[parent] if isinstance(parent, ast.Call) and parent.func is node else None
 
     def _may_rename(self, binding: Binding) -> bool:
         chosen = any(alias.asname for alias in binding.aliases)
@@ -279,17 +311,24 @@ class Plan:
 
     def _claim(self, name: str, dotted: str) -> bool:
         """Take a name, unless it means anything else anywhere in the file."""
-        for meaning in self.source.assigned.get(name, ()):
+        if name in self._claimed:
+            return self._claimed[name] == dotted
+        for meaning in self.source.scopes.meanings(name):
             move = self._successors.of(meaning) if meaning else None
             if meaning != dotted and move != Move(dotted):
                 return False
-        return name not in self.source.unbound and self._claimed.setdefault(name, dotted) == dotted
+        return not self.source.scopes.is_unbound(name) and self._claimed.setdefault(name, dotted) == dotted
 
     def _free_name(self, dotted: str) -> str:
         name = dotted.rpartition(".")[2]
         while not self._claim(name, dotted):
             name += "_"
         return name
+
+
+def _is_inside(offset: int, spans: list[tuple[int, int]]) -> bool:
+    index = bisect.bisect_right(spans, offset, key=lambda span: span[0])
+    return index > 0 and offset < spans[index - 1][1]
 
 
 def _alters_arguments(move: Move) -> bool:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+import json
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from leoflow_artifact import archives
 from leoflow_artifact.airflow.airflow2 import table
+from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.project.discover.walk import may_hold_dags
 from leoflow_compiler.tools.fix import exports
@@ -19,19 +21,21 @@ from leoflow_compiler.tools.fix.plan import Plan
 from leoflow_compiler.tools.fix.source import SourceText, Unreadable
 from leoflow_compiler.tools.fix.tree import Tree
 
+_WITH_OTHER_ARGUMENTS = [(old.rpartition(".")[2], move) for old, move in table.NAMES.items() if move.renamed]
 
-def read_sources(roots: Iterable[str], loads: Mapping[str, set[str]]) -> dict[str, bytes]:
+
+def read_trees(roots: Iterable[str], loads: Mapping[str, set[str]]) -> dict[str, Tree]:
     """By real path. A file that no compile loaded may still be imported on another path."""
     paths: set[str] = set()
     for loaded in loads.values():
         paths.update(loaded)
     for root in roots:
         paths.update(_python_files(root))
-    sources = {}
+    trees = {}
     for path in paths:
         if archives.isfile(path) and os.access(archives.on_disk(path), os.R_OK):
-            sources[path] = archives.read_bytes(path)
-    return sources
+            trees[path] = Tree(path, archives.read_bytes(path))
+    return trees
 
 
 def _python_files(root: str) -> Iterator[str]:
@@ -43,44 +47,64 @@ def _python_files(root: str) -> Iterator[str]:
 
 
 class Planner:
-    """One state of the project: its texts, what each DAG file loads, and the results of compiling them."""
+    """One state of the project: its files, what each DAG file loads, and the results of compiling them."""
 
     def __init__(
         self,
-        texts: Mapping[str, bytes],
+        trees: Mapping[str, Tree],
         loads: Mapping[str, set[str]],
         results: Iterable[FileResult],
         catalogs: Catalogs,
+        keeping: Container[str],
     ) -> None:
-        self._texts = texts
+        """`keeping` are the files in which Airflow 2's defaults are to be written out."""
+        self._keeping = keeping
         self._catalogs = catalogs
-        trees = {path: Tree(path, text) for path, text in texts.items()}
         self.families = Families(trees, loads)
         self._taken = exports.taken_names(trees.values())
-        self._warned = defaultdict(set)
-        for result in results:
-            for found in result.diagnostics:
-                if found.names("old-argument"):
-                    self._warned[os.path.realpath(found.file)].add((found.line, found.column))
+        self._findings = _findings_by_path(list(results))
 
     def plans(self, paths: Iterable[str]) -> dict[str, Plan]:
-        """A file that libcst can't represent gets none."""
+        """A file whose text can't be edited gets none."""
         plans = {}
         for path in sorted(paths):
             family = self.families.of(path)
             exported = exports.exported_by(family.own, self._taken)
             try:
-                source = SourceText(self._texts[path])
+                source = SourceText(family.own)
                 successors = self._catalogs.successors_for(path)
-                plans[path] = Plan(source, family, successors, exported, self._warned[path])
+                plans[path] = Plan(
+                    source, family, successors, exported, self._findings[path], path in self._keeping
+                )
             except Unreadable:
                 continue
         return plans
 
     def moves_around(self, path: str) -> list[table.Move]:
-        """Those of the old classes that a file's family names."""
+        """Those of the old classes that a file's family names, and whose arguments changed."""
         names: set[str] = set()
         for tree in self.families.of(path).trees:
             names.update(alias.name for alias in tree.all(ast.alias))
             names.update(attribute.attr for attribute in tree.all(ast.Attribute))
-        return [move for old, move in table.NAMES.items() if old.rpartition(".")[2] in names]
+        return [move for name, move in _WITH_OTHER_ARGUMENTS if name in names]
+
+
+def _findings_by_path(results: list[FileResult]) -> dict[str, list[Diagnostic]]:
+    """The task that pushes an XCom counts only in code that belongs to one graph, on every path."""
+    users = Counter(module for result in results for module in {result.file, *result.modules})
+    findings = defaultdict(list)
+    for result in results:
+        for found in result.diagnostics:
+            if not found.names("pushing-task") or (users[found.file] == 1 and _has_one_graph(result)):
+                findings[os.path.realpath(found.file)].append(found)
+    return findings
+
+
+def _has_one_graph(result: FileResult) -> bool:
+    """With no mapped task either: to name one of those gives a list."""
+    if len(result.artifacts) != 1:
+        return False
+    dag = json.loads(result.artifacts[0].text)
+    return not dag.get("assumes") and not any(
+        "mapping" in one for one in (*dag["tasks"], *dag.get("groups", ()))
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from leoflow_artifact import archives
@@ -16,11 +17,12 @@ from leoflow_compiler.project.config.model import Config, Options
 from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.discover.projects import Projects
 from leoflow_compiler.tools.fix import leftovers
-from leoflow_compiler.tools.fix.breaks import breaks
 from leoflow_compiler.tools.fix.catalogs import Catalogs
 from leoflow_compiler.tools.fix.layout import render
+from leoflow_compiler.tools.fix.old_classes import uses_of_old_classes
 from leoflow_compiler.tools.fix.plan import Plan
-from leoflow_compiler.tools.fix.planner import Planner, read_sources
+from leoflow_compiler.tools.fix.planner import Planner, read_trees
+from leoflow_compiler.tools.fix.tree import Tree
 from leoflow_compiler.tools.fix.trial import Trials
 
 
@@ -39,11 +41,15 @@ class Outcome(NamedTuple):
     leaves_airflow_2: bool
 
 
-def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
+def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None = None) -> Outcome:
+    """With `keep_defaults` unset, a project keeps Airflow 2's defaults if it says `airflow_version: 2`."""
     with Workspace() as workspace:
         projects = workspace.projects(options)
         named = discover(paths, projects).files
         configs = _with_neighbours(named, projects)
+        on_2 = {file for file, config in configs.items() if config.airflow_version == 2}
+        if keep_defaults:
+            configs = {file: replace(config, airflow_version=2) for file, config in configs.items()}
         trials = Trials(workspace, configs)
         sound = {file: trials.loaded_by(file) for file, result in trials.before.items() if not result.failed}
         # A named helper may not load by itself, but is proved by the files that load it.
@@ -52,49 +58,60 @@ def fix_paths(paths: Sequence[str], options: Options) -> Outcome:
         # An archive is built from sources that lie elsewhere.
         targets = {path for path in targets if not archives.holder_of(path)}
         users = [file for file, loaded in sound.items() if file in named or loaded & targets]
-        on_2 = [file for file in users if configs[file].airflow_version == 2]
-        survey = {file: trials.before[file] for file in users} | trials.compile(on_2, {}, airflow_version=3)
+        keeping = set()
+        for file in users:
+            if keep_defaults is not False and configs[file].airflow_version == 2:
+                keeping |= sound[file]
+        survey = trials.compile(users, {}, airflow_version=3)
         loads = {os.path.realpath(file): trials.loaded_by(file) for file in configs}
-        originals = read_sources({config.root for config in configs.values()}, loads)
+        trees = read_trees({config.root for config in configs.values()}, loads)
         catalogs = Catalogs(configs, trials.loaded_by)
-        before = Planner(originals, loads, survey.values(), catalogs)
+        before = Planner(trees, loads, survey.values(), catalogs, keeping)
         plans = before.plans(targets)
         texts = {path: render(plans[path].source, kept) for path, kept in trials.harmless(plans).items()}
-        touched = [file for file in users if sound[file] & texts.keys()]
-        after = survey | trials.compile(touched, texts, airflow_version=3)
-        old_style = [
-            file
-            for file in users
-            if file in named and (file in {*touched, *on_2} or _old_spellings(survey[file]))
-        ]
-        as_2 = trials.compile(old_style, texts, airflow_version=2)
-    left = [found for file in old_style for found in leftovers.changed_defaults(as_2[file], after[file])]
+        after = trials.compile(users, texts, airflow_version=3)
+    touched = {file for file in users if not sound[file].isdisjoint(texts)}
+    old_style = named.keys() & {*touched, *on_2, *(file for file in users if _old_spellings(survey[file]))}
+    warnings = []
+    for file, result in after.items():
+        warnings += _old_spellings(result) + _errors_in_airflow_3(result)
+        if file in old_style:
+            warnings += [found for found in result.diagnostics if found.rule == "changed-default"]
     # What is left is found in the new text, where the user will look for it.
-    rewritten = Planner(originals | texts, loads, after.values(), catalogs)
-    # Planning is slow, and a plan that leaves nothing has no places to renew.
-    remaining = plans | rewritten.plans(path for path in texts if plans[path].left)
-    left += _left_in_targets(remaining, after.values())
+    stale = [path for path in texts if plans[path].left or _old_classes(before, before, path)]
+    reread = {tree.path for path in stale for tree in before.families.of(path).trees} & texts.keys()
+    new_trees = trees | {path: Tree(path, texts[path]) for path in reread}
+    rewritten = Planner(new_trees, loads, after.values(), catalogs, keeping) if stale else before
+    left = list(_left_in_targets(plans | rewritten.plans(stale), warnings))
     for path in plans:
-        left += breaks(rewritten.families.of(path), before.moves_around(path))
+        left += _old_classes(before, rewritten, path)
     left += _left_in_unloaded(before, targets, set().union(*loads.values()))
     for file in named:
         if os.path.realpath(file) not in targets:
             left += [found for found in trials.before[file].diagnostics if found.severity == "error"]
     left += map(_unreadable, targets - plans.keys())
-    rewrites = [Rewrite(path, originals[path], texts[path]) for path in sorted(texts)]
-    left = [found for found in left if not _is_ignored(found, projects, originals, texts)]
-    return Outcome(rewrites, in_order(left), not set(on_2).isdisjoint(touched))
+    rewrites = {path: Rewrite(path, trees[path].data, texts[path]) for path in sorted(texts)}
+    left = [found for found in in_order(left) if not _is_ignored(found, projects, rewrites)]
+    return Outcome(list(rewrites.values()), left, not on_2.isdisjoint(touched))
 
 
-def _is_ignored(
-    found: Diagnostic, projects: Projects, old: Mapping[str, bytes], new: Mapping[str, bytes]
-) -> bool:
+def _old_classes(before: Planner, after: Planner, path: str) -> list[Diagnostic]:
+    return list(uses_of_old_classes(after.families.of(path), before.moves_around(path)))
+
+
+def _errors_in_airflow_3(result: FileResult) -> list[Diagnostic]:
+    """Those of a file that compiles as Airflow 2. They didn't keep it from being rewritten."""
+    errors = [found for found in result.diagnostics if found.severity == "error"]
+    return [replace(found, severity="warning", message=f"in Airflow 3, {found.message}") for found in errors]
+
+
+def _is_ignored(found: Diagnostic, projects: Projects, rewrites: Mapping[str, Rewrite]) -> bool:
     if found.rule not in ("breaks-when-run", "changed-default", "not-rewritten"):
         return False
-    path = os.path.realpath(found.file)
-    if path in new:
+    rewrite = rewrites.get(os.path.realpath(found.file))
+    if rewrite and b"leoflow:" in rewrite.old:
         # Comments are read from the file, which still has the old text.
-        found = leftovers.in_old_text(found, old[path], new[path])
+        found = leftovers.in_old_text(found, rewrite.old, rewrite.new)
     folder = os.path.dirname(found.file)
     return not is_reported(found, projects.config_of(folder, folder))
 
@@ -110,11 +127,12 @@ def _old_spellings(result: FileResult) -> list[Diagnostic]:
     return list(filter(leftovers.is_old_spelling, result.diagnostics))
 
 
-def _left_in_targets(plans: Mapping[str, Plan], results: Iterable[FileResult]) -> Iterator[Diagnostic]:
+def _left_in_targets(plans: Mapping[str, Plan], findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
     warnings = defaultdict(list)
-    for result in results:
-        for found in _old_spellings(result):
-            warnings[os.path.realpath(found.file)].append(found)
+    for found in dict.fromkeys(findings):
+        warnings[os.path.realpath(found.file)].append(found)
+    for path in warnings.keys() - plans.keys():
+        yield from (found for found in warnings[path] if not found.fixable)
     for path, plan in plans.items():
         for found in warnings[path]:
             yield leftovers.explained(found, plan)
@@ -129,11 +147,11 @@ def _left_in_unloaded(planner: Planner, targets: set[str], loaded: set[str]) -> 
             message = "this module has Airflow 2 spellings, and no DAG file loads it as it compiles"
             yield Diagnostic("not-rewritten", "warning", message, "rewrite it by hand", Span(path))
         yield from leftovers.unwarned(path, plan, [])
-        yield from breaks(planner.families.of(path), planner.moves_around(path))
+        yield from _old_classes(planner, planner, path)
 
 
 def _unreadable(path: str) -> Diagnostic:
-    help = "look for form feeds, stray backslashes or very deep nesting, or rewrite it by hand"
+    help = "check its encoding and its f-strings, or rewrite it by hand"
     return Diagnostic(
-        "not-rewritten", "warning", "libcst can't reproduce this file exactly", help, Span(path)
+        "not-rewritten", "warning", "this file's text can't be edited with certainty", help, Span(path)
     )

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Collection, Iterator
-
-import libcst as cst
 
 from leoflow_artifact.airflow.airflow2 import differences
 from leoflow_compiler.tools.fix.calls import Call
@@ -16,18 +15,18 @@ from leoflow_compiler.tools.fix.successors import Successors
 def named_positions(call: Call, successors: Successors) -> Migration:
     """Gives a keyword to each argument after the first, where Airflow 3 would read it otherwise."""
     change = Migration()
-    positional = [one for one in call.node.args if not one.keyword and one.star != "**"]
-    if not call.callee or len(positional) < 2 or any(one.star for one in positional):
+    positional = call.node.args
+    if not call.callee or len(positional) < 2 or any(isinstance(one, ast.Starred) for one in positional):
         return change
     for name, argument in zip(successors.old_positions(call.callee), positional[1:], strict=False):
-        start = call.source.span(argument)[0]
+        start = call.source.item_span(argument)[0]
         change.splices.append(Splice(start, start, f"{name}="))
     return change
 
 
 def renamed_attributes(source: SourceText, warned: Collection[tuple[int, int]]) -> Iterator[Migration]:
     """`warned` are the places of warnings: only evaluation knows that the object is a DAG."""
-    for node in source.all(cst.Attribute):
-        new = differences.DAG_ATTRIBUTES.get(node.attr.value)
+    for node in source.tree.all(ast.Attribute):
+        new = differences.DAG_ATTRIBUTES.get(node.attr)
         if new and source.place(node) in warned:
-            yield Migration([Splice(*source.span(node.attr), new)])
+            yield Migration([Splice(*source.name_span(node), new)])

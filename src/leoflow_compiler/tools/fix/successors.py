@@ -83,6 +83,16 @@ class Successors:
             return differences.POSITIONS["Asset"]
         return ()
 
+    def is_dag(self, callee: str) -> bool:
+        symbol = self._definition(callee)
+        return self._is(symbol, "DAG") or self._is(symbol, "dag")
+
+    def takes(self, callee: str, argument: str) -> bool:
+        """Whether this is an operator with such an argument."""
+        symbol = self._definition(callee.removesuffix(".partial"))
+        facts = self._catalog.operator(symbol.path) if symbol and symbol.kind == "operator" else None
+        return facts is not None and argument in facts.parameters
+
     def is_known(self, callee: str) -> bool:
         return self._definition(callee.removesuffix(".partial")) is not None
 

@@ -6,7 +6,8 @@ import ast
 import os
 import warnings
 from collections import defaultdict
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 _Node = TypeVar("_Node", bound=ast.AST)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -17,6 +18,7 @@ class Tree:
 
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
+        self.data = data
         self.module_name = module_name(path)
         self.root = _parsed(data)
         self.parents: dict[ast.AST, ast.AST] = {}
@@ -27,14 +29,39 @@ class Tree:
         self.strings: set[str] = set()
         # Each part of each module path that it imports, Airflow's aside.
         self.imported: set[str] = set()
-        self._by_type: dict[type, list[ast.AST]] = defaultdict(list)
-        for node in ast.walk(self.root):
-            self._by_type[type(node)].append(node)
-            self.parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
-            self._note(node)
+        self._by_type: dict[type, list[Any]] = defaultdict(list)
+        self._index()
+        self._note_names()
 
     def all(self, kind: type[_Node]) -> list[_Node]:
-        return [node for node in self._by_type[kind] if isinstance(node, kind)]
+        return list(self._by_type[kind])
+
+    @cached_property
+    def supplied(self) -> set[object]:
+        """Every keyword of a call, and every key that is put into a dict."""
+        keys = [key for literal in self.all(ast.Dict) for key in literal.keys]
+        keys += [item.slice for item in self.all(ast.Subscript) if isinstance(item.ctx, ast.Store)]
+        names: set[object] = {key.value for key in keys if isinstance(key, ast.Constant)}
+        return names | {keyword.arg for keyword in self.all(ast.keyword)}
+
+    def ancestors(self, node: ast.AST) -> list[ast.AST]:
+        found = []
+        while node in self.parents:
+            found.append(node := self.parents[node])
+        return found
+
+    def annotations(self) -> list[ast.AST]:
+        found = [one.annotation for one in (*self._by_type[ast.arg], *self._by_type[ast.AnnAssign])]
+        for kind in FUNCTIONS:
+            found += [function.returns for function in self._by_type[kind]]
+        return list(filter(None, found))
+
+    def is_in_annotation(self, node: ast.AST) -> bool:
+        for parent in self.ancestors(node):
+            if node is getattr(parent, "annotation", None) or node is getattr(parent, "returns", None):
+                return True
+            node = parent
+        return False
 
     def binder(self, name: str) -> ast.AST | None:
         """The node that gives a name its value, if only one does."""
@@ -53,6 +80,11 @@ class Tree:
                 return annotated
         return None
 
+    def resolved(self, node: ast.expr) -> ast.expr:
+        """The value of a variable that has only one, or else the expression itself."""
+        value = self.value_of(node.id) if isinstance(node, ast.Name) else None
+        return value or node
+
     def real_name(self, node: ast.expr) -> str:
         """The last part of a dotted name, before any `import ... as`."""
         if isinstance(node, ast.Attribute):
@@ -64,26 +96,41 @@ class Tree:
                 return binder.name
         return node.id
 
-    def _note(self, node: ast.AST) -> None:
-        match node:
-            case ast.Name(ctx=ast.Load()):
-                self.reads[node.id].append(node)
-            case ast.Name(id=name) | ast.arg(arg=name):
-                self.binders[name].append(node)
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                self.binders[node.name].append(node)
-            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
-                self.binders[name].append(node)
-            case ast.alias():
-                self.binders[node.asname or node.name.partition(".")[0]].append(node)
-            case ast.Attribute():
-                self.attributes[node.attr].append(node)
-            case ast.Constant(value=str(text)):
-                self.strings.add(text)
-            case ast.Import():
-                self._note_import("", node.names)
-            case ast.ImportFrom():
-                self._note_import(node.module or "", node.names)
+    def _index(self) -> None:
+        """Every node of a project passes through here, and `ast.walk` takes several times as long."""
+        nodes: list[ast.AST] = [self.root]
+        for node in nodes:
+            self._by_type[type(node)].append(node)
+            if type(node) is ast.Constant or type(node) is ast.Name:
+                continue
+            for name in node._fields:
+                value = getattr(node, name)
+                for child in value if type(value) is list else (value,):
+                    if isinstance(child, ast.AST):
+                        self.parents[child] = node
+                        nodes.append(child)
+
+    def _note_names(self) -> None:
+        for name in self.all(ast.Name):
+            if isinstance(name.ctx, ast.Load):
+                self.reads[name.id].append(name)
+            else:
+                self.binders[name.id].append(name)
+        for parameter in self.all(ast.arg):
+            self.binders[parameter.arg].append(parameter)
+        for kind in (*FUNCTIONS, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar):
+            for node in self._by_type[kind]:
+                if node.name:
+                    self.binders[node.name].append(node)
+        for alias in self.all(ast.alias):
+            self.binders[alias.asname or alias.name.partition(".")[0]].append(alias)
+        for attribute in self.all(ast.Attribute):
+            self.attributes[attribute.attr].append(attribute)
+        self.strings.update(one.value for one in self.all(ast.Constant) if isinstance(one.value, str))
+        for plain in self.all(ast.Import):
+            self._note_import("", plain.names)
+        for statement in self.all(ast.ImportFrom):
+            self._note_import(statement.module or "", statement.names)
 
     def _note_import(self, module: str, names: list[ast.alias]) -> None:
         for alias in names:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from leoflow_compiler.core.schema import load_schema
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config
 from leoflow_compiler.project.discover.safe_mode import passes_safe_mode
+from leoflow_compiler.tools.fix import pods
 from leoflow_compiler.tools.fix.changes import Migration
 from leoflow_compiler.tools.fix.layout import render
 from leoflow_compiler.tools.fix.plan import Plan
+from leoflow_compiler.tools.fix.templates import with_new_names
 
 # By the real path of each file.
 Chosen: TypeAlias = dict[str, list[Migration]]
@@ -26,21 +29,30 @@ class Trials:
     def __init__(self, workspace: Workspace, configs: Mapping[str, Config]) -> None:
         self._workspace = workspace
         self._configs = {file: _lenient(config) for file, config in configs.items()}
-        self.before: dict[str, FileResult] = {}
+        # By the file, the version of Airflow and the rewritten modules.
+        self._known: dict[tuple[str, int, frozenset[tuple[str, bytes]]], FileResult] = {}
+        self._loaded: dict[str, set[str]] = {}
         self.before = self.compile(configs, {})
+        for file, result in self.before.items():
+            self._loaded[file] = {os.path.realpath(module) for module in (file, *result.modules)}
 
     def loaded_by(self, file: str) -> set[str]:
-        return {os.path.realpath(module) for module in (file, *self.before[file].modules)}
+        return self._loaded[file]
 
     def compile(
-        self, files: Iterable[str], texts: Mapping[str, bytes], **settings: Any
+        self, files: Iterable[str], texts: Mapping[str, bytes], airflow_version: int | None = None
     ) -> dict[str, FileResult]:
-        configs = {file: replace(self._configs[file], **settings) for file in files}
-        drafts = {}
-        for file in configs:
-            rewritten = self.loaded_by(file) & texts.keys() if texts else set()
-            drafts[file] = {path: texts[path] for path in rewritten}
-        return self._workspace.compile_drafts(configs, drafts)
+        """No file is compiled twice in the same state."""
+        keys, configs, drafts = {}, {}, {}
+        for file in files:
+            version = airflow_version or self._configs[file].airflow_version
+            drafts[file] = {path: texts[path] for path in self._loaded.get(file, ()) if path in texts}
+            keys[file] = (file, version, frozenset(drafts[file].items()))
+            if keys[file] not in self._known:
+                configs[file] = replace(self._configs[file], airflow_version=version)
+        for file, result in self._workspace.compile_drafts(configs, drafts).items():
+            self._known[keys[file]] = result
+        return {file: self._known[key] for file, key in keys.items()}
 
     def harmless(self, plans: Mapping[str, Plan]) -> Chosen:
         """All at once where that works, which is nearly always, and the rest piece by piece."""
@@ -78,22 +90,51 @@ class Trials:
         needed = {path for file in affected for path in self.loaded_by(file)} & chosen.keys()
         texts = {path: render(plans[path].source, chosen[path]) for path in needed}
         suspects = set()
+        old_on_3, new_on_3 = self.compile(affected, {}, 3), self.compile(affected, texts, 3)
         for file, new in self.compile(affected, texts).items():
             path = os.path.realpath(file)
             # Airflow would skip a file that lost its last mention of `airflow`.
             hidden = (
                 path in texts
                 and bool(new.dags)
-                and passes_safe_mode(render(plans[path].source, []))
+                and passes_safe_mode(plans[path].source.tree.data)
                 and not passes_safe_mode(texts[path])
             )
-            if hidden or new.failed or artifacts_of(new) != artifacts_of(self.before[file]):
+            fails = new.failed or (new_on_3[file].failed and not old_on_3[file].failed)
+            if hidden or fails or not _builds_the_same(self.before[file], new):
                 suspects |= self.loaded_by(file) & paths
         return suspects
 
 
-def artifacts_of(result: FileResult) -> dict[str, str]:
-    return {artifact.dag_id: artifact.text for artifact in result.artifacts}
+def _builds_the_same(old: FileResult, new: FileResult) -> bool:
+    before = {artifact.dag_id: artifact.text for artifact in old.artifacts}
+    after = {artifact.dag_id: artifact.text for artifact in new.artifacts}
+    if before.keys() != after.keys():
+        return False
+    return all(
+        text == after[name] or _comparable(text) == _comparable(after[name]) for name, text in before.items()
+    )
+
+
+def _comparable(artifact: str) -> object:
+    """Less the two rewrites that show in an artifact: a pod's resources, and the names in a template."""
+    dag = json.loads(artifact)
+    for task in dag["tasks"]:
+        arguments = task.get("args", {})
+        if arguments.pop(pods.OLD, None) or arguments.pop(pods.NEW, None):
+            task.pop("from_source", None)
+            task["templated_fields"] = sorted({*task.get("templated_fields", ())} - {pods.OLD, pods.NEW})
+    return _with_new_templates(dag)
+
+
+def _with_new_templates(value: object) -> object:
+    if isinstance(value, str):
+        return with_new_names(value)
+    if isinstance(value, list):
+        return list(map(_with_new_templates, value))
+    if isinstance(value, dict):
+        return {key: _with_new_templates(entry) for key, entry in value.items()}
+    return value
 
 
 def _lenient(config: Config) -> Config:

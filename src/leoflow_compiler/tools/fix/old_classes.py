@@ -1,4 +1,4 @@
-"""Code that reads what a rewrite renames. No artifact shows this, and it fails only when it runs."""
+"""Code that counts on a class which `fix` replaces: on its name, or on its attributes."""
 
 from __future__ import annotations
 
@@ -11,19 +11,18 @@ from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.tools.fix.family import Family
 from leoflow_compiler.tools.fix.tree import Tree
 
-_NAMES_A_TASK_OR_DAG = re.compile(r"(\b|_)(dag|task|op|operator|sensor)\b[\"'\])]*$", re.IGNORECASE)
-_IN_TEMPLATE = re.compile(r"\{[{%][^}]*?\b(?:dag|task)\.(\w+)")
+_NAMES_A_TASK = re.compile(r"(\b|_)(task|op|operator|sensor)\b[\"'\])]*$", re.IGNORECASE)
+_IN_TEMPLATE = re.compile(r"\{[{%][^}]*?\btask\.(\w+)")
 _CLASS_NAME_ATTRIBUTES = ("task_type", "operator_name", "operator", "__name__")
 
 
-def breaks(family: Family, moves: Iterable[table.Move]) -> Iterator[Diagnostic]:
+def uses_of_old_classes(family: Family, moves: Iterable[table.Move]) -> Iterator[Diagnostic]:
     """`moves` are those of the old classes that the family imports."""
     successors = _old_attributes(moves)
     tree = family.own
     for node, name in _attribute_reads(family, successors):
-        new = successors[name]
-        help = f"use `{new}`" if new else "remove it, as it has no successor"
-        yield _found(tree, node, f"in Airflow 3 a DAG or task has no attribute `{name}`", help)
+        help = f"use `{successors[name]}`"
+        yield _found(tree, node, f"in Airflow 3 this task has no attribute `{name}`", help)
     if any(tree.attributes[name] for name in _CLASS_NAME_ATTRIBUTES):
         renamed = _renamed_classes()
         for constant in tree.all(ast.Constant):
@@ -32,13 +31,8 @@ def breaks(family: Family, moves: Iterable[table.Move]) -> Iterator[Diagnostic]:
                 yield _found(tree, constant, message, f"its class is now `{renamed[constant.value]}`")
 
 
-def _old_attributes(moves: Iterable[table.Move]) -> dict[str, str | None]:
-    successors = table.DAG_ARGUMENTS | table.OPERATOR_ARGUMENTS
-    del successors["timetable"]
-    successors["schedule_interval"] = "timetable"
-    for renames in table.CLASS_ARGUMENTS.values():
-        # These are also attributes of other things that a task meets.
-        successors |= {old: renames[old] for old in renames.keys() - {"name", "xcom_push"}}
+def _old_attributes(moves: Iterable[table.Move]) -> dict[str, str]:
+    successors: dict[str, str] = {}
     for move in moves:
         successors |= move.renamed
         for target, names in move.gathered.items():
@@ -64,14 +58,14 @@ def _attribute_reads(family: Family, names: Mapping[str, object]) -> Iterator[tu
         for attribute in tree.attributes[name]:
             if _is_airflows(family, attribute.value, name):
                 yield attribute, name
-    for call in tree.all(ast.Call):
+    for call in tree.all(ast.Call) if names else ():
         match call:
             case ast.Call(
                 func=ast.Name(id="getattr" | "hasattr" | "setattr"), args=[owner, ast.Constant(str(name)), *_]
             ):
                 if name in names and _is_airflows(family, owner, name):
                     yield call, name
-    for constant in tree.all(ast.Constant):
+    for constant in tree.all(ast.Constant) if names else ():
         if isinstance(constant.value, str):
             for name in _IN_TEMPLATE.findall(constant.value):
                 if name in names:
@@ -79,32 +73,20 @@ def _attribute_reads(family: Family, names: Mapping[str, object]) -> Iterator[tu
 
 
 def _is_airflows(family: Family, owner: ast.expr, name: str) -> bool:
-    """Whether the attribute's owner may well be a DAG or a task."""
+    """Whether the attribute's owner may well be a task."""
     tree = family.own
     made = tree.value_of(owner.id) if isinstance(owner, ast.Name) else owner
     if isinstance(made, ast.Call):
         maker = tree.real_name(made.func)
-        if maker.endswith(("DAG", "Operator", "Sensor", "get_task")):
-            return not _is_projects(family, name) or not family.binders(maker)
+        if maker.endswith(("Operator", "Sensor", "get_task")):
+            return not family.defines_attribute(name) or not family.binders(maker)
         if maker.endswith("Hook"):
             return False
     text = ast.unparse(owner)
-    if _NAMES_A_TASK_OR_DAG.search(text):
+    if _NAMES_A_TASK.search(text):
         return True
     # A name of several words is Airflow's, unless the project has one of its own.
-    return "_" in name and "hook" not in text.lower() and not _is_projects(family, name)
-
-
-def _is_projects(family: Family, name: str) -> bool:
-    for tree in family.trees:
-        for attribute in tree.attributes[name]:
-            if isinstance(attribute.ctx, ast.Store) and ast.unparse(attribute.value) == "self":
-                return True
-        for binder in tree.binders[name]:
-            statement = tree.parents[binder] if isinstance(binder, ast.Name) else binder
-            if isinstance(tree.parents[statement], ast.ClassDef):
-                return True
-    return False
+    return "_" in name and "hook" not in text.lower() and not family.defines_attribute(name)
 
 
 def _found(tree: Tree, node: ast.expr, message: str, help: str) -> Diagnostic:
