@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from leoflow_compiler.check.migration import is_about_migration
 from leoflow_compiler.check.registry import rules_of
 from leoflow_compiler.check.rule import DagSummary, ProjectSummary
 from leoflow_compiler.core.diagnostics import Diagnostic
@@ -24,6 +25,8 @@ def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]
 
 def _findings(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
     for rule in rules_of(context.config).all:
+        if context.config.is_migrating and rule.severity != "error" and not is_about_migration(rule.id):
+            continue
         if rule.check_file:
             yield from rule.check_file(evaluation, context)
         if rule.check_dag:
@@ -32,7 +35,7 @@ def _findings(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
 
 
 def summarize(built: BuiltDag, context: Context) -> DagSummary:
-    rules = rules_of(context.config).across_dags
+    rules = () if context.config.is_migrating else rules_of(context.config).across_dags
     facts = {rule.id: rule.summarize(built, context) for rule in rules if rule.summarize}
     return DagSummary(built.dag.dag_id, context.file, built.span, facts)
 

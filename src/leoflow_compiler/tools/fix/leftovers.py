@@ -7,16 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from leoflow_compiler.check.migration import is_about_migration
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.tools.fix.changes import Left
 from leoflow_compiler.tools.fix.plan import Plan
 
-# Further rules on what worked in Airflow 2.
-_ONLY_IN_AIRFLOW_3 = ("database-in-task", "no-logical-date", "xcom-without-task-ids")
-
 
 def is_old_spelling(found: Diagnostic) -> bool:
-    return found.rule.startswith("airflow2-") or found.rule in _ONLY_IN_AIRFLOW_3
+    return is_about_migration(found.rule)
 
 
 def explained(found: Diagnostic, plan: Plan) -> Diagnostic:

@@ -115,7 +115,7 @@ class Scopes:
     def _homes(self, read: ast.Name) -> list[ast.AST]:
         """A class's body reads the outer name until it has set its own, so there may be two."""
         bound = self._by_scope(read.id)
-        homes = []
+        homes: list[ast.AST] = []
         first = scope = self._around(read)
         while scope is not self._tree.root and (scope, read.id) not in self._globals:
             if scope in bound and not isinstance(scope, ast.ClassDef):

@@ -6,6 +6,7 @@ import datetime as dt
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from leoflow_artifact.airflow.airflow2.table import POD_RESOURCES
 from leoflow_artifact.airflow.argument_groups import CALLBACKS, PLACEMENT
 from leoflow_shim.api.assets import BaseAsset
 from leoflow_shim.api.validation import shapes
@@ -24,6 +25,9 @@ _AMOUNT = Shape("", lambda value: isinstance(value, int | float) and value >= 0)
 def _are_resources(value: object) -> bool:
     if not isinstance(value, Mapping):
         return False
+    # `leoflow fix` translates a pod's, and can rewrite only a file that compiles.
+    if session.is_migrating and any(isinstance(name, str) and name in POD_RESOURCES for name in value):
+        return True
     names = Shape("", lambda name: name in _RESOURCES)
     return all(map(names.fits, value)) and all(map(_AMOUNT.fits, value.values()))
 
