@@ -142,7 +142,7 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
             run = _run_to_resume(database, loaded, flags)
 
         config = loaded.config if loaded else config_at(run.root, options)
-        project = project_of(config, options, what if what and what.endswith(".json") else None)
+        project = project_of(config, options, what if what and what.endswith(".json") else None, loaded)
         view = _progress_view(flags)
         try:
             with contextlib.closing(view), Scheduler(database, launcher, project, view) as scheduler:
@@ -229,6 +229,9 @@ def _new_run(loaded: RunTarget, earlier: EarlierRun | None, flags: _Flags) -> Ru
     if earlier and conf is None:
         conf = earlier.run.conf
     run = new_run(loaded.document, loaded.config.root, date, conf or {})
+    if date is None and loaded.document["schedule"]["kind"] == "assets" and not loaded.runs_as_airflow2:
+        # Airflow 3 gives none to a run that assets start.
+        run.logical_date = None
     run.only_task = flags.task
     run.mark_success = pattern
     return run

@@ -36,6 +36,12 @@ class RunTarget(NamedTuple):
 
     document: Document
     config: Config
+    # Of its file, if that was compiled.
+    is_for_airflow2: bool | None = None
+
+    @property
+    def runs_as_airflow2(self) -> bool:
+        return self.config.airflow_version == 2 or bool(self.is_for_airflow2)
 
 
 def state_folder(given: str | None) -> Path:
@@ -70,7 +76,9 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
         raise UsageError(
             f"{target} has no DAG{f' `{dag_id}`' if dag_id else ''}; {did_you_mean(dag_id or '', ids, known)}"
         )
-    return _runnable(json.loads(chosen[0].text), compilation.configs[chosen[0].file])
+    runnable = _runnable(json.loads(chosen[0].text), compilation.configs[chosen[0].file])
+    is_old = any(result.is_for_airflow2 for result in compilation.files if result.file == chosen[0].file)
+    return runnable._replace(is_for_airflow2=is_old)
 
 
 def _runnable(document: Document, config: Config) -> RunTarget:
@@ -110,7 +118,9 @@ def _root_for(artifact: str, source: str) -> str:
     )
 
 
-def project_of(config: Config, options: Options, artifact: str | None) -> ProjectSettings:
+def project_of(
+    config: Config, options: Options, artifact: str | None, loaded: RunTarget | None
+) -> ProjectSettings:
     @cache
     def compiled() -> dict[str, str]:
         artifacts = compile_paths([config.root], replace(options, target=DEFAULT_TARGET)).artifacts
@@ -125,6 +135,23 @@ def project_of(config: Config, options: Options, artifact: str | None) -> Projec
         except UsageError as error:
             raise Refusal(str(error)) from error
 
+    @cache
+    def has_old_spellings(source: str) -> bool:
+        if loaded and loaded.is_for_airflow2 is not None and source == loaded.document["source"]:
+            return loaded.is_for_airflow2
+        path = os.path.join(config.root, source)
+        if not archives.isfile(path):
+            return False
+        compilation = compile_paths([path], replace(options, target=DEFAULT_TARGET))
+        return any(result.is_for_airflow2 for result in compilation.files)
+
+    def why_airflow2(source: str) -> str | None:
+        if config.airflow_version == 2:
+            return "leoflow.yaml has `airflow_version: 2`"
+        if has_old_spellings(source):
+            return f"{source} has spellings that only Airflow 2 takes"
+        return None
+
     pins = {kind: {name: pin.text for name, pin in held.items()} for kind, held in pins_of(config).items()}
     own_catalog = open_catalog(config).project_folder
     return ProjectSettings(
@@ -133,5 +160,6 @@ def project_of(config: Config, options: Options, artifact: str | None) -> Projec
         paths=config.deployed_paths(),
         pins=pins,
         find_dag=find_dag,
+        why_airflow2=why_airflow2,
         catalog=str(own_catalog) if own_catalog else None,
     )

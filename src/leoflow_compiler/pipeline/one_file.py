@@ -9,6 +9,7 @@ from functools import cache, partial
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.run import check_file, summarize
+from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
 from leoflow_compiler.loading.job import build_job
 from leoflow_compiler.loading.outcome import Evaluation
@@ -83,12 +84,19 @@ class FileCompiler:
             dags=tuple(summarize(built, context) for built in evaluation.dags),
             artifacts=artifacts,
             modules=evaluation.modules,
+            is_for_airflow2=any(map(_is_removed_spelling, evaluation.diagnostics)),
             inputs=tuple(sorted({*evaluation.inputs, *shared_inputs, *inputs.of_place(file, config)})),
         )
         result = redacted(result, evaluation, config)
         return replace(
             result, inputs=(*result.inputs, *git_ignore.inputs_for(evaluation.inputs, config.root))
         )
+
+
+def _is_removed_spelling(found: Diagnostic) -> bool:
+    if found.rule != "airflow2-removed":
+        return False
+    return any(subject.kind != "ignored-argument" for subject in found.subjects)
 
 
 def _completed(evaluation: Evaluation, context: Context) -> Evaluation:

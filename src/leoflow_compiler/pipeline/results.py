@@ -45,6 +45,8 @@ class FileResult:
     exposure: Exposure = field(default_factory=Exposure)
     # False if `dags` or `inputs` may hold a secret.
     cacheable: bool = True
+    # Whether it has a spelling that Airflow 3 no longer takes, even if that finding is ignored.
+    is_for_airflow2: bool = False
 
     @property
     def failed(self) -> bool:
@@ -72,6 +74,7 @@ class FileResult:
             inputs=tuple((access, path) for access, path in held["inputs"]),
             exposure=Exposure(*map(tuple, held["exposure"])),
             cacheable=held["cacheable"],
+            is_for_airflow2=held["is_for_airflow2"],
         )
 
 

@@ -223,6 +223,11 @@ class Database:
         )
         return [XCom(*row)._replace(value=json.loads(row[3])) for row in rows]
 
+    def pushers(self, run: Run, key: str) -> list[tuple[str, int]]:
+        """The task and map index of each XCom with this key, the latest first."""
+        statement = "SELECT task_id, map_index FROM xcoms WHERE run = ? AND key = ? ORDER BY rowid DESC"
+        return self._db.execute(statement, [run.number, key]).fetchall()
+
     def delete_xcoms(self, run: Run, task_id: str, map_index: int, key: str | None = None) -> None:
         where, values = self._matching(run, task_id=task_id, key=key, map_index=map_index)
         self._db.execute(f"DELETE FROM xcoms WHERE {where}", values)

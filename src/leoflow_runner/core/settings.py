@@ -21,6 +21,8 @@ class ProjectSettings:
     pins: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # The artifact of another DAG of the project, for TriggerDagRunOperator.
     find_dag: Callable[[str], Document | None] = lambda dag_id: None
+    # Given a DAG's source, why its tasks get Airflow 2's context; None if they don't.
+    why_airflow2: Callable[[str], str | None] = lambda source: None
     # The folder of the project's own catalog, if it has one.
     catalog: str | None = None
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from leoflow_artifact.airflow.argument_groups import DOCS
 from leoflow_artifact.model import Dag, Schedule, Task
 from leoflow_artifact.values import decode, payloads
+from leoflow_runner.core.assets import inactive_assets
 from leoflow_runner.core.settings import Settings
 from leoflow_runner.native.operators import operator_for
 from leoflow_runner.native.secrets import is_plain_connection
@@ -40,9 +41,12 @@ def obstacles(
         return {task.task_id: shared for task in tasks}
     mapped = _involved_in_mapping(dag)
     packages = [name for name in dag.dependencies if not _PROVIDER.match(name)]
+    inactive = inactive_assets(dag)
     reasons = {}
     for task in tasks:
         reason = next(_for_one(task, mapped, packages), None)
+        if task.task_id in inactive:
+            reason = "one of its assets clashes with another"
         if reason:
             reasons[task.task_id] = reason
     return reasons
@@ -108,10 +112,12 @@ def _for_one(task: Task, mapped: set[str], packages: list[str]) -> Iterator[str]
         yield f"it may need {packages[0]}, which the project declares"
 
 
-def plain_interval(schedule: Schedule, logical_date: str | None) -> list[str] | None:
+def plain_interval(schedule: Schedule, logical_date: str | None) -> list[str | None] | None:
     """A manual run's data interval, or None if it is Airflow's to work out."""
     schedule = schedule.time or schedule
-    if logical_date is None or schedule.kind in ("custom", "events") or "interval" in schedule.args:
+    if logical_date is None:
+        return [None, None]
+    if schedule.kind in ("custom", "events") or "interval" in schedule.args:
         return None
     end = dt.datetime.fromisoformat(logical_date)
     if not schedule.data_intervals:

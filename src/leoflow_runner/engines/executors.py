@@ -33,6 +33,8 @@ class Workload(NamedTuple):
     environment: Mapping[str, str]
     # For the requests and the output of a host while it loads the DAG.
     handlers: Handlers
+    # Whether its tasks get Airflow 2's spellings and context.
+    as_airflow2: bool
 
 
 class Preparation(NamedTuple):
@@ -76,10 +78,7 @@ class Executors:
         """Start the hosts that these tasks need, or raise Refusal."""
         self._workload = workload
         dag, run, tasks = workload.dag, workload.run, workload.tasks
-        if run.logical_date is None:
-            self._obstacles = {task.task_id: "the run has no logical date" for task in tasks}
-        else:
-            self._obstacles = dispatch.obstacles(dag, tasks, self._settings, workload.environment)
+        self._obstacles = dispatch.obstacles(dag, tasks, self._settings, workload.environment)
 
         candidates = [task for task in tasks if task.task_id not in self._obstacles]
         if candidates:
@@ -129,7 +128,6 @@ class Executors:
 
         request = self._request_for(self._workload.tasks)
         request["dependencies"] = dependencies
-        request["logical_date"] = self._workload.run.logical_date
         request["run_id"] = self._workload.run.run_id
         request["lineage"] = bool(self._settings.lineage)
         reply = self._start_host(GENERIC, python, request)
@@ -141,6 +139,8 @@ class Executors:
             "document": self._workload.run.document,
             "root": self._workload.run.root,
             "paths": self._project.paths,
+            "logical_date": self._workload.run.logical_date,
+            "as_airflow2": self._workload.as_airflow2,
             "tasks": [task.task_id for task in tasks],
         }
 

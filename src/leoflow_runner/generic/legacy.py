@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import datetime as dt
 import functools
 import importlib
 import importlib.machinery
-import inspect
 import pkgutil
 import sys
 from types import ModuleType
@@ -122,28 +120,3 @@ def accept_old_spellings() -> None:
         for old, new in table.TRIGGER_RULES.items():
             setattr(rules, old.upper(), rules(new))
     translate_dag_and_partial()
-
-
-def old_context(context: dict[str, Any], task: Any) -> dict[str, Any]:
-    """The context keys that Airflow 3 dropped, but for those that the task's function uses otherwise."""
-    from airflow.configuration import conf
-
-    values: dict[str, Any] = {
-        "conf": conf,
-        "triggering_dataset_events": context.get("triggering_asset_events"),
-    }
-    if date := context.get("logical_date"):
-        day = dt.timedelta(days=1)
-        # In a manual run, Airflow 2 gave the logical date for the previous and the next one too.
-        dates = {"next": date, "prev": date, "yesterday": date - day, "tomorrow": date + day}
-        values |= {f"{name}_ds": one.strftime("%Y-%m-%d") for name, one in dates.items()}
-        values |= {f"{name}_ds_nodash": one.strftime("%Y%m%d") for name, one in dates.items()}
-        values |= dict.fromkeys(["execution_date", "next_execution_date", "prev_execution_date"], date)
-        values["prev_execution_date_success"] = context.get("prev_data_interval_start_success")
-    function = getattr(task, "python_callable", None)
-    parameters = list(inspect.signature(function).parameters.values()) if inspect.isfunction(function) else []
-    positional = getattr(task, "op_args", ())
-    own = {one.name for one in parameters[: len(positional) if isinstance(positional, list | tuple) else 0]}
-    own |= {one.name for one in parameters if one.name == "conf" and one.default is not one.empty}
-    macros = task.dag.user_defined_macros or {}
-    return {name: value for name, value in values.items() if name not in own and name not in macros}

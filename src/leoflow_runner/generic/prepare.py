@@ -18,6 +18,7 @@ from leoflow_artifact.values import decode, tag_of
 from leoflow_runner.core.errors import Refusal
 from leoflow_runner.core.expansion import WHOLE
 from leoflow_runner.core.preflight import is_known
+from leoflow_runner.generic.old_context import supply_airflow2_context
 from leoflow_runner.generic.rebuild import Rebuilder, apply_fields, timetable
 from leoflow_runner.generic.source import load_source
 from leoflow_runner.process.channel import Message
@@ -50,7 +51,7 @@ def prepare(request: Message) -> tuple[Prepared, Message]:
 
     prepared = Prepared(model, rebuilt=None, source=None)
     if _needs_source(model, tasks):
-        prepared.source = load_source(model, root)
+        prepared.source = load_source(model, root, request["as_airflow2"])
         for task in model.tasks:
             apply_fields(prepared.source.task_dict[task.task_id], task)
     if prepared.source is None or not all(task.from_source for task in tasks):
@@ -60,6 +61,12 @@ def prepare(request: Message) -> tuple[Prepared, Message]:
         schedule = prepared.source.timetable
     else:
         schedule = timetable(model.schedule)
+    if schedule is not None and request["logical_date"] is not None:
+        schedule = _for_scheduling(schedule)
+    else:
+        schedule = None
+    if request["as_airflow2"]:
+        supply_airflow2_context(model, schedule)
     return prepared, {
         "interval": _interval(schedule, request["logical_date"]),
         "measured": _measured(prepared),
@@ -101,13 +108,18 @@ def _check_installed(dependencies: list[str]) -> list[str]:
     return notices
 
 
+def _for_scheduling(schedule: Any) -> Any:
+    """The SDK's timetables only describe a schedule; the scheduler's can work out dates."""
+    if hasattr(schedule, "infer_manual_data_interval"):
+        return schedule
+    from airflow.serialization.encoders import coerce_to_core_timetable
+
+    return coerce_to_core_timetable(schedule)
+
+
 def _interval(schedule: Any, logical_date: str | None) -> list[str | None]:
     if schedule is None or logical_date is None:
         return [logical_date, logical_date]
-    if not hasattr(schedule, "infer_manual_data_interval"):
-        from airflow.serialization.encoders import coerce_to_core_timetable
-
-        schedule = coerce_to_core_timetable(schedule)
     found = schedule.infer_manual_data_interval(run_after=pendulum.parse(logical_date))
     return [pendulum.instance(end).in_timezone("UTC").isoformat() for end in (found.start, found.end)]
 

@@ -19,10 +19,13 @@ from leoflow_runner.core import mismatch
 from leoflow_runner.generic import legacy, old_calls
 
 
-def load_source(dag: Dag, root: str) -> Any:
+def load_source(dag: Dag, root: str, as_airflow2: bool) -> Any:
     path = mismatch.source_path(dag, root)
-    legacy.accept_old_spellings()
-    record_arguments(old_calls.operator_arguments)
+    if as_airflow2:
+        legacy.accept_old_spellings()
+        record_arguments(old_calls.operator_arguments)
+    else:
+        record_arguments()
     real = _import(path).get(dag.dag_id)
     if real is None:
         raise mismatch.undefined(dag)

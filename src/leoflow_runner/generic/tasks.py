@@ -15,7 +15,6 @@ from airflow.sdk.execution_time import task_runner
 
 from leoflow_runner.core.errors import described
 from leoflow_runner.generic.comms import Comms, model
-from leoflow_runner.generic.legacy import old_context
 from leoflow_runner.process.channel import Message
 
 _log = structlog.get_logger(logger_name="task")
@@ -50,12 +49,6 @@ def task_instance(operator: Any, job: Message) -> Any:
     )
 
 
-def context_of(ti: Any) -> Any:
-    context = ti.get_template_context()
-    context.update(old_context(context, ti.task))
-    return context
-
-
 def run_task(operator: Any, job: Message, comms: Comms) -> Message:
     if hasattr(operator, "expect_airflow") or getattr(operator, "is_mapped", False):
         comms.serve_subprocess()
@@ -70,7 +63,7 @@ def run_task(operator: Any, job: Message, comms: Comms) -> Message:
         operator.execute = _start_from_trigger
     ti = task_instance(operator, job)
     try:
-        context = context_of(ti)
+        context = ti.get_template_context()
     except Exception as error:
         traceback.print_exc()
         return {"state": "failed", "error": described(error)}
@@ -121,7 +114,7 @@ def close_try(operator: Any, job: Message, comms: Comms) -> Message:
     """The callbacks and the lineage event of a try that ended with no process to handle them."""
     _leave_out_email(operator)
     ti = task_instance(operator, job)
-    context = context_of(ti)
+    context = ti.get_template_context()
     ti.render_templates(context=context, jinja_env=operator.dag.get_template_env())
     ti.state, ti.end_date = api.TaskInstanceState(job["state"]), dt.datetime.now(dt.UTC)
     # Airflow calls it only for a task that skips itself.
@@ -161,7 +154,7 @@ def render_task(operator: Any, job: Message, comms: Comms) -> Message:
     """For a dry run. It counts as a success even if it fails, so that later tasks are shown too."""
     ti = task_instance(operator, job)
     try:
-        context = context_of(ti)
+        context = ti.get_template_context()
         ti.render_templates(context=context, jinja_env=operator.dag.get_template_env())
     except Exception as error:
         return {"state": "success", "error": described(error)}
@@ -172,9 +165,9 @@ def render_task(operator: Any, job: Message, comms: Comms) -> Message:
 
 def call_back(dag: Any, job: Message) -> list[str]:
     """A DAG's callbacks get the context of its last task. Returns a notice for each that failed."""
-    context = (
-        context_of(task_instance(dag.get_task(job["task_id"]), job)) if "task_id" in job else {"dag": dag}
-    )
+    context = {"dag": dag}
+    if "task_id" in job:
+        context = task_instance(dag.get_task(job["task_id"]), job).get_template_context()
     context["reason"] = job["reason"]
     callbacks = getattr(dag, job["callback"])
     failures = []

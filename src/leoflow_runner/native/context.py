@@ -12,12 +12,14 @@ from types import SimpleNamespace
 from typing import Any
 
 from leoflow_artifact.model import Task
-from leoflow_runner.core.records import RETURN_KEY
+from leoflow_runner.core.old_pulls import OldPull
+from leoflow_runner.core.records import RETURN_KEY, instant
 from leoflow_runner.native.link import link
 from leoflow_runner.native.secrets import UNSET, Connection, Variable, find_connection
 from leoflow_runner.native.xcoms import restored, serialised
 from leoflow_runner.process.channel import Message
 
+DATES = ("logical_date", "data_interval_start", "data_interval_end")
 DATE_FORMATS: dict[str, Callable[[Any], str]] = {
     "ds": lambda date: date.strftime("%Y-%m-%d"),
     "ds_nodash": lambda date: date.strftime("%Y%m%d"),
@@ -66,7 +68,15 @@ class TaskInstance:
         *,
         default: Any = None,
     ) -> Any:
-        """As in Airflow, what is missing is None whatever the default."""
+        """As in Airflow 3, what is missing is None whatever the default."""
+        if link.as_airflow2:
+
+            def fetch(task_id: str, map_index: int) -> Any:
+                reply = link.ask("GetXCom", **self._address(task_id, key), map_index=map_index)
+                return restored(reply["value"])
+
+            pull = OldPull(link.channel.ask, fetch, self.dag_id, self.run_id, key)
+            return pull.result(task_ids, None, default)
         several = not isinstance(task_ids, str | None)
         values: list[Any] = []
         for task_id in (task_ids or ()) if several else [str(task_ids or self.task_id)]:
@@ -95,22 +105,27 @@ class _Connections:
         return find_connection(conn_id) or default_conn
 
 
-def context_for(task: Task, job: Message, params: dict[str, Any]) -> dict[str, Any]:
+def _dated_keys(task: Task, run: Message) -> dict[str, Any]:
     import pendulum
 
+    if run["logical_date"] is None:
+        return {}
+    keys: dict[str, Any] = {}
+    for name in DATES:
+        keys[name] = pendulum.instance(dt.datetime.fromisoformat(run[name])).in_timezone("UTC")
+    for name, form in DATE_FORMATS.items():
+        keys[name] = form(keys["logical_date"])
+    keys["task_instance_key_str"] = f"{run['dag_id']}__{task.task_id}__{keys['ds_nodash']}"
+    return keys
+
+
+def context_for(task: Task, job: Message, params: dict[str, Any]) -> dict[str, Any]:
     run, instance = job["run"], TaskInstance(task, job)
-    dates = {
-        name: pendulum.instance(dt.datetime.fromisoformat(run[name])).in_timezone("UTC")
-        for name in ("logical_date", "data_interval_start", "data_interval_end")
-    }
-    formatted = {name: form(dates["logical_date"]) for name, form in DATE_FORMATS.items()}
-    logical_date = dt.datetime.fromisoformat(run["logical_date"])
+    logical_date = instant(run["logical_date"])
     return {
-        **dates,
-        **formatted,
+        **_dated_keys(task, run),
         **dict.fromkeys(["ti", "task_instance"], instance),
         "run_id": run["run_id"],
-        "task_instance_key_str": f"{run['dag_id']}__{task.task_id}__{formatted['ds_nodash']}",
         "params": params,
         "dag": SimpleNamespace(dag_id=run["dag_id"]),
         "dag_run": SimpleNamespace(
@@ -129,10 +144,12 @@ def environment_for(task: Task, context: dict[str, Any]) -> dict[str, str]:
         "DAG_OWNER": context["task"].owner,
         "DAG_ID": context["dag"].dag_id,
         "TASK_ID": task.task_id,
-        "LOGICAL_DATE": context["ts"],
+        "LOGICAL_DATE": context.get("ts"),
         "TRY_NUMBER": context["ti"].try_number,
         "DAG_RUN_ID": context["run_id"],
     }
+    if link.as_airflow2:
+        values["EXECUTION_DATE"] = context.get("ts")
     return {
         f"AIRFLOW_CTX_{name}": ",".join(value) if isinstance(value, list) else str(value)
         for name, value in values.items()

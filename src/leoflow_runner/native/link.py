@@ -10,6 +10,8 @@ from leoflow_runner.process.channel import Channel
 class _Link:
     channel: Channel
     context: dict[str, Any] | None = None
+    # Whether the run's tasks get Airflow 2's context.
+    as_airflow2 = False
 
     def ask(self, kind: str, **fields: Any) -> Any:
         reply = self.channel.ask({"type": kind, **fields})

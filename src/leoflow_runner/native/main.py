@@ -35,6 +35,7 @@ class _Executor:
     def prepare(self, request: Message, channel: Channel) -> Message:
         """Gives, by task, why it can't run here; and which of the others read XComs."""
         link.channel, self._root = channel, request["root"]
+        link.as_airflow2 = request["as_airflow2"]
         logging.basicConfig(
             stream=sys.stdout, level=logging.INFO, format="[%(asctime)s] %(levelname)s - %(message)s"
         )
@@ -45,6 +46,7 @@ class _Executor:
         # Here, so that no fork has to, and before the project can shadow it.
         importlib.import_module("pendulum")
         enter_project(self._root, dag.import_roots, dag.packages, request["paths"])
+        has_date = request["logical_date"] is not None
         source, obstacles = None, {}
         try:
             if any(task.from_source for task in tasks):
@@ -59,7 +61,7 @@ class _Executor:
             if task.task_id in obstacles:
                 continue
             try:
-                self._plans[task.task_id] = plan_for(task, dag, source, self._root)
+                self._plans[task.task_id] = plan_for(task, dag, source, self._root, has_date)
             except NeedsAirflow as reason:
                 obstacles[task.task_id] = str(reason)
         return {

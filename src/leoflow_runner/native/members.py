@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from leoflow_runner.native import NeedsAirflow
-from leoflow_runner.native.context import DATE_FORMATS, MACROS
+from leoflow_runner.native.context import DATE_FORMATS, DATES, MACROS
 
 # A kind names one of our stand-ins. PLAIN is any value that is the same on both paths.
 PLAIN = ""
@@ -21,9 +21,9 @@ def _plain(*names: str) -> dict[str, str]:
     return dict.fromkeys(names, PLAIN)
 
 
+_DATED = (*DATE_FORMATS, *DATES, "task_instance_key_str")
 _MEMBERS: dict[str, dict[str, str]] = {
-    "context": _plain(*DATE_FORMATS, "logical_date", "data_interval_start", "data_interval_end")
-    | _plain("run_id", "params", "task_instance_key_str")
+    "context": _plain(*_DATED, "run_id", "params")
     | {name: name for name in ("ti", "dag", "dag_run", "task", "var", "conn", "macros")}
     | {"task_instance": "ti"},
     "ti": _plain("xcom_push", "task_id", "dag_id", "run_id", "try_number", "max_tries", "map_index")
@@ -49,6 +49,8 @@ class Usage:
     """Follows what one task does with its context. Each method gives the kind of the result."""
 
     dag_id: str
+    # Whether the run has a logical date.
+    has_date: bool
     # Keys that the task's own arguments add to the context.
     own_keys: Collection[str] = ()
     pulls: bool = False
@@ -56,6 +58,8 @@ class Usage:
     def member(self, kind: str, name: object) -> str:
         if kind == "context" and name in self.own_keys:
             return PLAIN
+        if kind == "context" and name in _DATED and not self.has_date:
+            raise NeedsAirflow(f"it uses `{name}`, and the run has no logical date")
         members = _MEMBERS.get(kind, {})
         if not isinstance(name, str):
             raise NeedsAirflow(f"it looks up a computed name in `{kind}`")

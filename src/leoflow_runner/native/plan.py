@@ -50,7 +50,7 @@ class Plan:
         return self.live_dag.options.get("render_template_as_native_obj") is True
 
 
-def plan_for(task: Task, dag: Dag, source: LoadedSource | None, root: str) -> Plan:
+def plan_for(task: Task, dag: Dag, source: LoadedSource | None, root: str, has_date: bool) -> Plan:
     """Raises NeedsAirflow."""
     operator = operator_for(task)
     assert operator is not None
@@ -61,7 +61,7 @@ def plan_for(task: Task, dag: Dag, source: LoadedSource | None, root: str) -> Pl
     params = [[*param.default, param.schema] for owner in (dag, task) for param in owner.params.values()]
     if not is_known([params, live.owner, live.args.get("email")]):
         raise NeedsAirflow("its params, owner or email are known only at run time")
-    usage, arguments = Usage(dag.dag_id), dict(operator.defaults)
+    usage, arguments = Usage(dag.dag_id, has_date), dict(operator.defaults)
     for name in live.args.keys() & operator.defaults.keys():
         if name not in operator.functions:
             arguments[name] = _decoded(name, live.args[name], name in operator.templated, root, usage)

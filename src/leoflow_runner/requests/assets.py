@@ -5,13 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from leoflow_artifact.values import payloads
+from leoflow_runner.core.assets import inactive_assets
 from leoflow_runner.process.channel import Message
 from leoflow_runner.requests.base import RequestHandler, error_reply, ok_reply
 
 
 class AssetRequests(RequestHandler):
     def ValidateInletsAndOutlets(self, message: Message) -> Message:
-        return {"type": "InactiveAssetsResult", "inactive_assets": []}
+        inactive = inactive_assets(self._dag_run.dag).get(self._instance.task_id, [])
+        return {"type": "InactiveAssetsResult", "inactive_assets": inactive}
 
     def GetAssetByName(self, message: Message) -> Message:
         """An asset that this DAG doesn't define is known only by the name or URI that was asked for."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
+from leoflow_artifact.model import Dag
 from leoflow_artifact.values import Json
 from leoflow_runner.core.database import Database
 from leoflow_runner.core.masking import Masker
@@ -18,6 +19,7 @@ class ActiveRun(Protocol):
     """The run that a request comes from, as far as a request may see or change it."""
 
     run: Run
+    dag: Dag
     database: Database
     settings: Settings
     environment: Mapping[str, str]

@@ -6,7 +6,7 @@ import datetime as dt
 from collections.abc import Iterator
 
 from leoflow_artifact.document import from_document
-from leoflow_runner.core.records import SUCCESS, Instance, Run, described, instant
+from leoflow_runner.core.records import SUCCESS, Instance, Run, described, instant, stamp
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Later
 from leoflow_runner.requests.base import RequestHandler, refused
@@ -60,6 +60,25 @@ class RunRequests(RequestHandler):
             key = instance.task_id if instance.map_index < 0 else f"{instance.task_id}_{instance.map_index}"
             states.setdefault(run.run_id, {})[key] = instance.state
         return {"type": "TaskStatesResult", "task_states": states}
+
+    def ListInstances(self, message: Message) -> Message:
+        """Our own, for Airflow 2's `get_task_instances`."""
+        run = self._named_run(message) or self._run
+        instances = []
+        for instance in self._database.instances(run):
+            instances.append(
+                {
+                    "dag_id": run.dag_id,
+                    "run_id": run.run_id,
+                    "task_id": instance.task_id,
+                    "map_index": instance.map_index,
+                    "state": instance.state,
+                    "try_number": instance.tries,
+                    "start_date": stamp(instance.started),
+                    "end_date": stamp(instance.ended),
+                }
+            )
+        return {"instances": instances}
 
     def GetDRCount(self, message: Message) -> Message:
         states = [run.state for run in self._chosen_runs(message)]

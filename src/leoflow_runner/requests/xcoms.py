@@ -49,6 +49,15 @@ class XComRequests(RequestHandler):
         found = self._xcoms(message, _index(message))
         return {"type": "XComResult", "key": message["key"], "value": found[0].value if found else None}
 
+    def FindXComs(self, message: Message) -> Message:
+        """Our own, for Airflow 2's `xcom_pull`: the instances that pushed a key, the latest first."""
+        if self._dag_run.settings.dry_run:
+            return {"found": [[task_id, -1] for task_id in message["task_ids"] or ["any task"]]}
+        run = self._named_run(message)
+        if run is None:
+            return {"found": []}
+        return {"found": self._database.pushers(run, message["key"])}
+
     def GetXComCount(self, message: Message) -> Message:
         return {"type": "XComCountResponse", "len": len(self._xcoms(message))}
 

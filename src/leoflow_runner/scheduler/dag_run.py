@@ -45,6 +45,7 @@ from leoflow_runner.scheduler.stalls import StallWatch
 
 # Airflow logs these for its web pages.
 _FOLD_MARKS = re.compile(r"^.* - ::(endgroup::|group::(Pre|Post) Execute) *\n", re.MULTILINE)
+_AS_AIRFLOW2 = "leoflow: the context is Airflow 2's, with keys and dates that Airflow 3 lacks, since {}\n"
 
 
 class DagRun:
@@ -66,6 +67,7 @@ class DagRun:
             self.dag, self.settings.environment, services.project.pins
         )
         self.masker = Masker(self.environment)
+        self._why_airflow2 = services.project.why_airflow2(self.dag.source)
         self.done = False
         self._services = services
         self._loop = services.loop
@@ -92,8 +94,9 @@ class DagRun:
 
         requests = Requests(self, Instance(""))
         handlers = Handlers(requests.answer, self._early_output.append, lambda _: None)
+        workload = Workload(self.dag, self.run, tasks, self.environment, handlers, bool(self._why_airflow2))
         with requests.adding_help():
-            prepared = self.executors.prepare(Workload(self.dag, self.run, tasks, self.environment, handlers))
+            prepared = self.executors.prepare(workload)
         self.run.interval_start = prepared.interval_start
         self.run.interval_end = prepared.interval_end
         self._known_lengths = prepared.known_lengths
@@ -217,6 +220,8 @@ class DagRun:
         self.progress.move(instance, RUNNING)
         if instance.starts == 1:
             self.log(instance, f"leoflow: {choice.path} path, since {choice.reason}\n")
+            if self._why_airflow2:
+                self.log(instance, _AS_AIRFLOW2.format(self._why_airflow2))
         self._jobs.start(instance, choice.path)
 
     def _finished(self, instance: Instance, requests: Requests, message: Message) -> None:
