@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 from leoflow_artifact.model import Dag, Task
 from leoflow_compiler.tools.diff.changes import Change
 from leoflow_compiler.tools.graph.picture import (
-    Box,
     Edge,
     Picture,
     PictureNode,
     Status,
+    boxes_holding,
     boxes_of,
     edges_of,
     node_of,
@@ -44,7 +44,7 @@ def changed_part(old: Dag | None, new: Dag, changes: Iterable[Change]) -> tuple[
 
     undrawn_tasks = len(statuses.keys() - shown)
     undrawn_edges = len(moved) - sum(1 for edge in edges if edge.status)
-    return Picture(new.dag_id, nodes, edges, _holding(nodes, boxes)), undrawn_tasks, undrawn_edges
+    return Picture(new.dag_id, nodes, edges, boxes_holding(nodes, boxes)), undrawn_tasks, undrawn_edges
 
 
 def _task_statuses(
@@ -111,13 +111,3 @@ def _marked(node: PictureNode, status: Status | None) -> PictureNode:
 
 def _short(edge: Edge) -> Edge:
     return edge._replace(label=f"{edge.label[:_LONGEST_LABEL]}…") if edge.label[_LONGEST_LABEL:] else edge
-
-
-def _holding(nodes: Iterable[PictureNode], boxes: dict[str, Box]) -> dict[str, Box]:
-    needed: dict[str, Box] = {}
-    for node in nodes:
-        group = node.group
-        while group is not None and group not in needed:
-            needed[group] = boxes[group]
-            group = boxes[group].parent
-    return needed

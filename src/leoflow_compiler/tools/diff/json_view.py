@@ -7,7 +7,7 @@ from typing import TextIO
 
 from leoflow_artifact.values import Json
 from leoflow_compiler.tools.diff.changes import ABSENT, Change, Diff
-from leoflow_compiler.tools.diff.wording import line_diff
+from leoflow_compiler.tools.diff.lines import line_diff
 
 
 def write(diff: Diff, stream: TextIO) -> None:

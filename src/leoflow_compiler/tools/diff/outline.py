@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from typing import NamedTuple
 from leoflow_artifact.values import Json
 from leoflow_compiler.core.plurals import counted
 from leoflow_compiler.tools.diff.changes import Change, Diff
-from leoflow_compiler.tools.diff.wording import line_diff, lines_of, listed, shared_ends
+from leoflow_compiler.tools.diff.lines import line_diff, shared_ends
+from leoflow_compiler.tools.diff.wording import lines_of, listed
 from leoflow_compiler.tools.report.terminal import harmless
 
 # The same edit to more different texts than this is shown on the first alone.
@@ -56,7 +57,11 @@ def caveats(diff: Diff) -> list[str]:
 
 def _folded(changes: Sequence[Change]) -> Iterator[tuple[Change, str]]:
     """Tasks made in a loop have texts of their own, yet one edit changes them all."""
-    keys = [_edit(change) or number for number, change in enumerate(changes)]
+    counts = Counter(change.field for change in changes)
+    keys: list[Hashable] = []
+    for number, change in enumerate(changes):
+        may_fold = counts[change.field] > _MOST_LISTED_SEPARATELY
+        keys.append((may_fold and _edit(change)) or number)
     alike: dict[Hashable, list[Change]] = defaultdict(list)
     for key, change in zip(keys, changes, strict=True):
         alike[key].append(change)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime as dt
-import difflib
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.core.plurals import counted
 from leoflow_compiler.tools.diff.changes import ABSENT, Change
+from leoflow_compiler.tools.diff.lines import line_diff, shared_ends
 from leoflow_compiler.tools.diff.translate import last_part
 from leoflow_compiler.tools.report.readable import duration, readable, readable_schedule
 from leoflow_compiler.tools.report.terminal import harmless
@@ -43,20 +43,6 @@ def listed(names: Sequence[str]) -> str:
     if len(names) <= _MOST_NAMES + 1:
         return ", ".join(names)
     return f"{', '.join(names[:_MOST_NAMES])} and {len(names) - _MOST_NAMES} more"
-
-
-def line_diff(old: str, new: str) -> list[str]:
-    sides = [text.split("\n") if text else [] for text in (old, new)]
-    if all(side[-1] == "" for side in sides if side):
-        sides = [side[:-1] for side in sides]
-    return list(itertools.islice(difflib.unified_diff(sides[0], sides[1], lineterm="", n=2), 2, None))
-
-
-def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
-    """How many items both start with, and how many of the rest both end with."""
-    size = min(len(old), len(new))
-    head = next((n for n in range(size) if old[n] != new[n]), size)
-    return head, next((n for n in range(size - head) if old[~n] != new[~n]), size - head)
 
 
 def _lines(change: Change) -> Iterator[str]:

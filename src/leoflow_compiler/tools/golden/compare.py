@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import itertools
 import json
 import os
@@ -16,6 +15,7 @@ from leoflow_compiler.core.artifact_file import parse_artifact
 from leoflow_compiler.core.diagnostics import Diagnostic, Span, UsageError
 from leoflow_compiler.core.paths import ARTIFACT_NAME, shown
 from leoflow_compiler.tools.diff.compare import compare
+from leoflow_compiler.tools.diff.lines import line_diff
 from leoflow_compiler.tools.diff.outline import sections
 from leoflow_compiler.tools.diff.sides import Side
 from leoflow_compiler.tools.golden.orphans import Stored
@@ -49,8 +49,7 @@ def _change(old: bytes, new: str, path: str) -> Iterator[str]:
         diff = compare(Side({dags[0].dag_id: dags[0]}), Side({dags[1].dag_id: dags[1]}))
         if diff.changes:
             return (line for section in sections(diff) for line in section.lines)
-    lines = difflib.unified_diff(old.decode(errors="replace").split("\n"), new.split("\n"), lineterm="", n=2)
-    return itertools.chain(cause, itertools.islice(lines, 2, None))
+    return itertools.chain(cause, line_diff(old.decode(errors="replace"), new))
 
 
 def orphaned(stored: Stored) -> Diagnostic:

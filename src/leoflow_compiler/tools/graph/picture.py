@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -96,6 +96,16 @@ def boxes_of(dag: Dag) -> dict[str, Box]:
         )
         for group in dag.groups
     }
+
+
+def boxes_holding(nodes: Iterable[PictureNode], boxes: Mapping[str, Box]) -> dict[str, Box]:
+    needed: dict[str, Box] = {}
+    for node in nodes:
+        group = node.group
+        while group is not None and group not in needed:
+            needed[group] = boxes[group]
+            group = boxes[group].parent
+    return needed
 
 
 def edges_of(dag: Dag) -> Iterator[Edge]:

@@ -29,10 +29,10 @@ def write(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
 
 def _rule(rule_id: str) -> dict[str, Any]:
     rule = built_in_rules().named(rule_id)
-    explanation = inspect.cleandoc(rule.explanation)
+    explanation = _escaped(inspect.cleandoc(rule.explanation))
     return {
         "id": rule.id,
-        "shortDescription": {"text": opening(rule)},
+        "shortDescription": {"text": _escaped(opening(rule))},
         "fullDescription": {"text": " ".join(explanation.partition("\n\n")[0].split())},
         "help": {"text": explanation, "markdown": explanation},
         "defaultConfiguration": {"level": rule.severity},
@@ -44,13 +44,18 @@ def _result(found: Diagnostic, rule_index: int) -> dict[str, Any]:
         "ruleId": found.rule,
         "ruleIndex": rule_index,
         "level": found.severity,
-        "message": {"text": f"{found.message}\nhelp: {found.help}"},
+        "message": {"text": _escaped(f"{found.message}\nhelp: {found.help}")},
         "locations": [_location(found.span)],
         "relatedLocations": [
-            {"id": number, "message": {"text": note.message}, **_location(note.span)}
+            {"id": number, "message": {"text": _escaped(note.message)}, **_location(note.span)}
             for number, note in enumerate(found.notes)
         ],
     }
+
+
+def _escaped(text: str) -> str:
+    """A single brace would start a placeholder (section 3.11.5 of the specification)."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _location(span: Span) -> dict[str, Any]:
