@@ -101,8 +101,12 @@ def _old_classes(before: Planner, after: Planner, path: str) -> list[Diagnostic]
 
 def _errors_in_airflow_3(result: FileResult) -> list[Diagnostic]:
     """Those of a file that compiles as Airflow 2. They didn't keep it from being rewritten."""
-    errors = [found for found in result.diagnostics if found.severity == "error"]
-    return [replace(found, severity="warning", message=f"in Airflow 3, {found.message}") for found in errors]
+    errors = []
+    for found in result.diagnostics:
+        if found.severity == "error":
+            opening = "" if "Airflow 3" in found.message else "in Airflow 3, "
+            errors.append(replace(found, severity="warning", message=opening + found.message))
+    return errors
 
 
 def _is_ignored(found: Diagnostic, projects: Projects, rewrites: Mapping[str, Rewrite]) -> bool:

@@ -111,20 +111,18 @@ def _builds_the_same(old: FileResult, new: FileResult) -> bool:
     after = {artifact.dag_id: artifact.text for artifact in new.artifacts}
     if before.keys() != after.keys():
         return False
-    return all(
-        text == after[name] or _comparable(text) == _comparable(after[name]) for name, text in before.items()
-    )
+    return all(text == after[name] or _is_equivalent(text, after[name]) for name, text in before.items())
 
 
-def _comparable(artifact: str) -> object:
-    """Less the two rewrites that show in an artifact: a pod's resources, and the names in a template."""
-    dag = json.loads(artifact)
-    for task in dag["tasks"]:
+def _is_equivalent(old_text: str, new_text: str) -> bool:
+    """But for the two rewrites that show in an artifact: a pod's resources, and the names in a template."""
+    old, new = json.loads(old_text), json.loads(new_text)
+    for task in (*old["tasks"], *new["tasks"]):
         arguments = task.get("args", {})
         if arguments.pop(pods.OLD, None) or arguments.pop(pods.NEW, None):
             task.pop("from_source", None)
             task["templated_fields"] = sorted({*task.get("templated_fields", ())} - {pods.OLD, pods.NEW})
-    return _with_new_templates(dag)
+    return old == new or _with_new_templates(old) == _with_new_templates(new)
 
 
 def _with_new_templates(value: object) -> object:
