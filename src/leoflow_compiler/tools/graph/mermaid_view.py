@@ -62,7 +62,7 @@ def _part(picture: Picture, nodes: list[PictureNode]) -> Picture:
     edges = [edge for edge in picture.edges if edge.upstream in ids and edge.downstream in ids]
     tasks_left = counted(len(picture.nodes) - len(nodes), "task")
     edges_left = counted(len(picture.edges) - len(edges), "edge")
-    remark = PictureNode(f"Not drawn: {tasks_left} and {edges_left}", "use the format dot to see all")
+    remark = PictureNode(f"Not drawn: {tasks_left} and {edges_left}", "DOT has all")
     return Picture(picture.title, [*nodes, remark], edges, boxes_holding(nodes, picture.boxes))
 
 
