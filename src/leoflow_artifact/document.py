@@ -9,12 +9,33 @@ from functools import cache
 from typing import Any, cast
 
 from leoflow_artifact.controls import escaped_in_json
-from leoflow_artifact.model import FEATURES, Dag, Expansion, Group, Label, Param, Schedule, Task
+from leoflow_artifact.lines import with_lines, with_plain_text
+from leoflow_artifact.migration import from_format_2_0
+from leoflow_artifact.model import (
+    FEATURES,
+    Dag,
+    DagDependency,
+    Deadline,
+    Expansion,
+    Group,
+    Label,
+    Param,
+    Schedule,
+    Task,
+)
 from leoflow_artifact.values import TAGS, Json, tag_of, walk
 
-SCHEMA_VERSION = "2.0"
+SCHEMA_VERSION = "2.1"
 _ALWAYS_WRITTEN = frozenset({"dependencies", "tasks", "depends_on", "args"})
 _NO_DEFAULT = object()
+_PARTS = (Dag, Task, Schedule, Group, Label, Expansion, Param, DagDependency, Deadline)
+# The fields that hold the author's values, and those that hold other parts of the model.
+_VALUE_FIELDS = frozenset(
+    {"description", "options", "params", "args", "attributes", "mapping", "label", "assets", "deadlines"}
+)
+_PART_FIELDS = frozenset({"schedule", "time", "groups", "labels", "tasks"})
+_LONGEST_INLINE_VALUE = 100
+_on_one_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 class ArtifactError(Exception):
@@ -32,10 +53,10 @@ def _defaults(model: type) -> dict[str, object]:
 
 
 def to_json(value: object) -> Json:
-    """Any part of the model, as the document holds it."""
+    """Any part of the model, as the document holds it, but with plain text in the place of `$lines`."""
     if isinstance(value, tuple):
         return [to_json(item) for item in value]
-    if not isinstance(value, Dag | Task | Schedule | Group | Label | Expansion | Param):
+    if not isinstance(value, _PARTS):
         return value
     held, kind = vars(value), cast(type, type(value))
     written = {key: to_json(held[key]) for key, usual in _defaults(kind).items() if held[key] != usual}
@@ -47,22 +68,53 @@ def to_json(value: object) -> Json:
 
 
 def to_document(dag: Dag) -> dict[str, Json]:
-    return {"schema_version": SCHEMA_VERSION, **to_json(dag)}
+    return {"schema_version": SCHEMA_VERSION, **_with_lines(to_json(dag))}
+
+
+def _with_lines(part: Json) -> Json:
+    if isinstance(part, list):
+        return [_with_lines(item) for item in part]
+    for key in part.keys() & _VALUE_FIELDS:
+        part[key] = with_lines(part[key])
+    for key in part.keys() & _PART_FIELDS:
+        part[key] = _with_lines(part[key])
+    return part
 
 
 def render(document: Mapping[str, Json]) -> str:
-    return escaped_in_json(json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)) + "\n"
+    return escaped_in_json(_laid_out(document, "\n")) + "\n"
+
+
+def _laid_out(value: Json, margin: str) -> str:
+    """Indented JSON, in which a short tagged value takes one line."""
+    if not value or not isinstance(value, dict | list | tuple):
+        return _on_one_line(value)
+    if tag_of(value):
+        text = _on_one_line(value)
+        if len(text) <= _LONGEST_INLINE_VALUE and '"$lines"' not in text:
+            return text
+    inner = margin + "  "
+    if isinstance(value, dict):
+        entries = [f"{inner}{_on_one_line(key)}: {_laid_out(item, inner)}" for key, item in value.items()]
+        return "{" + ",".join(entries) + margin + "}"
+    items = [inner + _laid_out(item, inner) for item in value]
+    return "[" + ",".join(items) + margin + "]"
 
 
 def from_document(document: Mapping[str, Json]) -> Dag:
-    """The model of a document that the schema accepts."""
-    held = _with_tuples(document, "dependencies", "requires", "import_roots")
-    del held["schema_version"]
+    """The model of a document that the schema accepts, in this format or an older one."""
+    plain = with_plain_text(dict(document))
+    held = _with_tuples(plain, "dependencies", "pinned_requirements", "requires", "import_roots")
+    version = held.pop("schema_version")
     held["schedule"] = _schedule(held["schedule"])
     held["params"] = _params(held)
     held["groups"] = tuple(Group(**{**group, "mapping": _mapping(group)}) for group in held.get("groups", ()))
     held["labels"] = tuple(Label(**label) for label in held.get("labels", ()))
     held["tasks"] = tuple(_task(task) for task in held["tasks"])
+    held["deadlines"] = tuple(Deadline(**one) for one in held.get("deadlines", ()))
+    held["dag_dependencies"] = tuple(DagDependency(**one) for one in held.get("dag_dependencies", ()))
+    if version == "2.0":
+        return from_format_2_0(Dag(**held))
     return Dag(**held)
 
 

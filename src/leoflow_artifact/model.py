@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -22,6 +22,7 @@ ScheduleKind = Literal[
     "assets_or_time",
     "custom",
 ]
+DependencyKind = Literal["trigger", "sensor", "asset", "asset-alias", "asset-name-ref", "asset-uri-ref"]
 
 DEFERRABLE = "deferrable"
 DYNAMIC_MAPPING = "dynamic-mapping"
@@ -43,6 +44,8 @@ class Schedule:
     time: Schedule | None = None
     # For "custom": what the author gave, for reviewers. The runner takes the timetable from source.
     timetable: Json = None
+    # For "custom": which of Airflow's partition timetables it is. The fields above then describe it.
+    partitioned: Literal["cron", "assets", "runtime"] | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,29 @@ class Label:
 
 
 @dataclass(frozen=True)
+class DagDependency:
+    """Another DAG or an asset, which lies upstream or downstream of this DAG."""
+
+    kind: DependencyKind
+    direction: Literal["upstream", "downstream"]
+    # The other DAG's id, or the asset's name.
+    name: Json = None
+    uri: Json = None
+    # None for an asset of the schedule.
+    task_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """The callback is run if a run hasn't ended by `interval` after the time that `reference` gives."""
+
+    reference: Json
+    interval: Json
+    callback: Json
+    name: Json = None
+
+
+@dataclass(frozen=True)
 class Task:
     """One task of an artifact. Its arguments are encoded as JSON, so it holds no object of the DAG file."""
 
@@ -114,6 +140,8 @@ class Task:
     params: Mapping[str, Param] = field(default_factory=dict)
     templated_fields: tuple[str, ...] = ()
     xcom_input: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Of the project's code, values and files that it reaches. None if it reaches none.
+    fingerprint: str | None = None
 
     @property
     def owner(self) -> Json:
@@ -151,13 +179,22 @@ class Dag:
     params: Mapping[str, Param] = field(default_factory=dict)
     image: str | None = None
     dag_version: str | None = None
+    # The names of the packages that it uses.
     dependencies: tuple[str, ...] = ()
+    # The format of the file that it was read from, if that is an older one. It then has no fingerprints.
+    migrated_from: str | None = None
+    # The requirements with a version, an extra, a marker or a URL that such a file held.
+    pinned_requirements: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     # By kind, then name: see "Assumes" in docs/dag-json.md.
     assumes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # How to import the source, for tasks that need it.
     import_roots: tuple[str, ...] = ()
     packages: Mapping[str, str] = field(default_factory=dict)
+    deadlines: tuple[Deadline, ...] = ()
+    dag_dependencies: tuple[DagDependency, ...] = ()
+    # By argument, such as `on_failure_callback`: as a task's fingerprint.
+    fingerprints: Mapping[str, str] = field(default_factory=dict)
     groups: tuple[Group, ...] = ()
     labels: tuple[Label, ...] = ()
     tasks: tuple[Task, ...] = ()
@@ -177,6 +214,10 @@ class Dag:
             for parent in task.depends_on:
                 children[parent].append(task.task_id)
         return children
+
+    def without_fingerprints(self) -> Dag:
+        tasks = tuple(replace(task, fingerprint=None) for task in self.tasks)
+        return replace(self, fingerprints={}, tasks=tasks)
 
     def groups_of(self, task: Task) -> Iterator[Group]:
         """The groups that hold the task, innermost first."""

@@ -263,6 +263,7 @@ _WRAPPERS: dict[str, Callable[[Any], object]] = {
     "$frozenset": frozenset,
     "$dict": dict,
     "$concat": "".join,
+    "$lines": "\n".join,
     "$pathlib": pathlib.Path,
     "$pendulum": _as_pendulum,
 }

@@ -31,7 +31,9 @@ def read_json(path):
 
 def test_an_artifact_of_format_2_opens_whole(stored, leoflow):
     document = read_json(stored("run") / "dag.json")
-    assert to_document(from_document(document)) == document
+    dag = from_document(document)
+    assert to_document(dag) == {**document, "schema_version": "2.1", "migrated_from": "2.0"}
+    assert from_document(to_document(dag)) == dag
     graph = leoflow("graph", "dag.json")
     assert graph.status == 0, graph.stderr
     assert all(task_id in graph.stdout for task_id in ("extract", "hold", "poll", "load"))

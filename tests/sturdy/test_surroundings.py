@@ -91,7 +91,7 @@ def test_an_interrupted_compile_leaves_no_process(root, dag, number):
 
 @pytest.mark.parametrize(
     ("damage", "cause"),
-    [(lambda text: text[:150], "cut short"), (lambda text: text.replace('"2.0"', '"3.0"'), "newer leoflow")],
+    [(lambda text: text[:150], "cut short"), (lambda text: text.replace('"2.1"', '"3.0"'), "newer leoflow")],
 )
 def test_every_reader_names_what_is_wrong_with_an_artifact(root, leoflow, damage, cause):
     leoflow("compile")

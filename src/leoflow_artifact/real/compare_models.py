@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from leoflow_artifact.document import to_document
+from leoflow_artifact.document import to_json
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference
 from leoflow_artifact.values import payloads, resolve_path, tag_of
 
-# These follow from what else is compared, or from which values were known.
-_DERIVED = frozenset({"from_source", "configured", "templated_fields", "xcom_input", "provider"})
+# These follow from what else is compared, or from which values were known. A function's body may be edited.
+_DERIVED = frozenset(
+    {"from_source", "configured", "templated_fields", "xcom_input", "provider", "fingerprint"}
+)
 
 
 def model_differences(stored: Dag, live: Dag, root: str) -> Iterator[Difference]:
     """The run takes the schedule, the dates and the limits from the artifact, as the generic path does."""
-    ours, theirs = (_with_plain_paths(to_document(dag), root) for dag in (stored, live))
+    ours, theirs = (_with_plain_paths(to_json(dag), root) for dag in (stored, live))
     for key in ("params", "options", "groups"):
         yield from _compared(None, key, ours.get(key, {}), theirs.get(key, {}))
     old, new = ({task["task_id"]: task for task in document["tasks"]} for document in (ours, theirs))

@@ -9,12 +9,14 @@ import os
 import re
 import signal
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from leoflow_artifact.document import from_document
+from leoflow_artifact.model import Dag, Schedule
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import SourcePath, compile_options, plain_format_option, state_option
 from leoflow_compiler.cli.reporting import Reporter
@@ -25,7 +27,7 @@ from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.tools.report.streams import unguarded
 from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.database import Database
-from leoflow_runner.core.records import SUCCESS, Run, instant
+from leoflow_runner.core.records import SUCCESS, Document, Run, instant
 from leoflow_runner.core.settings import Settings
 from leoflow_runner.engines.launcher import Launcher
 from leoflow_runner.scheduler.creation import EarlierRun, new_run
@@ -237,9 +239,26 @@ def _new_run(loaded: RunTarget, earlier: EarlierRun | None, flags: _Flags) -> Ru
     return run
 
 
+def _resumable_part(document: Document) -> Dag:
+    """A run goes on with edited function bodies and other packages, and may date from an older format."""
+    dag = from_document(document).without_fingerprints()
+    schedule = dag.schedule
+    if schedule.partitioned:
+        schedule = Schedule("custom", timetable=schedule.timetable)
+    return replace(
+        dag,
+        schedule=schedule,
+        migrated_from=None,
+        dependencies=(),
+        pinned_requirements=(),
+        dag_dependencies=(),
+        deadlines=(),
+    )
+
+
 def _run_to_resume(database: Database, loaded: RunTarget | None, flags: _Flags) -> Run:
     run = database.find_run(flags.resume, loaded.document["dag_id"] if loaded else flags.dag_id)
-    if loaded and loaded.document != run.document:
+    if loaded and _resumable_part(loaded.document) != _resumable_part(run.document):
         raise UsageError(f"`{run.dag_id}` has changed since that run began; start a new run")
     if loaded:
         run.root = loaded.config.root

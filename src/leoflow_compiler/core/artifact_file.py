@@ -7,7 +7,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from leoflow_artifact.document import ArtifactError, from_document, refuse_unknown, to_document, values_in
+from leoflow_artifact.document import (
+    SCHEMA_VERSION,
+    ArtifactError,
+    from_document,
+    refuse_unknown,
+    to_document,
+    values_in,
+)
 from leoflow_artifact.model import Dag, Group, Schedule, Task
 from leoflow_artifact.values import decode, duration_seconds, payloads, tag_of
 from leoflow_compiler.core.diagnostics import UsageError
@@ -59,7 +66,11 @@ def _misplaced_values(dag: Dag) -> Iterator[str]:
 
 def _problems(document: dict[str, Any]) -> Iterator[str]:
     for error in validator("dag").iter_errors(document):
-        newer = "; a newer leoflow may read it" if document["schema_version"] != "2.0" else ""
+        newer = (
+            "; a newer leoflow may read it"
+            if document["schema_version"] not in ("2.0", SCHEMA_VERSION)
+            else ""
+        )
         yield f"at /{'/'.join(map(str, error.instance_path))}: {error.message[:200]}{newer}"
     dag = from_document(document)
     if len(dag.tasks_by_id) < len(dag.tasks):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
 
+from leoflow_artifact.dag_dependencies import dag_dependencies
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.run import check_file, summarize
@@ -106,10 +107,12 @@ def _completed(evaluation: Evaluation, context: Context) -> Evaluation:
     dags = []
     main = [built for built in evaluation.dags if config.only_main_dag and built.dag.dag_id == config.dag_id]
     for built in main or evaluation.dags:
+        lineages = {task_id: origin.lineage for task_id, origin in built.tasks.items()}
         dag = replace(
             built.dag,
             tasks=with_task_settings(built, config),
             dependencies=dependencies,
+            dag_dependencies=dag_dependencies(built.dag, lineages),
             image=config.image,
             dag_version=config.dag_version,
         )

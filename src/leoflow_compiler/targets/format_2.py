@@ -1,4 +1,4 @@
-"""dag.json format 2.0, which holds the whole model."""
+"""dag.json format 2.1, which holds the whole model."""
 
 from __future__ import annotations
 

@@ -121,7 +121,7 @@ class Executors:
         self._native_xcom_readers = set(reply["pulling"])
 
     def _start_generic(self) -> Preparation:
-        dependencies = list(self._workload.dag.dependencies)
+        dependencies = [*self._workload.dag.dependencies, *self._workload.dag.pinned_requirements]
         if self._settings.lineage:
             dependencies.append(_LINEAGE_PROVIDER)
         python = self._settings.python or python_with(dependencies, self._notice)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from leoflow_artifact.lines import with_plain_text
 from leoflow_artifact.values import payloads
 from leoflow_runner.core.assets import inactive_assets
 from leoflow_runner.process.channel import Message
@@ -18,7 +19,11 @@ class AssetRequests(RequestHandler):
     def GetAssetByName(self, message: Message) -> Message:
         """An asset that this DAG doesn't define is known only by the name or URI that was asked for."""
         key = "name" if "name" in message else "uri"
-        defined = (asset for asset in payloads(self._run.document, "$asset") if asset[key] == message[key])
+        defined = (
+            asset
+            for asset in payloads(with_plain_text(self._run.document), "$asset")
+            if asset[key] == message[key]
+        )
         asset: dict[str, Any] = next(defined, {})
         known = {name: value for name, value in asset.items() if name == "extra" or isinstance(value, str)}
         return {

@@ -9,7 +9,17 @@ from pathlib import Path
 import pytest
 
 from leoflow_artifact.document import from_document
-from leoflow_artifact.model import Dag, Expansion, Group, Label, Param, Schedule, Task
+from leoflow_artifact.model import (
+    Dag,
+    DagDependency,
+    Deadline,
+    Expansion,
+    Group,
+    Label,
+    Param,
+    Schedule,
+    Task,
+)
 from leoflow_artifact.values import TAGS
 from leoflow_compiler.tools.diff import json_view, markdown_view, text_view
 from leoflow_compiler.tools.diff.compare import compare
@@ -36,6 +46,8 @@ OTHER = {
     "parent": "outer",
     "groups": (Group("other"),),
     "labels": (),
+    "deadlines": (Deadline("reference", 1, "callback"),),
+    "dag_dependencies": (DagDependency("trigger", "downstream", "other"),),
     "tasks": (),
     "execution_timeout_seconds": 1,
 }
@@ -64,7 +76,10 @@ def shown(view, diff):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize(("model", "name"), [(m, spec.name) for m in (Dag, *PARTS) for spec in fields(m)])
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [(m, spec.name) for m in (Dag, *PARTS) for spec in fields(m) if spec.name != "migrated_from"],
+)
 def test_every_field_is_compared(model, name):
     old = built(PARTS)
     new = altered(old, name) if model is Dag else built(PARTS | {model: altered(PARTS[model], name)})
@@ -83,7 +98,7 @@ def test_order_of_tasks_in_an_edited_artifact():
 
 def test_golden_artifacts_are_told_without_tags():
     paths = sorted((Path(__file__).parents[3] / "golden").rglob("*.json"))
-    paths = [path for path in paths if b'"schema_version": "2.0"' in path.read_bytes()]
+    paths = [path for path in paths if b'"schema_version": "2.1"' in path.read_bytes()]
     dags = [replace(from_document(json.loads(path.read_bytes())), dag_id="d") for path in paths]
     assert len(dags) > 10
     for old, new in zip(dags, [*dags[1:], dags[0]], strict=True):

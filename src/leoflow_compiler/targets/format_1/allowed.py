@@ -28,6 +28,11 @@ LEFT_OUT: dict[type, dict[str, str]] = {
         "timezone": "a cron schedule has its own",
         "requires": "follows from the tasks",
         "dependencies": "the image supplies them",
+        "migrated_from": "only a stored artifact has it",
+        "pinned_requirements": "only a stored artifact has them",
+        "deadlines": "follow from the option `deadline`",
+        "dag_dependencies": "follow from the tasks and the schedule",
+        "fingerprints": "the image holds the code",
         "import_roots": "the image supplies them",
         "packages": "the image supplies them",
     },
@@ -35,9 +40,10 @@ LEFT_OUT: dict[type, dict[str, str]] = {
         "group": "descriptive, once the edges are between tasks",
         "provider": "the image supplies it",
         "from_source": "follows from the class, the values and `Detached.needs_dag_file`",
+        "fingerprint": "the image holds the code",
         "on_failure_fail_dagrun": "only a teardown has it",
     },
-    Schedule: {},
+    Schedule: {"partitioned": "only a custom schedule has it"},
 }
 
 DESCRIPTIVE_TASK_ARGUMENTS = frozenset(

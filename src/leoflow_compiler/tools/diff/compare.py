@@ -98,5 +98,7 @@ def _problems(name: Literal["old", "new"], side: Side) -> Iterator[Problem]:
 
 def _notes(name: str, side: Side) -> Iterator[str]:
     yield from (f"On the {name} side, {gap}." for gap in side.gaps)
+    if any(dag.migrated_from for dag in side.dags.values()):
+        yield f"The {name} side is in format 2.0, so its fingerprints and packages are unknown."
     for path in sorted(side.files.broken):
         yield f"On the {name} side, {side.shown(path)} can't be parsed, so its code wasn't compared."

@@ -18,6 +18,10 @@ from leoflow_compiler.tools.diff.translate import Translation
 # More tasks of one operator than this are added or removed in one change.
 _MOST_LISTED_SEPARATELY = 3
 _GRAPH = ("groups", "labels", "tasks")
+# These follow from other fields, so they are reported only when nothing else is.
+_DERIVED = ("dag_dependencies", "deadlines")
+# These mean something else in a file of an older format.
+_BY_FORMAT = ("migrated_from", "pinned_requirements", "dependencies")
 
 
 class Comparison:
@@ -34,11 +38,36 @@ class Comparison:
     def changes(self) -> list[Change]:
         old, new = self._original, self._new
         found = [self._change("dag-renamed", [], old.dag_id, new.dag_id)] * (old.dag_id != new.dag_id)
-        found += self._fields("dag-changed", [], self.old, new, "dag_id", *_GRAPH)
+        same_format = old.migrated_from == new.migrated_from
+        apart = ["dag_id", "fingerprints", *_GRAPH, *(() if same_format else _BY_FORMAT)]
+        found += self._fields("dag-changed", [], self.old, new, *apart, *_DERIVED)
         found += [*self._renames(), *self._group_changes(), *self._task_changes(), *self._edge_changes()]
+        if not found and same_format:
+            found += self._fields("dag-changed", [], self.old, new, *apart)
         if not found:
             found += self._reorderings()
-        return [*found, *self._code_changes()]
+        found += self._code_changes()
+        if same_format:
+            found += self._fingerprint_changes(found)
+        return found
+
+    def _fingerprint_changes(self, found: list[Change]) -> list[Change]:
+        """For the code, values and files whose change isn't shown in full."""
+        dag_id = self._new.dag_id
+        shown = [change.dags[dag_id] for change in found if change.kind == "code-changed"]
+        shown_tasks = {task_id for ids in shown for task_id in ids}
+        changes = []
+        if self.old.fingerprints != self._new.fingerprints and all(shown):
+            was, now = self.old.fingerprints, self._new.fingerprints
+            changes.append(Change("dag-changed", {dag_id: []}, ("fingerprints",), was, now))
+        for task in self._new.tasks:
+            before = self.old.tasks_by_id.get(task.task_id)
+            if before and before.fingerprint != task.fingerprint and task.task_id not in shown_tasks:
+                where = {dag_id: [task.task_id]}
+                changes.append(
+                    Change("task-changed", where, ("fingerprint",), before.fingerprint, task.fingerprint)
+                )
+        return changes
 
     def _change(self, kind: Kind, ids: Sequence[Json], old: Json = ABSENT, new: Json = ABSENT) -> Change:
         return Change(kind, {self._new.dag_id: ids}, (), old, new)
@@ -73,7 +102,7 @@ class Comparison:
         for ids, shared in _batches(self._new, old):
             yield self._change("task-added", ids, new=shared)
         for one in (one for one in new if one in old):
-            yield from self._fields("task-changed", [one], old[one], new[one], "depends_on")
+            yield from self._fields("task-changed", [one], old[one], new[one], "depends_on", "fingerprint")
 
     def _edge_changes(self) -> Iterator[Change]:
         old, new = (
@@ -94,7 +123,7 @@ class Comparison:
     def _reorderings(self) -> Iterator[Change]:
         """All that can be left: the compiler sorts these, but an artifact may have been edited."""
         for name in _GRAPH:
-            was, now = (getattr(dag, name) for dag in (self._original, self._new))
+            was, now = (getattr(dag.without_fingerprints(), name) for dag in (self._original, self._new))
             if exact(was) != exact(now):
                 ids = [[next(iter(vars(part).values())) for part in parts] for parts in (was, now)]
                 yield Change("dag-changed", {self._new.dag_id: []}, (name,), ids[0], ids[1], reordered=True)
@@ -127,7 +156,11 @@ def _batches(dag: Dag, others: Mapping[str, Task]) -> Iterator[tuple[list[str], 
             shared = {**_common(documents), "args": _common([one["args"] for one in documents])}
             yield (
                 [task.task_id for task in batch],
-                {key: value for key, value in shared.items() if key not in ("task_id", "depends_on")},
+                {
+                    key: value
+                    for key, value in shared.items()
+                    if key not in ("task_id", "depends_on", "fingerprint")
+                },
             )
 
 

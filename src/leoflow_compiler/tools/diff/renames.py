@@ -130,7 +130,11 @@ def _content(task: Task) -> str:
                 return {"$function": "" if name == own_name else name}
         return _without_pulls(value) if isinstance(value, str) else value
 
-    held = {name: value for name, value in to_json(task).items() if name not in _PLACEMENT + _TUNING}
+    held = {
+        name: value
+        for name, value in to_json(task).items()
+        if name not in (*_PLACEMENT, *_TUNING, "fingerprint")
+    }
     return exact(rewritten(held, masked))
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
+from leoflow_artifact.document import from_document, to_json
+from leoflow_artifact.values import Json
 from leoflow_compiler.core.schema import load_schema
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.pipeline.workspace import Workspace
@@ -116,13 +118,19 @@ def _builds_the_same(old: FileResult, new: FileResult) -> bool:
 
 def _is_equivalent(old_text: str, new_text: str) -> bool:
     """But for the two rewrites that show in an artifact: a pod's resources, and the names in a template."""
-    old, new = json.loads(old_text), json.loads(new_text)
+    old, new = _comparable(old_text), _comparable(new_text)
     for task in (*old["tasks"], *new["tasks"]):
         arguments = task.get("args", {})
         if arguments.pop(pods.OLD, None) or arguments.pop(pods.NEW, None):
             task.pop("from_source", None)
             task["templated_fields"] = sorted({*task.get("templated_fields", ())} - {pods.OLD, pods.NEW})
     return old == new or _with_new_templates(old) == _with_new_templates(new)
+
+
+def _comparable(text: str) -> Json:
+    """Any rewrite inside a function moves its fingerprint, and a new import may name another package."""
+    dag = from_document(json.loads(text)).without_fingerprints()
+    return to_json(replace(dag, dependencies=()))
 
 
 def _with_new_templates(value: object) -> object:
