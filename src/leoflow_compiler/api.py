@@ -12,6 +12,7 @@ from leoflow_artifact.model import Dag, Task
 from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.baseline import with_baselines
+from leoflow_compiler.pipeline.profiles import merged
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
 
@@ -20,7 +21,7 @@ __all__ = ["Dag", "Diagnostic", "Project", "Task", "UsageError", "load"]
 
 @dataclass(frozen=True)
 class Project:
-    # Sorted by id. A file with errors gives none.
+    # Sorted by id. A file with errors gives none. Each profile's version of a DAG is here once.
     dags: tuple[Dag, ...]
     diagnostics: tuple[Diagnostic, ...]
 
@@ -31,14 +32,19 @@ def load(
     config: str | os.PathLike[str] | None = None,
     features: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    profile: str | None = None,
 ) -> Project:
     """Compile DAG files or folders. A mistake in a DAG is a diagnostic; one in leoflow.yaml raises."""
     options = Options(
-        features, ignore, config=None if config is None else os.fspath(config), target=DEFAULT_TARGET
+        features,
+        ignore,
+        config=None if config is None else os.fspath(config),
+        target=DEFAULT_TARGET,
+        profile=profile,
     )
     try:
         with Workspace() as workspace:
-            compilation = with_baselines(workspace.compile([path, *more], options))
+            compilation = with_baselines(merged(workspace.compile_profiles([path, *more], options)))
     except UsageError as error:
         causes = (
             f"{shown(found.file)}:{found.line}: {found.message}; {found.help}" for found in error.diagnostics

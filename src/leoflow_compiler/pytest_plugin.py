@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("leoflow_paths", "DAG files or folders for the leoflow fixtures", type="paths")
+    parser.addini("leoflow_profile", "the one profile for the leoflow fixtures; the default is all")
+    parser.addoption("--leoflow-profile", metavar="NAME", help="in place of the setting leoflow_profile")
 
 
 @pytest.fixture(scope="session")
@@ -19,8 +21,10 @@ def leoflow_project(pytestconfig: pytest.Config) -> Project:
     """The DAGs and diagnostics under `leoflow_paths`, by default pytest's root folder."""
     from leoflow_compiler.api import UsageError, load
 
+    paths = pytestconfig.getini("leoflow_paths") or [pytestconfig.rootpath]
+    profile = pytestconfig.getoption("--leoflow-profile") or pytestconfig.getini("leoflow_profile")
     try:
-        return load(*pytestconfig.getini("leoflow_paths") or [pytestconfig.rootpath])
+        return load(*paths, profile=profile or None)
     except UsageError as error:
         problem = str(error)
     pytest.fail(problem, pytrace=False)

@@ -1,11 +1,11 @@
 from leoflow_compiler.cli import reporting
 
 
-def test_a_log_gets_a_line_of_progress_every_few_seconds(monkeypatch, capsys):
+def test_a_log_gets_one_line_of_progress(monkeypatch, capsys):
     clock = iter(range(100))
     monkeypatch.setattr(reporting.time, "monotonic", lambda: next(clock))
     show = reporting._Progress()
     for done in range(1, 9):
         show(done, 8)
     monkeypatch.undo()
-    assert capsys.readouterr().err == "Compiling: 3 of 8 files\nCompiling: 6 of 8 files\n"
+    assert capsys.readouterr().err == "Compiling 8 files\n"

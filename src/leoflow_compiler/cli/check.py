@@ -14,6 +14,7 @@ from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.affected import only_affected
 from leoflow_compiler.pipeline.baseline import update_baselines, with_baselines
 from leoflow_compiler.pipeline.deleted import deleted_paths
+from leoflow_compiler.pipeline.profiles import merged
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
 
@@ -47,10 +48,12 @@ def command(
         raise click.UsageError("--statistics goes with --format text or json")
     if affected and update_baseline:
         raise click.UsageError("--update-baseline can't be used with --affected")
+    if options.profile is not None and update_baseline:
+        raise click.UsageError("the baseline serves all profiles, so --update-baseline can't take --profile")
     reporter = Reporter(format, strict, sys.stdout, statistics)
     searched = paths if paths and not affected else (".",)
     with reporter.showing_refusals(), Workspace() as workspace:
-        compilation = workspace.compile(searched, options, show_progress, thorough=True)
+        compilation = merged(workspace.compile_profiles(searched, options, show_progress, thorough=True))
         if update_baseline:
             projects = workspace.projects(options)
             given = [projects.config_of(path, path) for path in searched if os.path.isdir(path)]

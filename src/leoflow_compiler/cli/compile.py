@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Container
 from dataclasses import replace
 
 import click
@@ -16,11 +17,18 @@ from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.core.plurals import counted
 from leoflow_compiler.pipeline.baseline import with_baselines
+from leoflow_compiler.pipeline.profiles import as_one_profile, merged
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
-from leoflow_compiler.project.discover.files import discover
-from leoflow_compiler.tools.golden.output import STANDARD_OUTPUT, deliver, place, select, takes_one_dag
+from leoflow_compiler.tools.golden.output import (
+    STANDARD_OUTPUT,
+    Placement,
+    deliver,
+    place,
+    select,
+    takes_one_dag,
+)
 
 
 @click.command("compile")
@@ -76,8 +84,11 @@ def command(
     with reporter.showing_refusals():
         # A machine format on standard error must be alone there.
         progress = show_progress if format == "text" or reporter.stream is sys.stdout else None
-        wanted = _tracked_files(workspace, paths, options) if staged else paths
-        compilation = workspace.compile(wanted, options, progress)
+        tracked_files = _tracked_files() if staged else None
+        by_profile = workspace.compile_profiles(paths, options, progress, only=tracked_files)
+        if takes_one_dag(output):
+            by_profile = [as_one_profile(by_profile, dag_id)]
+        compilation = merged(by_profile)
         if len(paths) == 1 and archives.isfile(paths[0]) and compilation.files_without_dag:
             compilation = _failed_for_lack_of_dag(compilation)
         artifacts = select(compilation, output, dag_id)
@@ -89,7 +100,10 @@ def command(
         sys.stdout.buffer.writelines(artifact.text.encode() for artifact in artifacts)
         sys.stdout.flush()
         return reporter.finish(compilation)
-    placements = [place(artifact, compilation.configs[artifact.file], output) for artifact in artifacts]
+    if takes_one_dag(output):
+        placements = [place(artifact, compilation.configs[artifact.file], output) for artifact in artifacts]
+    else:
+        placements = _in_folders(by_profile, output, dag_id)
     delivery = deliver(placements, only_compare)
     for path in delivery.written:
         say(f"Wrote {shown(path)}")
@@ -99,7 +113,7 @@ def command(
 
         findings += map(golden.stale, delivery.stale)
         if (only_compare or prune) and not takes_one_dag(output):
-            findings += _settle_orphans(workspace, compilation, paths, output, options, dag_id, prune)
+            findings += _settle_orphans(workspace, by_profile, paths, output, options, dag_id, prune)
         if staged and not only_compare:
             findings += golden.unstaged(placements)
     written = "" if only_compare else f"{len(delivery.written)} written, "
@@ -117,9 +131,18 @@ def _refuse_conflicts(output: str | None, only_compare: bool, prune: bool, stage
         raise click.UsageError(f"--{'prune' if prune else 'staged'} needs an output folder")
 
 
+def _in_folders(by_profile: list[Compilation], output: str | None, dag_id: str | None) -> list[Placement]:
+    placements = []
+    for compilation in by_profile:
+        for artifact in compilation.artifacts:
+            if dag_id in (None, artifact.dag_id):
+                placements.append(place(artifact, compilation.configs[artifact.file], output))
+    return placements
+
+
 def _settle_orphans(
     workspace: Workspace,
-    compilation: Compilation,
+    by_profile: list[Compilation],
     paths: tuple[str, ...],
     output: str | None,
     options: Options,
@@ -128,19 +151,23 @@ def _settle_orphans(
 ) -> list[Diagnostic]:
     """Remove them if `prune`, else report them."""
     from leoflow_compiler.tools.golden import compare as golden
-    from leoflow_compiler.tools.golden.orphans import find_orphans, remove, whole_projects
+    from leoflow_compiler.tools.golden.orphans import find_orphans, find_strays, remove, whole_projects
 
-    orphans = [
-        one
-        for one in find_orphans(workspace, compilation, paths, output, options)
-        if dag_id in (None, one.dag_id)
-    ]
+    compilation = merged(by_profile)
+    orphans = []
+    for one in by_profile:
+        orphans += find_orphans(workspace, one, paths, output, replace(options, profile=one.profile))
+    if options.profile is None:
+        orphans += find_strays(compilation, paths, output)
+    orphans = [orphan for orphan in dict.fromkeys(orphans) if dag_id in (None, orphan.dag_id)]
     if not prune:
         return [golden.orphaned(orphan) for orphan in orphans]
     if not orphans:
         return []
     # What a file with errors defines is unknown, and it may be any of these under a new name.
-    whole = whole_projects(workspace, compilation, paths, options)
+    whole = merged(
+        [whole_projects(workspace, one, paths, replace(options, profile=one.profile)) for one in by_profile]
+    )
     unknown = [result.file for result in whole.files if result.failed] + list(whole.unreadable_folders)
     if unknown:
         count = counted(len(orphans), "artifact")
@@ -155,12 +182,10 @@ def _settle_orphans(
     return []
 
 
-def _tracked_files(workspace: Workspace, paths: tuple[str, ...], options: Options) -> list[str]:
+def _tracked_files() -> Container[str]:
     from leoflow_compiler.core.git_index import tracked
 
-    known = tracked()
-    found = discover(paths, workspace.projects(options)).files
-    return sorted(file for file in found if archives.on_disk(file) in known)
+    return tracked()
 
 
 def _failed_for_lack_of_dag(compilation: Compilation) -> Compilation:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+from collections.abc import Sequence
+from functools import partial
 
 import click
 
@@ -17,6 +19,7 @@ from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.tools.diff.compare import compare, narrowed
+from leoflow_compiler.tools.diff.profiles import Compared, compare_profiles
 from leoflow_compiler.tools.diff.revision import sides_since
 from leoflow_compiler.tools.diff.sides import Side, load_side
 from leoflow_compiler.tools.report.formats import write_report
@@ -41,14 +44,11 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
     a folder; the default is the current folder.
     """
     with Reporter("text", False, sys.stderr).showing_refusals():
-        if ref is None:
-            old, new, notes = _named_sides(paths, options)
-            diff = compare(old, new, notes)
-        else:
-            with sides_since(ref, paths or (".",), options, show_progress) as (old, new):
-                diff = compare(old, new)
+        if ref is None and len(paths) != 2:
+            raise click.UsageError("give OLD and NEW, or --git REF")
+        diff, compared = compare_profiles(paths or (".",), options, partial(_compare, ref))
     # The past can't be fixed, so its errors fail nothing.
-    judged = [old, new] if ref is None else [new]
+    judged = [one.old for one in compared if ref is None] + [one.new for one in compared]
     errors = [error for side in judged for error in side.errors]
     write_report(list(dict.fromkeys(errors)), "text", sys.stderr)
     importlib.import_module(f"leoflow_compiler.tools.diff.{format}_view").write(diff, sys.stdout)
@@ -58,9 +58,16 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
     return FAILED if any(side.failed for side in judged) or (exit_code and differs) else FINE
 
 
-def _named_sides(paths: tuple[str, ...], options: Options) -> tuple[Side, Side, list[str]]:
-    if len(paths) != 2:
-        raise click.UsageError("give OLD and NEW, or --git REF")
+def _compare(ref: str | None, paths: Sequence[str], options: Options) -> Compared:
+    """Under one profile."""
+    if ref is None:
+        old, new, notes = _named_sides(paths, options)
+        return Compared(old, new, compare(old, new, notes))
+    with sides_since(ref, paths, options, show_progress) as (old, new):
+        return Compared(old, new, compare(old, new))
+
+
+def _named_sides(paths: Sequence[str], options: Options) -> tuple[Side, Side, list[str]]:
     for path in paths:
         if not archives.exists(path):
             raise UsageError(f"there is no file or folder {path}")

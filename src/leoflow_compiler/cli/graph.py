@@ -12,7 +12,7 @@ from leoflow_compiler.cli.options import SourcePath, compile_options
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.model import Options
-from leoflow_compiler.tools.diff.sides import load_side
+from leoflow_compiler.tools.diff.profiles import load_one_profile
 from leoflow_compiler.tools.graph.picture import picture_of
 from leoflow_compiler.tools.report.formats import write_report
 from leoflow_shim.core.suggest import did_you_mean
@@ -35,7 +35,7 @@ def command(path: str, dag_id: str | None, format: str, options: Options) -> int
     TARGET is a dag.json, a DAG file, or a folder of either.
     """
     with Reporter("text", False, sys.stderr).showing_refusals():
-        side = load_side(path, options, show_progress)
+        side = load_one_profile(path, dag_id, options, show_progress)
     ids = sorted(side.dags.keys() | side.failed_dags)
     if dag_id is None and len(ids) > 1:
         raise UsageError(f"{path} has {len(ids)} DAGs; pick one with --dag: {', '.join(ids)}")

@@ -81,6 +81,7 @@ _COMPILE_OPTIONS = (
         callback=_pins,
         help="A value that a DAG's shape depends on, as under `compile`: env.STAGE=prod. Repeatable.",
     ),
+    click.option("--profile", metavar="NAME", help="Use only this one of the `profiles` of leoflow.yaml."),
     click.option(
         "--config",
         type=click.Path(exists=True, dir_okay=False),

@@ -13,7 +13,8 @@ from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, strict_option
 from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.core.diagnostics import Span, UsageError
-from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.pipeline.profiles import as_one_profile
+from leoflow_compiler.pipeline.run import compile_profiles
 from leoflow_compiler.project.config.model import CONTROL_PLANE_TARGET, RESOLVED_CONFIG_VARIABLE, Options
 from leoflow_compiler.tools.golden.output import STANDARD_OUTPUT, Placement, deliver
 
@@ -39,7 +40,7 @@ def command(source: str, output: str, strict: bool, format: str, options: Option
     # That CLI quotes standard error when its parser fails.
     reporter = Reporter(format, strict, sys.stderr)
     with reporter.showing_refusals():
-        compilation = compile_paths([source], options, across_dags=False)
+        compilation = as_one_profile(compile_profiles([source], options, across_dags=False), None)
     (result,) = compilation.files
     if compilation.files_without_dag:
         missing = NO_DAG.at(

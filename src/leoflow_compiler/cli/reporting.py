@@ -12,6 +12,7 @@ from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.cli.boundary import FAILED, FINE, OUR_BUG, say
 from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
 from leoflow_compiler.core.paths import shown
+from leoflow_compiler.pipeline.causes import by_cause
 from leoflow_compiler.pipeline.results import Compilation, has_errors, in_order
 from leoflow_compiler.tools.report.formats import write_report
 from leoflow_compiler.tools.report.streams import unguarded
@@ -39,7 +40,7 @@ class Reporter(NamedTuple):
 
     def finish(self, compilation: Compilation, more: Sequence[Diagnostic] = (), outcome: str = "") -> int:
         """Report everything, and give the exit status."""
-        diagnostics = in_order([*compilation.diagnostics, *more])
+        diagnostics = by_cause(compilation, [*compilation.diagnostics, *more])
         if self.statistics:
             from leoflow_compiler.tools.report.statistics import write_statistics
 
@@ -57,10 +58,11 @@ class Reporter(NamedTuple):
 
 
 class _Progress:
-    """A terminal gets one line that is rewritten, and a log gets a line now and then."""
+    """A terminal gets one line that is rewritten, and a log gets one line if the wait is long."""
 
     def __init__(self) -> None:
         self._last_shown = time.monotonic()
+        self._logged = False
 
     def __call__(self, done: int, total: int) -> None:
         line, waited = f"Compiling: {done} of {total} files", time.monotonic() - self._last_shown
@@ -68,9 +70,12 @@ class _Progress:
         on_terminal = stream.isatty()
         if done == total:
             stream.write(f"\r{' ' * len(line)}\r" if on_terminal else "")
-        elif waited >= (_TERMINAL_SECONDS if on_terminal else _LOG_SECONDS):
+        elif on_terminal and waited >= _TERMINAL_SECONDS:
             self._last_shown += waited
-            stream.write(f"\r{line}" if on_terminal else f"{line}\n")
+            stream.write(f"\r{line}")
+        elif not on_terminal and not self._logged and waited >= _LOG_SECONDS:
+            self._logged = True
+            stream.write(f"Compiling {total} files\n")
         stream.flush()
 
 

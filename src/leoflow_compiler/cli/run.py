@@ -143,7 +143,7 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
         else:
             run = _run_to_resume(database, loaded, flags)
 
-        config = loaded.config if loaded else config_at(run.root, options)
+        config = loaded.config if loaded else config_at(run.root, options, run.document)
         project = project_of(config, options, what if what and what.endswith(".json") else None, loaded)
         view = _progress_view(flags)
         try:
@@ -155,7 +155,8 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
                 scheduler.drive()
         except KeyboardInterrupt:
             if run.number and not flags.dry_run:
-                say(f"To continue: leoflow run --resume {run.run_id}{_state_flag(flags)}")
+                profile = f" --profile {options.profile}" if options.profile else ""
+                say(f"To continue: leoflow run --resume {run.run_id}{_state_flag(flags)}{profile}")
             raise
         return _report(database, run, format, flags)
 

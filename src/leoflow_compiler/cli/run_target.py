@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import sys
@@ -12,13 +13,16 @@ from typing import NamedTuple
 
 from leoflow_artifact import archives
 from leoflow_artifact.airflow.airflow2 import table
+from leoflow_artifact.document import from_document
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.catalog.airflow2 import OLD_FOLDER
 from leoflow_compiler.core.artifact_file import read_artifact
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import folders_up_from
-from leoflow_compiler.pipeline.results import in_order
-from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.pipeline.causes import by_cause
+from leoflow_compiler.pipeline.profiles import as_one_profile, refuse_unknown_profile
+from leoflow_compiler.pipeline.results import Compilation
+from leoflow_compiler.pipeline.run import compile_paths, compile_profiles
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config, Options
 from leoflow_compiler.project.config.pins import pins_of
@@ -26,6 +30,7 @@ from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.project.own_catalog import open_catalog
 from leoflow_compiler.tools.report.formats import write_report
 from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.preflight import with_assumptions
 from leoflow_runner.core.records import Document
 from leoflow_runner.core.settings import ProjectSettings
 from leoflow_shim.core.suggest import did_you_mean
@@ -54,9 +59,11 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
         document = read_artifact(target)
         if dag_id not in (None, document["dag_id"]):
             raise UsageError(f"{target} holds `{document['dag_id']}`, not `{dag_id}`")
-        return _runnable(document, config_at(project or _root_for(target, document["source"]), options))
+        return _runnable(
+            document, config_at(project or _root_for(target, document["source"]), options, document)
+        )
     options = replace(options, target=DEFAULT_TARGET)
-    compilation = compile_paths([target], options)
+    compilation = as_one_profile(compile_profiles([target], options), dag_id)
     ids = sorted({dag.dag_id for result in compilation.files for dag in result.dags})
     chosen = [artifact for artifact in compilation.artifacts if dag_id in (None, artifact.dag_id)]
     if dag_id is None and len(ids) > 1:
@@ -68,7 +75,7 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
         if result.file in files or not files
         for found in result.diagnostics
     ]
-    write_report(in_order(diagnostics), "text", sys.stderr)
+    write_report(by_cause(compilation, diagnostics), "text", sys.stderr)
     if not chosen and compilation.failed:
         raise Refusal("nothing was run, because of the errors above")
     if not chosen:
@@ -104,10 +111,27 @@ def _refuse_airflow2_operators(document: Document, config: Config) -> None:
             )
 
 
-def config_at(root: str, options: Options) -> Config:
-    """The settings of exactly this folder, which an artifact's paths are relative to."""
+def config_at(root: str, options: Options, document: Document) -> Config:
+    """The settings of exactly this folder, which an artifact's paths are relative to.
+
+    Unless a profile is named, it is the first whose pins the artifact could have been compiled on.
+    """
     config = Workspace().projects(options).config_of(root, root)
-    return config if config.root == os.path.realpath(root) else Config(os.path.realpath(root))
+    if config.root != os.path.realpath(root):
+        config = Config(os.path.realpath(root))
+    if options.profile is not None:
+        refuse_unknown_profile(options.profile, list(config.profiles))
+        return config
+    for name in config.profiles:
+        candidate = Workspace().projects(replace(options, profile=name)).config_of(root, root)
+        with contextlib.suppress(Refusal):
+            with_assumptions(from_document(document), {}, _pin_texts(candidate))
+            return candidate
+    return config
+
+
+def _pin_texts(config: Config) -> dict[str, dict[str, str]]:
+    return {kind: {name: pin.text for name, pin in held.items()} for kind, held in pins_of(config).items()}
 
 
 def _root_for(artifact: str, source: str) -> str:
@@ -122,16 +146,16 @@ def project_of(
     config: Config, options: Options, artifact: str | None, loaded: RunTarget | None
 ) -> ProjectSettings:
     @cache
-    def compiled() -> dict[str, str]:
-        artifacts = compile_paths([config.root], replace(options, target=DEFAULT_TARGET)).artifacts
-        return {found.dag_id: found.text for found in artifacts}
+    def compiled() -> list[Compilation]:
+        return compile_profiles([config.root], replace(options, target=DEFAULT_TARGET))
 
     def find_dag(dag_id: str) -> Document | None:
         """Beside the artifact that is being run, if it is there; else from the project's source."""
         try:
             if artifact and (beside := Path(artifact).parent.parent / dag_id / "dag.json").is_file():
                 return read_artifact(str(beside))
-            return json.loads(compiled()[dag_id]) if dag_id in compiled() else None
+            texts = {found.dag_id: found.text for found in as_one_profile(compiled(), dag_id).artifacts}
+            return json.loads(texts[dag_id]) if dag_id in texts else None
         except UsageError as error:
             raise Refusal(str(error)) from error
 
@@ -142,7 +166,7 @@ def project_of(
         path = os.path.join(config.root, source)
         if not archives.isfile(path):
             return False
-        compilation = compile_paths([path], replace(options, target=DEFAULT_TARGET))
+        compilation = compile_paths([path], replace(options, target=DEFAULT_TARGET, profile=config.profile))
         return any(result.is_for_airflow2 for result in compilation.files)
 
     def why_airflow2(source: str) -> str | None:
@@ -152,13 +176,12 @@ def project_of(
             return f"{source} has spellings that only Airflow 2 takes"
         return None
 
-    pins = {kind: {name: pin.text for name, pin in held.items()} for kind, held in pins_of(config).items()}
     own_catalog = open_catalog(config).project_folder
     return ProjectSettings(
         root=config.root,
         pools=config.pools,
         paths=config.deployed_paths(),
-        pins=pins,
+        pins=_pin_texts(config),
         find_dag=find_dag,
         why_airflow2=why_airflow2,
         catalog=str(own_catalog) if own_catalog else None,

@@ -15,7 +15,7 @@ from leoflow_compiler.cli.options import compile_options, paths_argument, plain_
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.results import FileResult
-from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.pipeline.run import compile_profiles
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
 from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_compiler.tools.verify.referee import Outcome, Verdict, start_referee
@@ -41,19 +41,23 @@ def command(paths: tuple[str, ...], python: str, format: str, options: Options) 
     """
     options = replace(options, target=DEFAULT_TARGET)
     with Reporter(format, False, sys.stdout).showing_refusals():
-        compilation = compile_paths(paths or ["."], options, show_progress, across_dags=False)
-    results = [result for result in compilation.files if result.file in compilation.configs]
+        by_profile = compile_profiles(paths or ["."], options, show_progress, across_dags=False)
+    results = []
+    for compilation in by_profile:
+        for result in compilation.files:
+            if result.file in compilation.configs:
+                results.append((result, compilation.configs[result.file]))
     judged = []
     with start_referee(python) as referee:
-        for result in results:
-            judged.append((verdict := referee.judge(result, compilation.configs[result.file]), result))
-            for line in _lines(verdict, result) if format == "text" else ():
+        for result, config in results:
+            judged.append((verdict := referee.judge(result, config), result, config.profile))
+            for line in _lines(verdict, result, config.profile) if format == "text" else ():
                 click.echo(harmless(line))
     if format == "json":
         click.echo(
-            json.dumps({"airflow": referee.airflow_version, "files": [_record(*pair) for pair in judged]})
+            json.dumps({"airflow": referee.airflow_version, "files": [_record(*one) for one in judged]})
         )
-    counts = Counter(verdict.outcome for verdict, _ in judged)
+    counts = Counter(verdict.outcome for verdict, _, _ in judged)
     tally = ", ".join(f"{counts[outcome]} {words}" for outcome, words in _WORDS.items() if counts[outcome])
     say(f"Compared with Airflow {referee.airflow_version}: {tally or 'no files'}.")
     return FINE if counts.keys() <= {"equal", "no-dag"} else FAILED
@@ -66,10 +70,11 @@ def _errors(result: FileResult) -> list[str]:
     ]
 
 
-def _lines(verdict: Verdict, result: FileResult) -> Iterator[str]:
+def _lines(verdict: Verdict, result: FileResult, profile: str | None) -> Iterator[str]:
     if verdict.outcome in ("equal", "no-dag"):
         return
-    yield f"{shown(verdict.file)}: {_WORDS[verdict.outcome]}"
+    where = f" (in {profile})" if profile else ""
+    yield f"{shown(verdict.file)}{where}: {_WORDS[verdict.outcome]}"
     if verdict.airflow_error:
         yield f"  Airflow: {verdict.airflow_error.splitlines()[-1]}"
     yield from (f"  leoflow: {error}" for error in _errors(result))
@@ -80,8 +85,8 @@ def _lines(verdict: Verdict, result: FileResult) -> Iterator[str]:
             yield f"    Airflow: {json.dumps(theirs, ensure_ascii=False)}"
 
 
-def _record(verdict: Verdict, result: FileResult) -> dict[str, object]:
-    return {
+def _record(verdict: Verdict, result: FileResult, profile: str | None) -> dict[str, object]:
+    record: dict[str, object] = {
         "file": shown(verdict.file),
         "outcome": verdict.outcome,
         "airflow_error": verdict.airflow_error,
@@ -92,3 +97,6 @@ def _record(verdict: Verdict, result: FileResult) -> dict[str, object]:
             for task_id, field, ours, theirs in differences
         ],
     }
+    if profile:
+        record["profile"] = profile
+    return record

@@ -28,12 +28,27 @@ class Note(NamedTuple):
     span: Span
 
 
+class Reach(NamedTuple):
+    """How far a finding extends, once those with one cause have been made one."""
+
+    dag_files: tuple[str, ...] = ()
+    # How many DAGs those files define.
+    dags: int = 0
+    # The profiles that give it, and whether that is each of several.
+    profiles: tuple[str, ...] = ()
+    in_every_profile: bool = False
+    # The findings that this one stands for, where they differ in place or message.
+    others: tuple[Note, ...] = ()
+
+
 @dataclass(frozen=True)
 class Diagnostic(Problem):
     """A problem at its place in the user's text."""
 
     span: Span
     notes: tuple[Note, ...] = ()
+    # Set only for a report.
+    reach: Reach | None = None
 
     @property
     def file(self) -> str:

@@ -17,6 +17,16 @@ def load_schema(name: str) -> dict[str, Any]:
         return dict(json.load(file))
 
 
+def followed(part: dict[str, Any], name: str) -> dict[str, Any]:
+    """What a part of the schema refers to, or else the part itself."""
+    if "$ref" not in part:
+        return part
+    target = load_schema(name)
+    for step in part["$ref"].split("/")[1:]:
+        target = target[step]
+    return target
+
+
 @cache
 def validator(name: str) -> jsonschema_rs.Draft202012Validator:
     import jsonschema_rs

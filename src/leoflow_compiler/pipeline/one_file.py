@@ -55,7 +55,7 @@ class FileCompiler:
             real_imports=declared.real_imports,
             search_path=tuple(config.search_path),
             other_versions=other_versions(declared.requirements, catalog),
-            secret_paths=(*pin_files(config).values(), *self._ignored(config.root)),
+            secret_paths=(*pin_files(config).values(), *config.all_pin_files, *self._ignored(config.root)),
             detached=target_of(config).detaches_tasks,
         )
         if config.airflow_version == 2 and not config.is_migrating:

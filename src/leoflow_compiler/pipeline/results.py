@@ -87,6 +87,15 @@ class Compilation:
     unreadable_folders: tuple[str, ...] = ()
     # By a baseline. These aren't reported, but an error among them still keeps its file from compiling.
     accepted: frozenset[Diagnostic] = frozenset()
+    # Those that it was compiled with: one, or several once compilations are merged.
+    profiles: tuple[str, ...] = ()
+    # After merging, the profiles that gave each finding.
+    found_in: Mapping[Diagnostic, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def profile(self) -> str | None:
+        """Of a compilation that wasn't merged."""
+        return next(iter(self.profiles), None)
 
     @property
     def diagnostics(self) -> list[Diagnostic]:

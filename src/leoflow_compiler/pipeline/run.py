@@ -18,3 +18,15 @@ def compile_paths(
     """`Workspace.compile`, in a workspace that ends with it."""
     with Workspace() as workspace:
         return workspace.compile(paths, options, on_progress, across_dags=across_dags, thorough=thorough)
+
+
+def compile_profiles(
+    paths: Paths,
+    options: Options | None = None,
+    on_progress: Progress | None = None,
+    *,
+    across_dags: bool = True,
+) -> list[Compilation]:
+    """`Workspace.compile_profiles`, in a workspace that ends with it."""
+    with Workspace() as workspace:
+        return workspace.compile_profiles(paths, options, on_progress, across_dags=across_dags)

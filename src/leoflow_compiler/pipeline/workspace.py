@@ -6,10 +6,11 @@ import contextlib
 import json
 import os
 import signal
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Container, Generator, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
+from leoflow_artifact import archives
 from leoflow_compiler.check.ignore import mistakes_in_ignore, refusal_to_ignore
 from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.check.rules.worker_died import RULE as WORKER_DIED
@@ -18,9 +19,10 @@ from leoflow_compiler.core.cache.store import Cache
 from leoflow_compiler.core.diagnostics import Span, UsageError
 from leoflow_compiler.pipeline.across_dags import findings_across_dags
 from leoflow_compiler.pipeline.pool import Died, Pool
+from leoflow_compiler.pipeline.profiles import profiles_to_cover
 from leoflow_compiler.pipeline.results import Compilation, FileResult, diagnostic_from_json
 from leoflow_compiler.project.config.model import Config, Options
-from leoflow_compiler.project.discover.files import discover
+from leoflow_compiler.project.discover.files import Discovery, discover
 from leoflow_compiler.project.discover.projects import Projects
 
 # These may be the fault of a busy machine, and not recur.
@@ -81,10 +83,50 @@ class Workspace:
         """Raises UsageError for a mistake in the paths, options or configuration; any other is a diagnostic.
 
         Without `across_dags`, each file is judged by itself. With `thorough`, rules across DAGs load files
-        that weren't given on slighter grounds.
+        that weren't given on slighter grounds. A project that lacks `options.profile` gets `compile:` alone.
         """
         projects = self.projects(options or Options())
         found = discover([os.fspath(path) for path in paths], projects)
+        return self._compile(found, projects, on_progress, across_dags, thorough)
+
+    def compile_profiles(
+        self,
+        paths: Paths,
+        options: Options | None = None,
+        on_progress: Progress | None = None,
+        *,
+        across_dags: bool = True,
+        thorough: bool = False,
+        only: Container[str] | None = None,
+    ) -> list[Compilation]:
+        """As `compile`, for each profile or the one that the options name. There is at least one result.
+
+        Projects without profiles are compiled once, and come first. With `only`, other files are left out.
+        """
+        options = options or Options()
+        names = [os.fspath(path) for path in paths]
+        projects = self.projects(options)
+        found = discover(names, projects)
+        profiles = profiles_to_cover(found, options.profile)
+        compilations = []
+        for profile in profiles:
+            if profiles != [None]:
+                # A profile's settings may change which files Airflow finds.
+                projects = self.projects(replace(options, profile=profile))
+                found = discover(names, projects)
+            _narrow(found, profile, only)
+            compilation = self._compile(found, projects, on_progress, across_dags, thorough)
+            compilations.append(replace(compilation, profiles=(profile,) if profile else ()))
+        return compilations
+
+    def _compile(
+        self,
+        found: Discovery,
+        projects: Projects,
+        on_progress: Progress | None,
+        across_dags: bool,
+        thorough: bool,
+    ) -> Compilation:
         results = self._results(found.files, on_progress)
         if across_dags:
             configs = _with_texts(found.files, self._unsaved)
@@ -143,6 +185,13 @@ class Workspace:
             return False
         read = [path for access, path in result.inputs if access == "read"]
         return any(os.path.realpath(path) in self._unsaved for path in (*result.modules, *read))
+
+
+def _narrow(found: Discovery, profile: str | None, only: Container[str] | None) -> None:
+    found.files = {file: config for file, config in found.files.items() if config.belongs_to(profile)}
+    if only is not None:
+        found.files = {file: config for file, config in found.files.items() if archives.on_disk(file) in only}
+        found.not_python.clear()
 
 
 def _with_texts(configs: Mapping[str, Config], texts: Mapping[str, bytes]) -> Mapping[str, Config]:

@@ -8,7 +8,7 @@ from dataclasses import fields
 from typing import Any
 
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
-from leoflow_compiler.core.schema import load_schema
+from leoflow_compiler.core.schema import followed, load_schema
 from leoflow_compiler.project.config.located_yaml import KeyPath, LocatedYaml
 from leoflow_compiler.project.config.model import Config, ConfigCheck, mistake, refusal
 from leoflow_compiler.project.config.resolved import lay_over
@@ -37,6 +37,8 @@ def load_config(file: str, resolved: str | None = None, checks: Iterable[ConfigC
 
 def _is_pin(path: KeyPath) -> bool:
     """A pin stands for a variable's text, so `1.10`, `007` and `yes` stay as they are."""
+    if path[:1] == ("profiles",):
+        path = ("compile", *path[2:])
     return len(path) == 3 and path[0] == "compile"
 
 
@@ -44,6 +46,11 @@ def _without_blanks(value: Any, schema: dict[str, Any]) -> Any:
     """A known key with nothing after it, as when its entries are commented out, counts as absent."""
     if not isinstance(value, dict):
         return value
+    each = schema.get("additionalProperties")
+    if isinstance(each, dict) and "$ref" in each:
+        # A profile with nothing after it is still a profile.
+        section = followed(each, "leoflow")
+        return {key: _without_blanks({} if item is None else item, section) for key, item in value.items()}
     known = schema.get("properties", {})
     return {
         key: _without_blanks(item, known.get(key, {}))
@@ -54,9 +61,17 @@ def _without_blanks(value: Any, schema: dict[str, Any]) -> Any:
 
 def referenced_paths(config: Config) -> list[str]:
     """Those that must exist."""
-    files = [config.compile[key] for key in ("variables_file", "env_file") if key in config.compile]
+    files = [file for _, file in _named_files(config)]
     folders = [*config.import_roots, *config.packages.values(), *config.paths.values()]
     return [os.path.join(config.root, path) for path in (*files, *folders)]
+
+
+def _named_files(config: Config) -> Iterator[tuple[KeyPath, str]]:
+    """Those under `compile` and the profiles, each after its place."""
+    for place, settings in config.compile_sections().items():
+        for key in ("variables_file", "env_file"):
+            if key in settings:
+                yield (*place, key), settings[key]
 
 
 def _broken_references(config: Config) -> Iterator[Diagnostic]:
@@ -70,6 +85,6 @@ def _broken_references(config: Config) -> Iterator[Diagnostic]:
         # `paths` may also map a single file.
         if not (os.path.exists if path[0] == "paths" else os.path.isdir)(os.path.join(config.root, folder)):
             yield mistake(config.span_of(*path), f"there is no folder `{folder}`", help)
-    for key in ("variables_file", "env_file"):
-        if key in config.compile and not os.path.isfile(os.path.join(config.root, config.compile[key])):
-            yield mistake(config.span_of("compile", key), f"there is no file `{config.compile[key]}`", help)
+    for path, file in _named_files(config):
+        if not os.path.isfile(os.path.join(config.root, file)):
+            yield mistake(config.span_of(*path), f"there is no file `{file}`", help)

@@ -30,6 +30,8 @@ class Options:
     dag_version: str | None = None
     # Each is a kind under `compile`, a name and its text.
     pins: Sequence[tuple[str, str, str]] = ()
+    # Applies to each project that has a profile of this name.
+    profile: str | None = None
     # From the control plane's CLI: settings as JSON, which win over the file's.
     resolved_config: str | None = None
     only_main_dag: bool = False
@@ -49,6 +51,10 @@ class Config:
     dag_version: str | None = None
     # Where a file defines the DAG that `dag_id` names, its other DAGs are skipped.
     only_main_dag: bool = False
+    # The one of `profiles` that has been laid over `compile`.
+    profile: str | None = None
+    # The files of pins that any profile names, which may hold secrets whichever profile is in use.
+    all_pin_files: Sequence[str] = ()
     # How a Workspace hands on unsaved text: by real path, its bytes as Latin-1.
     overlay: Mapping[str, str] = field(default_factory=dict)
     # Where else the packages of `real_imports` are looked for.
@@ -64,6 +70,7 @@ class Config:
     packages: Mapping[str, str] = field(default_factory=dict)
     pools: Mapping[str, int] = field(default_factory=dict)
     compile: Mapping[str, Any] = field(default_factory=dict)
+    profiles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     ignore: Sequence[str] = ()
     paths: Mapping[str, str] = field(default_factory=dict)
     real_imports: Sequence[str] = ()
@@ -93,6 +100,19 @@ class Config:
     def states_packages(self) -> bool:
         """An empty list states that there are none."""
         return any(key is not None for key in (self.dependencies, self.requirements, self.provided))
+
+    def belongs_to(self, profile: str | None) -> bool:
+        """Whether the project is compiled with this profile. None stands for the projects that have none."""
+        if profile is None:
+            return not self.profiles
+        return profile in self.profiles
+
+    def compile_sections(self) -> dict[tuple[str, ...], Mapping[str, Any]]:
+        """`compile` and each profile, by their places in leoflow.yaml."""
+        sections: dict[tuple[str, ...], Mapping[str, Any]] = {("compile",): self.compile}
+        for name, settings in self.profiles.items():
+            sections["profiles", name] = settings
+        return sections
 
     def deployed_paths(self) -> dict[str, str]:
         return {

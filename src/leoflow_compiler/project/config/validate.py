@@ -8,7 +8,7 @@ from typing import Any
 from jsonschema_rs import ValidationError, ValidationErrorKind
 
 from leoflow_compiler.core.diagnostics import Diagnostic
-from leoflow_compiler.core.schema import load_schema, validator
+from leoflow_compiler.core.schema import followed, load_schema, validator
 from leoflow_compiler.project.config.located_yaml import LocatedYaml
 from leoflow_compiler.project.config.model import mistake, pointer
 from leoflow_shim.core.suggest import did_you_mean
@@ -67,5 +67,5 @@ def _schema_at(path: Sequence[str]) -> dict[str, Any]:
         inner = (
             schema.get("properties", {}).get(step) or schema.get("items") or schema["additionalProperties"]
         )
-        schema = {"description": schema["description"], **inner}
+        schema = {"description": schema["description"], **followed(inner, "leoflow")}
     return schema

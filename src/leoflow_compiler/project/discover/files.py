@@ -23,6 +23,8 @@ class Discovery:
     # Named files that aren't Python, as a hook may pass.
     not_python: set[str] = field(default_factory=set)
     unreadable_folders: list[str] = field(default_factory=list)
+    # The projects of the folders that were given, which may hold no DAG file.
+    given: list[Config] = field(default_factory=list)
 
 
 def discover(paths: Iterable[str], projects: Projects) -> Discovery:
@@ -31,6 +33,7 @@ def discover(paths: Iterable[str], projects: Projects) -> Discovery:
         folders: Iterable[tuple[str, list[str]]]
         if os.path.isdir(path):
             given = os.path.abspath(path)
+            found.given.append(projects.config_of(given, given))
             folders = Walk(given, cache(partial(projects.config_of, given=given)), found.unreadable_folders)
         elif not archives.isfile(path):
             special = f"{path} is neither a regular file nor a folder"

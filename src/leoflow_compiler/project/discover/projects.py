@@ -55,6 +55,10 @@ class Projects:
 
 
 def _with_options(config: Config, options: Options) -> Config:
+    if config.profiles:
+        from leoflow_compiler.project.config.profiles import with_profile
+
+        config = with_profile(config, options.profile)
     pins = dict(config.compile)
     for kind, name, text in options.pins:
         pins[kind] = {**pins.get(kind, {}), name: text}

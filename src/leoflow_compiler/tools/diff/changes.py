@@ -6,6 +6,7 @@ import enum
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from dataclasses import field as dataclass_field
 from typing import Literal, NamedTuple, TypeAlias
 
 from leoflow_artifact.model import Dag
@@ -52,6 +53,8 @@ class Change:
     new: Json = ABSENT
     # Only the order of the keys differs; `old` and `new` list them.
     reordered: bool = False
+    # Those that it is in, unless it is in all that were compared.
+    profiles: tuple[str, ...] = ()
 
     def texts(self) -> tuple[str, str] | None:
         """Both sides, where they are best compared line by line."""
@@ -81,6 +84,13 @@ class Diff:
     not_compared: Sequence[str] = ()
     problems: Sequence[Problem] = ()
     notes: Sequence[str] = ()
+    # Those that were compared, and for each DAG the one that its entry in `pairs` comes from.
+    profiles: Sequence[str] = ()
+    drawn_in: Mapping[str, str] = dataclass_field(default_factory=dict)
+
+    def is_in_pair(self, change: Change, dag_id: str) -> bool:
+        """Whether a drawing of this DAG's entry in `pairs` can show the change."""
+        return not change.profiles or self.drawn_in[dag_id] in change.profiles
 
 
 def exact(value: object) -> str:
@@ -93,7 +103,9 @@ def grouped(changes: Iterable[Change]) -> list[Change]:
     for change in changes:
         # Code that a DAG's own callback uses names no task, and would be lost among those that do.
         scope = any(change.dags.values()) if change.kind in _SHARED_BY_DAGS else list(change.dags)
-        key = exact([change.kind, scope, change.field, change.old, change.new, change.reordered])
+        key = exact(
+            [change.kind, scope, change.field, change.old, change.new, change.reordered, change.profiles]
+        )
         _, dags = merged.setdefault(key, (change, {}))
         for dag_id, ids in change.dags.items():
             dags.setdefault(dag_id, []).extend(ids)

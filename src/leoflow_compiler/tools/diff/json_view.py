@@ -18,6 +18,8 @@ def write(diff: Diff, stream: TextIO) -> None:
         "errors": [problem._asdict() for problem in diff.problems],
         "notes": diff.notes,
     }
+    if diff.profiles:
+        document["profiles"] = diff.profiles
     stream.write(json.dumps(document, indent=2) + "\n")
 
 
@@ -30,6 +32,7 @@ def _change(change: Change) -> dict[str, Json]:
         "old": change.old,
         "new": change.new,
         "reordered": change.reordered or ABSENT,
+        "profiles": change.profiles or ABSENT,
         "lines": line_diff(*texts) if texts else ABSENT,
     }
     return {key: value for key, value in entry.items() if value is not ABSENT}

@@ -33,7 +33,8 @@ def write(diff: Diff, stream: TextIO) -> None:
     by_dag = defaultdict(list)
     for change in diff.changes:
         for dag_id in change.dags:
-            by_dag[dag_id].append(change)
+            if diff.is_in_pair(change, dag_id):
+                by_dag[dag_id].append(change)
     undrawn = 0
     # A DAG's graph goes under the last section that is about it, which is the narrowest.
     places = {
@@ -102,6 +103,8 @@ def _graph(diff: Diff, dag_id: str, changes: Sequence[Change]) -> str:
         return ""
     missing = [counted(n, noun) for n, noun in ((tasks, "changed task"), (edges, "changed edge")) if n]
     remark = f"_Not drawn: {' and '.join(missing)}._\n\n" if missing else ""
+    if any(change.profiles and dag_id in change.dags for change in diff.changes):
+        remark += f"_Drawn as it is in the profile {_span(diff.drawn_in[dag_id])}._\n\n"
     return f"```mermaid\n{mermaid_view.render(picture)}```\n\n{remark}"
 
 

@@ -22,19 +22,23 @@ _MOST_LISTED_SEPARATELY = 3
 class Section(NamedTuple):
     dag_ids: tuple[str, ...]
     lines: list[str]
+    # Empty if it holds in all of them.
+    profiles: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
         noun = "DAG" if len(self.dag_ids) == 1 else f"{len(self.dag_ids)} DAGs:"
-        return harmless(f"{noun} {listed(self.dag_ids)}")
+        where = f" (in {', '.join(self.profiles)})" if self.profiles else ""
+        return harmless(f"{noun} {listed(self.dag_ids)}{where}")
 
 
 def sections(diff: Diff) -> list[Section]:
     """What several DAGs share comes first."""
-    lines: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    lines: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = defaultdict(list)
     for change, remark in _folded(diff.changes):
-        lines[tuple(sorted(change.dags))] += lines_of(change, remark)
-    return [Section(ids, lines[ids]) for ids in sorted(lines, key=lambda ids: (-len(ids), ids))]
+        lines[tuple(sorted(change.dags)), change.profiles] += lines_of(change, remark)
+    in_order = sorted(lines, key=lambda key: (-len(key[0]), key))
+    return [Section(ids, lines[ids, profiles], profiles) for ids, profiles in in_order]
 
 
 def verdict(diff: Diff) -> str:
@@ -86,4 +90,4 @@ def _edit(change: Change) -> Hashable | None:
     edit = tuple("".join(words[head : len(words) - tail]) for words in (old, new))
     if "\n" in edit[0] and "\n" in edit[1]:
         edit = tuple(line for line in line_diff(*edit) if line[0] in "+-")
-    return change.field, edit
+    return change.field, change.profiles, edit

@@ -34,6 +34,8 @@ class Side:
     # Why any DAG at all may be missing.
     gaps: list[str] = field(default_factory=list)
     import_roots: set[str] = field(default_factory=set)
+    # Those that its projects have, whichever was used.
+    profiles: list[str] = field(default_factory=list)
     # How to name one of its files to the user.
     shown: Callable[[str], str] = shown
     files: Files = field(default_factory=Files)
@@ -69,6 +71,7 @@ def compile_side(paths: Sequence[str], options: Options, on_progress: Progress =
         if not (config := compilation.configs.get(result.file)):
             continue
         side.import_roots |= {os.path.realpath(os.path.join(config.root, one)) for one in config.import_roots}
+        side.profiles += [name for name in config.profiles if name not in side.profiles]
         if result.failed:
             side.failed_sources.add(os.path.relpath(result.file, config.root))
             side.failed_dags |= {dag.dag_id for dag in result.dags}

@@ -55,6 +55,8 @@ def _change(old: bytes, new: str, path: str) -> Iterator[str]:
 def orphaned(stored: Stored) -> Diagnostic:
     source = stored.source or "its source"
     message = f"{shown(stored.path)} is an orphan: {source} is gone, or no longer defines `{stored.dag_id}`"
+    if stored.is_stray:
+        message = f"{shown(stored.path)} is an orphan: it isn't in the folder of one of the `profiles`"
     return ORPHANED.at(
         Span(stored.path), message, "compile with --prune to remove it, once no DAG file has errors"
     )

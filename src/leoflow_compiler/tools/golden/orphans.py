@@ -19,7 +19,7 @@ from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.discover.safe_mode import passes_safe_mode
 from leoflow_compiler.project.discover.walk import may_hold_dags
 from leoflow_compiler.targets.registry import target_of
-from leoflow_compiler.tools.golden.output import folder_for
+from leoflow_compiler.tools.golden.output import folder_for, output_folder
 
 
 class Stored(NamedTuple):
@@ -27,6 +27,8 @@ class Stored(NamedTuple):
     dag_id: str
     # None in format 1.0, which doesn't say.
     source: str | None
+    # It lies in the folder of none of its project's profiles.
+    is_stray: bool = False
 
 
 def find_orphans(
@@ -39,7 +41,8 @@ def find_orphans(
     given = [projects.config_of(path, path) for path in paths if os.path.isdir(path)]
     by_folder: dict[str, dict[str, Config]] = defaultdict(dict)
     for config in [*compilation.configs.values(), *given]:
-        by_folder[folder_for(config, output)][config.root] = config
+        if config.belongs_to(options.profile):
+            by_folder[folder_for(config, output)][config.root] = config
     results = {result.file: result for result in compilation.files}
     orphans = []
     for folder, configs in by_folder.items():
@@ -67,13 +70,48 @@ def find_orphans(
     return orphans
 
 
+def find_strays(compilation: Compilation, paths: Sequence[str], output: str | None) -> list[Stored]:
+    """What a project with profiles wrote before it had any, or for one that it no longer has."""
+    scope = [os.path.realpath(path) for path in paths]
+    configs = {config.root: config for config in compilation.configs.values()}
+    defined = {(result.file, dag.dag_id) for result in compilation.files for dag in result.dags}
+    in_use = set()
+    for config in configs.values():
+        top = output_folder(config, output)
+        in_use.update([os.path.join(top, name) for name in config.profiles] or [top])
+    strays = []
+    for root, config in configs.items():
+        if not config.profiles:
+            continue
+        top = output_folder(config, output)
+        inside = sorted(glob.glob("*", root_dir=top))
+        for folder in [top, *(os.path.join(top, name) for name in inside)]:
+            if folder in in_use:
+                continue
+            held = {one: os.path.normpath(os.path.join(root, one.source or "")) for one in _stored_in(folder)}
+            # Otherwise the folder may be another project's.
+            if not any((source, one.dag_id) in defined for one, source in held.items()):
+                continue
+            for one, source in held.items():
+                is_gone = not archives.exists(source) and not _may_be_anothers(one, folder, [root])
+                if (is_gone or source in compilation.configs) and any(
+                    is_within(source, path) for path in scope
+                ):
+                    strays.append(one._replace(is_stray=True))
+    return strays
+
+
 def whole_projects(
     workspace: Workspace, compilation: Compilation, paths: Sequence[str], options: Options
 ) -> Compilation:
     """A DAG may have moved to any file of its project, also to one that wasn't named."""
     projects = workspace.projects(options)
     given = [projects.config_of(path, path) for path in paths if os.path.isdir(path)]
-    roots = {config.root for config in [*compilation.configs.values(), *given]}
+    roots = {
+        config.root
+        for config in [*compilation.configs.values(), *given]
+        if config.belongs_to(options.profile)
+    }
     found = discover(sorted(roots), projects)
     others = [
         file
@@ -90,6 +128,8 @@ def remove(stored: Stored) -> None:
     os.unlink(stored.path)
     if not os.listdir(folder := os.path.dirname(stored.path)):
         os.rmdir(folder)
+        if stored.is_stray and not os.listdir(above := os.path.dirname(folder)):
+            os.rmdir(above)
 
 
 def _stored_in(folder: str) -> Iterator[Stored]:

@@ -65,13 +65,19 @@ def select(compilation: Compilation, output: str | None, dag_id: str | None) -> 
 def place(artifact: Artifact, config: Config, output: str | None) -> Placement:
     if output is not None and takes_one_dag(output):
         return Placement(artifact, os.path.abspath(output))
-    if output is None and config.output is None and config.dag_id == artifact.dag_id:
+    if output is None and config.output is None and not config.profile and config.dag_id == artifact.dag_id:
         return Placement(artifact, os.path.join(config.root, ARTIFACT_NAME))
     folder = folder_for(config, output)
     return Placement(artifact, os.path.join(folder, artifact.dag_id, ARTIFACT_NAME), folder)
 
 
 def folder_for(config: Config, output: str | None) -> str:
+    """Where the DAGs of the config's profile go."""
+    folder = output_folder(config, output)
+    return os.path.join(folder, config.profile) if config.profile else folder
+
+
+def output_folder(config: Config, output: str | None) -> str:
     if output is None and config.file:
         return os.path.realpath(os.path.join(config.root, config.output or "build"))
     return os.path.realpath(output or "build")

@@ -14,6 +14,7 @@ from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.paths import in_repository
 from leoflow_compiler.core.version import __version__
+from leoflow_compiler.tools.report import reach
 
 
 def write(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
@@ -40,15 +41,18 @@ def _rule(rule_id: str) -> dict[str, Any]:
 
 
 def _result(found: Diagnostic, rule_index: int) -> dict[str, Any]:
+    lines = [found.message, f"help: {found.help}"]
+    if extent := reach.extent(found):
+        lines.insert(1, f"note: {extent}")
     return {
         "ruleId": found.rule,
         "ruleIndex": rule_index,
         "level": found.severity,
-        "message": {"text": _escaped(f"{found.message}\nhelp: {found.help}")},
+        "message": {"text": _escaped("\n".join(lines))},
         "locations": [_location(found.span)],
         "relatedLocations": [
             {"id": number, "message": {"text": _escaped(note.message)}, **_location(note.span)}
-            for number, note in enumerate(found.notes)
+            for number, note in enumerate((*found.notes, *reach.others(found)))
         ],
     }
 

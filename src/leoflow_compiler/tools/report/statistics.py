@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TextIO
 
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.core.plurals import counted
+from leoflow_compiler.pipeline.causes import by_cause
 from leoflow_compiler.pipeline.results import Compilation, in_order
 from leoflow_compiler.tools.report import json_view
 from leoflow_compiler.tools.report.terminal import harmless
@@ -17,7 +18,7 @@ from leoflow_compiler.tools.report.terminal import harmless
 def write_statistics(compilation: Compilation, format: str, stream: TextIO) -> None:
     counts = _statistics(compilation)
     if format == "json":
-        json_view.write(compilation.diagnostics, stream, statistics=counts)
+        json_view.write(by_cause(compilation), stream, statistics=counts)
     else:
         stream.writelines(f"{harmless(line)}\n" for line in _lines(counts))
     stream.flush()
@@ -25,14 +26,20 @@ def write_statistics(compilation: Compilation, format: str, stream: TextIO) -> N
 
 def _statistics(compilation: Compilation) -> dict[str, Any]:
     """`files` counts DAG files, so a finding in a helper counts for each that loads it."""
+    reported = Counter((found.rule, found.severity) for found in by_cause(compilation))
     by_rule = _grouped(compilation, lambda found: (found.rule, found.severity))
-    by_cause = _grouped(compilation, lambda found: (found.rule, found.severity, found.cause or found.message))
+    causes = _grouped(compilation, lambda found: (found.rule, found.severity, found.cause or found.message))
     return {
         "files": len(compilation.files),
         "files_with_errors": sum(result.failed for result in compilation.files),
         "rules": [
-            {"rule": first.rule, "severity": first.severity, "findings": count, "files": files}
-            for first, count, files in by_rule
+            {
+                "rule": first.rule,
+                "severity": first.severity,
+                "findings": reported[first.rule, first.severity],
+                "files": files,
+            }
+            for first, files in by_rule
         ],
         "causes": [
             {
@@ -42,16 +49,14 @@ def _statistics(compilation: Compilation) -> dict[str, Any]:
                 "files": files,
                 "example": f"{shown(first.file)}:{first.line}",
             }
-            for first, _, files in by_cause
+            for first, files in causes
             if first.severity == "error"
         ],
     }
 
 
-def _grouped(
-    compilation: Compilation, key: Callable[[Diagnostic], Hashable]
-) -> list[tuple[Diagnostic, int, int]]:
-    """Each group's first finding, with how many findings and files it has; errors first, then the widest."""
+def _grouped(compilation: Compilation, key: Callable[[Diagnostic], Hashable]) -> list[tuple[Diagnostic, int]]:
+    """Each group's first finding, with how many files it has; errors first, then the widest."""
     findings: dict[Hashable, list[Diagnostic]] = defaultdict(list)
     files: dict[Hashable, set[str]] = defaultdict(set)
     for result in compilation.files:
@@ -59,8 +64,8 @@ def _grouped(
             if found not in compilation.accepted:
                 findings[key(found)].append(found)
                 files[key(found)].add(result.file)
-    groups = [(in_order(group)[0], len(set(group)), len(files[name])) for name, group in findings.items()]
-    return sorted(groups, key=lambda group: (group[0].severity, -group[2], group[0].rule))
+    groups = [(in_order(group)[0], len(files[name])) for name, group in findings.items()]
+    return sorted(groups, key=lambda group: (group[0].severity, -group[1], group[0].rule))
 
 
 def _lines(counts: dict[str, Any]) -> Iterator[str]:

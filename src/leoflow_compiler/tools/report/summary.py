@@ -13,6 +13,10 @@ def summary(compilation: Compilation, diagnostics: Sequence[Diagnostic], outcome
     dags = sum(len(result.dags) for result in compilation.files)
     errors = sum(found.severity == "error" for found in diagnostics)
     scope = f"Checked {counted(dags, 'DAG')} in {counted(len(compilation.files), 'file')}"
+    if len(compilation.profiles) > 1:
+        scope += f" and {len(compilation.profiles)} profiles"
+    elif compilation.profile:
+        scope += f" with the profile {compilation.profile}"
     if without_dag := len(compilation.files_without_dag):
         scope += f" ({without_dag} gave no DAG)"
     findings = f"{counted(errors, 'error')}, {counted(len(diagnostics) - errors, 'warning')}"

@@ -8,6 +8,7 @@ from typing import TextIO
 
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.paths import shown
+from leoflow_compiler.tools.report import reach
 from leoflow_compiler.tools.report.terminal import Piece, harmless, width, write_pieces
 
 _STYLES = {"error": "bold red", "warning": "bold yellow"}
@@ -30,6 +31,10 @@ def _diagnostic(found: Diagnostic) -> Iterator[Piece]:
     for note in found.notes:
         yield from _labelled("note", "bold green", note.message)
         yield from _excerpt(note.span, "-", _FRAME)
+    if extent := reach.extent(found):
+        yield from _labelled("note", "bold green", extent)
+    if lines := reach.other_lines(found, shown):
+        yield from _labelled("also", "bold green", "\n".join(lines))
     yield from _labelled("help", "bold cyan", found.help)
     yield "\n", ""
 
