@@ -11,6 +11,7 @@ from leoflow_compiler.cli.boundary import FINE, say
 from leoflow_compiler.cli.reporting import show_progress
 from leoflow_compiler.core.files import write_atomically
 from leoflow_compiler.core.paths import shown, work_tree_of
+from leoflow_compiler.pipeline.causes import by_cause
 from leoflow_compiler.project.config.model import CONFIG_NAME
 from leoflow_compiler.tools.init import automation
 from leoflow_compiler.tools.init.proposal import propose
@@ -43,7 +44,7 @@ def command(folder: str, hook: bool | None, workflow: bool | None, origin: autom
     only_automation = (hook or workflow) and os.path.lexists(config)
     proposal = None if only_automation else propose(folder, show_progress)
     if proposal and _write(config, proposal.text()):
-        say(summary(proposal.compilation, proposal.compilation.diagnostics))
+        say(summary(proposal.compilation, by_cause(proposal.compilation)))
     top = work_tree_of(folder) or folder
     for flag, wanted, name, text in [
         ("--hook", hook, automation.HOOK_FILE, automation.hook_text(origin)),

@@ -16,12 +16,14 @@ from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
 from leoflow_compiler.core.import_names import well_known_distribution
 from leoflow_compiler.core.paths import folders_up_from, is_within
+from leoflow_compiler.pipeline.profiles import merged
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import CONFIG_NAME, Config, Options
 from leoflow_compiler.project.dependencies.connectors import short_name
 from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.own_catalog import open_catalog
+from leoflow_compiler.tools.init.profiles import propose_profiles
 from leoflow_compiler.tools.init.survey import Survey
 from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_shim.core.problems import SubjectKind
@@ -41,6 +43,8 @@ class Proposal:
     reasons: dict[str, str] = field(default_factory=dict)
     # What only a person can fill in: why, and the setting.
     open_points: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    # The variable that the profiles pin.
+    stage: str | None = None
     compilation: Compilation = field(default_factory=lambda: Compilation((), {}))
 
     def text(self) -> str:
@@ -57,8 +61,8 @@ class Proposal:
         self.settings[key], self.reasons[key] = value, reason
 
     def extend(self, key: str, entries: Iterable[str], reason: str) -> None:
-        if merged := sorted({*self.settings.get(key, ()), *entries}):
-            self.set(key, merged, reason)
+        if joined := sorted({*self.settings.get(key, ()), *entries}):
+            self.set(key, joined, reason)
 
     def update(self, key: str, entries: dict[str, Any], reason: str) -> None:
         self.set(key, entries | self.settings.get(key, {}), reason)
@@ -111,6 +115,10 @@ def _propose(workspace: Workspace, root: str, on_progress: Callable[[int, int], 
             )
         _declare(proposal, found, catalog)
         unplaced = _place_imports(proposal, found, survey)
+        if "profiles" not in proposal.settings and (stages := propose_profiles(proposal.compilation)):
+            reason = f"The code compares {stages.variable.name} with these. Keep those that you deploy."
+            proposal.set("profiles", stages.profiles, reason)
+            proposal.stage = stages.variable.name
         unpinned = _pin(proposal, found, survey)
         if proposal.text() == before:
             # Only now, since a folder that was added may have held the module.
@@ -168,7 +176,9 @@ def _compile(
     ) as trial:
         trial.write(settings)
         trial.flush()
-        return workspace.compile(files, Options(config=trial.name, no_cache=True), on_progress)
+        return merged(
+            workspace.compile_profiles(files, Options(config=trial.name, no_cache=True), on_progress)
+        )
 
 
 def _named(found: Iterable[Diagnostic], kind: SubjectKind) -> set[str]:
@@ -215,7 +225,7 @@ def _pin(proposal: Proposal, found: list[Diagnostic], survey: Survey) -> dict[st
     reason = "Values for what the DAGs' shapes depend on."
     unpinned: dict[str, dict[str, str]] = {}
     for kind in _PINNED_IN_FILES:
-        wanted = _named(found, kind)
+        wanted = _named(found, kind) - {proposal.stage}
         if wanted and (file := survey.file_of_pins(kind, wanted)):
             proposal.update("compile", {f"{kind}_file": str(file)}, reason)
         if wanted:
