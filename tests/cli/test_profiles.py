@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 REPORT = """
     import os
@@ -113,3 +114,16 @@ def test_verify_gives_airflow_each_profile(project, leoflow, airflow_python, air
     arguments = ["dags/report.py", "--python", airflow_python, "--format", "json"]
     files = leoflow("verify", *arguments, env=airflow_env).json["files"]
     assert [(file["profile"], file["outcome"]) for file in files] == [("dev", "equal"), ("prod", "equal")]
+
+
+def test_the_pytest_fixtures_cover_all_profiles_unless_one_is_picked(project):
+    policy = """
+        def test_nothing_is_scheduled(leoflow_dags):
+            assert {dag.schedule.kind for dag in leoflow_dags} == {"none"}
+    """
+    root = project({**FILES, "test_policy.py": policy})
+    command = [sys.executable, "-m", "pytest", "-q", "test_policy.py"]
+    assert "'cron'" in subprocess.run(command, cwd=root, capture_output=True, text=True).stdout
+    assert (
+        subprocess.run([*command, "--leoflow-profile", "dev"], cwd=root, capture_output=True).returncode == 0
+    )

@@ -16,6 +16,7 @@ from leoflow_compiler.cli.boundary import FAILED, FINE, OUR_BUG
 from leoflow_compiler.cli.options import compile_options
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.pipeline.causes import each_cause_once
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.tools.diff.compare import compare, narrowed
@@ -50,7 +51,7 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
     # The past can't be fixed, so its errors fail nothing.
     judged = [one.old for one in compared if ref is None] + [one.new for one in compared]
     errors = [error for side in judged for error in side.errors]
-    write_report(list(dict.fromkeys(errors)), "text", sys.stderr)
+    write_report(each_cause_once(errors), "text", sys.stderr)
     importlib.import_module(f"leoflow_compiler.tools.diff.{format}_view").write(diff, sys.stdout)
     if any(error.rule == INTERNAL_ERROR.id for error in errors):
         return OUR_BUG

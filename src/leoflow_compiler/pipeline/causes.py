@@ -38,6 +38,11 @@ def by_cause(compilation: Compilation, findings: Sequence[Diagnostic] | None = N
     return grouped
 
 
+def each_cause_once(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """As `by_cause`, where the files that reach them aren't known."""
+    return by_cause(Compilation((), {}), findings)
+
+
 def _root_of(result: FileResult, compilation: Compilation) -> str:
     config = compilation.configs.get(result.file)
     return config.root if config else ""
