@@ -1,1 +1,3 @@
-SELECT region, sum(amount) FROM orders WHERE day = '{{ ds }}' GROUP BY region;
+SELECT region, sum(amount)
+FROM orders
+WHERE day = '{{ ds }}' GROUP BY region;

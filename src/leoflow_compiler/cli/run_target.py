@@ -26,13 +26,15 @@ from leoflow_compiler.pipeline.run import compile_paths, compile_profiles
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config, Options
 from leoflow_compiler.project.config.pins import pins_of
+from leoflow_compiler.project.dependencies.declared import read_declarations
+from leoflow_compiler.project.dependencies.installation import installer_lines
 from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.project.own_catalog import open_catalog
 from leoflow_compiler.tools.report.formats import write_report
 from leoflow_runner.core.errors import Refusal
 from leoflow_runner.core.preflight import with_assumptions
 from leoflow_runner.core.records import Document
-from leoflow_runner.core.settings import ProjectSettings
+from leoflow_runner.core.settings import Packages, ProjectSettings
 from leoflow_shim.core.suggest import did_you_mean
 
 
@@ -142,6 +144,11 @@ def _root_for(artifact: str, source: str) -> str:
     )
 
 
+def _packages_of(config: Config) -> Packages:
+    lines = installer_lines(config, read_declarations(config, open_catalog(config)))
+    return Packages(lines.requirements, lines.constraints, lines.options)
+
+
 def project_of(
     config: Config, options: Options, artifact: str | None, loaded: RunTarget | None
 ) -> ProjectSettings:
@@ -182,6 +189,7 @@ def project_of(
         pools=config.pools,
         paths=config.deployed_paths(),
         pins=_pin_texts(config),
+        packages=None if artifact and config.file is None else _packages_of(config),
         find_dag=find_dag,
         why_airflow2=why_airflow2,
         catalog=str(own_catalog) if own_catalog else None,

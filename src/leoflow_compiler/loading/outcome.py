@@ -185,6 +185,8 @@ class BuiltDag:
     plugin_macros: Mapping[str, frozenset[str] | None] = field(default_factory=dict)
     # What its own callbacks, macros, filters and timetable reach.
     code: Reach = field(default_factory=Reach)
+    # What each of `dag.fingerprints` was made from. A task's is its origin's `code`.
+    code_by_argument: Mapping[str, Reach] = field(default_factory=dict)
 
     def span_of(self, argument: str) -> Span:
         return self.arguments.get(argument, self.span)

@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
+from functools import cache
+
+from packaging.utils import canonicalize_name
+
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.core.diagnostics import Span
-from leoflow_compiler.loading.outcome import Evaluation
-from leoflow_compiler.project.dependencies.declared import Declared
+from leoflow_compiler.core.import_names import import_names
+from leoflow_compiler.loading.outcome import BuiltDag, Evaluation
+from leoflow_compiler.project.context import Context
+from leoflow_compiler.project.dependencies.connectors import connectors
+
+_SQL_PROVIDER = "apache-airflow-providers-common-sql"
 
 
 def providers_used(evaluation: Evaluation, catalog: Catalog) -> dict[str, Span]:
@@ -23,8 +33,39 @@ def providers_used(evaluation: Evaluation, catalog: Catalog) -> dict[str, Span]:
     return first
 
 
-def dependencies_of(evaluation: Evaluation, declared: Declared, catalog: Catalog) -> tuple[str, ...]:
-    names = {*providers_used(evaluation, catalog), *(each.name for each in declared.requirements)}
-    # A bare name says nothing more beside a requirement that has a version, an extra or a marker.
-    detailed = [each for each in declared.requirements if str(each) != each.name]
-    return tuple(sorted(names - {each.name for each in detailed} | set(map(str, detailed))))
+def dependencies_of(built: BuiltDag, evaluation: Evaluation, context: Context) -> tuple[str, ...]:
+    """What its file imports, what its tasks' code imports, and the providers of its operators."""
+    catalog, declared = context.catalog, context.declared
+    names = {task.provider for task in built.dag.tasks}
+    candidates = {one.name for one in declared.requirements}
+    for module in {use.name for use in evaluation.uses} | _imported_by_tasks(built):
+        package = catalog.package_of(module)
+        if package:
+            names |= {package} & declared.available
+        else:
+            names |= _distributions_of(module, candidates)
+    names |= providers_used(replace(evaluation, dags=()), catalog).keys()
+    imported = {module.name.partition(".")[0] for module in evaluation.uses}
+    names |= {one.distribution for one in declared.real_imports if one.module in imported}
+    if _SQL_PROVIDER in names:
+        # Its operators and hooks take their provider from a connection, which only a run knows.
+        known = connectors(catalog)
+        names |= {known.get(name.lower().replace("-", ".")) for name in context.config.connectors}
+    used = {canonicalize_name(name) for name in names if name}
+    return tuple(sorted(used - (catalog.preinstalled - candidates)))
+
+
+def _imported_by_tasks(built: BuiltDag) -> set[str]:
+    """The modules that only a task imports are not among the file's uses."""
+    reaches = [built.code, *(origin.code for origin in built.tasks.values())]
+    return {module for reach in reaches for module in reach.imports}
+
+
+def _distributions_of(module: str, candidates: set[str]) -> set[str]:
+    """Of those that share a top-level name, such as Google's, the ones whose name fits the module best."""
+    fitting = {name for name in candidates if module.partition(".")[0] in _import_names(name)}
+    dashed = re.sub(r"[._]", "-", module.lower()) + "-"
+    return {name for name in fitting if dashed.startswith(f"{name}-")} or fitting
+
+
+_import_names = cache(import_names)

@@ -103,7 +103,6 @@ def _is_removed_spelling(found: Diagnostic) -> bool:
 def _completed(evaluation: Evaluation, context: Context) -> Evaluation:
     """Add to each DAG what comes from the project rather than from the source."""
     config = context.config
-    dependencies = dependencies_of(evaluation, context.declared, context.catalog)
     dags = []
     main = [built for built in evaluation.dags if config.only_main_dag and built.dag.dag_id == config.dag_id]
     for built in main or evaluation.dags:
@@ -111,7 +110,7 @@ def _completed(evaluation: Evaluation, context: Context) -> Evaluation:
         dag = replace(
             built.dag,
             tasks=with_task_settings(built, config),
-            dependencies=dependencies,
+            dependencies=dependencies_of(built, evaluation, context),
             dag_dependencies=dag_dependencies(built.dag, lineages),
             image=config.image,
             dag_version=config.dag_version,

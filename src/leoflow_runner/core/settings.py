@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from leoflow_runner.core.records import Document, Instance, Run
+
+
+@dataclass(frozen=True)
+class Packages:
+    """What a project has installed for its tasks, as lines of requirements files."""
+
+    requirements: Sequence[str] = ()
+    constraints: Sequence[str] = ()
+    # Such as `--extra-index-url`. Any line may hold credentials.
+    options: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,8 @@ class ProjectSettings:
     find_dag: Callable[[str], Document | None] = lambda dag_id: None
     # Given a DAG's source, why its tasks get Airflow 2's context; None if they don't.
     why_airflow2: Callable[[str], str | None] = lambda source: None
+    # None for an artifact that is away from its project.
+    packages: Packages | None = Packages()
     # The folder of the project's own catalog, if it has one.
     catalog: str | None = None
 

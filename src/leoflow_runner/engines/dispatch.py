@@ -12,7 +12,8 @@ from leoflow_artifact.airflow.argument_groups import DOCS
 from leoflow_artifact.model import Dag, Schedule, Task
 from leoflow_artifact.values import decode, payloads
 from leoflow_runner.core.assets import inactive_assets
-from leoflow_runner.core.settings import Settings
+from leoflow_runner.core.settings import Packages, Settings
+from leoflow_runner.engines.environment import name_in
 from leoflow_runner.native.operators import operator_for
 from leoflow_runner.native.secrets import is_plain_connection
 
@@ -33,14 +34,16 @@ _PROVIDER = re.compile(r"(apache-)?airflow-provider")
 
 
 def obstacles(
-    dag: Dag, tasks: list[Task], settings: Settings, environment: Mapping[str, str]
+    dag: Dag, tasks: list[Task], settings: Settings, environment: Mapping[str, str], declared: Packages | None
 ) -> dict[str, str]:
     """By task, why it takes the generic path."""
     shared = next(_for_every_task(settings, environment), None)
     if shared:
         return {task.task_id: shared for task in tasks}
     mapped = _involved_in_mapping(dag)
-    packages = [name for name in dag.dependencies if not _PROVIDER.match(name)]
+    # A command may start a program that one of the project's packages installs.
+    names = {*dag.dependencies, *map(name_in, declared.requirements if declared else ())}
+    packages = [name for name in sorted(names) if not _PROVIDER.match(name)]
     inactive = inactive_assets(dag)
     reasons = {}
     for task in tasks:

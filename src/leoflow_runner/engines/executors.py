@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from leoflow_artifact.model import DYNAMIC_MAPPING, Dag, Task
@@ -13,7 +14,7 @@ from leoflow_runner.core.expansion import KnownLengths
 from leoflow_runner.core.records import Run
 from leoflow_runner.core.settings import ProjectSettings
 from leoflow_runner.engines import dispatch
-from leoflow_runner.engines.environment import python_with
+from leoflow_runner.engines.environment import name_in, packages_for, python_with
 from leoflow_runner.engines.launcher import GENERIC, NATIVE, Launcher
 from leoflow_runner.native.xcoms import is_readable
 from leoflow_runner.process.channel import Message
@@ -78,7 +79,9 @@ class Executors:
         """Start the hosts that these tasks need, or raise Refusal."""
         self._workload = workload
         dag, run, tasks = workload.dag, workload.run, workload.tasks
-        self._obstacles = dispatch.obstacles(dag, tasks, self._settings, workload.environment)
+        self._obstacles = dispatch.obstacles(
+            dag, tasks, self._settings, workload.environment, self._project.packages
+        )
 
         candidates = [task for task in tasks if task.task_id not in self._obstacles]
         if candidates:
@@ -121,13 +124,18 @@ class Executors:
         self._native_xcom_readers = set(reply["pulling"])
 
     def _start_generic(self) -> Preparation:
-        dependencies = [*self._workload.dag.dependencies, *self._workload.dag.pinned_requirements]
+        dependencies = list(self._workload.dag.dependencies)
         if self._settings.lineage:
             dependencies.append(_LINEAGE_PROVIDER)
-        python = self._settings.python or python_with(dependencies, self._notice)
+        python = self._settings.python
+        if not python:
+            dag = replace(self._workload.dag, dependencies=tuple(dependencies))
+            python = python_with(packages_for(dag, self._project.packages, self._notice), self._notice)
 
         request = self._request_for(self._workload.tasks)
-        request["dependencies"] = dependencies
+        # One with a marker is needed only where that holds.
+        marked = {name_in(line): line for line in self._workload.dag.pinned_requirements}
+        request["dependencies"] = [marked.get(name, name) for name in dependencies]
         request["run_id"] = self._workload.run.run_id
         request["lineage"] = bool(self._settings.lineage)
         reply = self._start_host(GENERIC, python, request)

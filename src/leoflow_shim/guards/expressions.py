@@ -14,6 +14,7 @@ from leoflow_shim.guards.attributes import assigned_to, attribute, unknown_membe
 from leoflow_shim.guards.foreign import base_class, decorate
 from leoflow_shim.guards.handlers import exception_classes, managing
 from leoflow_shim.guards.hidden import without_address
+from leoflow_shim.guards.library import is_logging
 from leoflow_shim.guards.logic import (
     boolean,
     condition,
@@ -29,6 +30,7 @@ from leoflow_shim.guards.unmade import check_discarded, enter_block, leave_block
 from leoflow_shim.symbolic.assumptions import Source, settle_inside_try
 from leoflow_shim.symbolic.changed import current, holds, holds_runtime, tainted
 from leoflow_shim.symbolic.concrete import opened
+from leoflow_shim.symbolic.history import note_change
 from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.ordering import ordered, with_sets_arranged
 from leoflow_shim.symbolic.shadows import is_knowable
@@ -174,6 +176,11 @@ def discarded(result: Any) -> None:
     """A call that wasn't made, and whose result isn't used, was there for what it does."""
     if isinstance(result, RuntimeValue):
         check_discarded(result)
+        for state in result._leo.may_change:
+            method = result._leo.text.removeprefix(state.text).partition("(")[0]
+            if not is_logging(state.text + method):
+                note_change(state, result._leo.text)
+                state.made_from += result._leo.made_from
 
 
 def decorator(function: Any) -> Any:

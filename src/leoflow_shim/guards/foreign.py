@@ -143,6 +143,7 @@ def decorate(decorator: RuntimeValue, definition: Any) -> Any:
     if decorator._leo.text.partition(".")[0] in GENERATORS:
         refuse_structure(decorator._leo.text, (), {})
     state = ValueState(f"{text_of(decorator)}({text_of(definition)})", decorator._leo.sources)
+    state.made_from = (decorator, definition)
     may_raise(state.text)
     may_call = decorator._leo.text.partition(".")[0] not in _TEST_PACKAGES
     if may_call:

@@ -138,6 +138,8 @@ def _taint(value: Any, text: str, call: ValueState) -> None:
     was_known = state.shadow is not UNKNOWN
     state.sources |= call.sources
     state.inside += call.inside
+    # A copy, since its items are about to be hidden.
+    state.made_from += (value.copy() if type(value) in (list, dict) else value, *call.made_from)
     state.changed = True
     if call.shadow is UNKNOWN and was_known:
         state.shadow, state.failure = UNKNOWN, call.failure

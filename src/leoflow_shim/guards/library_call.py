@@ -21,7 +21,7 @@ from leoflow_shim.symbolic.outcomes import may_raise
 from leoflow_shim.symbolic.readings import collecting, under_way
 from leoflow_shim.symbolic.shadows import is_knowable, sources_of
 from leoflow_shim.symbolic.state import CONTAINERS, IMMUTABLE, UNKNOWN, Opaque, ValueState
-from leoflow_shim.symbolic.text import call_text, name_of
+from leoflow_shim.symbolic.text import Call, call_text, name_of, note_call
 from leoflow_shim.symbolic.value import RuntimeValue, derive, derive_call, keep_error_symbolic, unknown
 
 _GIVING_TEXT = ("repr", "ascii", "format", "format_map", "pformat", "dumps")
@@ -168,6 +168,7 @@ class LibraryCall:
             return result
         if self.name in _GIVING_TEXT:
             return without_address(made, lambda: self._text)
+        note_call(Call(self.function, self.args, self.kwargs), made)
         return made
 
     def _cut_short(self, opaque: Opaque) -> RuntimeValue:

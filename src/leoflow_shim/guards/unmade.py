@@ -23,6 +23,10 @@ from leoflow_shim.symbolic.text import call_text
 from leoflow_shim.symbolic.value import RuntimeValue, unknown
 
 GENERATORS = frozenset({"gusty", "dagfactory", "cosmos", "airflow_declarative", "boundary_layer"})
+# What these modules define keeps its arguments as they are.
+_ONLY_HOLDING = tuple(
+    f"airflow.sdk.definitions.{name}." for name in ("deadline", "callback", "timetables", "partition_mappers")
+)
 
 
 def is_class_name(name: str) -> bool:
@@ -44,7 +48,11 @@ def unmade_call(
     may_raise(path)
     if not is_logging(path):
         given = (*args, *kwargs.values())
-        hand_over(state, given, changes=True)
+        state.call = path, args, kwargs
+        state.may_change = tuple(
+            one._leo for one in given if isinstance(one, RuntimeValue) and one._leo.instance
+        )
+        hand_over(state, given, changes=not path.startswith(_ONLY_HOLDING))
         watch_result(state)
     if of_class is not None and not of_class._leo_airflows:
         # Its constructor may call any of its methods.

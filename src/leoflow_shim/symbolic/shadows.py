@@ -21,6 +21,7 @@ class Shadowing:
         self.known = True
         self.failure: Exception | None = None
         self.inside: tuple[Any, ...] = ()
+        self.made_from: list[object] = []
 
     @property
     def is_knowable(self) -> bool:
@@ -42,6 +43,8 @@ class Shadowing:
         return value
 
     def of(self, value: Any, deep: bool) -> Any:
+        if type(value) is not str:
+            self.made_from.append(value)
         value = self._unwrapped(value)
         if isinstance(value, slice):
             return slice(self.of(value.start, deep), self.of(value.stop, deep), self.of(value.step, deep))
@@ -54,6 +57,7 @@ class Shadowing:
 
     def state(self, text: str, compute: Callable[[], object]) -> ValueState:
         shadow = UNKNOWN
+        made_from = tuple(self.made_from)
         if self.known:
             with collecting(for_shadow=True) as read:
                 try:
@@ -67,7 +71,7 @@ class Shadowing:
         inside = tuple(by_identity.values())
         if not self.known:
             shadow = UNKNOWN
-        return ValueState(text, self.sources, shadow, self.failure, inside=inside)
+        return ValueState(text, self.sources, shadow, self.failure, inside=inside, made_from=made_from)
 
 
 def is_knowable(value: object) -> bool:

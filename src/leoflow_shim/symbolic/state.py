@@ -10,7 +10,7 @@ import pathlib
 import re
 import types
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from leoflow_shim.symbolic.assumptions import (
@@ -71,6 +71,16 @@ class ValueState:
     changed: bool = False
     # The file's own collections that it may turn out to be, such as a default.
     borrowed: tuple[object, ...] = ()
+    # For the result of a call that wasn't made: the callee's path and the arguments.
+    call: tuple[str, tuple[Any, ...], dict[str, Any]] | None = None
+    # The objects that went into it, as they are now.
+    made_from: tuple[object, ...] = ()
+    # The file has assigned to a part of it, or changed it by a collection's method.
+    assigned: bool = False
+    # Calls that weren't made, and were there to change it.
+    calls: list[str] = field(default_factory=list)
+    # For the result of such a call: the objects that it may have changed.
+    may_change: tuple[ValueState, ...] = ()
 
 
 class Symbolic:

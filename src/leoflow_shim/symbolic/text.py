@@ -7,16 +7,41 @@ import enum
 import pathlib
 import types
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from leoflow_artifact.values import Unencodable, qualified_name, timezone_name
 from leoflow_shim.core.session import DAG_MODULE_PREFIX, session
 from leoflow_shim.symbolic.changed import current
-from leoflow_shim.symbolic.state import Symbolic
+from leoflow_shim.symbolic.state import CONTAINERS, IMMUTABLE, Symbolic
 
 _LONGEST = 20_000
 _DEEPEST = 20
 _PUBLIC_MODULES = {"posixpath": "os.path", "genericpath": "os.path", "posix": "os", "_io": "", "io": ""}
+
+
+class Call(NamedTuple):
+    function: object
+    args: tuple[object, ...]
+    kwargs: Mapping[str, object]
+
+
+# By identity: a library's object, the call that made it, and the later calls that changed it.
+_recipes: dict[int, tuple[object, list[Call]]] = {}
+
+
+def note_call(call: Call, result: object) -> None:
+    """Such an object's own state can't be shown, so its text is how it was made."""
+    receiver = getattr(call.function, "__self__", None)
+    if id(receiver) in _recipes and (result is None or getattr(call.function, "__name__", "") == "read"):
+        _recipes[id(receiver)][1].append(call)
+    module = type(result).__module__
+    is_own = module in session.module_names or module.startswith(("builtins", "leoflow_", "logging"))
+    if not (is_own or isinstance(result, IMMUTABLE + CONTAINERS)):
+        _recipes.setdefault(id(result), (result, [call]))
+
+
+def made_by(value: object) -> list[Call]:
+    return _recipes[id(value)][1] if id(value) in _recipes else []
 
 
 def shorten(text: str) -> str:
@@ -134,4 +159,18 @@ def _object_text(value: Any, depth: int) -> str:
     # A library's private state changes from one Python to the next; the project's own is worth showing.
     if kind.__module__ in session.module_names or kind.__module__ in ("string", "types"):
         return call_text(name_of(kind), (), getattr(value, "__dict__", {}), depth)
-    return f"{name_of(kind)}(...)"
+    return _recipe_text(value, depth) or f"{name_of(kind)}(...)"
+
+
+def _recipe_text(value: object, depth: int) -> str:
+    texts = []
+    for function, args, kwargs in made_by(value):
+        receiver, method = getattr(function, "__self__", None), getattr(function, "__name__", "")
+        if receiver is value:
+            name = method
+        elif made_by(receiver):
+            name = f"{text_of(receiver, depth=depth)}.{method}"
+        else:
+            name = name_of(function)
+        texts.append(call_text(name, args, kwargs, depth + _DEEPEST // 5))
+    return " after ".join(texts)

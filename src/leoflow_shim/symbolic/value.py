@@ -74,7 +74,10 @@ class RuntimeValue(Symbolic):
         if state.attribute in PATH_WRITES and all(source.kind != "import" for source in state.sources):
             warn_of_effect(call_text(state.text, args, kwargs), "writes to a file")
         changes = _is_unseen_code(state) or _is_method_of_changeable(state)
-        return derive_call(text_of(self, atom=True), self, args, kwargs, changes=changes)
+        result = derive_call(text_of(self, atom=True), self, args, kwargs, changes=changes)
+        if state.parent and _is_unseen_code(state):
+            result._leo.may_change = (state.parent,)
+        return result
 
     def __setitem__(self, key: object, value: object) -> None:
         _mutate(self._leo, "__setitem__", key, value)
@@ -219,7 +222,9 @@ def _copied(value: RuntimeValue, copier: Callable[[Any], Any]) -> RuntimeValue:
         copier = copy.copy
     if isinstance(shadow, CONTAINERS):
         shadow = copier(shadow)
-    return RuntimeValue(replace(value._leo, shadow=shadow, parent=None, borrowed=()))
+    return RuntimeValue(
+        replace(value._leo, shadow=shadow, parent=None, borrowed=(), calls=list(value._leo.calls))
+    )
 
 
 def refuse_as_structure(value: RuntimeValue) -> NoReturn:
@@ -303,7 +308,9 @@ def unknown(text: str, source: Source, *operands: object, shadow: object = UNKNO
     """A value from a source of its own, which may have been given other run-time values."""
     shadowing = Shadowing()
     shadowing.of(operands, deep=True)
-    return RuntimeValue(ValueState(text, shadowing.sources | {source}, shadow, inside=shadowing.inside))
+    return RuntimeValue(
+        ValueState(text, shadowing.sources | {source}, shadow, inside=shadowing.inside, made_from=operands)
+    )
 
 
 def _part(whole: ValueState, text: str, item: object) -> RuntimeValue:
@@ -346,8 +353,13 @@ def _mutate(state: ValueState, method: str, /, *args: object, **kwargs: object) 
     if _is_unseen_code(state):
         held = [whole.carried for whole in _with_parents(state)]
         hooks.after_call(outcome, None, (*args, *kwargs.values(), *held), True)
+    receiver_text = state.text
     for affected in _with_parents(state):
-        affected.text = shorten(f"{affected.text} after {change}")
+        # Which part of it was changed.
+        path = receiver_text.removeprefix(f"({affected.text})").removeprefix(affected.text).lstrip(".")
+        affected.text = shorten(f"{affected.text} after {path}{'.' * bool(path)}{change}")
+        affected.assigned = True
+        affected.made_from += (args, kwargs)
         affected.atomic = False
         affected.sources |= outcome.sources
         if not _is_unseen_code(state):

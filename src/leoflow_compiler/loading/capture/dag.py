@@ -18,6 +18,7 @@ from leoflow_artifact.model import (
     Task,
 )
 from leoflow_artifact.values import Json, Unencodable, timezone_name, timezone_named
+from leoflow_compiler.loading.capture.definitions import deadlines_of, with_partitions
 from leoflow_compiler.loading.capture.graph_checks import check_graph
 from leoflow_compiler.loading.capture.includes import included_files
 from leoflow_compiler.loading.capture.intent import early_wirings, moving_start_dates, unused_defaults
@@ -84,6 +85,7 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
         requires=_required_features(tasks, groups),
         import_roots=tuple(paths.relative(root) for root in job.import_roots),
         packages={name: paths.relative(folder) for name, folder in sorted(job.packages.items())},
+        deadlines=deadlines_of(dag, values),
         groups=tuple(groups.values()),
         labels=_labels(dag, values),
         tasks=tuple(tasks),
@@ -210,9 +212,8 @@ def _timezone(dag: DAG) -> str:
 def _schedule(timetable: Any, values: ValueCapture) -> Schedule:
     held, place = vars(timetable), session.here()
     if timetable.kind == "custom":
-        return Schedule(
-            "custom", timetable=values.without_secrets("schedule", values.runtime(timetable.given))
-        )
+        text = values.without_secrets("schedule", values.runtime(timetable.given))
+        return with_partitions(Schedule("custom", timetable=text), timetable.given, values)
     return Schedule(
         timetable.kind,
         expression=held.get("expression"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import re
 from collections.abc import Iterator
 
@@ -19,10 +21,10 @@ def included_files(
     tasks: list[Task], folders: TemplateFolders, paths: ProjectPaths
 ) -> dict[str, TemplateFile | None]:
     files: dict[str, TemplateFile | None] = {}
-    pending = list(dict.fromkeys(_texts(tasks)))
+    pending = list(dict.fromkeys(template_texts(tasks)))
     while pending:
         for name in _names_in(pending.pop()):
-            if name in files:
+            if name is None or name in files:
                 continue
             try:
                 found = folders.find(name)
@@ -36,14 +38,30 @@ def included_files(
     return files
 
 
-def _texts(tasks: list[Task]) -> Iterator[str]:
+def included_paths(texts: list[str], folders: TemplateFolders) -> list[str]:
+    """Where a name is computed, any template in the folders may be meant."""
+    paths: list[str] = []
+    pending = list(texts)
+    for text in pending:
+        for name in _names_in(text):
+            if name is None:
+                return [*paths, *folders.all_templates()]
+            with contextlib.suppress(Unencodable, UnicodeDecodeError):
+                if (found := folders.find(name)) and found[0] not in paths:
+                    paths.append(found[0])
+                    pending.append(found[1])
+    return paths
+
+
+def template_texts(tasks: list[Task]) -> Iterator[str]:
     for task in tasks:
         for name, value in task.arguments():
             if name in task.templated_fields:
                 yield from (part for part in walk(value) if type(part) is str and "{%" in part)
 
 
-def _names_in(text: str) -> list[str]:
+@functools.lru_cache(maxsize=1024)
+def _names_in(text: str) -> list[str | None]:
     if not _MAY_INCLUDE.search(text):
         return []
     import jinja2.meta
@@ -52,4 +70,4 @@ def _names_in(text: str) -> list[str]:
         tree = jinja2.Environment(extensions=["jinja2.ext.do"]).parse(text)
     except (jinja2.TemplateSyntaxError, RecursionError, ValueError):
         return []
-    return [name for name in jinja2.meta.find_referenced_templates(tree) if name]
+    return [name for name in jinja2.meta.find_referenced_templates(tree) if name != ""]

@@ -8,6 +8,7 @@ from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.redaction.arguments import FileSecrets
 from leoflow_compiler.loading.redaction.files import data_paths, read_data_files
 from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.files import disk
 
 
@@ -18,6 +19,14 @@ def revealed_pins() -> tuple[str, ...]:
         recorded = session.assumes.get(kind, {})
         names.update(name for name, record in recorded.items() if isinstance(record, dict))
     return tuple(sorted(names))
+
+
+def revealed_secrets() -> list[str]:
+    """Their values, which plain objects may now hold."""
+    pins = []
+    for kind in ("env", "variables", "config"):
+        pins += [Source(kind, name).pin for name in session.assumes.get(kind, {})]
+    return [pin[0] for pin in pins if pin and pin[1]]
 
 
 def saw_secrets() -> bool:

@@ -11,6 +11,7 @@ from leoflow_compiler.loading.outcome import MAX_FILE_BYTES
 from leoflow_shim.symbolic.files import disk, within
 from leoflow_shim.symbolic.value import RuntimeValue
 
+_TEMPLATE_ENDINGS = (".sql", ".hql", ".sh", ".bash", ".j2", ".jinja", ".jinja2", ".tpl", ".html")
 NOT_FOLDERS = "`template_searchpath` is neither text nor a list of folders"
 
 
@@ -39,6 +40,20 @@ class TemplateFolders:
                 self.complete = False
                 break
             self._folders.append(folder)
+
+    def all_templates(self) -> list[str]:
+        paths = []
+        pending = [folder for folder in self._folders if os.path.isdir(folder)]
+        for folder in pending:
+            for name in disk.names_in(folder):
+                path = os.path.join(folder, name)
+                if name.endswith(_TEMPLATE_ENDINGS):
+                    paths.append(path)
+                elif name[0] == "." or name == "__pycache__" or os.path.islink(path):
+                    continue
+                elif os.path.isdir(path) and not disk.is_secret(path):
+                    pending.append(path)
+        return paths
 
     def find(self, name: str) -> tuple[str, str] | None:
         """The file's path and text. Jinja drops a leading slash, and refuses to climb."""

@@ -21,6 +21,7 @@ from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.changed import current
 from leoflow_shim.symbolic.decorated import Decorated
 from leoflow_shim.symbolic.files import disk
+from leoflow_shim.symbolic.history import with_later_changes
 from leoflow_shim.symbolic.text import module_of, name_of, text_of
 from leoflow_shim.symbolic.value import RuntimeValue
 
@@ -82,7 +83,10 @@ class ValueCapture(Encoder):
         return super().compound(value)
 
     def runtime(self, value: object) -> Json:
-        return {"$runtime": self._paths.in_expression(text_of(value)).encode(errors="replace").decode()}
+        text, value = text_of(value), current(value)
+        if isinstance(value, RuntimeValue):
+            text = with_later_changes(value._leo)
+        return {"$runtime": self._paths.in_expression(text).encode(errors="replace").decode()}
 
     def other(self, value: Any) -> Json:
         if isinstance(value, xcom.XComArg):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from leoflow_artifact import archives
 from leoflow_compiler.loading.code.outline import ImportedName
-from leoflow_compiler.loading.code.pieces import Source
+from leoflow_compiler.loading.code.pieces import FedFile, Source
 
 
 class Project(Protocol):
@@ -20,6 +20,26 @@ class Project(Protocol):
 
     def places_of(self, name: str) -> list[str]:
         """Where the module is, less `.py`. A namespace package may be in several places."""
+
+    def loaded_paths(self) -> list[str]:
+        """The files of the modules that loading ran."""
+
+
+class Files(Protocol):
+    """The project's files other than its modules, and what they keep secret."""
+
+    def public_text(self, text: str, sensitive: bool) -> str:
+        """An expression without secrets or the checkout's path."""
+
+    def absolute_paths_in(self, text: str) -> list[str]: ...
+
+    def paths_for(self, name: str, folders: Iterable[str]) -> list[str]: ...
+
+    def paths_ending(self, ending: str, folders: Iterable[str]) -> Iterable[str]: ...
+
+    def is_folder(self, path: str) -> bool: ...
+
+    def file_at(self, path: str) -> FedFile | None: ...
 
 
 class Module(NamedTuple):

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from leoflow_compiler.loading.code.outline import Bindings, ImportedName
+from leoflow_compiler.loading.code.outline import FUNCTIONS, Bindings, ImportedName
 from leoflow_compiler.loading.code.pieces import NameAt, Piece
 
 
@@ -16,6 +16,8 @@ class OuterName(NamedTuple):
     at: NameAt
     # The scope that binds it; the module's, if none does.
     scope: Bindings
+    # It stands in a parameter's default, which was worked out when the function was defined.
+    in_default: bool = False
 
 
 def outer_names(piece: Piece) -> Iterator[OuterName]:
@@ -26,6 +28,10 @@ def outer_names(piece: Piece) -> Iterator[OuterName]:
     attribute_of = {node.value: node for node in nodes if isinstance(node, ast.Attribute)}
     # `count += 1` reads the name too.
     updated = {node.target for node in nodes if isinstance(node, ast.AugAssign)}
+    in_defaults: set[ast.AST] = set()
+    if isinstance(piece.node, (*FUNCTIONS, ast.Lambda)):
+        for default in filter(None, [*piece.node.args.defaults, *piece.node.args.kw_defaults]):
+            in_defaults.update(ast.walk(default))
     for node in nodes:
         if not isinstance(node, ast.Name) or not (isinstance(node.ctx, ast.Load) or node in updated):
             continue
@@ -37,7 +43,9 @@ def outer_names(piece: Piece) -> Iterator[OuterName]:
         while attribute:
             path.append(attribute.attr)
             attribute = attribute_of.get(attribute)
-        yield OuterName(tuple(path), (piece.source.path, node.lineno, node.col_offset), scope)
+        yield OuterName(
+            tuple(path), (piece.source.path, node.lineno, node.col_offset), scope, node in in_defaults
+        )
 
 
 def imports_in(piece: Piece) -> Iterator[ImportedName]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 import functools
+import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,8 +15,8 @@ from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.loading.code.outline import DEFINITIONS, FUNCTIONS, ModuleOutline
 
 # The top level is a module's statements other than definitions and imports. A whole module stands in
-# for code that can't be traced.
-PieceKind = Literal["function", "class", "top level", "module"]
+# for code that can't be traced. Its settings are the statements that change a library or the process.
+PieceKind = Literal["function", "class", "top level", "module", "settings"]
 # A file, and the line and column of a name in it.
 NameAt = tuple[str, int, int]
 
@@ -96,6 +97,8 @@ class Piece(NamedTuple):
             node.body = [one for one in node.body if not isinstance(one, DEFINITIONS)] or [ast.Pass()]
         elif isinstance(node, ast.Module) and self.kind == "top level":
             node.body = [one for one in node.body if _acts_on_import(one)]
+        elif isinstance(node, ast.Module) and self.kind == "settings":
+            node.body = list(_settings_among(node.body, self.source.outline))
         return node
 
     def walk(self) -> Iterator[ast.AST]:
@@ -116,6 +119,47 @@ def _acts_on_import(statement: ast.stmt) -> bool:
     return not isinstance(statement, (*DEFINITIONS, ast.Import, ast.ImportFrom))
 
 
+def _settings_among(statements: list[ast.stmt], outline: ModuleOutline) -> Iterator[ast.stmt]:
+    for statement in statements:
+        if isinstance(statement, ast.With):
+            yield from _settings_among(statement.body, outline)
+        elif isinstance(statement, ast.If | ast.For | ast.Try):
+            inner = [node for node in ast.iter_child_nodes(statement) if isinstance(node, ast.stmt)]
+            if any(_settings_among(inner, outline)):
+                yield statement
+        elif _is_setting(statement, outline):
+            yield statement
+
+
+def _is_setting(statement: ast.stmt, outline: ModuleOutline) -> bool:
+    match statement:
+        case ast.Assign([ast.Attribute(value=owner) | ast.Subscript(value=owner)]):
+            return outline.imported_name(owner) is not None
+        case ast.Expr(ast.Call(function)):
+            name = outline.imported_name(function) or ""
+            is_standard = name.partition(".")[0] in sys.stdlib_module_names
+            return is_standard and not name.startswith(("logging.", "warnings.", "sys.path."))
+    return False
+
+
+class NamedValue(NamedTuple):
+    """A value that code reads from its module, its closure, its defaults, its class or its operator."""
+
+    # The path of the file whose code reads it; empty for an operator's attribute.
+    file: str
+    name: str
+    # Like Python, without secrets. A very long one is cut, and ends in a digest of the whole.
+    text: str
+
+
+class FedFile(NamedTuple):
+    # From the project root.
+    path: str
+    digest: str
+    # With its secrets masked. None if it is binary or very large.
+    text: str | None
+
+
 class Entry(NamedTuple):
     """A function or class that Airflow itself is handed."""
 
@@ -133,6 +177,12 @@ class Reach:
     pieces: tuple[Piece, ...] = ()
     # What each name in them stands for. The tasks of a file share it.
     links: Mapping[NameAt, set[Piece]] = field(default_factory=dict, compare=False, repr=False)
+    values: tuple[NamedValue, ...] = ()
+    files: tuple[FedFile, ...] = ()
+    # The dotted names that the pieces import from outside the project when they run.
+    imports: frozenset[str] = frozenset()
+    # Of the pieces, values and files. None if there are none.
+    fingerprint: str | None = None
 
     def named_by(self, piece: Piece, expression: ast.AST) -> list[Piece]:
         """The project's functions and classes that a name such as `helpers.load` in this piece stands for."""

@@ -1,4 +1,4 @@
-"""Follows what Airflow is handed to all the project's code that it may run.
+"""Follows what Airflow is handed to the project's code that it may run, and the values and files it reads.
 
 Where loading ran a module, a name is followed through its real value, so factories, decorators and aliases
 need no guessing. A module that only a task imports is followed through its source.
@@ -7,20 +7,31 @@ need no guessing. A module that only a task imports is followed through its sour
 from __future__ import annotations
 
 import ast
+import enum
 import inspect
 import os
 import sys
 import types
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from leoflow_artifact import archives
 from leoflow_artifact.values import qualified_name
 from leoflow_compiler.loading.code import names, objects
-from leoflow_compiler.loading.code.modules import Module, Project, imported_modules, module_at, modules_run_by
+from leoflow_compiler.loading.code.descriptions import Describer, Description
+from leoflow_compiler.loading.code.digests import digest_of, digest_of_piece
+from leoflow_compiler.loading.code.file_names import names_written_in
+from leoflow_compiler.loading.code.modules import (
+    Files,
+    Module,
+    Project,
+    imported_modules,
+    module_at,
+    modules_run_by,
+)
 from leoflow_compiler.loading.code.outline import DEFINITIONS, Bindings, ImportedName
-from leoflow_compiler.loading.code.pieces import Entry, NameAt, Piece, Reach, Source
+from leoflow_compiler.loading.code.pieces import Entry, NameAt, NamedValue, Piece, Reach, Source
+from leoflow_compiler.loading.code.steps import Step, fingerprint_of, nearest_pieces, reached
 from leoflow_shim.core.session import session
 
 # With these, code can use anything in its module.
@@ -29,40 +40,67 @@ _UNTRACEABLE = frozenset({"globals", "eval", "exec"})
 Path = tuple[str, ...]
 
 
-@dataclass(eq=False)
-class Step:
-    """An object or a piece of source, with what it leads to."""
-
-    pieces: list[Piece] = field(default_factory=list)
-    leads_to: list[Step] = field(default_factory=list)
-
-
 class Tracer:
     """One for each load, since its tasks share most of what they reach."""
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, files: Files) -> None:
+        self._project, self._files = project, files
+        self._describer = Describer(project, files)
         self._steps: dict[Hashable, Step] = {}
         self._unexplored: list[Callable[[], None]] = []
         self._named: list[tuple[NameAt, list[Step]]] = []
         self._links: dict[NameAt, set[Piece]] = {}
+        self._reaches: dict[Hashable, Reach] = {}
+        # For the step of a value: the project's folders that it names.
+        self._folders: dict[Step, list[str]] = {}
         # Steps are keyed by the ids of these, which must not be used again.
         self._alive: list[object] = []
 
-    def reach(self, handed: Iterable[tuple[str, object]]) -> Reach:
-        """From pairs of an argument's name and its value."""
-        starts = [(argument, self._of_values([value])) for argument, value in handed]
+    def reach(
+        self,
+        handed: Iterable[tuple[str, object]],
+        paths: Iterable[str] = (),
+        attributes: Iterable[tuple[str, object]] = (),
+    ) -> Reach:
+        """From pairs of an argument's name and its value, whose data the artifact holds itself.
+
+        `paths` are files that feed it besides, and `attributes` are values that the artifact lacks.
+        """
+        starts = []
+        for argument, value in sorted(handed, key=lambda pair: pair[0]):
+            starts += [(argument, step) for step in self._of_argument(value)]
+        others = self._of_files(paths)
+        others += [self._of_value(value, "", f"self.{name}") for name, value in attributes]
+        return self._reach(starts, others)
+
+    def reach_of_settings(self) -> Reach:
+        """What the loaded modules change in libraries and the process, which any task may notice."""
+        sources = filter(None, map(self._project.source_at, self._project.loaded_paths()))
+        pieces = [Piece(source, "settings") for source in sources]
+        return self._reach([], [self._of_piece(piece) for piece in pieces if any(piece.walk())])
+
+    def _reach(self, starts: list[tuple[str, Step]], others: list[Step]) -> Reach:
+        key = (*starts, *others)
+        if key in self._reaches:
+            return self._reaches[key]
         while self._unexplored:
             self._unexplored.pop()()
-        for at, steps in self._named:
-            self._links.setdefault(at, set()).update(_nearest_pieces(steps))
+        for at, named in self._named:
+            self._links.setdefault(at, set()).update(nearest_pieces(named))
         self._named.clear()
-        entries = []
-        first_steps = []
-        for argument, steps in starts:
-            entries += [Entry(argument, piece) for piece in _nearest_pieces(steps)]
-            first_steps += steps
-        return Reach(tuple(entries), _all_pieces(first_steps), self._links)
+        entries = [Entry(argument, piece) for argument, step in starts for piece in nearest_pieces([step])]
+        first_steps = [*(step for _, step in starts), *others]
+        steps = reached(first_steps)
+        self._reaches[key] = Reach(
+            entries=tuple(dict.fromkeys(entries)),
+            pieces=tuple(dict.fromkeys(piece for step in steps for piece in step.pieces)),
+            links=self._links,
+            values=tuple(dict.fromkeys(value for step in steps for value in step.values)),
+            files=tuple(file for step in steps for file in step.files),
+            imports=frozenset(name for step in steps for name in step.imports),
+            fingerprint=fingerprint_of(first_steps, steps) if steps else None,
+        )
+        return self._reaches[key]
 
     def piece_of(self, value: Any) -> Piece | None:
         """The project's function under any decorators, whose signature and source Airflow takes."""
@@ -81,78 +119,172 @@ class Tracer:
             self._unexplored.append(lambda: explore(step, *arguments))
         return self._steps[key]
 
-    def _of_values(self, values: Iterable[object]) -> list[Step]:
-        holders = filter(objects.may_hold_code, values)
-        return [self._step(id(value), self._explore_value, value) for value in holders]
+    def _of_argument(self, value: object) -> list[Step]:
+        described = self._describer.describe(value)
+        paths = []
+        for name in described.file_names:
+            paths += self._files.absolute_paths_in(name)
+        for name in described.handed_names:
+            paths += self._files.paths_for(name, ())
+        return [*self._of_code(described), *self._of_files(paths)]
+
+    def _of_code(self, described: Description) -> list[Step]:
+        return [self._step(id(code), self._explore_code, code) for code in described.code]
+
+    def _of_files(self, paths: Iterable[str]) -> list[Step]:
+        steps = []
+        for path in dict.fromkeys(paths):
+            if not path.endswith(".py"):
+                if file := self._files.file_at(path):
+                    step = Step(files=[file], label=digest_of(file.path, file.digest))
+                    steps.append(self._steps.setdefault(file.path, step))
+            # A module's own `__file__` is there to find other files.
+            elif self._project.namespace_at(path) is None and (script := self._project.source_at(path)):
+                steps.append(self._of_piece(Piece(script, "module")))
+        return steps
+
+    def _of_value(self, value: object, file: str, name: str) -> Step:
+        """Keyed by content, since which equal values are one object is up to the interpreter."""
+        described = self._describer.describe(value, name)
+        key = (file, name, described.digest, *map(id, described.code))
+        if key in self._steps:
+            return self._steps[key]
+        step = self._steps[key] = Step(label=described.digest, leads_to=self._of_code(described))
+        if not self._describer.is_project_code(value):
+            step.values.append(NamedValue(file, name, described.text))
+        paths = []
+        self._folders[step] = []
+        for one in (*described.file_names, *described.handed_names):
+            paths += self._files.paths_for(one, [os.path.dirname(file)] if file else [])
+            self._folders[step] += filter(self._files.is_folder, self._files.absolute_paths_in(one))
+        step.leads_to += self._of_files(paths)
+        if described.is_cut and (source := self._project.source_at(file or session.file)):
+            step.leads_to.append(self._of_piece(Piece(source, "module")))
+        return step
 
     def _of_piece(self, piece: Piece) -> Step:
-        return self._step(piece, self._explore_piece, piece, {})
+        return self._step(piece, self._explore_piece, piece, None)
 
-    def _explore_value(self, step: Step, value: Any) -> None:
-        kind = type(value)
-        if kind is types.FunctionType:
-            self._explore_function(step, value)
-        elif issubclass(kind, type):
-            self._explore_class(step, value)
-        elif issubclass(kind, types.ModuleType):
-            if source := self._source_of(value):
-                step.leads_to.append(self._of_piece(Piece(source, "module")))
+    def _explore_code(self, step: Step, code: Any) -> None:
+        if type(code) is types.FunctionType:
+            self._explore_function(step, code)
+        elif issubclass(type(code), type):
+            self._explore_class(step, code)
         else:
-            step.leads_to += self._of_values(objects.held_by(value))
+            self._explore_module(step, code)
 
     def _source_of(self, module: types.ModuleType | None) -> Source | None:
         if module is None or vars(module).get("__name__") not in session.module_names:
             return None
         return self._project.source_at(vars(module).get("__file__") or "")
 
+    def _explore_module(self, step: Step, module: types.ModuleType | None) -> None:
+        if source := self._source_of(module):
+            step.leads_to.append(self._of_piece(Piece(source, "module")))
+        for name, member in sorted(vars(module).items()) if hasattr(module, "__path__") else ():
+            if type(member) is types.ModuleType and self._describer.is_project_code(member):
+                step.leads_to.append(self._of_value(member, "", name))
+
     def _explore_function(self, step: Step, function: types.FunctionType) -> None:
-        enclosed = objects.enclosed_values(function)
-        step.leads_to += self._of_values([vars(function).get("__wrapped__")])
         source = self._project.source_at(function.__code__.co_filename)
         if source is None:
-            if not function.__globals__.get("__name__", "").startswith("leoflow_"):
-                step.leads_to += self._of_values(enclosed.values())
-            if function.__builtins__ is session.builtins:  # type: ignore[attr-defined]
-                # It was made from text, which its module put together.
-                step.leads_to += self._of_values([sys.modules.get(function.__module__)])
+            # It was made from text, which its module put together.
+            self._explore_module(step, sys.modules.get(function.__module__))
             return
-        step.leads_to += self._of_values([function.__defaults__, function.__kwdefaults__, vars(function)])
+        code = function.__code__
+        parameters = reversed(code.co_varnames[: code.co_argcount])
+        held = dict(zip(parameters, reversed(function.__defaults__ or ()), strict=False))
+        held |= {**(function.__kwdefaults__ or {}), **vars(function)}
+        step.leads_to += [self._of_value(value, source.path, name) for name, value in held.items()]
         nodes = objects.function_nodes(function, source.outline)
         pieces = [Piece.defined_by(source, node) for node in nodes] or [Piece(source, "module")]
         for piece in pieces:
-            self._explore_piece(step, piece, enclosed)
+            self._explore_piece(step, piece, objects.enclosed_values(function))
 
     def _explore_class(self, step: Step, kind: type) -> None:
         source = self._source_of(sys.modules.get(kind.__module__))
         if source is None:
             return
-        step.leads_to += self._of_values([*kind.__bases__, type(kind), *vars(kind).values()])
+        for base in (*kind.__bases__, type(kind)):
+            if self._describer.is_project_code(base):
+                step.leads_to.append(self._of_value(base, source.path, base.__name__))
+        for name, value in self._members_of(kind):
+            step.leads_to.append(self._of_value(value, source.path, f"{kind.__name__}.{name}"))
         for node in source.outline.by_qualname.get(qualified_name(kind.__qualname__), ()):
             if isinstance(node, ast.ClassDef):
-                self._explore_piece(step, Piece.defined_by(source, node), {})
+                self._explore_piece(step, Piece.defined_by(source, node), None)
 
-    def _explore_piece(self, step: Step, piece: Piece, enclosed: Mapping[str, object]) -> None:
+    def _members_of(self, kind: type) -> Iterator[tuple[str, object]]:
+        """Without what Python and libraries add for themselves, which differs between their versions."""
+        members = dict(vars(kind))
+        if isinstance(kind, enum.EnumType):
+            members |= {name: member._value_ for name, member in members.get("_member_map_", {}).items()}
+        for name, value in sorted(members.items()):
+            is_internal = name.startswith(("_leo", "_abc_", "_is_")) or name[0] == name[-1] == "_"
+            if is_internal or (issubclass(kind, tuple) and name.startswith("_")):
+                function = inspect.unwrap(value) if type(value) is types.FunctionType else None
+                if not (
+                    inspect.isfunction(function) and self._project.source_at(function.__code__.co_filename)
+                ):
+                    continue
+            yield name, value
+
+    def _explore_piece(self, step: Step, piece: Piece, enclosed: Mapping[str, object] | None) -> None:
+        """`enclosed` is None unless the piece is that of a function object, whose defaults are known."""
         source = piece.source
         step.pieces.append(piece)
+        step.label += digest_of_piece(piece)
         for name in names.outer_names(piece):
-            first, rest = name.path[0], name.path[1:]
-            if first in enclosed:
-                named = self._of_attribute(enclosed[first], rest)
+            first = name.path[0]
+            if name.in_default and enclosed is not None:
+                continue
+            if enclosed and first in enclosed:
+                named = self._of_attribute(enclosed[first], source, name.path)
             else:
                 named = self._of_name(source, name.scope, name.path)
             self._named.append((name.at, named))
             step.leads_to += named
             if first in _UNTRACEABLE and first not in name.scope.names:
                 step.leads_to.append(self._of_piece(Piece(source, "module")))
+        if piece.kind == "module":
+            top = source.outline.top
+            for bound in sorted({*top.names, *top.imports}):
+                if not any(isinstance(node, DEFINITIONS) for node in top.names.get(bound, ())):
+                    step.leads_to += self._of_name(source, top, (bound,))
         if isinstance(piece.node, ast.ClassDef):
             for member in piece.node.body:
                 if isinstance(member, DEFINITIONS):
                     step.leads_to.append(self._of_piece(Piece.defined_by(source, member)))
+        step.leads_to += self._of_files(self._paths_written_in(piece, step))
         step.leads_to += self._of_imports(piece)
+        for found in names.imports_in(piece):
+            if not (found.level or modules_run_by(found, source, self._project)):
+                step.imports.append(".".join(filter(None, [found.module, found.name])))
+        step.imports += names.modules_named_in(piece)
+
+    def _paths_written_in(self, piece: Piece, step: Step) -> Iterator[str]:
+        """The files that it may open when it runs."""
+        written = names_written_in(piece)
+        if not written.files:
+            return
+        folders = [os.path.dirname(piece.source.path)]
+        for named in step.leads_to:
+            folders += self._folders.get(named, ())
+        for part in written.folders:
+            inner = [
+                os.path.normpath(os.path.join(one, part)) for one in dict.fromkeys([*folders, session.root])
+            ]
+            folders += filter(self._files.is_folder, inner)
+        folders = list(dict.fromkeys(folders))
+        for name in written.files:
+            yield from self._files.paths_for(name, folders)
+        # What a constructor made of a name is among the object's attributes.
+        for ending in () if piece.name.endswith(".__init__") else written.endings:
+            yield from self._files.paths_ending(ending, folders)
 
     def _of_imports(self, piece: Piece) -> Iterator[Step]:
         source = piece.source
-        for found in names.imports_in(piece):
+        for found in sorted(set(names.imports_in(piece)), key=str):
             for module in modules_run_by(found, source, self._project):
                 if module.source and self._project.namespace_at(module.source.path) is None:
                     yield self._of_piece(Piece(module.source, "top level"))
@@ -160,23 +292,27 @@ class Tracer:
             yield from self._of_import(ImportedName(0, name, None), source, ())
 
     def _of_name(self, source: Source, scope: Bindings, path: Path) -> list[Step]:
-        namespace = self._project.namespace_at(source.path)
-        if namespace is not None and scope is source.outline.top and path[0] in namespace:
-            return self._of_attribute(namespace[path[0]], path[1:])
+        namespace = self._project.namespace_at(source.path) or {}
+        if scope is source.outline.top and path[0] in namespace and not _is_standard(scope, path[0]):
+            return self._of_attribute(namespace[path[0]], source, path)
         return [self._step((scope, path), self._explore_binding, source, scope, path)]
 
-    def _of_attribute(self, value: object, path: Path) -> list[Step]:
+    def _of_attribute(self, value: object, reader: Source, path: Path) -> list[Step]:
         """Of a module, only the member that is named. Of anything else, the whole."""
-        if not path or not issubclass(type(value), types.ModuleType):
-            return self._of_values([value])
+        name, *rest = path
+        is_module = issubclass(type(value), types.ModuleType)
+        if not (rest and is_module and self._describer.is_project_code(value)):
+            return [self._of_value(value, reader.path, name)]
         members = vars(value)
-        if members.get("__name__") not in session.module_names:
-            return []
-        if path[0] in members:
-            return self._of_attribute(members[path[0]], path[1:])
-        steps = self._of_values([members.get("__getattr__")])
+        if rest[0] in members:
+            return self._of_attribute(members[rest[0]], reader, tuple(rest))
+        steps = (
+            [self._of_value(members.get("__getattr__"), reader.path, rest[0])]
+            if "__getattr__" in members
+            else []
+        )
         for folder in members.get("__path__", ()):
-            steps += self._of_member(Module(None, folder), path)
+            steps += self._of_member(Module(None, folder), tuple(rest))
         return steps
 
     def _explore_binding(self, step: Step, source: Source, scope: Bindings, path: Path) -> None:
@@ -194,6 +330,7 @@ class Tracer:
                 inside = (found.name, *path[1:])
             else:
                 inside = path[1:]
+            step.label += digest_of(found.module, found.name or "")
             step.leads_to += self._of_import(found, source, inside)
 
     def _of_import(self, found: ImportedName, importer: Source, path: Path) -> Iterator[Step]:
@@ -213,29 +350,9 @@ class Tracer:
                 yield from self._of_member(submodule, path[1:])
 
 
-def _nearest_pieces(steps: list[Step]) -> list[Piece]:
-    """The code that these are or hold, without what that code uses."""
-    pieces: list[Piece] = []
-    for step in _reached(steps, past_pieces=False):
-        pieces += step.pieces
-    return list(dict.fromkeys(pieces))
-
-
-def _all_pieces(steps: list[Step]) -> tuple[Piece, ...]:
-    pieces: list[Piece] = []
-    for step in _reached(steps, past_pieces=True):
-        pieces += step.pieces
-    return tuple(dict.fromkeys(pieces))
-
-
-def _reached(steps: list[Step], *, past_pieces: bool) -> list[Step]:
-    reached = list(dict.fromkeys(steps))
-    seen = set(reached)
-    for step in reached:
-        if step.pieces and not past_pieces:
-            continue
-        for following in step.leads_to:
-            if following not in seen:
-                seen.add(following)
-                reached.append(following)
-    return reached
+def _is_standard(scope: Bindings, name: str) -> bool:
+    """Such a name counts by its import, since the object itself differs between versions of Python."""
+    if name in scope.names or name not in scope.imports:
+        return False
+    packages = {"." * found.level + found.module.partition(".")[0] for found in scope.imports[name]}
+    return packages <= sys.stdlib_module_names and packages.isdisjoint(session.module_names)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.loading.capture.code import with_code
 from leoflow_compiler.loading.capture.dag import capture_dag
+from leoflow_compiler.loading.capture.fed_files import FedFiles
 from leoflow_compiler.loading.capture.locator import Locator
 from leoflow_compiler.loading.capture.project_paths import ProjectPaths
 from leoflow_compiler.loading.capture.secrets import revealed_pins
@@ -86,7 +87,7 @@ def load(job: Job, variation: Variation) -> Loaded:
     except Supposed:
         return Loaded(Evaluation(inputs=tuple(sorted(disk.touched))), gave_up=True)
     try:
-        dags = _capture(found, job, locator, Tracer(TracedProject(job, project)))
+        dags = _capture(found, job, locator, TracedProject(job, project))
     except Stop:
         dags = []
     except Exception as error:
@@ -189,14 +190,15 @@ def _run(job: Job, project: ProjectModules) -> list[DAG]:
     return with_subdags({**scope.registered, **{id(dag): dag for dag in held}}.values())
 
 
-def _capture(found: list[DAG], job: Job, locator: Locator, tracer: Tracer) -> list[BuiltDag]:
+def _capture(found: list[DAG], job: Job, locator: Locator, project: TracedProject) -> list[BuiltDag]:
     paths = _project_paths(job, locator)
+    tracer = Tracer(project, FedFiles(paths, locator))
     by_id: dict[str, tuple[DAG, BuiltDag]] = {}
     for dag in found:
         built = with_code(capture_dag(dag, job, paths, locator), dag, tracer)
         first, first_built = by_id.setdefault(dag.dag_id, (dag, built))
         # Calling a `@dag` function twice gives the same DAG twice, which does no harm.
-        if first_built.dag != built.dag:
+        if first_built.dag.without_fingerprints() != built.dag.without_fingerprints():
             session.error(
                 "duplicate-dag-id",
                 f"the DAG id `{dag.dag_id}` is used twice in this file, and Airflow would keep either one",

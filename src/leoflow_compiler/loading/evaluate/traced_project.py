@@ -25,6 +25,9 @@ class TracedProject:
     def namespace_at(self, path: str) -> Mapping[str, Any] | None:
         return self._namespaces.get(path)
 
+    def loaded_paths(self) -> list[str]:
+        return sorted(self._modules.sources)
+
     def places_of(self, name: str) -> list[str]:
         if name not in self._places:
             self._places[name] = self._modules.places_of(name)

@@ -9,6 +9,7 @@ from typing import Any
 from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.loading.code.digests import digest_of
 from leoflow_compiler.loading.evaluate.load import DoubtfulLine, Loaded, Variation
 from leoflow_compiler.loading.outcome import Evaluation
 from leoflow_shim.core.places import Line
@@ -42,9 +43,10 @@ def _dags(evaluation: Evaluation) -> list[Dag]:
 def _depends_on_order(first: Loaded, load: Load) -> bool:
     """Reversing moves every pair, and a rotation every position. A small file can afford more rotations."""
     is_small = len(first.evaluation.inputs) <= _SMALL_FILE_INPUTS
+    expected = [dag.without_fingerprints() for dag in _dags(first.evaluation)]
     rotations = range(1, min(first.longest_order, _MOST_ROTATIONS if is_small else 2))
     for arrangement in [REVERSED, *rotations] if first.longest_order > 2 else [REVERSED]:
-        if _dags(load(Variation(arrangement)).evaluation) != _dags(first.evaluation):
+        if [dag.without_fingerprints() for dag in _dags(load(Variation(arrangement)).evaluation)] != expected:
             return True
     return False
 
@@ -112,7 +114,7 @@ def _shape(dag: Dag) -> Dag:
     tasks = []
     for task in dag.tasks:
         tasks.append(replace(task, args={}, attributes={}, templated_fields=(), from_source=True))
-    return replace(dag, tasks=tuple(tasks), description=None, tags=[])
+    return replace(dag, tasks=tuple(tasks), description=None, tags=[]).without_fingerprints()
 
 
 def _merged(dag: Dag, other: Dag, name: str) -> Dag:
@@ -121,9 +123,21 @@ def _merged(dag: Dag, other: Dag, name: str) -> Dag:
         args = _either_of_each(task.args, twin.args, name)
         attributes = _either_of_each(task.attributes, twin.attributes, name)
         templated = tuple(sorted({*task.templated_fields, *twin.templated_fields}))
-        tasks.append(replace(task, args=args, attributes=attributes, templated_fields=templated))
+        fingerprint = _of_both(task.fingerprint, twin.fingerprint)
+        tasks.append(
+            replace(
+                task, args=args, attributes=attributes, templated_fields=templated, fingerprint=fingerprint
+            )
+        )
     description, tags = _either(dag.description, other.description, name), _either(dag.tags, other.tags, name)
-    return replace(dag, tasks=tuple(tasks), description=description, tags=tags)
+    fingerprints = {}
+    for key in sorted({*dag.fingerprints, *other.fingerprints}):
+        fingerprints[key] = str(_of_both(dag.fingerprints.get(key), other.fingerprints.get(key)))
+    return replace(dag, tasks=tuple(tasks), description=description, tags=tags, fingerprints=fingerprints)
+
+
+def _of_both(ours: str | None, theirs: str | None) -> str | None:
+    return ours if ours == theirs else digest_of(str(ours), str(theirs))
 
 
 def _either_of_each(ours: Mapping[str, Json], theirs: Mapping[str, Json], name: str) -> dict[str, Json]:

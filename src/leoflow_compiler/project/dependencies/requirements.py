@@ -39,11 +39,11 @@ def _parse(text: str, span: Span) -> Requirement | Diagnostic:
         reason = str(error).partition("\n")[0]
         return mistake(span, f"invalid requirement: {reason}", "write it as `pandas>=2` or `name @ URL`")
     if requirement.url:
-        requirement.url = _without_credentials(requirement.url)
+        requirement.url = without_credentials(requirement.url)
     return requirement
 
 
-def _without_credentials(url: str) -> str:
+def without_credentials(url: str) -> str:
     """A token may be the user, the password or in the query. An ssh user is only a name."""
     scheme, separator, rest = url.partition("://")
     if not separator:
@@ -52,7 +52,7 @@ def _without_credentials(url: str) -> str:
     login, _, host = authority.rpartition("@")
     if ":" in host and not re.fullmatch(r"(\[.*\]|[^:]*)(:\d*)?", host) and "@" in path:
         # What follows the colon is no port, so it starts a password that has a slash in it.
-        return _without_credentials(f"{scheme}://{path.partition('@')[2]}")
+        return without_credentials(f"{scheme}://{path.partition('@')[2]}")
     user = login.partition(":")[0] + "@" if login and scheme.endswith("ssh") else ""
     return re.sub(r"\?[^#]*", "", f"{scheme}://{user}{host}{slash}{path}")
 
@@ -67,11 +67,11 @@ def _included(name: str, named_at: Span, seen: set[str]) -> Iterator[Requirement
         yield mistake(named_at, f"there is no requirements file `{name}`", help)
     elif os.path.realpath(file) not in seen:
         seen.update([file, os.path.realpath(file)])
-        for line, span in _logical_lines(file):
+        for line, span in logical_lines(file):
             yield from _entries(line, span, seen)
 
 
-def _logical_lines(file: str) -> Iterator[tuple[str, Span]]:
+def logical_lines(file: str) -> Iterator[tuple[str, Span]]:
     """With comments removed and continued lines joined."""
     parts: list[str] = []
     # The blank line ends a continuation that the file leaves open.
