@@ -92,7 +92,7 @@ def test_the_projects_constraints_and_indexes_are_used(wheels, project, tmp_path
     (private := tmp_path / "deploy/private").mkdir()
     for version in ("1.0", "2.0"):
         write_wheel(private, "in-house", version)
-    settings = project_of(config_at(str(tmp_path), Options()), Options(), "dag.json", None)
+    settings = project_of(config_at(str(tmp_path), Options(), {}), Options(), "dag.json", None)
     notices = []
     packages = packages_for(Dag("d", "d.py", Schedule("none")), settings.packages, notices.append)
     assert not notices
@@ -105,14 +105,14 @@ def test_credentials_reach_only_the_installer(project, tmp_path):
         "a @ https://me:hunter22@example.invalid/a.zip",
     ]
     project({"leoflow.yaml": "requirements: r.txt", "r.txt": "\n".join(lines)})
-    packages = project_of(config_at(str(tmp_path), Options()), Options(), None, None).packages
+    packages = project_of(config_at(str(tmp_path), Options(), {}), Options(), None, None).packages
     assert [line.replace(" @", "@") for line in (*packages.options, *packages.requirements)] == [
         line.replace(" @", "@") for line in lines
     ]
 
 
 def test_an_artifact_away_from_its_project_says_that_it_has_no_pins(tmp_path):
-    away = project_of(config_at(str(tmp_path), Options()), Options(), "dag.json", None).packages
+    away = project_of(config_at(str(tmp_path), Options(), {}), Options(), "dag.json", None).packages
     notices = []
     dag = Dag("d", "d.py", Schedule("none"), dependencies=("pandas",))
     assert packages_for(dag, away, notices.append).requirements == ["pandas"]
