@@ -129,7 +129,7 @@ class Pool:
 
     def map(self, requests: Sequence[Any]) -> Generator[tuple[int, Any | Died]]:
         """Each request's index with its reply, as they come."""
-        limit = min(_cores(), -(-len(requests) // _REQUESTS_PER_WORKER))
+        limit = min(cores(), -(-len(requests) // _REQUESTS_PER_WORKER))
         waiting = deque(_batches(len(requests), limit))
         for worker in list(self._workers):
             if worker.has_ended():
@@ -169,5 +169,5 @@ def _batches(count: int, workers: int) -> Iterator[range]:
         yield range(start, start := start + size)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -91,7 +91,7 @@ def days_ago(found: Call, pendulum: str) -> str:
     unpacks |= any(isinstance(one, ast.Starred) for one in call.args)
     if unpacks or "n" not in given or not given.keys() <= set(names):
         raise Manual("its arguments aren't written out")
-    if "#" in source.code(call):
+    if source.comments(*source.span(call)):
         raise Manual("a comment inside the call would be lost")
     days = given["n"].value if isinstance(given["n"], ast.keyword) else given["n"]
     count = source.value_code(given["n"])

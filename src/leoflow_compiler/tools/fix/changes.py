@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from leoflow_compiler.tools.fix.calls import Call
-from leoflow_compiler.tools.fix.scopes import Imported
-from leoflow_compiler.tools.fix.source import Argument
+from leoflow_compiler.tools.fix.source import Argument, Imported
 
 
 class Splice(NamedTuple):

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import ast
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from leoflow_compiler.tools.fix.changes import Migration, Splice
-from leoflow_compiler.tools.fix.scopes import Imported
-from leoflow_compiler.tools.fix.source import Argument, ImportStatement, SourceText, module_of
+from leoflow_compiler.tools.fix.source import Argument, Imported, ImportStatement, SourceText, module_of
 
 _Item = Argument | ast.alias
-_COMMENT = re.compile(r"#[^\r\n]*")
-_FROM = re.compile(r"from[\s\\]*(.+?)[\s\\]+import\b", re.DOTALL)
 
 
 def render(source: SourceText, changes: Collection[Migration]) -> bytes:
@@ -60,12 +56,6 @@ def erase(source: SourceText, start: int, end: int) -> Splice:
     return Splice(start, end + len(rest) - len(rest.lstrip()))
 
 
-def _past_comma(source: SourceText, item: _Item) -> int:
-    end = source.item_span(item)[1]
-    token = source.next_token(end)
-    return token + 1 if source.text.startswith(",", token) else end
-
-
 def _removals(source: SourceText, items: Sequence[_Item], removed: Collection[_Item]) -> Iterator[Splice]:
     previous: _Item | None = None
     for (gone, _), group in itertools.groupby(items, lambda item: (item in removed, source.place(item)[0])):
@@ -73,13 +63,13 @@ def _removals(source: SourceText, items: Sequence[_Item], removed: Collection[_I
         if not gone:
             previous = run[-1]
             continue
-        start, end = source.item_span(run[0])[0], _past_comma(source, run[-1])
+        start, end = source.item(run[0]).whole[0], source.item(run[-1]).past_comma
         rest = source.after(end)[0].strip()
         ends_line = bool(source.before(start).strip()) and (not rest or rest.startswith("#"))
         if previous and (ends_line or rest.startswith((")", ";"))):
-            joint = source.item_span(previous)[1]
-            if "#" not in source.text[joint:start]:
-                yield Splice(joint, source.item_span(run[-1])[1])
+            joint = source.item(previous).whole[1]
+            if not source.comments(joint, start):
+                yield Splice(joint, source.item(run[-1]).whole[1])
                 continue
         yield erase(source, start, end)
 
@@ -92,7 +82,7 @@ def _additions(
         closing = source.span(call)[1] - 1
         yield Splice(closing, closing, ", ".join(texts))
         return
-    (start, end), past = source.item_span(kept[-1]), _past_comma(source, kept[-1])
+    (start, end), past = source.item(kept[-1]).whole, source.item(kept[-1]).past_comma
     indent, (rest, line_end) = source.before(start), source.after(past)
     if indent.strip() or rest.partition("#")[0].strip():
         yield Splice(end, end, "".join(f", {text}" for text in texts))
@@ -120,7 +110,7 @@ def _covers(source: SourceText, other: ast.alias, alias: ast.alias) -> bool:
     line, own_line = source.statement_of(other), source.statement_of(alias)
     block = _block_of(source, line)
     if block is not _block_of(source, own_line):
-        return block is source.tree.root.body and source.span(other) < source.span(alias)
+        return block is source.tree.root.body and source.place(other) < source.place(alias)
     return _only_imports(block[block.index(own_line) : block.index(line)])
 
 
@@ -145,8 +135,8 @@ def _statement(
     module = module_of(statement)
     if module not in modules:
         module = modules[0]
-        if written := _FROM.match(source.text, *source.span(statement)):
-            yield Splice(*written.span(1), module or "")
+        if isinstance(statement, ast.ImportFrom):
+            yield Splice(*source.module_span(statement), module or "")
     yield from _keep_names_of(source, module, wanted)
     if others := _spelt(one for one in everything if one.module != module):
         yield _insert_after(source, statement, others)
@@ -181,7 +171,7 @@ def replace_statement(source: SourceText, statement: ImportStatement, imports: I
     if not texts and (separator == "; " or may_be_empty):
         texts = ["pass"]
     if separator != "; ":
-        texts[:0] = _COMMENT.findall(source.text, start, end)
+        texts[:0] = source.comments(start, end)
     return Splice(start, end, separator.join(texts)) if texts else erase(source, start, end)
 
 

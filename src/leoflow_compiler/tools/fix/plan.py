@@ -5,32 +5,22 @@ from __future__ import annotations
 import ast
 import bisect
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
 
-from leoflow_artifact.airflow.airflow2 import table
-from leoflow_artifact.airflow.airflow2.table import Move
 from leoflow_compiler.core.diagnostics import Diagnostic
-from leoflow_compiler.tools.fix import arguments, layout, pods, signatures
+from leoflow_compiler.tools.fix import pods, signatures
+from leoflow_compiler.tools.fix.bindings import Binding, Bindings
 from leoflow_compiler.tools.fix.calls import Call
-from leoflow_compiler.tools.fix.changes import Left, Manual, Migration, Splice
-from leoflow_compiler.tools.fix.exports import ANY_NAME
-from leoflow_compiler.tools.fix.fallbacks import is_fallback
+from leoflow_compiler.tools.fix.changes import Left, Migration
 from leoflow_compiler.tools.fix.family import Family
+from leoflow_compiler.tools.fix.imports import OldImports
 from leoflow_compiler.tools.fix.keywords import old_keywords, refused_keywords
+from leoflow_compiler.tools.fix.local_names import LocalNames
 from leoflow_compiler.tools.fix.old_defaults import written_defaults
-from leoflow_compiler.tools.fix.scopes import Binding, Imported
-from leoflow_compiler.tools.fix.source import SourceText, module_of
+from leoflow_compiler.tools.fix.source import Imported, SourceText
 from leoflow_compiler.tools.fix.successors import Successors
 from leoflow_compiler.tools.fix.task_code import TaskCode
 from leoflow_compiler.tools.fix.trigger_rules import TriggerRules
-
-
-class _Use(NamedTuple):
-    """An imported name with the attributes that follow it, as far as the first that isn't a module."""
-
-    node: ast.Name | ast.Attribute
-    dotted: str
-    move: Move | None
+from leoflow_compiler.tools.fix.uses import extended, suffix, uses_of
 
 
 class Plan:
@@ -39,6 +29,7 @@ class Plan:
     def __init__(
         self,
         source: SourceText,
+        bindings: Bindings,
         family: Family,
         successors: Successors,
         exported: Collection[str],
@@ -47,25 +38,21 @@ class Plan:
     ) -> None:
         self.source = source
         self._successors = successors
-        self._exported = exported
-        # What each new name was given to.
-        self._claimed: dict[str, str] = {}
-        # Why an old name stays, by that name.
-        self.reasons: dict[str, str] = {}
-        self.left: list[Left] = []
+        self._names = LocalNames(source, bindings, successors)
         # The import behind each dotted name, and that name in full.
         self._origins: dict[ast.expr, Binding] = {}
         callees: dict[ast.expr, str] = {}
-        for binding in source.scopes.bindings:
-            for use in () if binding.shared else self._uses(binding):
-                self._origins[self._extended(use.node)] = binding
-                callees[self._extended(use.node)] = use.dotted + self._suffix(use.node)
+        for binding in bindings.all:
+            for use in () if binding.shared else uses_of(binding, source, successors):
+                self._origins[extended(source, use.node)] = binding
+                callees[extended(source, use.node)] = use.dotted + suffix(source, use.node)
         self._calls: dict[ast.AST, Call] = {}
         for node in source.tree.all(ast.Call):
             self._calls[node] = Call(source, family, node, callees.get(node.func))
-        found: list[Migration | Left] = []
-        found += self._for_bindings()
-        found += map(self._for_star, source.stars)
+        imports = OldImports(source, bindings, self._names, self._calls, successors, exported)
+        # Why an old name stays, by that name.
+        self.reasons = imports.reasons
+        found: list[Migration | Left] = [*imports.changes, *imports.left]
         airflows = set()
         warned = {(one.line, one.column) for one in findings if one.names("old-argument")}
         for call in self._calls.values():
@@ -79,7 +66,7 @@ class Plan:
                 airflows.add(call.node)
         found += signatures.renamed_attributes(source, warned)
         found += TriggerRules(source, airflows, exported).found()
-        self.left += [one for one in found if isinstance(one, Left)]
+        self.left = [one for one in found if isinstance(one, Left)]
         self.changes = [one for one in found if isinstance(one, Migration) and one]
         self._add_uncopied(TaskCode(source, family, exported).changes(findings))
 
@@ -96,240 +83,12 @@ class Plan:
         """Has the change import a name wherever the callee is imported, and gives its name in the file."""
         move = self._successors.of(dotted)
         dotted = move.to if move else dotted
-        local = self._free_name(dotted)
+        local = self._names.free(dotted)
         for alias in self._origins[call.node.func].aliases:
             change.needed.append((alias, Imported.of(dotted, local)))
         return local
-
-    def _for_binding(self, binding: Binding) -> Migration:
-        is_module = self._successors.is_module(binding.meaning)
-        move = None if is_module else self._successors.of(binding.meaning)
-        try:
-            if (move or is_module) and any(is_fallback(self.source, one) for one in binding.aliases):
-                raise Manual("it is one of several imports that the file chooses between")
-            if (move or is_module) and binding.shared:
-                raise Manual(f"something else is also called `{binding.local}`")
-            if is_module:
-                return self._for_module(binding)
-            return self._for_name(binding, move) if move else Migration()
-        except Manual as reason:
-            self._leave(binding, str(reason))
-            return Migration()
-
-    def _for_bindings(self) -> list[Migration]:
-        """A copy of some text would miss an edit inside it, so both of those changes are left."""
-        changes = [self._for_binding(binding) for binding in self.source.scopes.bindings]
-        edits = [(splice.start, change) for change in changes for splice in change.splices]
-        edits.sort(key=lambda edit: edit[0])
-        starts = [start for start, _ in edits]
-        nested = set()
-        for outer in changes:
-            for start, end in map(self.source.span, outer.copied):
-                for _, inner in edits[bisect.bisect_left(starts, start) : bisect.bisect_left(starts, end)]:
-                    nested |= {outer, inner}
-        for binding, change in zip(self.source.scopes.bindings, changes, strict=True):
-            if change in nested:
-                self._leave(binding, "one old name stands in the arguments of another")
-        return [change for change in changes if change not in nested]
-
-    def _leave(self, binding: Binding, reason: str) -> None:
-        names = (binding.meaning, *(use.dotted for use in self._uses(binding)))
-        self.reasons |= dict.fromkeys(names, reason)
-        old = [use.dotted for use in self._uses(binding) if use.move]
-        if self._successors.of(binding.meaning) or self._successors.is_old_module(binding.meaning):
-            old.append(binding.meaning)
-        for name in dict.fromkeys(old):
-            self.left.append(Left(binding.aliases[0], name, f"`{name}` is an Airflow 2 name", reason))
-
-    def _for_name(self, binding: Binding, move: Move) -> Migration:
-        change, uses = Migration(), self._uses(binding)
-        if binding.local in self._exported and (move.to in table.FUNCTIONS or _alters_arguments(move)):
-            raise Manual("another file imports it from this one")
-        if move.to in table.FUNCTIONS:
-            needed = [one for use in uses for one in self._inline(change, use)]
-        else:
-            name = move.to.rpartition(".")[2]
-            local = name if self._may_rename(binding) and self._claim(name, move.to) else binding.local
-            needed = [Imported.of(move.to, local)]
-            for use in uses:
-                self._respell(change, use, local)
-        change.imports = dict.fromkeys(binding.aliases, needed)
-        return change
-
-    def _for_module(self, binding: Binding) -> Migration:
-        uses = self._uses(binding)
-        old = []
-        for alias in binding.aliases:
-            if self._successors.is_old_module(self.source.imports[alias].path):
-                old.append(alias)
-        if not old and not any(use.move for use in uses):
-            return Migration()
-        home = self._single_new_module(binding, uses)
-        if home and self._suits_as_module(home, uses):
-            return self._with_module(binding, uses, home)
-        return self._with_own_names(binding, uses, old)
-
-    def _single_new_module(self, binding: Binding, uses: list[_Use]) -> str | None:
-        """Where an old module went, if everything that is used from it went to one place."""
-        if not self._successors.is_old_module(binding.meaning):
-            return None
-        if not uses:
-            return self._successors.of_module(binding.meaning)
-        homes = set()
-        for use in uses:
-            if not use.move:
-                return None
-            homes.add(use.move.to.rpartition(".")[0])
-        if len(homes) == 1:
-            return homes.pop()
-        return None
-
-    def _with_own_names(self, binding: Binding, uses: list[_Use], old: list[ast.alias]) -> Migration:
-        """Imports each moved name by itself, and keeps the module only if something still needs it."""
-        change = Migration()
-        needed: list[Imported] = []
-        staying = []
-        for use in uses:
-            if use.move:
-                needed += self._by_own_name(change, use)
-            else:
-                staying.append(use.dotted)
-        is_wanted = bool(staying) or binding.quoted or binding.local in self._exported
-        for alias in binding.aliases:
-            one = self.source.imports[alias]
-            still_used = any(f"{dotted}.".startswith(f"{one.path}.") for dotted in staying)
-            if not is_wanted:
-                kept = []
-            elif alias in old and one.path != one.meaning and not still_used:
-                # `import a.b.c` also gives `a`, which other uses may count on.
-                kept = [Imported(None, one.local)]
-            else:
-                kept = [one]
-            if (wanted := [*kept, *needed]) != [one]:
-                change.imports[alias] = wanted
-        return change
-
-    def _suits_as_module(self, home: str, uses: list[_Use]) -> bool:
-        """Names of `airflow.sdk` read better on their own."""
-        return home != "airflow.sdk" and not any(use.move and use.move.to in table.FUNCTIONS for use in uses)
-
-    def _with_module(self, binding: Binding, uses: list[_Use], home: str) -> Migration:
-        """The new module takes the old one's place."""
-        if binding.local in self._exported:
-            raise Manual("another file imports it from this one")
-        name = home.rpartition(".")[2]
-        local = name if self._may_rename(binding) and self._claim(name, home) else binding.local
-        change = Migration(imports={alias: [Imported.of(home, local)] for alias in binding.aliases})
-        for use in uses:
-            assert use.move
-            self._respell(change, use, f"{local}.{use.move.to.rpartition('.')[2]}")
-        return change
-
-    def _by_own_name(self, change: Migration, use: _Use) -> list[Imported]:
-        assert use.move
-        if use.move.to in table.FUNCTIONS:
-            return self._inline(change, use)
-        local = self._free_name(use.move.to)
-        self._respell(change, use, local)
-        return [Imported.of(use.move.to, local)]
-
-    def _for_star(self, star: ast.alias) -> Migration:
-        """The names that the file takes are spelt out, as the new module holds others."""
-        statement = self.source.statement_of(star)
-        module = module_of(statement) or ""
-        if not self._successors.is_old_module(module) or is_fallback(self.source, star):
-            return Migration()
-        if ANY_NAME in self._exported:
-            reason = "it is imported with `*`, and code looks names up as it runs"
-            self.reasons[module] = reason
-            self.left.append(Left(statement, module, f"`{module}` is an Airflow 2 name", reason))
-            return Migration()
-        names = sorted({*self.source.scopes.unbound(), *self._exported})
-        moves = {name: move for name in names if (move := self._successors.of(f"{module}.{name}"))}
-        if any(move.to in table.FUNCTIONS or _alters_arguments(move) for move in moves.values()):
-            self.reasons |= {f"{module}.{name}": "it is imported with `*`" for name in moves}
-            return Migration()
-        imports = [Imported.of(move.to, name) for name, move in moves.items()]
-        return Migration([layout.replace_statement(self.source, statement, imports)])
-
-    def _respell(self, change: Migration, use: _Use, text: str) -> None:
-        if self.source.code(use.node) != text:
-            change.splices.append(Splice(*self.source.span(use.node), text))
-        if use.move is None or not _alters_arguments(use.move):
-            return
-        call = self._call_of(self._extended(use.node) if self._suffix(use.node) == ".partial" else use.node)
-        if call:
-            if refused := self._successors.refused_arguments(use.dotted, call.keywords):
-                raise Manual(f"its successor has no argument `{refused[0]}`")
-            is_operator = self._successors.is_operator(use.dotted)
-            arguments.move_arguments(call, change, use.move, is_operator=is_operator)
-        elif not self.source.tree.is_in_annotation(use.node):
-            raise Manual("its successor takes other arguments, and it is subclassed or passed around here")
-
-    def _inline(self, change: Migration, use: _Use) -> list[Imported]:
-        """A function with no successor gives way to what it did."""
-        assert use.move
-        parent = self.source.parents[use.node]
-        if use.move.to == table.APPLY_DEFAULTS and use.node in getattr(parent, "decorator_list", ()):
-            start, end = self.source.span(use.node)
-            change.splices.append(layout.erase(self.source, self.source.text.rindex("@", 0, start), end))
-            return []
-        if use.move.to == table.DAYS_AGO and (call := self._call_of(use.node)):
-            local = self._free_name("pendulum")
-            change.splices.append(Splice(*self.source.span(call.node), arguments.days_ago(call, local)))
-            change.copied += self.source.arguments(call.node)
-            return [Imported.of("pendulum", local)]
-        raise Manual("it is passed around as a value")
-
-    def _uses(self, binding: Binding) -> list[_Use]:
-        found = []
-        for name in binding.uses:
-            node: ast.Name | ast.Attribute = name
-            dotted = binding.meaning
-            while self._successors.is_module(dotted) and (suffix := self._suffix(node)):
-                node, dotted = self._extended(node), dotted + suffix
-            move = None if self._successors.is_module(dotted) else self._successors.of(dotted)
-            found.append(_Use(node, dotted, move))
-        return found
-
-    def _extended(self, node: ast.Name | ast.Attribute) -> ast.Name | ast.Attribute:
-        """With the attribute that follows it, if one does."""
-        parent = self.source.parents[node]
-        return parent if isinstance(parent, ast.Attribute) else node
-
-    def _suffix(self, node: ast.AST) -> str:
-        parent = self.source.parents[node]
-        return f".{parent.attr}" if isinstance(parent, ast.Attribute) else ""
-
-    def _call_of(self, node: ast.AST) -> Call | None:
-        parent = self.source.parents[node]
-        return self._calls[parent] if isinstance(parent, ast.Call) and parent.func is node else None
-
-    def _may_rename(self, binding: Binding) -> bool:
-        chosen = any(alias.asname for alias in binding.aliases)
-        return not (chosen or binding.quoted or binding.local in self._exported)
-
-    def _claim(self, name: str, dotted: str) -> bool:
-        """Take a name, unless it means anything else anywhere in the file."""
-        if name in self._claimed:
-            return self._claimed[name] == dotted
-        for meaning in self.source.scopes.meanings(name):
-            move = self._successors.of(meaning) if meaning else None
-            if meaning != dotted and move != Move(dotted):
-                return False
-        return not self.source.scopes.is_unbound(name) and self._claimed.setdefault(name, dotted) == dotted
-
-    def _free_name(self, dotted: str) -> str:
-        name = dotted.rpartition(".")[2]
-        while not self._claim(name, dotted):
-            name += "_"
-        return name
 
 
 def _is_inside(offset: int, spans: list[tuple[int, int]]) -> bool:
     index = bisect.bisect_right(spans, offset, key=lambda span: span[0])
     return index > 0 and offset < spans[index - 1][1]
-
-
-def _alters_arguments(move: Move) -> bool:
-    return bool(move.renamed or move.added or move.gathered)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import json
 import os
 from collections import Counter, defaultdict
@@ -15,10 +16,13 @@ from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.project.discover.walk import may_hold_dags
 from leoflow_compiler.tools.fix import exports
+from leoflow_compiler.tools.fix.bindings import Bindings
 from leoflow_compiler.tools.fix.catalogs import Catalogs
 from leoflow_compiler.tools.fix.family import Families
+from leoflow_compiler.tools.fix.layout import render
 from leoflow_compiler.tools.fix.plan import Plan
-from leoflow_compiler.tools.fix.source import SourceText, Unreadable
+from leoflow_compiler.tools.fix.source import SourceText
+from leoflow_compiler.tools.fix.syntax import Request, Unparsed, Unreadable
 from leoflow_compiler.tools.fix.tree import Tree
 
 _WITH_OTHER_ARGUMENTS = [(old.rpartition(".")[2], move) for old, move in table.NAMES.items() if move.renamed]
@@ -58,27 +62,47 @@ class Planner:
         keeping: Container[str],
     ) -> None:
         """`keeping` are the files in which Airflow 2's defaults are to be written out."""
+        self._trees = trees
         self._keeping = keeping
         self._catalogs = catalogs
         self.families = Families(trees, loads)
         self._taken = exports.taken_names(trees.values())
         self._findings = _findings_by_path(list(results))
 
-    def plans(self, paths: Iterable[str]) -> dict[str, Plan]:
-        """A file whose text can't be edited gets none."""
+    def plans(self, paths: Iterable[str], to_edit: bool = True) -> dict[str, Plan]:
+        """A file whose text can't be edited gets none.
+
+        Each is first planned without libcst, which then parses those that turn out to need it.
+        """
         plans = {}
+        waiting: list[tuple[SourceText, Bindings]] = []
         for path in sorted(paths):
-            family = self.families.of(path)
-            exported = exports.exported_by(family.own, self._taken)
             try:
-                source = SourceText(family.own)
-                successors = self._catalogs.successors_for(path)
-                plans[path] = Plan(
-                    source, family, successors, exported, self._findings[path], path in self._keeping
-                )
+                source = SourceText(self._trees[path])
+                bindings = Bindings(source, self._catalogs.successors_for(path).concerns)
+                plan = self._plan(source, bindings)
+                if plan.changes and to_edit:
+                    raise Unparsed
+                plans[path] = plan
+            except Unparsed:
+                waiting.append((source, bindings))
             except Unreadable:
                 continue
-        return plans
+        _parse(waiting)
+        for source, bindings in waiting:
+            with contextlib.suppress(Unparsed, Unreadable):
+                plan = self._plan(source, bindings)
+                # Some nodes are first looked up as the text is put together.
+                render(source, plan.changes)
+                plans[source.tree.path] = plan
+        return dict(sorted(plans.items()))
+
+    def _plan(self, source: SourceText, bindings: Bindings) -> Plan:
+        path = source.tree.path
+        exported = exports.exported_by(source.tree, self._taken)
+        successors = self._catalogs.successors_for(path)
+        family, findings = self.families.of(path), self._findings[path]
+        return Plan(source, bindings, family, successors, exported, findings, path in self._keeping)
 
     def moves_around(self, path: str) -> list[table.Move]:
         """Those of the old classes that a file's family names, and whose arguments changed."""
@@ -87,6 +111,19 @@ class Planner:
             names.update(alias.name for alias in tree.all(ast.alias))
             names.update(attribute.attr for attribute in tree.all(ast.Attribute))
         return [move for name, move in _WITH_OTHER_ARGUMENTS if name in names]
+
+
+def _parse(files: list[tuple[SourceText, Bindings]]) -> None:
+    if not files:
+        return
+    # A project with nothing to rewrite doesn't pay for the import of libcst.
+    from leoflow_compiler.tools.fix.parsing import parse_all
+
+    requests = []
+    for source, bindings in files:
+        requests.append(Request(source.text, source.line_starts, bindings.to_resolve()))
+    for (source, _), syntax in zip(files, parse_all(requests), strict=True):
+        source.parsed = syntax
 
 
 def _findings_by_path(results: list[FileResult]) -> dict[str, list[Diagnostic]]:

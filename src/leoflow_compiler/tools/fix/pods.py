@@ -60,7 +60,7 @@ def _entries(call: Call) -> dict[str, str]:
         _, entries = written_out(call.family, call.family.own, value)
     except UnreadableDict:
         raise Manual("its keys aren't certain") from None
-    if "#" in call.source.code(call.keywords[OLD]):
+    if call.source.comments(*call.source.span(call.keywords[OLD])):
         raise Manual("a comment inside it would be lost")
     codes = {}
     for key, entry in entries.items():
@@ -78,7 +78,7 @@ def _entries(call: Call) -> dict[str, str]:
 def _may_be_rewritten(call: Call, value: ast.expr) -> bool:
     """A copy of the text would miss that edit."""
     for node in ast.walk(value):
-        meanings = call.source.scopes.meanings(node.id) if isinstance(node, ast.Name) else ()
+        meanings = call.source.meanings(node.id) if isinstance(node, ast.Name) else ()
         if any(meaning and meaning.partition(".")[0] == "airflow" for meaning in meanings):
             return True
     return False

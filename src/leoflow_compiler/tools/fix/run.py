@@ -82,7 +82,7 @@ def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None
     reread = {tree.path for path in stale for tree in before.families.of(path).trees} & texts.keys()
     new_trees = trees | {path: Tree(path, texts[path]) for path in reread}
     rewritten = Planner(new_trees, loads, after.values(), catalogs, keeping) if stale else before
-    left = list(_left_in_targets(plans | rewritten.plans(stale), warnings))
+    left = list(_left_in_targets(plans | rewritten.plans(stale, to_edit=False), warnings))
     for path in plans:
         left += _old_classes(before, rewritten, path)
     left += _left_in_unloaded(before, targets, set().union(*loads.values()))
@@ -146,7 +146,7 @@ def _left_in_targets(plans: Mapping[str, Plan], findings: Iterable[Diagnostic]) 
 def _left_in_unloaded(planner: Planner, targets: set[str], loaded: set[str]) -> Iterator[Diagnostic]:
     """Modules that only a task's body imports, or a branch that wasn't taken."""
     unloaded = planner.families.imported_by(targets) - loaded
-    for path, plan in planner.plans(unloaded).items():
+    for path, plan in planner.plans(unloaded, to_edit=False).items():
         if plan.changes:
             message = "this module has Airflow 2 spellings, and no DAG file loads it as it compiles"
             yield Diagnostic("not-rewritten", "warning", message, "rewrite it by hand", Span(path))

@@ -19,7 +19,7 @@ def named_positions(call: Call, successors: Successors) -> Migration:
     if not call.callee or len(positional) < 2 or any(isinstance(one, ast.Starred) for one in positional):
         return change
     for name, argument in zip(successors.old_positions(call.callee), positional[1:], strict=False):
-        start = call.source.item_span(argument)[0]
+        start = call.source.item(argument).whole[0]
         change.splices.append(Splice(start, start, f"{name}="))
     return change
 

@@ -1,4 +1,4 @@
-"""A Python file's text, and where each node of its syntax tree stands in it."""
+"""A Python file's text, and where libcst finds each node of it."""
 
 from __future__ import annotations
 
@@ -7,24 +7,54 @@ import bisect
 import io
 import re
 import tokenize
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias, TypeVar
 
-from leoflow_compiler.tools.fix.scopes import Imported, Scopes
+from leoflow_compiler.tools.fix.syntax import Item, Point, Stretch, Syntax, Unparsed, Unreadable
 from leoflow_compiler.tools.fix.tree import Tree
 
 ImportStatement: TypeAlias = ast.Import | ast.ImportFrom
 Argument: TypeAlias = ast.keyword | ast.expr
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 _LINE_END = re.compile(r"\r\n?|\n")
-# What may stand between two tokens.
-_GAP = re.compile(r"(?:[\s\\]|#[^\r\n]*)*")
 
 
-class Unreadable(Exception):
-    """The file's text can't be edited with certainty."""
+class Imported(NamedTuple):
+    """`from module import name as alias`, or with no module, `import name as alias`."""
+
+    module: str | None
+    name: str
+    alias: str | None = None
+
+    @staticmethod
+    def of(dotted: str, local: str) -> Imported:
+        module, _, name = dotted.rpartition(".")
+        return Imported(module or None, name, None if local == name else local)
+
+    @property
+    def path(self) -> str:
+        return f"{self.module}.{self.name}" if self.module else self.name
+
+    @property
+    def local(self) -> str:
+        return self.alias or self.name.partition(".")[0]
+
+    @property
+    def meaning(self) -> str:
+        """What the local name refers to: `import a.b` binds `a`."""
+        return self.path if self.module or self.alias else self.local
+
+    @property
+    def clause(self) -> str:
+        return f"{self.name} as {self.alias}" if self.alias else self.name
 
 
 class SourceText:
-    """One parsed file. It is never modified: edits are splices at offsets in `text`."""
+    """One file. It is never modified: edits are splices at the offsets in `text` that libcst gives.
+
+    A method that gives offsets raises Unparsed until `parsed` is set.
+    """
 
     def __init__(self, tree: Tree) -> None:
         try:
@@ -37,42 +67,64 @@ class SourceText:
         self.tree = tree
         self.parents = tree.parents
         self._lines = _LINE_END.split(self.text)
-        self._line_starts = [0, *(end.end() for end in _LINE_END.finditer(self.text))]
+        self.line_starts = [0, *(end.end() for end in _LINE_END.finditer(self.text))]
         self.newline = self.after(0)[1] or "\n"
         self.imports: dict[ast.alias, Imported] = {}
         self.stars: list[ast.alias] = []
-        for alias in sorted(tree.all(ast.alias), key=self.span):
+        for alias in sorted(tree.all(ast.alias), key=self.place):
             if alias.name == "*":
                 self.stars.append(alias)
             else:
                 self.imports[alias] = Imported(module_of(self.statement_of(alias)), alias.name, alias.asname)
-        self.scopes = Scopes(tree, self.imports)
+        self.parsed: Syntax | None = None
+
+    @property
+    def syntax(self) -> Syntax:
+        if self.parsed is None:
+            raise Unparsed
+        return self.parsed
 
     def statement_of(self, alias: ast.alias) -> ImportStatement:
         statement = self.parents[alias]
         assert isinstance(statement, ImportStatement)
         return statement
 
+    def meanings(self, name: str) -> set[str | None]:
+        """All that the name stands for, anywhere in the file. None is anything but an import."""
+        found: set[str | None] = set()
+        for binder in self.tree.binders[name]:
+            found.add(self.imports[binder].meaning if isinstance(binder, ast.alias) else None)
+        return found
+
+    def start(self, node: ast.AST) -> Point:
+        return self._point(vars(node)["lineno"], vars(node)["col_offset"])
+
     def place(self, node: ast.AST) -> tuple[int, int]:
         """Line and column, as a diagnostic counts them."""
-        line: int = vars(node)["lineno"]
-        return line, self._offset(line, vars(node)["col_offset"]) - self._line_starts[line - 1] + 1
+        line, column = self.start(node)
+        return line, column + 1
 
-    def span(self, node: ast.AST) -> tuple[int, int]:
-        """Offsets in the text, without the node's own parentheses or comma."""
-        at: dict[str, Any] = vars(node)
-        start = self._offset(at["lineno"], at["col_offset"])
-        end = self._offset(at["end_lineno"], at["end_col_offset"])
-        # Python 3.11 misplaces some of the names in an f-string.
-        if isinstance(node, ast.Name) and self.text[start:end] != node.id:
-            raise Unreadable
-        return start, end
+    def span(self, node: ast.AST) -> Stretch:
+        """Without the node's own parentheses or comma. Of a parameter, only the name."""
+        if isinstance(node, ast.keyword | ast.alias | ast.Starred):
+            return self.item(node).whole
+        if isinstance(node, ImportStatement):
+            return located(self.syntax.imports, self.start(node))
+        if isinstance(node, ast.arg):
+            return located(self.syntax.parameters, self.start(node))
+        return located(self.syntax.expressions, self._bounds(node))
 
-    def name_span(self, node: ast.keyword | ast.Attribute) -> tuple[int, int]:
-        start, end = self.span(node)
+    def name_span(self, node: ast.keyword | ast.Attribute) -> Stretch:
         if isinstance(node, ast.Attribute):
-            return end - len(node.attr), end
+            return located(self.syntax.attributes, self._bounds(node))
+        start = self.span(node)[0]
         return start, start + len(node.arg or "")
+
+    def module_span(self, statement: ast.ImportFrom) -> Stretch:
+        return located(self.syntax.modules, self.start(statement))
+
+    def decorator_span(self, decorator: ast.expr) -> Stretch:
+        return located(self.syntax.decorators, self._bounds(decorator))
 
     def code(self, node: ast.AST) -> str:
         start, end = self.span(node)
@@ -83,51 +135,52 @@ class SourceText:
         found: list[Argument] = [*call.args, *call.keywords]
         return sorted(found, key=lambda one: (one.lineno, one.col_offset))
 
-    def item_span(self, item: Argument | ast.alias) -> tuple[int, int]:
-        """That of an argument with its parentheses, or of an imported name."""
-        call = self.parents[item]
-        if not isinstance(item, ast.expr) or not isinstance(call, ast.Call):
-            return self.span(item)
-        arguments = self.arguments(call)
-        index = arguments.index(item)
-        previous = arguments[index - 1] if index else call.func
-        opener = self.next_token(self._past_parentheses(previous, call))
-        return self.next_token(opener + 1), self._past_parentheses(item, call)
+    def item(self, node: Argument | ast.alias) -> Item:
+        if isinstance(node, ast.alias):
+            return located(self.syntax.aliases, self.start(node))
+        call = self.parents[node]
+        assert isinstance(call, ast.Call)
+        return located(self.syntax.arguments, self._bounds(call))[self.arguments(call).index(node)]
 
     def value_code(self, argument: Argument) -> str:
         """With its parentheses."""
-        start, end = self.item_span(argument)
-        if isinstance(argument, ast.keyword):
-            start = self.next_token(self.next_token(self.name_span(argument)[1]) + 1)
+        start, end = self.item(argument).value
         return self.text[start:end]
 
-    def next_token(self, offset: int) -> int:
-        gap = _GAP.match(self.text, offset)
-        assert gap
-        return gap.end()
+    def comments(self, start: int, end: int) -> list[str]:
+        return [self.text[first:last] for first, last in self.syntax.comments if start <= first < end]
+
+    def is_printed(self, node: ast.AST) -> bool:
+        """Whether an f-string with `=` prints its text."""
+        offset = self.span(node)[0]
+        return any(start <= offset < end for start, end in self.syntax.printed)
 
     def before(self, offset: int) -> str:
         """The part of its line that precedes an offset."""
-        line = bisect.bisect_right(self._line_starts, offset) - 1
-        return self.text[self._line_starts[line] : offset]
+        line = bisect.bisect_right(self.line_starts, offset) - 1
+        return self.text[self.line_starts[line] : offset]
 
     def after(self, offset: int) -> tuple[str, str]:
         """The rest of its line, and the line's end."""
         end = _LINE_END.search(self.text, offset)
         return (self.text[offset : end.start()], end[0]) if end else (self.text[offset:], "")
 
-    def _past_parentheses(self, node: ast.AST, call: ast.Call) -> int:
-        end, closing = self.span(node)[1], self.span(call)[1] - 1
-        while (token := self.next_token(end)) < closing and self.text[token] == ")":
-            end = token + 1
-        return end
+    def _bounds(self, node: ast.AST) -> tuple[Point, Point]:
+        return self.start(node), self._point(vars(node)["end_lineno"], vars(node)["end_col_offset"])
 
-    def _offset(self, line: int, column: int) -> int:
+    def _point(self, line: int, column: int) -> Point:
         """`ast` counts columns in bytes of UTF-8."""
         text = self._lines[line - 1]
         if not text.isascii():
             column = len(text.encode()[:column].decode(errors="ignore"))
-        return self._line_starts[line - 1] + column
+        return line, column
+
+
+def located(table: Mapping[_Key, _Value], key: _Key) -> _Value:
+    """The two parsers may disagree: Python 3.11 misplaces some of the names in an f-string."""
+    if key not in table:
+        raise Unreadable
+    return table[key]
 
 
 def module_of(statement: ImportStatement) -> str | None:

@@ -24,6 +24,12 @@ class Successors:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
+    def concerns(self, dotted: str) -> bool:
+        """Whether it is Airflow's or a provider's, under an old name or a new one."""
+        if dotted.partition(".")[0] == "airflow" or self.is_known(dotted) or self.is_module(dotted):
+            return True
+        return self.of(dotted) is not None
+
     def is_module(self, dotted: str) -> bool:
         symbol = self._catalog.resolve(dotted)
         if symbol is None:

@@ -106,10 +106,10 @@ class TaskCode:
                 yield from self._strings_in(value)
 
     def _template(self, string: ast.Constant) -> Migration:
-        old = self._source.code(string)
-        new = with_new_names(old)
-        if new == old or self._may_be_macros:
+        is_part = isinstance(self._tree.parents[string], ast.JoinedStr)
+        if is_part or with_new_names(str(string.value)) == string.value or self._may_be_macros:
             return Migration()
+        new = with_new_names(self._source.code(string))
         # Escapes and joined literals can make the source read otherwise than its value.
         if ast.literal_eval(f"({new})") != with_new_names(str(string.value)):
             return Migration()
@@ -138,16 +138,13 @@ class TaskCode:
         if not isinstance(function, (*FUNCTIONS, ast.Lambda)) or self._is_supplied:
             return Migration()
         rest = function.args.kwarg
-        start = self._source.span(parameter)[0]
-        change = Migration([Splice(start, start + len(_OLD_KEY), _NEW_KEY)])
+        change = Migration([Splice(*self._source.span(parameter), _NEW_KEY)])
         for node in ast.walk(function):
             match node:
                 case ast.Name(id="execution_date"):
-                    start, end = self._source.span(node)
-                    # An f-string with `=` prints the name.
-                    if isinstance(self._tree.parents[node], ast.FormattedValue) and self._is_before("=", end):
+                    if self._source.is_printed(node):
                         return Migration()
-                    change.splices.append(Splice(start, end, _NEW_KEY))
+                    change.splices.append(Splice(*self._source.span(node), _NEW_KEY))
                 case ast.Name(id="logical_date" | "locals" | "vars" | "eval" | "exec") | ast.ClassDef():
                     return Migration()
                 case ast.arg(arg="logical_date" | "execution_date") if node is not parameter:
@@ -157,9 +154,6 @@ class TaskCode:
                 case ast.Global() | ast.Nonlocal():
                     return Migration()
         return change
-
-    def _is_before(self, token: str, offset: int) -> bool:
-        return self._source.text.startswith(token, self._source.next_token(offset))
 
     def _reads_another_key(self, context: ast.Name) -> bool:
         match self._tree.parents[context]:

@@ -67,7 +67,7 @@ class TriggerRules:
     def _is_enum(self, node: ast.expr) -> bool:
         if isinstance(node, ast.Attribute):
             return node.attr == "TriggerRule"
-        meanings = self._source.scopes.meanings(node.id) if isinstance(node, ast.Name) else ()
+        meanings = self._source.meanings(node.id) if isinstance(node, ast.Name) else ()
         return bool(meanings) and all(meaning and meaning.endswith(".TriggerRule") for meaning in meanings)
 
     def _label(self, value: ast.AST) -> str:
