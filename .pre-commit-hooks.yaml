@@ -1,7 +1,7 @@
 - id: leoflow-check
   name: leoflow check
   description: Report the problems of the DAGs that the changed files affect.
-  entry: leoflow check --affected
+  entry: leoflow check --sync --affected
   language: python
   require_serial: true
   # A commit that only deletes files passes no names.
@@ -11,7 +11,7 @@
 - id: leoflow-compile
   name: leoflow compile
   description: Keep the committed dag.json files fresh.
-  entry: leoflow compile --prune --staged
+  entry: leoflow compile --sync --prune --staged
   language: python
   pass_filenames: false
   always_run: true

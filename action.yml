@@ -48,7 +48,7 @@ runs:
         arguments=(check)
         if [ "$GOLDEN" = true ]; then arguments=(compile --check); fi
         if [ "$STRICT" = true ]; then arguments+=(--strict); fi
-        leoflow "${arguments[@]}" --format github
+        leoflow "${arguments[@]}" --sync --format github
 
     - name: Summarise the change
       if: ${{ !cancelled() && inputs.base != '' }}

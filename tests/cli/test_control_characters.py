@@ -33,6 +33,7 @@ FILES = {
 # Each command has its runs, which print some of that text.
 RUNS = {
     "init": [["pins"], ["pins"]],
+    "sync": [["new"], [f"--{IN_NAMES}"]],
     "compile": [["new", "-o", "-"], ["new"], ["old", "--check"], [f"--{IN_NAMES}"]],
     "check": [*(["--format", name] for name in FORMATS), ["--statistics"]],
     "verify": [["bad", "--format", name, "--python", "AIRFLOW"] for name in ("text", "json")],

@@ -29,9 +29,7 @@ def test_a_helper_named_as_the_package_that_it_wraps_is_no_import_root(project, 
         "settings.py": "",
         "utils/portal.py": "from portal import Client\nclient = Client()",
     }
-    settings, text = proposed(project(files), leoflow)
-    assert settings == {"packages": {"acme_flows": "."}}
-    assert "# dependencies: [portal]" in text
+    assert proposed(project(files), leoflow)[0] == {"packages": {"acme_flows": "."}, "provided": ["portal"]}
 
 
 def test_a_root_with_a_stray_marker_is_still_an_import_root(project, leoflow):
@@ -59,7 +57,7 @@ def test_an_empty_submodule_is_not_offered_as_a_package(project, leoflow):
     }
     text = proposed(project(files), leoflow)[1]
     assert "git submodule update --init" in text
-    assert "in the `dependencies:` above:\n# dependencies: [private_sdk]" in text
+    assert yaml.safe_load(text)["dependencies"] == ["pandas"]
 
 
 def test_the_dags_of_a_submodule_beside_ours_are_excluded(project, leoflow):

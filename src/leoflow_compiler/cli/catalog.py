@@ -18,7 +18,7 @@ from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Config, Options
-from leoflow_compiler.project.dependencies.declared import read_declarations
+from leoflow_compiler.project.dependencies.declared import declared_by, read_stated
 from leoflow_compiler.project.own_catalog import catalog_folder, open_catalog, other_versions
 from leoflow_compiler.tools import catalog_browser as browse
 from leoflow_compiler.tools.report.terminal import harmless
@@ -103,7 +103,9 @@ def build(wheels: tuple[Path, ...], python: str | None, named: tuple[str, ...], 
         else:
             say("Found no package that the shipped catalog lacks, so nothing was written.")
         catalog = open_catalog(project)
-        for name in other_versions(read_declarations(project, catalog).requirements, catalog):
+        for name in other_versions(
+            declared_by(read_stated(project, catalog), project, catalog).pins, catalog
+        ):
             held = catalog.packages[name].version
             say(f"warning: the project's pin of {name} excludes the catalog's {held}")
     return FINE

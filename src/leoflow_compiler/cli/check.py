@@ -10,6 +10,7 @@ import click
 from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
+from leoflow_compiler.cli.sync import sync_first, sync_option
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.affected import only_affected
 from leoflow_compiler.pipeline.baseline import update_baselines, with_baselines
@@ -28,6 +29,7 @@ from leoflow_compiler.project.config.model import Options
 )
 @click.option("--statistics", is_flag=True, help="Count the findings by rule, and group the errors by cause.")
 @click.option("--update-baseline", is_flag=True, help="Accept the present findings, in the `baseline:` file.")
+@sync_option
 @strict_option
 @format_option
 @compile_options
@@ -36,6 +38,7 @@ def command(
     affected: bool,
     statistics: bool,
     update_baseline: bool,
+    sync: bool,
     strict: bool,
     format: str,
     options: Options,
@@ -53,6 +56,8 @@ def command(
     reporter = Reporter(format, strict, sys.stdout, statistics)
     searched = paths if paths and not affected else (".",)
     with reporter.showing_refusals(), Workspace() as workspace:
+        if sync:
+            sync_first(workspace, searched, options)
         compilation = merged(workspace.compile_profiles(searched, options, show_progress, thorough=True))
         if update_baseline:
             projects = workspace.projects(options)

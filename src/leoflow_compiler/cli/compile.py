@@ -13,6 +13,7 @@ from leoflow_compiler.check.rules.no_dag import RULE as NO_DAG
 from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
+from leoflow_compiler.cli.sync import sync_first, sync_option
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.core.plurals import counted
@@ -59,6 +60,7 @@ from leoflow_compiler.tools.golden.output import (
 )
 @click.option("--image", help="Record the container image that runs the tasks.")
 @click.option("--dag-version", help="Record a version for the DAGs, such as a commit.")
+@sync_option
 @strict_option
 @format_option
 @compile_options
@@ -69,6 +71,7 @@ def command(
     only_compare: bool,
     prune: bool,
     staged: bool,
+    sync: bool,
     strict: bool,
     format: str,
     options: Options,
@@ -81,6 +84,8 @@ def command(
     reporter = Reporter(format, strict, sys.stderr if output == STANDARD_OUTPUT else sys.stdout)
     paths = paths or (".",)
     workspace = click.get_current_context().with_resource(Workspace())
+    if sync:
+        sync_first(workspace, paths, options)
     with reporter.showing_refusals():
         # A machine format on standard error must be alone there.
         progress = show_progress if format == "text" or reporter.stream is sys.stdout else None

@@ -14,6 +14,7 @@ from leoflow_shim.core.suggest import did_you_mean
 
 COMMANDS = (
     "init",
+    "sync",
     "compile",
     "check",
     "verify",

@@ -9,6 +9,7 @@ import click
 
 from leoflow_compiler.cli.boundary import FINE, say
 from leoflow_compiler.cli.reporting import show_progress
+from leoflow_compiler.cli.sync import say_failures
 from leoflow_compiler.core.files import write_atomically
 from leoflow_compiler.core.paths import shown, work_tree_of
 from leoflow_compiler.pipeline.causes import by_cause
@@ -29,6 +30,7 @@ def _origin(context: click.Context, parameter: click.Parameter, text: str | None
 
 @click.command("init")
 @click.argument("folder", default=".", type=click.Path(exists=True, file_okay=False, resolve_path=True))
+@click.option("--sync/--no-sync", default=True, help="Fetch what compiling needs, as `leoflow sync` does.")
 @click.option("--hook/--no-hook", default=None, help=f"Also write {automation.HOOK_FILE}.")
 @click.option("--workflow/--no-workflow", default=None, help=f"Also write {automation.WORKFLOW_FILE}.")
 @click.option(
@@ -38,11 +40,15 @@ def _origin(context: click.Context, parameter: click.Parameter, text: str | None
     callback=_origin,
     help="The git repository that those two get leoflow from.  [default: where it was installed from]",
 )
-def command(folder: str, hook: bool | None, workflow: bool | None, origin: automation.Origin | None) -> int:
+def command(
+    folder: str, sync: bool, hook: bool | None, workflow: bool | None, origin: automation.Origin | None
+) -> int:
     """Write a leoflow.yaml for the DAGs in a folder. It overwrites nothing."""
     config = os.path.join(folder, CONFIG_NAME)
     only_automation = (hook or workflow) and os.path.lexists(config)
-    proposal = None if only_automation else propose(folder, show_progress)
+    proposal = None if only_automation else propose(folder, show_progress, say if sync else None)
+    if proposal:
+        say_failures("warning", proposal.failures)
     if proposal and _write(config, proposal.text()):
         say(summary(proposal.compilation, by_cause(proposal.compilation)))
     top = work_tree_of(folder) or folder
@@ -63,12 +69,12 @@ def command(folder: str, hook: bool | None, workflow: bool | None, origin: autom
             say(f"`leoflow init {flag}` writes {name}.")
     if workflow and not origin:
         say("The workflow installs what the repository variable LEOFLOW_SOURCE names; or give --from.")
-    failed = proposal and proposal.compilation.failed
-    say(
-        "Next: `leoflow check --statistics` groups the errors by cause."
-        if failed
-        else "Next: `leoflow check`."
-    )
+    if proposal and proposal.failures:
+        say("Next: `leoflow sync`, for what couldn't be fetched; then `leoflow check`.")
+    elif proposal and proposal.compilation.failed:
+        say("Next: `leoflow check --statistics` groups the errors by cause.")
+    else:
+        say("Next: `leoflow check`.")
     return FINE
 
 

@@ -19,6 +19,7 @@ from leoflow_compiler.catalog.airflow2 import OLD_FOLDER
 from leoflow_compiler.core.artifact_file import read_artifact
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import folders_up_from
+from leoflow_compiler.loading.job import homes_of
 from leoflow_compiler.pipeline.causes import by_cause
 from leoflow_compiler.pipeline.profiles import as_one_profile, refuse_unknown_profile
 from leoflow_compiler.pipeline.results import Compilation
@@ -26,7 +27,6 @@ from leoflow_compiler.pipeline.run import compile_paths, compile_profiles
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config, Options
 from leoflow_compiler.project.config.pins import pins_of
-from leoflow_compiler.project.dependencies.declared import read_declarations
 from leoflow_compiler.project.dependencies.installation import installer_lines
 from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.project.own_catalog import open_catalog
@@ -144,8 +144,8 @@ def _root_for(artifact: str, source: str) -> str:
     )
 
 
-def _packages_of(config: Config) -> Packages:
-    lines = installer_lines(config, read_declarations(config, open_catalog(config)))
+def _packages_of(config: Config, source: str) -> Packages:
+    lines = installer_lines(config, open_catalog(config), homes_of(os.path.join(config.root, source), config))
     return Packages(lines.requirements, lines.constraints, lines.options)
 
 
@@ -189,7 +189,9 @@ def project_of(
         pools=config.pools,
         paths=config.deployed_paths(),
         pins=_pin_texts(config),
-        packages=None if artifact and config.file is None else _packages_of(config),
+        packages=None
+        if artifact and config.file is None
+        else _packages_of(config, loaded.document["source"] if loaded else ""),
         find_dag=find_dag,
         why_airflow2=why_airflow2,
         catalog=str(own_catalog) if own_catalog else None,

@@ -55,7 +55,9 @@ _DECORATION = re.compile(r"^(python|apache|astronomer|acryl)-|-(python|py|binary
 
 def import_names(distribution: str) -> set[str]:
     """For a normalised name. It errs towards too many, which can only spare a warning."""
-    names = {distribution, _DECORATION.sub("", distribution)}
+    names = {distribution, _DECORATION.sub("", distribution), _DECORATION.sub("", distribution, count=1)}
+    # As a prefix, it would take in every provider.
+    names.discard("airflow")
     names |= {distribution.partition("-")[0]} & _NAMESPACES
     return {name.replace("-", "_") for name in names} | set(_IRREGULAR.get(distribution, "").split())
 
@@ -65,7 +67,7 @@ _NAMED_AS_IMPORTED = frozenset(
     openpyxl pandas paramiko polars pyarrow pydantic pymongo pymysql pyspark redis requests scipy seaborn
     sentry_sdk slack_sdk tensorflow torch xgboost aiohttp chardet dacite dataclasses_json fabric geojson
     geopandas jsonlines lxml markdown nbconvert nbformat papermill py7zr requests_oauthlib shapely tldextract
-    tqdm unidecode xlrd xmltodict""".split()  # noqa: SIM905
+    tqdm typing_extensions unidecode xlrd xmltodict""".split()  # noqa: SIM905
 )
 
 

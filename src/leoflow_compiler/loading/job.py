@@ -21,6 +21,14 @@ def conventional_roots(file: str, config: Config) -> list[str]:
     return [*(dags_folders or [folder]), *(near for near in homes + plugins if is_within(near, config.root))]
 
 
+def homes_of(file: str, config: Config) -> list[str]:
+    """The folders between the root and a `dags` above the file, where a monorepo keeps its package files."""
+    parts = os.path.relpath(os.path.dirname(file), config.root).split(os.sep)
+    if "dags" not in parts or os.pardir in parts:
+        return []
+    return [os.path.join(config.root, *parts[:count]) for count in range(parts.index("dags"), 0, -1)]
+
+
 def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Job:
     folder = os.path.dirname(file)
     roots = [

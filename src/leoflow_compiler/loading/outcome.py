@@ -38,6 +38,10 @@ class Job:
     real_imports: tuple[Installed, ...] = ()
     # Where else the libraries that those need are looked for.
     search_path: tuple[str, ...] = ()
+    # Looked in before all else: what `leoflow sync` installed.
+    synced_libraries: str | None = None
+    # What `sys.version_info` is taken to be, where a shape depends on it.
+    python: str = "3.11"
     project_catalog: str | None = None
     airflow_version: int = 3
     is_migrating: bool = False

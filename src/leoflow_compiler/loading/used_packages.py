@@ -38,6 +38,8 @@ def dependencies_of(built: BuiltDag, evaluation: Evaluation, context: Context) -
     catalog, declared = context.catalog, context.declared
     names = {task.provider for task in built.dag.tasks}
     candidates = {one.name for one in declared.requirements}
+    # A lock file also lists what comes with Airflow.
+    candidates |= {one.name for one in declared.others} - catalog.preinstalled
     for module in {use.name for use in evaluation.uses} | _imported_by_tasks(built):
         package = catalog.package_of(module)
         if package:

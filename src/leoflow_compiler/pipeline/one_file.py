@@ -12,11 +12,12 @@ from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.run import check_file, summarize
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
-from leoflow_compiler.loading.job import build_job
+from leoflow_compiler.loading.job import build_job, homes_of
 from leoflow_compiler.loading.outcome import Evaluation
 from leoflow_compiler.loading.used_packages import dependencies_of
 from leoflow_compiler.pipeline import inputs
 from leoflow_compiler.pipeline.missing_modules import as_error_if_missing
+from leoflow_compiler.pipeline.other_python import with_python_help
 from leoflow_compiler.pipeline.overrides import with_task_settings
 from leoflow_compiler.pipeline.redact import redacted
 from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
@@ -37,36 +38,43 @@ class FileCompiler:
     def __init__(self, evaluator: Evaluator, git_environment: Mapping[str, str]) -> None:
         self._ignored = cache(partial(git_ignore.ignored_paths, environment=git_environment))
         self._evaluator = evaluator
-        self._projects: dict[str, tuple[Catalog, Declared, list[tuple[str, str]]]] = {}
+        self._projects: dict[tuple[str, ...], tuple[Catalog, Declared, list[tuple[str, str]]]] = {}
 
     @property
     def used_own_catalog(self) -> bool:
         return any(catalog.project_folder for catalog, _, _ in self._projects.values())
 
     def evaluate(self, file: str, config: Config) -> Evaluation:
-        if config.root not in self._projects:
+        homes = homes_of(file, config)
+        key = (config.root, *homes)
+        if key not in self._projects:
             catalog = open_catalog(config)
-            declared = read_declarations(config, catalog)
-            self._projects[config.root] = catalog, declared, list(inputs.of_project(config, declared))
-        catalog, declared, _ = self._projects[config.root]
+            declared = read_declarations(config, catalog, homes)
+            self._projects[key] = catalog, declared, list(inputs.of_project(config, declared))
+        catalog, declared, _ = self._projects[key]
         job = replace(
             build_job(file, config, declared.modules),
             project_catalog=str(catalog.project_folder) if catalog.project_folder else None,
             real_imports=declared.real_imports,
             search_path=tuple(config.search_path),
-            other_versions=other_versions(declared.requirements, catalog),
+            synced_libraries=declared.synced_libraries,
+            python=declared.python,
+            other_versions=other_versions(declared.pins, catalog),
             secret_paths=(*pin_files(config).values(), *config.all_pin_files, *self._ignored(config.root)),
             detached=target_of(config).detaches_tasks,
         )
         if config.airflow_version == 2 and not config.is_migrating:
-            job = replace(job, airflow2_releases=releases_of(declared.requirements, catalog))
+            job = replace(
+                job, airflow2_releases=releases_of((*declared.requirements, *declared.pins), catalog)
+            )
         return self._evaluator.evaluate(job)
 
     def finish(self, evaluation: Evaluation, file: str, config: Config) -> FileResult:
-        catalog, declared, shared_inputs = self._projects[config.root]
+        catalog, declared, shared_inputs = self._projects[(config.root, *homes_of(file, config))]
         context = Context(file, config, declared, catalog)
         evaluation = _completed(evaluation, context)
         from_loading = [as_error_if_missing(found, context) for found in evaluation.diagnostics]
+        from_loading = [with_python_help(found, declared) for found in from_loading]
         findings = (*declared.warnings, *from_loading, *check_file(evaluation, context))
         diagnostics = tuple(found for found in findings if is_reported(found, config))
         sound = () if has_errors(diagnostics) else evaluation.dags

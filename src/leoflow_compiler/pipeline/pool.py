@@ -30,10 +30,25 @@ if sys.argv[1] not in sys.path:
 from leoflow_compiler.pipeline.worker import serve
 serve(sys.argv[2])
 """
+# Under another Python, the libraries beside leoflow's own packages must stay out of sight.
+_START_APART = """\
+import gc, sys
+gc.set_threshold(50_000)
+sys.path.insert(0, sys.argv[1])
+import leoflow_artifact, leoflow_compiler, leoflow_runner, leoflow_shim
+del sys.path[0]
+from leoflow_compiler.pipeline.worker import serve
+serve(sys.argv[2])
+"""
 # What git needs to find itself and the user's own ignore rules.
 _FOR_GIT = ("PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
 _GIT_ENVIRONMENT = json.dumps({name: os.environ[name] for name in _FOR_GIT if name in os.environ})
 WORKER_COMMAND = (sys.executable, "-P", "-X", "utf8", "-c", _START, PACKAGES_FOLDER, _GIT_ENVIRONMENT)
+
+
+def command_under(python: str) -> tuple[str, ...]:
+    """For an environment that `leoflow sync` made."""
+    return (python, "-P", "-X", "utf8", "-c", _START_APART, PACKAGES_FOLDER, _GIT_ENVIRONMENT)
 
 
 class Died(NamedTuple):
@@ -109,7 +124,8 @@ class Pool:
             self._workers.pop().stop()
 
     def _start(self) -> _Worker:
-        self._workers.append(_started_early.pop() if _started_early else _Worker(self._command))
+        is_started = _started_early and self._command[0] == sys.executable
+        self._workers.append(_started_early.pop() if is_started else _Worker(self._command))
         return self._workers[-1]
 
     def _drop(self, worker: _Worker) -> int:

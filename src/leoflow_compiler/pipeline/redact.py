@@ -15,7 +15,6 @@ from leoflow_compiler.loading.redaction.messages import HidingLevel, Redactor
 from leoflow_compiler.pipeline.results import Exposure, FileResult
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.config.pins import pin_files, pins_of
-from leoflow_compiler.project.own_catalog import catalog_files
 
 if TYPE_CHECKING:
     from leoflow_compiler.loading.outcome import Evaluation
@@ -66,6 +65,8 @@ def redactor_for(result: FileResult, config: Config) -> Redactor:
 def _exposure(evaluation: Evaluation, failed: bool, config: Config) -> Exposure:
     if not may_hold_secrets(evaluation):
         return Exposure()
+    from leoflow_compiler.project.own_catalog import catalog_files
+
     # The compiler itself reads the project's catalog while a file loads.
     catalogued = catalog_files(config)
     files = [path for path in data_paths(evaluation.inputs, evaluation.modules) if path not in catalogued]

@@ -18,7 +18,7 @@ from leoflow_compiler.core.cache.states import digest
 from leoflow_compiler.core.cache.store import Cache
 from leoflow_compiler.core.diagnostics import Span, UsageError
 from leoflow_compiler.pipeline.across_dags import findings_across_dags
-from leoflow_compiler.pipeline.pool import Died, Pool
+from leoflow_compiler.pipeline.pool import Died, Pool, command_under
 from leoflow_compiler.pipeline.profiles import profiles_to_cover
 from leoflow_compiler.pipeline.results import Compilation, FileResult, diagnostic_from_json
 from leoflow_compiler.project.config.model import Config, Options
@@ -41,7 +41,8 @@ class Workspace:
     """
 
     def __init__(self) -> None:
-        self._pool = Pool()
+        # By the Python of their workers; None is leoflow's own.
+        self._pools: dict[str | None, Pool] = {None: Pool()}
         # By real path.
         self._unsaved: dict[str, bytes] = {}
         self._cache = Cache(enabled=False)
@@ -49,11 +50,12 @@ class Workspace:
         self._revision = 0
 
     def __enter__(self) -> Self:
-        self._pool.__enter__()
+        self._pools[None].__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.__exit__()
+        for pool in self._pools.values():
+            pool.__exit__()
 
     def set_unsaved(self, path: str | os.PathLike[str], source: bytes) -> None:
         """Compile this in place of what a Python file holds on disk."""
@@ -172,11 +174,18 @@ class Workspace:
         return results
 
     def _from_workers(self, configs: Mapping[str, Config]) -> Generator[tuple[FileResult, Any]]:
+        for python in dict.fromkeys(config.worker_python for config in configs.values()):
+            if python and python not in self._pools:
+                self._pools[python] = Pool(command_under(python))
+            own = {file: config for file, config in configs.items() if config.worker_python == python}
+            yield from self._from_pool(self._pools[python], own)
+
+    def _from_pool(self, pool: Pool, configs: Mapping[str, Config]) -> Generator[tuple[FileResult, Any]]:
         files = list(configs)
         requests = [
             {"file": file, "config": vars(configs[file]), "revision": self._revision} for file in files
         ]
-        with contextlib.closing(self._pool.map(requests)) as replies:
+        with contextlib.closing(pool.map(requests)) as replies:
             for index, reply in replies:
                 yield result_from(files[index], reply), reply
 

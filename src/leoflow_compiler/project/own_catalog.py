@@ -14,10 +14,14 @@ from leoflow_compiler.catalog.storage import FORMAT, INDEX, digest, package_file
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.project.config.model import Config, mistake, refusal
+from leoflow_compiler.project.dependencies.connectors import PROVIDER_PREFIX
+from leoflow_compiler.project.dependencies.declared import declared_by, read_stated
+from leoflow_compiler.project.dependencies.synced import synced_catalog_folder
 
 DEFAULT_FOLDER = "leoflow-catalog"
 # Projects with no catalog of their own share what has been parsed.
 _SHIPPED = Catalog()
+_PROVIDER_PREFIXES = (PROVIDER_PREFIX, "airflow-provider")
 
 
 def catalog_folder(config: Config) -> Path:
@@ -25,9 +29,34 @@ def catalog_folder(config: Config) -> Path:
     return Path(config.root, config.catalog or DEFAULT_FOLDER)
 
 
+def synced_catalog(config: Config) -> tuple[Path, list[str]] | None:
+    """Where `leoflow sync` puts the project's catalog, and the providers in it. None if it has no need to."""
+    if config.catalog or catalog_folder(config).exists():
+        return None
+    declared = declared_by(read_stated(config, _SHIPPED), config, _SHIPPED)
+    names = set(other_versions(declared.pins, _SHIPPED))
+    for each in (*declared.requirements, *declared.others):
+        # An unpinned one may be misspelt, and its catalog would depend on the day.
+        is_pinned = any(pin.name == each.name for pin in declared.pins)
+        if each.name.startswith(_PROVIDER_PREFIXES) and each.name not in _SHIPPED.packages and is_pinned:
+            names.add(each.name)
+    if not names:
+        return None
+    pins = [pin for pin in declared.pins if pin.name in names]
+    return Path(synced_catalog_folder(config, pins, declared.indexes)), sorted(names)
+
+
+def _folder_in_use(config: Config) -> Path:
+    if os.path.isdir(os.path.join(config.synced, "catalogs")):
+        synced = synced_catalog(config)
+        if synced and synced[0].exists():
+            return synced[0]
+    return catalog_folder(config)
+
+
 def catalog_files(config: Config) -> set[str]:
     """The paths of the files that make up the project's catalog, if it has one."""
-    index = catalog_folder(config) / INDEX
+    index = _folder_in_use(config) / INDEX
     if not index.is_file():
         return set()
     names = [INDEX, *package_files(json.loads(index.read_bytes()))]
@@ -36,16 +65,17 @@ def catalog_files(config: Config) -> set[str]:
 
 def open_catalog(config: Config) -> Catalog:
     """The shipped catalog under the project's, if it has one. Raises UsageError if that can't be trusted."""
-    folder = catalog_folder(config)
+    folder = _folder_in_use(config)
     if not os.path.exists(folder):
         if config.catalog is None:
             return _SHIPPED
         help = "write it with `leoflow catalog build`, or remove this key"
         raise refusal(mistake(config.span_of("catalog"), f"there is no folder `{config.catalog}`", help))
-    if damage := _damage(folder):
+    if damage := damage_to(folder):
+        command = "catalog build" if folder == catalog_folder(config) else "sync"
         raise UsageError(
             f"the catalog in {shown(str(folder))} can't be used: {damage}; "
-            "write it again with `leoflow catalog build`"
+            f"write it again with `leoflow {command}`"
         )
     return Catalog(folder)
 
@@ -61,7 +91,7 @@ def other_versions(requirements: Iterable[Requirement], catalog: Catalog) -> dic
     }
 
 
-def _damage(folder: Path) -> str | None:
+def damage_to(folder: Path) -> str | None:
     """Entries are parsed only when a DAG needs them, too late to blame the catalog, so check it whole."""
     try:
         index = json.loads((folder / INDEX).read_bytes())

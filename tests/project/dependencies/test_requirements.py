@@ -1,8 +1,7 @@
 import pytest
 
-from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.project.config.load import load_config
-from leoflow_compiler.project.dependencies.requirements import read_requirements
+from leoflow_compiler.project.dependencies.requirements import read_packages
 
 
 @pytest.fixture
@@ -12,10 +11,9 @@ def read(project):
     def entries(text, **others):
         root = project({"leoflow.yaml": "requirements: deps/main", "deps/main": text})
         project({f"deps/{name}": content for name, content in others.items()})
-        return [
-            (entry.rule, entry.line) if isinstance(entry, Diagnostic) else str(entry).replace(" @ ", "@ ")
-            for entry in read_requirements(load_config(str(root / "leoflow.yaml")))
-        ]
+        stated = read_packages(load_config(str(root / "leoflow.yaml")))
+        requirements = [str(entry).replace(" @ ", "@ ") for entry in stated.requirements]
+        return requirements + [(found.rule, found.line) for found in stated.findings]
 
     return entries
 
@@ -26,6 +24,8 @@ def read(project):
         ("# all\n\npandas >= 2  # why\n", ["pandas>=2"]),
         (b"\xef\xbb\xbfpandas\r\nnumpy\r\n", ["pandas", "numpy"]),
         ("a==1 \\\n    --hash=sha256:00 \\\n    --hash=sha256:11\n    # via b\nb\\", ["a==1", "b"]),
+        ("pandas\r\nnumpy\r\n".encode("utf-16"), ["pandas", "numpy"]),
+        (b"# coding: latin-1\n# caf\xe9\npandas", ["pandas"]),
         ("a[x]; python_version < '3.12'", ['a[x]; python_version < "3.12"']),
         ("--index-url https://example.com\n-c https://example.com/c.txt\n--pre\n-e .\n.[dev]", []),
         ("-e git+https://example.com/a.git@v1#egg=a", ["a@ git+https://example.com/a.git@v1#egg=a"]),

@@ -79,7 +79,7 @@ def _is_as_catalogued(path: str, context: Context) -> bool:
     if context.config.airflow_version == 2:
         return False
     package = context.catalog.package_of(defining_path(path, context.catalog))
-    return package not in other_versions(context.declared.requirements, context.catalog)
+    return package not in other_versions(context.declared.pins, context.catalog)
 
 
 _SDK, _MODELS = "from airflow.sdk import Variable", "from airflow.models import Variable"

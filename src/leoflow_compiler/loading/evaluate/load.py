@@ -139,7 +139,7 @@ def _loaders(job: Job) -> tuple[ProjectModules, Importer]:
 
 def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     session.file, session.root = job.file, job.root
-    session.pins = {"python": {"version": ("3.11", False)}, **job.pins}
+    session.pins = {"python": {"version": (job.python, False)}, **job.pins}
     session.module_text = project.text_of_module
     session.airflow2_rules = job.airflow2_releases is not None
     session.airflow_version, session.other_versions = job.airflow_version, job.other_versions

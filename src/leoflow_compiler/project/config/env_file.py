@@ -14,7 +14,7 @@ def read_env_file(file: str) -> dict[str, str]:
 
     values = {}
     for binding in parse_stream(io.StringIO(read_text(file))):
-        if binding.error or (binding.key and binding.value is None):
+        if binding.error:
             text = binding.original.string
             line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
             raise UsageError(f"{file}:{line}: this line isn't of the form NAME=value")

@@ -9,11 +9,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from leoflow_compiler.core.diagnostics import Diagnostic, Span, UsageError
+from leoflow_runner.core.folders import cache_folder
 
 CONFIG_NAME = "leoflow.yaml"
 DEFAULT_TARGET = "leoflow-2.0"
 CONTROL_PLANE_TARGET = "leoflow-1.0"
 RESOLVED_CONFIG_VARIABLE = "LEOFLOW_PROJECT_CONFIG_JSON"
+
+
+def synced_folder() -> str:
+    return os.path.join(cache_folder(), "synced")
 
 
 @dataclass(frozen=True)
@@ -59,11 +64,16 @@ class Config:
     overlay: Mapping[str, str] = field(default_factory=dict)
     # Where else the packages of `real_imports` are looked for.
     search_path: Sequence[str] = ()
+    # The folder in which `leoflow sync` keeps what it fetches.
+    synced: str = field(default_factory=synced_folder)
+    # The executable that loads the project's files, unless it is leoflow's own.
+    worker_python: str | None = None
 
     # A key of the schema fills the field of its name. Paths are as written: join them to `root`.
     connectors: Sequence[str] = ()
     dependencies: Sequence[str] | None = None
-    requirements: str | None = None
+    providers: Sequence[str] = ()
+    requirements: str | Sequence[str] | None = None
     provided: Sequence[str] | None = None
     features: Sequence[str] = ()
     import_roots: Sequence[str] = ()
@@ -100,6 +110,10 @@ class Config:
     def states_packages(self) -> bool:
         """An empty list states that there are none."""
         return any(key is not None for key in (self.dependencies, self.requirements, self.provided))
+
+    @property
+    def requirement_files(self) -> Sequence[str]:
+        return [self.requirements] if isinstance(self.requirements, str) else self.requirements or ()
 
     def belongs_to(self, profile: str | None) -> bool:
         """Whether the project is compiled with this profile. None stands for the projects that have none."""

@@ -35,7 +35,9 @@ def _table(airflow_version: int) -> _Table:
 
 
 def _extras(declared: Declared) -> list[str]:
-    return [f"{one.name}[{extra}]" for one in declared.requirements for extra in one.extras]
+    return [
+        f"{one.name}[{extra}]" for one in (*declared.requirements, *declared.others) for extra in one.extras
+    ]
 
 
 def _with_required(names: set[str], table: _Table) -> set[str]:

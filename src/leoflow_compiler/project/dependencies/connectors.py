@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from packaging.utils import canonicalize_name
+
 from leoflow_compiler.catalog import Catalog
 
 PROVIDER_PREFIX = "apache-airflow-providers-"
@@ -14,6 +16,11 @@ def connectors(catalog: Catalog) -> dict[str, str]:
     by_type = {kind.lower(): name for name, package in packages.items() for kind in package.connection_types}
     by_short_name = {short: name for name in packages if (short := short_name(name))}
     return by_type | by_short_name | _ALIASES
+
+
+def provider_named(name: str) -> str:
+    """The package for `microsoft.mssql`, `microsoft-mssql` or the package's own name."""
+    return PROVIDER_PREFIX + canonicalize_name(name).removeprefix(PROVIDER_PREFIX)
 
 
 def short_name(package: str) -> str | None:

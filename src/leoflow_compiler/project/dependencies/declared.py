@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -13,9 +13,14 @@ from leoflow_compiler.catalog.packages import AIRFLOW_ITSELF
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.core.import_names import import_names
 from leoflow_compiler.project.config.model import Config, mistake, refusal
-from leoflow_compiler.project.dependencies.connectors import PROVIDER_PREFIX, connectors
+from leoflow_compiler.project.dependencies.connectors import PROVIDER_PREFIX, connectors, provider_named
+from leoflow_compiler.project.dependencies.indexes import Indexes
 from leoflow_compiler.project.dependencies.installed import Installed, find_installed
-from leoflow_compiler.project.dependencies.requirements import read_requirements
+from leoflow_compiler.project.dependencies.libraries import wanted_libraries
+from leoflow_compiler.project.dependencies.python_version import RUNNING, allowed_pythons
+from leoflow_compiler.project.dependencies.requirements import read_packages
+from leoflow_compiler.project.dependencies.stated import Stated, without_extras
+from leoflow_compiler.project.dependencies.synced import applies, libraries_shelf, synced_libraries
 from leoflow_shim.core.suggest import did_you_mean
 
 
@@ -23,7 +28,7 @@ from leoflow_shim.core.suggest import did_you_mean
 class Declared:
     """Every distribution's name is normalised."""
 
-    # Airflow itself is replaced by the packages of its extras.
+    # What the deployment installs by name. Airflow itself is replaced by the packages of its extras.
     requirements: tuple[Requirement, ...]
     # What comes with Airflow, what is declared, and whatever the declared providers require.
     available: frozenset[str]
@@ -31,32 +36,97 @@ class Declared:
     modules: frozenset[str]
     warnings: tuple[Diagnostic, ...]
     real_imports: tuple[Installed, ...] = ()
-    # The requirements files that were read.
-    files: tuple[str, ...] = ()
+    # The folder in which `leoflow sync` installed those, with the libraries that they need.
+    synced_libraries: str | None = None
+    # What was read or looked for, as the cache's (access, path) pairs.
+    inputs: tuple[tuple[str, str], ...] = ()
+    # Declared only by a group, a lock file, or a file that leoflow.yaml doesn't name.
+    others: tuple[Requirement, ...] = ()
+    # Every limit on a version, from requirements, lock files and constraints, Airflow's own included.
+    # They have no extras, so they can be written as a constraints file.
+    constraints: tuple[Requirement, ...] = ()
+    # The constraints on available packages that hold under the project's Python, without Airflow's own.
+    pins: tuple[Requirement, ...] = ()
+    constraint_urls: tuple[str, ...] = ()
+    indexes: Indexes = field(default_factory=Indexes)
+    # The oldest Python that both the project and leoflow can run on.
+    python: str = "3.11"
+    # The Python that it needs, if the running one won't do.
+    missing_python: str | None = None
 
 
-def read_declarations(config: Config, catalog: Catalog) -> Declared:
-    """Raises UsageError with all the mistakes among them."""
-    files: set[str] = set()
-    entries = [*_from_connectors(config, catalog), *read_requirements(config, files), *find_installed(config)]
-    installed = tuple(entry for entry in entries if isinstance(entry, Installed))
-    entries += [Requirement(one.distribution) for one in installed if one.distribution]
-    findings = tuple(entry for entry in entries if isinstance(entry, Diagnostic))
+def read_declarations(config: Config, catalog: Catalog, homes: Sequence[str] = ()) -> Declared:
+    """Raises UsageError with all the mistakes among them. `homes` is as for `read_packages`."""
+    stated = read_stated(config, catalog, homes)
+    declared = declared_by(stated, config, catalog)
+    findings, installed = list(stated.findings), []
+    if config.real_imports:
+        wanted = wanted_libraries(config, stated, catalog)
+        shelf = libraries_shelf(config, RUNNING, wanted.values(), stated.indexes)
+        folder = synced_libraries(shelf, declared.constraints, RUNNING)
+        for entry in find_installed(config, folder, wanted, declared.constraints):
+            if isinstance(entry, Installed):
+                installed.append(entry)
+            else:
+                findings.append(entry)
+        stated.requirements += [Requirement(one.distribution) for one in installed if one.distribution]
+        stated.inputs.add(("list", shelf))
+        declared = replace(declared_by(stated, config, catalog), synced_libraries=folder)
+    refuse_mistakes(findings)
+    modules = declared.modules | {one.module for one in installed}
+    return replace(declared, real_imports=tuple(installed), modules=modules)
+
+
+def refuse_mistakes(findings: Iterable[Diagnostic]) -> None:
     if errors := [found for found in findings if found.severity == "error"]:
         raise refusal(*errors)
-    requirements = tuple(
-        each for entry in entries if isinstance(entry, Requirement) for each in _normalised(entry, catalog)
-    )
-    available = catalog.preinstalled | _with_required(_installed_by(requirements, catalog), catalog)
-    modules = frozenset(module for name in available for module in _modules_of(name, catalog))
+
+
+def read_stated(config: Config, catalog: Catalog, homes: Sequence[str] = ()) -> Stated:
+    """The package files, with the providers that leoflow.yaml names."""
+    stated = read_packages(config, homes)
+    named = [*_from_connectors(config, catalog), *_from_providers(config, catalog)]
+    stated.requirements[:0] = [entry for entry in named if isinstance(entry, Requirement)]
+    stated.findings[:0] = [entry for entry in named if isinstance(entry, Diagnostic)]
+    for requirement in (*stated.requirements, *stated.others, *stated.nearby, *stated.constraints):
+        requirement.name = canonicalize_name(requirement.name)
+    return stated
+
+
+def declared_by(stated: Stated, config: Config, catalog: Catalog) -> Declared:
+    """Without the packages of `real_imports`, and whatever mistakes there are."""
+    requirements = _without_airflow(stated.requirements, catalog)
+    others = _without_airflow([*stated.others, *stated.nearby], catalog)
+    installed = _installed_by((*requirements, *others), catalog)
+    available = catalog.preinstalled | _with_required(installed, catalog)
+    modules = frozenset(module for name in available for module in modules_of(name, catalog))
+    constraints, pythons = _constraints(stated), allowed_pythons(config)
+    python, pinnable = pythons[0], available - AIRFLOW_ITSELF
     return Declared(
-        requirements,
-        available,
-        modules | {one.module for one in installed} | set(config.provided or ()),
-        findings,
-        installed,
-        tuple(sorted(files)),
+        requirements=requirements,
+        available=available,
+        modules=modules | set(config.provided or ()),
+        warnings=tuple(found for found in stated.findings if found.severity == "warning"),
+        inputs=tuple(sorted(stated.inputs)),
+        others=tuple(each for each in others if each.name not in stated.local),
+        constraints=constraints,
+        pins=tuple(each for each in constraints if each.name in pinnable and applies(each, python)),
+        constraint_urls=tuple(stated.constraint_urls),
+        indexes=stated.indexes,
+        python=python,
+        missing_python=None if RUNNING in pythons else python,
     )
+
+
+def _constraints(stated: Stated) -> tuple[Requirement, ...]:
+    """Groups may contradict each other, so one counts only for a package that nothing else limits."""
+    limits = [each for each in (*stated.requirements, *stated.constraints) if each.specifier or each.url]
+    limited = {each.name for each in limits}
+    for each in stated.others:
+        if each.name not in limited and (each.specifier or each.url):
+            limited.add(each.name)
+            limits.append(each)
+    return tuple(dict.fromkeys(map(without_extras, limits)))
 
 
 def _from_connectors(config: Config, catalog: Catalog) -> Iterator[Requirement | Diagnostic]:
@@ -71,13 +141,27 @@ def _from_connectors(config: Config, catalog: Catalog) -> Iterator[Requirement |
             yield mistake(config.span_of("connectors", index), f"unknown connector `{name}`", help)
 
 
-def _normalised(requirement: Requirement, catalog: Catalog) -> list[Requirement]:
-    requirement.name = canonicalize_name(requirement.name)
-    if requirement.name not in AIRFLOW_ITSELF:
-        return [requirement]
-    extras = sorted(map(canonicalize_name, requirement.extras))
-    names = [name for extra in extras for name in catalog.extras.get(extra, ())]
-    return [Requirement(name) for name in names if name not in AIRFLOW_ITSELF]
+def _from_providers(config: Config, catalog: Catalog) -> Iterator[Requirement | Diagnostic]:
+    for index, name in enumerate(config.providers):
+        if (package := provider_named(name)) in catalog.packages:
+            yield Requirement(package)
+        else:
+            known = [one.removeprefix(PROVIDER_PREFIX) for one in catalog.packages if PROVIDER_PREFIX in one]
+            help = did_you_mean(name, known, "list a newer provider's package under `dependencies:`")
+            yield mistake(config.span_of("providers", index), f"unknown provider `{name}`", help)
+
+
+def _without_airflow(requirements: Iterable[Requirement], catalog: Catalog) -> tuple[Requirement, ...]:
+    found = []
+    for requirement in requirements:
+        if requirement.name not in AIRFLOW_ITSELF:
+            found.append(requirement)
+            continue
+        for extra in sorted(map(canonicalize_name, requirement.extras)):
+            found += [
+                Requirement(name) for name in catalog.extras.get(extra, ()) if name not in AIRFLOW_ITSELF
+            ]
+    return tuple(found)
 
 
 def _installed_by(requirements: Iterable[Requirement], catalog: Catalog) -> Iterator[str]:
@@ -100,7 +184,7 @@ def _with_required(names: Iterable[str], catalog: Catalog) -> frozenset[str]:
     return frozenset(found)
 
 
-def _modules_of(name: str, catalog: Catalog) -> Iterable[str]:
+def modules_of(name: str, catalog: Catalog) -> Iterable[str]:
     if name in AIRFLOW_ITSELF:
         # `airflow` as a prefix would take in every provider.
         return ()

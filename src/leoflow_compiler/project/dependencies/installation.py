@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import os
+import copy
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
+from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.catalog.packages import AIRFLOW_ITSELF
 from leoflow_compiler.project.config.model import Config
-from leoflow_compiler.project.dependencies.declared import Declared
-from leoflow_compiler.project.dependencies.requirements import logical_lines, without_credentials
+from leoflow_compiler.project.dependencies.declared import declared_by, read_stated, refuse_mistakes
+from leoflow_compiler.project.dependencies.stated import Stated, exact_version, without_extras
 
-_OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
-_NAME = re.compile(r"[\w.-]+")
-_URL = re.compile(r"[a-zA-Z][\w+.-]*://[^\s#]+")
-_INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url", "--no-index", "--no-binary", "--only-binary")
 # Tasks run on Airflow 3.3, with which the constraints of another release conflict.
 _OTHER_RELEASE = re.compile(r"/apache/airflow/constraints-(?!3\.3\.)")
 
@@ -32,45 +27,34 @@ class InstallerLines:
     options: list[str] = field(default_factory=list)
 
 
-def installer_lines(config: Config, declared: Declared) -> InstallerLines:
-    found = InstallerLines()
-    written = list(config.dependencies or ())
-    if config.requirements:
-        written += _read(os.path.join(os.path.dirname(config.file or ""), config.requirements), found, set())
-    with_credentials = {without_credentials(url): url for line in written for url in _URL.findall(line)}
-    for requirement in declared.requirements:
-        complete = Requirement(str(requirement))
-        if complete.url:
-            address, mark, fragment = complete.url.partition("#")
-            complete.url = with_credentials.get(address, address) + mark + fragment
-        found.requirements.append(str(complete))
-    return found
+def installer_lines(config: Config, catalog: Catalog, homes: list[str]) -> InstallerLines:
+    stated = read_stated(config, catalog, homes)
+    refuse_mistakes(stated.findings)
+    declared = declared_by(stated, config, catalog)
+    dropped = AIRFLOW_ITSELF | _locked_for_another_release(stated)
+    # By its bare name, a package from an address would be looked for on an index.
+    constraints = [each for each in declared.constraints if each.url or each.name not in dropped]
+    constraints += [without_extras(each) for each in stated.nearby if each.url]
+    own = set(map(without_extras, declared.requirements))
+    urls = [url for url in stated.constraint_urls if not _OTHER_RELEASE.search(url)]
+    return InstallerLines(
+        [with_credentials(each, stated) for each in declared.requirements],
+        [with_credentials(each, stated) for each in constraints if each not in own],
+        [*(f"--constraint {url}" for url in urls), *stated.indexes.as_pip_options()],
+    )
 
 
-def _read(file: str, found: InstallerLines, seen: set[str]) -> Iterator[str]:
-    """Yields the file's requirements, and adds its constraints and options to `found`."""
-    if os.path.realpath(file) in seen:
-        return
-    seen.add(os.path.realpath(file))
-    for line, _ in logical_lines(file):
-        option = _OPTION.fullmatch(line)
-        if option is None or option[1] in ("-e", "--editable"):
-            yield line
-            continue
-        name, value = option[1], option[2].strip("\"'")
-        path = os.path.join(os.path.dirname(file), value)
-        if name in ("-r", "--requirement") and os.path.isfile(path):
-            yield from _read(path, found, seen)
-        elif name in ("-c", "--constraint") and os.path.isfile(path):
-            found.constraints += filter(_is_usable_constraint, list(_read(path, found, seen)))
-        elif name in ("-c", "--constraint") and not _OTHER_RELEASE.search(value):
-            found.options.append(f"--constraint {value if _URL.match(value) else path}")
-        elif name in ("-f", "--find-links"):
-            found.options.append(f"--find-links {path if os.path.exists(path) else value}")
-        elif name in _INDEX_OPTIONS:
-            found.options.append(line)
+def with_credentials(requirement: Requirement, stated: Stated) -> str:
+    complete = copy.copy(requirement)
+    complete.url = requirement.url and stated.full_addresses.get(requirement.url, requirement.url)
+    return str(complete)
 
 
-def _is_usable_constraint(line: str) -> bool:
-    name = _NAME.match(line)
-    return name is not None and canonicalize_name(name[0]) not in AIRFLOW_ITSELF
+def _locked_for_another_release(stated: Stated) -> set[str]:
+    """What a lock file chose to suit its Airflow, unless that is the one that tasks run on."""
+    for each in stated.constraints:
+        version = exact_version(each)
+        if each.name == "apache-airflow" and version and not version.startswith("3.3."):
+            limited = {one.name for one in stated.others}
+            return limited - {one.name for one in stated.requirements if "airflow" not in one.name}
+    return set()

@@ -6,20 +6,26 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator
+import sysconfig
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.core.import_names import import_names, well_known_distribution
 from leoflow_compiler.project.config.model import Config, mistake
+from leoflow_compiler.project.dependencies.libraries import is_airflows
+from leoflow_compiler.project.dependencies.python_version import RUNNING
+from leoflow_compiler.project.dependencies.synced import SYNC_HELP, unmet_pin
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
 
 # Some wheels ship these by accident.
 _STRAYS = frozenset({"tests", "test", "docs", "examples"})
+_UNDECLARED_HELP = f"add its package to `dependencies:`, and {SYNC_HELP}"
 
 
 class Installed(NamedTuple):
@@ -30,26 +36,39 @@ class Installed(NamedTuple):
     distribution: str | None
     # False for a library with compiled parts, which knows nothing of Airflow and is imported as it is.
     guarded: bool
+    version: str | None = None
+
+    def unmet_pin(self, pins: Sequence[Requirement], python: str) -> Requirement | None:
+        if self.distribution is None or self.version is None:
+            return None
+        return unmet_pin(self.distribution, self.version, pins, python)
 
 
-def find_installed(config: Config) -> Iterator[Installed | Diagnostic]:
-    path = [*sys.path, *config.search_path]
+def find_installed(
+    config: Config, synced: str | None, wanted: Mapping[str, Requirement], pins: Sequence[Requirement]
+) -> Iterator[Installed | Diagnostic]:
+    path = [*filter(None, [synced]), *sys.path, *config.search_path]
     for index, name in enumerate(config.real_imports):
         span = config.span_of("real_imports", index)
-        if name.partition(".")[0] == "airflow" or canonicalize_name(name).startswith("apache-airflow"):
+        if is_airflows(name):
             help = "remove it; a provider belongs under `connectors:`"
             yield mistake(span, f"`{name}` is part of Airflow, which never runs when compiling", help)
-        elif found := _find(name, path):
-            yield from found
-        else:
-            help = (
-                f"install it beside leoflow (`pip install {well_known_distribution(name) or name}`), "
+        elif not (found := find_library(name, path)):
+            help = SYNC_HELP if name in wanted else _UNDECLARED_HELP
+            help += (
+                f"; or install it beside leoflow (`pip install {well_known_distribution(name) or name}`), "
                 "activate the virtualenv that has it, or add its folder to PYTHONPATH"
             )
             yield mistake(span, f"`{name}` is listed under `real_imports:` but isn't installed", help)
+        elif name in wanted and (pin := found[0].unmet_pin(pins, RUNNING)):
+            message = f"`{name}` is installed at {found[0].version}, and the project pins {pin.specifier}"
+            yield mistake(span, message, SYNC_HELP)
+        else:
+            yield from found
 
 
-def _find(name: str, path: list[str]) -> list[Installed]:
+def find_library(name: str, path: list[str]) -> list[Installed]:
+    """The top-level modules of a package, by its import name or its distribution's."""
     import importlib.metadata
 
     module = name.partition(".")[0]
@@ -70,7 +89,8 @@ def _installed(module: str, folder: str, owner: Distribution | None) -> Installe
         return Installed(module, folder, None, guarded=True)
     compiled = any(file.suffix == ".so" for file in owner.files or ())
     needs_airflow = any("airflow" in line for line in owner.requires or ())
-    return Installed(module, folder, canonicalize_name(owner.name), needs_airflow or not compiled)
+    guarded = needs_airflow or not compiled
+    return Installed(module, folder, canonicalize_name(owner.name), guarded, owner.version)
 
 
 def _modules_of(distribution: Distribution) -> set[str]:
@@ -81,7 +101,9 @@ def _modules_of(distribution: Distribution) -> set[str]:
 def _folder_of(module: str, path: list[str]) -> str | None:
     if not module.isidentifier():
         return None
-    # The first also knows the editable installs of leoflow's own environment.
-    spec = importlib.util.find_spec(module) or importlib.machinery.PathFinder.find_spec(module, path)
+    spec = importlib.machinery.PathFinder.find_spec(module, path)
+    if spec is None and sysconfig.get_path("purelib") in path:
+        # This also knows the editable installs of the running environment.
+        spec = importlib.util.find_spec(module)
     place = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
     return os.path.dirname(place) if place else None

@@ -1,114 +1,145 @@
-"""Requirements as written in leoflow.yaml and in pip's requirements files."""
+"""Reads a project's package files: those that leoflow.yaml names, and those that lie in the usual places."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
-from urllib.parse import parse_qs, unquote
+from collections.abc import Iterator, Sequence
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 
-from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.core.paths import work_tree_of
 from leoflow_compiler.project.config.model import Config, mistake
-from leoflow_compiler.project.config.text import read_text
+from leoflow_compiler.project.dependencies.formats.locks import read_lock
+from leoflow_compiler.project.dependencies.formats.pipenv import read_pipenv
+from leoflow_compiler.project.dependencies.formats.pyproject import (
+    read_pyproject,
+    read_uv_indexes,
+    workspace_above,
+)
+from leoflow_compiler.project.dependencies.formats.tables import opened
+from leoflow_compiler.project.dependencies.stated import Stated
 
-_COMMENT = re.compile(r"(^|\s)#.*")
-_INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(.+)")
-_EDITABLE = re.compile(r"^(?:-e|--editable)[\s=]*")
-_TRAILING_OPTIONS = re.compile(r"\s--?[a-zA-Z].*")
-_URL = re.compile(r"[a-zA-Z][\w+.-]*://")
-_LOCATION = re.compile(rf"{_URL.pattern}|file:|[.~]|[^@;\s]*/|[^@;\s]+\.(whl|zip|tar\.gz)$")
-_OWN_PROJECT = re.compile(r"\./?(\[.*\])?")
+# Each file that people write, with the lock files that may go with it.
+MANIFESTS = {"pyproject.toml": ("uv.lock", "poetry.lock"), "Pipfile": ("Pipfile.lock",)}
+NOT_DEPLOYED = re.compile(r"dev|test|lint|doc(?!ker)|tool|ci\b|override|local", re.IGNORECASE)
+_MANIFEST_OF = {lock: manifest for manifest, locks in MANIFESTS.items() for lock in locks}
+_USUAL = (*MANIFESTS, *_MANIFEST_OF, "requirements.txt", "requirements")
 
 
-def read_requirements(config: Config, files: set[str] | None = None) -> Iterator[Requirement | Diagnostic]:
-    """Each requirement, or what is wrong with it. The files that are read are added to `files`."""
+def read_packages(config: Config, homes: Sequence[str] = ()) -> Stated:
+    """`homes` are more folders whose files count, such as the one that holds `dags` in a monorepo."""
+    stated = Stated()
     for index, text in enumerate(config.dependencies or ()):
-        yield _parse(text, config.span_of("dependencies", index))
-    if config.requirements:
-        yield from _included(
-            config.requirements, config.span_of("requirements"), set() if files is None else files
-        )
+        stated.add(text, config.span_of("dependencies", index), stated.requirements)
+    for index, name in enumerate(config.requirement_files):
+        path = os.path.normpath(os.path.join(config.root, name))
+        if os.path.exists(path):
+            try:
+                read_path(path, stated, config.root)
+            except UsageError as error:
+                stated.findings += error.diagnostics
+            continue
+        key: tuple[str | int, ...] = () if isinstance(config.requirements, str) else (index,)
+        span = config.span_of("requirements", *key)
+        if "://" in name:
+            help = "keep a copy in the project, and name that"
+            stated.skip(span, "requirements are not fetched from the network", help)
+        else:
+            help = f"give a path relative to the folder of {os.path.basename(span.file)}"
+            stated.findings.append(mistake(span, f"there is no requirements file `{name}`", help))
+    for found in _found_in(config.root, stated, config.root):
+        stated.take_as_lesser(found)
+    for home in homes:
+        for found in _found_in(home, stated, config.root):
+            stated.nearby += [*found.requirements, *found.others]
+            stated.local |= found.local
+            stated.inputs |= found.inputs
+    return stated
 
 
-def _parse(text: str, span: Span) -> Requirement | Diagnostic:
-    try:
-        requirement = Requirement(text)
-    except InvalidRequirement as error:
-        reason = str(error).partition("\n")[0]
-        return mistake(span, f"invalid requirement: {reason}", "write it as `pandas>=2` or `name @ URL`")
-    if requirement.url:
-        requirement.url = without_credentials(requirement.url)
-    return requirement
+def _found_in(folder: str, stated: Stated, root: str) -> Iterator[Stated]:
+    """Nothing names these files, so a mistake in one only means that it declares less."""
+    for name in _USUAL:
+        path = os.path.join(folder, name)
+        if ("read", path) in stated.inputs or ("list", path) in stated.inputs:
+            continue
+        found = Stated(inputs={("read", path)})
+        try:
+            if os.path.isfile(path) or os.path.isdir(path):
+                read_path(path, found, root)
+        except UsageError:
+            found = Stated(inputs=found.inputs)
+        yield found
 
 
-def without_credentials(url: str) -> str:
-    """A token may be the user, the password or in the query. An ssh user is only a name."""
-    scheme, separator, rest = url.partition("://")
-    if not separator:
-        return url
-    authority, slash, path = rest.partition("/")
-    login, _, host = authority.rpartition("@")
-    if ":" in host and not re.fullmatch(r"(\[.*\]|[^:]*)(:\d*)?", host) and "@" in path:
-        # What follows the colon is no port, so it starts a password that has a slash in it.
-        return without_credentials(f"{scheme}://{path.partition('@')[2]}")
-    user = login.partition(":")[0] + "@" if login and scheme.endswith("ssh") else ""
-    return re.sub(r"\?[^#]*", "", f"{scheme}://{user}{host}{slash}{path}")
-
-
-def _included(name: str, named_at: Span, seen: set[str]) -> Iterator[Requirement | Diagnostic]:
-    file = os.path.normpath(os.path.join(os.path.dirname(named_at.file), name))
-    if _URL.match(name):
-        help = "keep a copy in the project, and name that"
-        yield _skipped(named_at, "requirements are not fetched from the network", help)
-    elif not os.path.isfile(file):
-        help = f"give a path relative to the folder of {os.path.basename(named_at.file)}"
-        yield mistake(named_at, f"there is no requirements file `{name}`", help)
-    elif os.path.realpath(file) not in seen:
-        seen.update([file, os.path.realpath(file)])
-        for line, span in logical_lines(file):
-            yield from _entries(line, span, seen)
-
-
-def logical_lines(file: str) -> Iterator[tuple[str, Span]]:
-    """With comments removed and continued lines joined."""
-    parts: list[str] = []
-    # The blank line ends a continuation that the file leaves open.
-    for number, line in enumerate([*read_text(file).split("\n"), ""], 1):
-        text = _COMMENT.sub("", line).rstrip()
-        parts.append(text.removesuffix("\\"))
-        if not text.endswith("\\"):
-            if joined := "".join(parts).strip():
-                yield joined, Span(file, number - len(parts) + 1, 1, number, len(text) + 1)
-            parts = []
-
-
-def _entries(line: str, span: Span, seen: set[str]) -> Iterator[Requirement | Diagnostic]:
-    if include := _INCLUDE.fullmatch(line):
-        yield from _included(include[1].strip("\"'"), span, seen)
-        return
-    text = _TRAILING_OPTIONS.sub("", _EDITABLE.sub("", line)).strip()
-    # Constraints and pip's other options say how to install, not what.
-    if text.startswith("-") or _OWN_PROJECT.fullmatch(text):
-        return
-    if not _LOCATION.match(text):
-        yield _parse(text, span)
-    elif _URL.match(text) and (name := _name_in(text)):
-        yield _parse(f"{name} @ {text}", span)
+def read_path(path: str, stated: Stated, root: str) -> None:
+    """A file of any format, or a folder of pip's. Raises UsageError for one that can't be read at all."""
+    folder, name = os.path.split(path)
+    if os.path.isdir(path):
+        _read_folder(path, stated)
+    elif name in _MANIFEST_OF:
+        manifest = os.path.join(folder, _MANIFEST_OF[name])
+        stated.inputs.add(("read", manifest))
+        if os.path.isfile(manifest):
+            _read_manifest(manifest, stated)
+            _read_lock(path, stated)
+        else:
+            # Nothing tells which are direct.
+            before = len(stated.constraints)
+            _read_lock(path, stated)
+            stated.requirements += stated.constraints[before:]
+    elif name in MANIFESTS or name.endswith(".toml"):
+        _read_manifest(path, stated)
+        locks = [os.path.join(folder, lock) for lock in MANIFESTS.get(name, ())]
+        if name == "pyproject.toml" and (above := workspace_above(path, work_tree_of(root) or root, stated)):
+            locks.append(os.path.join(above, "uv.lock"))
+        stated.inputs.update(("read", lock) for lock in locks)
+        if lock := next(filter(os.path.isfile, locks), None):
+            _read_lock(lock, stated)
     else:
-        message = "this requirement is a bare URL or path, so the artifact leaves it out"
-        yield _skipped(span, message, "write it as `name @ URL`")
+        _read_pip(path, stated, stated.requirements)
 
 
-def _skipped(span: Span, message: str, help: str) -> Diagnostic:
-    return Diagnostic("skipped-requirement", "warning", message, help, span)
+def _read_manifest(path: str, stated: Stated) -> None:
+    stated.inputs.add(("read", path))
+    if not path.endswith(".toml"):
+        read_pipenv(path, stated)
+        return
+    settings = os.path.join(os.path.dirname(path), "uv.toml")
+    stated.inputs.add(("read", settings))
+    if os.path.isfile(settings):
+        with opened(settings) as file:
+            read_uv_indexes(file.top, settings, stated)
+    read_pyproject(path, stated)
 
 
-def _name_in(url: str) -> str | None:
-    address, _, fragment = url.split()[0].partition("#")
-    if eggs := parse_qs(fragment).get("egg"):
-        # An old spelling adds the version.
-        return eggs[0].partition("==")[0]
-    file = unquote(address.partition("?")[0].rpartition("/")[2])
-    return file.partition("-")[0] if file.endswith(".whl") else None
+def _read_lock(path: str, stated: Stated) -> None:
+    stated.inputs.add(("read", path))
+    if path.endswith("Pipfile.lock"):
+        read_pipenv(path, stated)
+    else:
+        read_lock(path, stated)
+
+
+def _read_pip(path: str, stated: Stated, to: list[Requirement]) -> None:
+    from leoflow_compiler.project.dependencies.formats.pip import read_pip_file
+
+    read_pip_file(path, stated, to)
+
+
+def _read_folder(folder: str, stated: Stated) -> None:
+    """A `.txt` beside an `.in` of its name was compiled from that, and is its lock file."""
+    stated.inputs.add(("list", folder))
+    names = sorted(name for name in os.listdir(folder) if name.endswith((".txt", ".in")))
+    for name in sorted(names, key=lambda name: (bool(NOT_DEPLOYED.search(name)), name.endswith(".in"))):
+        path = os.path.join(folder, name)
+        if "constraint" in name:
+            _read_pip(path, stated, stated.constraints)
+        elif NOT_DEPLOYED.search(name) or name.removesuffix(".txt") + ".in" in names:
+            lesser = Stated()
+            _read_pip(path, lesser, lesser.requirements)
+            stated.take_as_lesser(lesser)
+        else:
+            _read_pip(path, stated, stated.requirements)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from leoflow_compiler.core.cache.store import Cache
 from leoflow_compiler.core.paths import folders_up_from
-from leoflow_compiler.project.config.model import CONFIG_NAME, Config, ConfigCheck, Options
+from leoflow_compiler.project.config.model import CONFIG_NAME, Config, ConfigCheck, Options, synced_folder
 
 
 class Projects:
@@ -35,7 +35,7 @@ class Projects:
     def config_of(self, folder: str, given: str) -> Config:
         root = self.root_of(folder, given)
         if root not in self._by_root:
-            self._by_root[root] = _with_options(self._load(root), self._options)
+            self._by_root[root] = _with_python(_with_options(self._load(root), self._options))
         return self._by_root[root]
 
     def _load(self, root: str) -> Config:
@@ -69,11 +69,21 @@ def _with_options(config: Config, options: Options) -> Config:
         import_roots=[*config.import_roots, *map(os.path.abspath, options.import_roots)],
         target=options.target or config.target,
         search_path=_search_path() if config.real_imports else (),
+        synced=synced_folder(),
         image=options.image,
         dag_version=options.dag_version,
         compile=pins,
         only_main_dag=options.only_main_dag,
     )
+
+
+def _with_python(config: Config) -> Config:
+    # Most machines have no other Python synced, and are spared the imports.
+    if not os.path.isdir(os.path.join(config.synced, "pythons")):
+        return config
+    from leoflow_compiler.project.dependencies.synced import worker_python
+
+    return replace(config, worker_python=worker_python(config)[1])
 
 
 def _search_path() -> list[str]:

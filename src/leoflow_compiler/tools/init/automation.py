@@ -42,13 +42,13 @@ repos:
     hooks:
       - id: leoflow-check
         name: leoflow check
-        entry: leoflow check --affected
+        entry: leoflow check --sync --affected
         language: system
         require_serial: true
         always_run: true
       - id: leoflow-compile
         name: leoflow compile
-        entry: leoflow compile --prune --staged
+        entry: leoflow compile --sync --prune --staged
         language: system
         pass_filenames: false
         always_run: true
@@ -81,7 +81,7 @@ jobs:
       - run: pipx install "${{SOURCE:?set the repository variable LEOFLOW_SOURCE to what pip should install}}"
         env:
           SOURCE: {source}
-      - run: leoflow compile --check --format github
+      - run: leoflow compile --sync --check --format github
         working-directory: {json.dumps(folder)}
       - if: ${{{{ !cancelled() }}}}
         run: |

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,24 +12,26 @@ import yaml
 
 from leoflow_artifact.controls import has_controls
 from leoflow_compiler.catalog import Catalog
-from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
+from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.core.import_names import well_known_distribution
 from leoflow_compiler.core.paths import folders_up_from, is_within
-from leoflow_compiler.pipeline.profiles import merged
 from leoflow_compiler.pipeline.results import Compilation
-from leoflow_compiler.pipeline.workspace import Workspace
+from leoflow_compiler.pipeline.workspace import Progress, Workspace
 from leoflow_compiler.project.config.model import CONFIG_NAME, Config, Options
 from leoflow_compiler.project.dependencies.connectors import short_name
 from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.own_catalog import open_catalog
+from leoflow_compiler.tools.init.libraries import GENERATORS, RUN_WELL, Libraries
+from leoflow_compiler.tools.init.packages import Packages
 from leoflow_compiler.tools.init.profiles import propose_profiles
 from leoflow_compiler.tools.init.survey import Survey
+from leoflow_compiler.tools.init.trials import Trials
 from leoflow_compiler.tools.report.terminal import harmless
+from leoflow_compiler.tools.sync.steps import Sync
 from leoflow_shim.core.problems import SubjectKind
 
 # A file stops at its first obstacle, so each round may uncover another.
-_MOST_ROUNDS = 10
-_GENERATORS = ("gusty", "dagfactory")
+_MOST_ROUNDS = 15
 _PINNED_IN_FILES: tuple[SubjectKind, ...] = ("variables", "env")
 _DEPLOYED_DAGS = "/opt/airflow/dags"
 _PROVIDED = "Imported and not declared, so taken to come with the deployment. Check that each does."
@@ -45,6 +46,8 @@ class Proposal:
     open_points: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     # The variable that the profiles pin.
     stage: str | None = None
+    # Why each fetch failed.
+    failures: list[str] = field(default_factory=list)
     compilation: Compilation = field(default_factory=lambda: Compilation((), {}))
 
     def text(self) -> str:
@@ -82,31 +85,33 @@ def _as_yaml(value: dict[str, Any]) -> str:
     )
 
 
-def propose(root: str, on_progress: Callable[[int, int], None]) -> Proposal:
+def propose(root: str, on_progress: Progress, notice: Callable[[str], None] | None = None) -> Proposal:
+    """`notice` is told of each fetch. Without it, nothing is fetched."""
     with Workspace() as workspace:
-        return _propose(workspace, root, on_progress)
+        return _propose(workspace, root, on_progress, notice)
 
 
-def _propose(workspace: Workspace, root: str, on_progress: Callable[[int, int], None]) -> Proposal:
+def _propose(
+    workspace: Workspace, root: str, on_progress: Progress, notice: Callable[[str], None] | None
+) -> Proposal:
     catalog = open_catalog(Config(root))
     survey, proposal = Survey(root), Proposal()
     files = _without_non_dags(_own_files(workspace, root), proposal, survey)
-    if (pinned := survey.pinned_airflow()) and pinned < 3:
-        proposal.set("airflow_version", 2, "The repository pins Airflow 2. Remove this when you move to 3.")
-    if requirements := survey.requirements():
-        proposal.set("requirements", str(requirements), "Its packages count as declared.")
+    packages = Packages(survey)
+    pinned = packages.airflow()
+    _set_versions(proposal, packages)
     proposal.set(
         "output", "golden", "Where `leoflow compile` writes. Commit it, so that reviews show each change."
     )
+    trials = Trials(workspace, root, files, on_progress, notice)
+    libraries = Libraries(proposal, trials)
+    trials.fetch(proposal.text(), Sync.python)
+    has_catalog = True
     for _ in range(_MOST_ROUNDS):
         before = proposal.text()
-        try:
-            proposal.compilation = _compile(workspace, files, root, before, on_progress)
-        except UsageError:
-            # It may hold lines that pip takes and we don't.
-            if proposal.settings.pop("requirements", None):
-                continue
-            raise
+        # A provider that the last round declared may have a pin in a constraints file.
+        has_catalog = has_catalog and trials.fetch(before, Sync.catalog)
+        proposal.compilation = trials.compile(before)
         found = proposal.compilation.diagnostics
         is_old = any(one.rule == "airflow2-removed" for one in found)
         if not pinned and is_old and not survey.uses_airflow_3(files):
@@ -120,6 +125,9 @@ def _propose(workspace: Workspace, root: str, on_progress: Callable[[int, int], 
             proposal.set("profiles", stages.profiles, reason)
             proposal.stage = stages.variable.name
         unpinned = _pin(proposal, found, survey)
+        libraries.try_needed(GENERATORS)
+        if proposal.text() == before:
+            libraries.try_needed(RUN_WELL)
         if proposal.text() == before:
             # Only now, since a folder that was added may have held the module.
             needed = _named(found, "needed-module")
@@ -127,7 +135,19 @@ def _propose(workspace: Workspace, root: str, on_progress: Callable[[int, int], 
         if proposal.text() == before:
             _leave_open(proposal, unplaced, unpinned, survey)
             break
+    libraries.list_absent()
+    proposal.failures = trials.failures
     return proposal
+
+
+def _set_versions(proposal: Proposal, packages: Packages) -> None:
+    if packages.airflow() in (1, 2):
+        proposal.set("airflow_version", 2, "The repository pins Airflow 2. Remove this when you move to 3.")
+    if python := packages.python():
+        proposal.set("python_version", python, "The deployment's Python. DAG files are loaded under it.")
+    if packages.file:
+        proposal.set("requirements", str(packages.file), "Its packages count as declared.")
+    proposal.extend("dependencies", packages.providers(), "The Dockerfile installs these.")
 
 
 def _leave_open(proposal: Proposal, unplaced: list[str], unpinned: dict[str, Any], survey: Survey) -> None:
@@ -168,19 +188,6 @@ def _own_files(workspace: Workspace, root: str) -> list[str]:
     ]
 
 
-def _compile(
-    workspace: Workspace, files: list[str], root: str, settings: str, on_progress: Callable[[int, int], None]
-) -> Compilation:
-    with tempfile.NamedTemporaryFile(
-        "w", encoding="utf-8", dir=root, prefix=".leoflow-", suffix=".yaml"
-    ) as trial:
-        trial.write(settings)
-        trial.flush()
-        return merged(
-            workspace.compile_profiles(files, Options(config=trial.name, no_cache=True), on_progress)
-        )
-
-
 def _named(found: Iterable[Diagnostic], kind: SubjectKind) -> set[str]:
     names: set[str] = set()
     for diagnostic in found:
@@ -204,10 +211,6 @@ def _place_imports(proposal: Proposal, found: list[Diagnostic], survey: Survey) 
     """Gives the modules that are neither in the repository nor well known."""
     unplaced = []
     modules = _named((one for one in found if one.rule == "undeclared-import"), "imports")
-    generators = (modules | _named(found, "package")) & set(_GENERATORS)
-    proposal.extend(
-        "real_imports", generators, "These build DAGs, so they really run. Install them beside leoflow."
-    )
     for module in sorted(filter(str.isidentifier, modules)):
         if distribution := well_known_distribution(module):
             proposal.extend("dependencies", [distribution], "Other packages that they use.")

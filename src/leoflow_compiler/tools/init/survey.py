@@ -12,6 +12,7 @@ from pathlib import Path
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.pins import read_variables_file
+from leoflow_compiler.project.dependencies.requirements import NOT_DEPLOYED
 from leoflow_compiler.project.discover.walk import may_hold_dags
 
 _MAY_PIN_AIRFLOW = re.compile(
@@ -25,7 +26,6 @@ _FOR_TESTING = re.compile(r"ci|test|dev|example|sample|local", re.IGNORECASE)
 _SECRET = re.compile(r"secret|passw|token|key|conn|url|credential|kwargs")
 _ENV_FILE = re.compile(r"(.*[._-])?env([._-].*)?")
 _DEPLOYED = re.compile(r"airflow|composer|mwaa|prod", re.IGNORECASE)
-_NOT_DEPLOYED = re.compile(r"dev|test|lint|doc|tool|ci\b|override", re.IGNORECASE)
 _TEST_CODE = re.compile(r"^\s*(import|from) (pytest|unittest)\b|^\s*def test_\w+\(\)", re.MULTILINE)
 _SUBMODULE_PATH = re.compile(r"^\s*path\s*=\s*(.+?)\s*$", re.MULTILINE)
 _LARGEST_SETTINGS = 2**20
@@ -52,31 +52,31 @@ class Survey:
             paths = (Path(folder, name) for name in names)
             yield from (path.relative_to(self.root) for path in paths if path.is_file())
 
-    def _text(self, path: Path) -> str:
+    def text(self, path: Path) -> str:
         return (self.root / path).read_text(encoding="utf-8-sig", errors="replace")
 
     def pinned_airflow(self) -> int | None:
         """The major version."""
         for path in self.files:
-            if _MAY_PIN_AIRFLOW.fullmatch(path.name) and (pin := _AIRFLOW_PIN.search(self._text(path))):
+            if _MAY_PIN_AIRFLOW.fullmatch(path.name) and (pin := _AIRFLOW_PIN.search(self.text(path))):
                 return int(pin[1])
         return None
 
     def uses_airflow_3(self, sources: Iterable[str]) -> bool:
-        return any("airflow.sdk" in self._text(Path(source)) for source in sources)
+        return any("airflow.sdk" in self.text(Path(source)) for source in sources)
 
     def requirements(self) -> Path | None:
         """At the root, or beside the one folder of DAGs; else the one there that is meant for deployment."""
         places = [Path()]
-        if len(self._homes) == 1:
-            places += self._homes
+        if len(self.homes) == 1:
+            places += self.homes
         candidates = []
         for path in self.files:
             if path.parent not in places or not path.match("requirements*.txt"):
                 continue
             if path.name == "requirements.txt":
                 return path
-            if not _NOT_DEPLOYED.search(path.name):
+            if not NOT_DEPLOYED.search(path.name):
                 candidates.append(path)
         deployed = [path for path in candidates if _DEPLOYED.search(path.name)]
         if deployed:
@@ -92,7 +92,7 @@ class Survey:
         return [path for path in python if self._test_folders.isdisjoint(path.parents)]
 
     @cached_property
-    def _homes(self) -> set[Path]:
+    def homes(self) -> set[Path]:
         """The folders that hold a `dags`."""
         inside = (path for path in self._sources if "dags" in path.parts[:-1])
         return {Path(*path.parts[: path.parts.index("dags")]) for path in inside}
@@ -106,19 +106,19 @@ class Survey:
             if at is None or path.suffix != ".py" or "dags" in path.parts[:at]:
                 continue
             folder = Path(*path.parts[: at + 1])
-            if folder not in folders and _TEST_CODE.search(self._text(path)):
+            if folder not in folders and _TEST_CODE.search(self.text(path)):
                 folders.add(folder)
         return folders
 
     def folders_without_dags(self) -> list[Path]:
         """Their files may mention DAGs, but Airflow doesn't look for any there."""
-        beside = [path for path in self._submodules if path.parent in self._homes and path.name != "dags"]
-        return sorted({*self._test_folders, *beside, *(home / "plugins" for home in self._homes)})
+        beside = [path for path in self._submodules if path.parent in self.homes and path.name != "dags"]
+        return sorted({*self._test_folders, *beside, *(home / "plugins" for home in self.homes)})
 
     @cached_property
     def _submodules(self) -> list[Path]:
         listing = Path(".gitmodules")
-        return list(map(Path, _SUBMODULE_PATH.findall(self._text(listing)))) if listing in self.files else []
+        return list(map(Path, _SUBMODULE_PATH.findall(self.text(listing)))) if listing in self.files else []
 
     def empty_submodules(self) -> list[Path]:
         return [path for path in self._submodules if not any((self.root / path).glob("*"))]
@@ -129,7 +129,7 @@ class Survey:
         names = set()
         for path in self._sources:
             for module, taken in re.findall(
-                r"^\s*(?:from|import) ([\w.]+)(?: import [(\s]*(\w+))?", self._text(path), re.MULTILINE
+                r"^\s*(?:from|import) ([\w.]+)(?: import [(\s]*(\w+))?", self.text(path), re.MULTILINE
             ):
                 names.add(f"{module}.{taken}" if taken else module)
         return names
@@ -183,7 +183,7 @@ class Survey:
         for path in sorted(files, key=lambda path: not _FOR_TESTING.search(path.name)):
             parser = configparser.ConfigParser(interpolation=None, strict=False)
             try:
-                parser.read_string(self._text(path))
+                parser.read_string(self.text(path))
             except configparser.Error:
                 continue
             held = {f"{section}.{key}": text for section in parser for key, text in parser[section].items()}

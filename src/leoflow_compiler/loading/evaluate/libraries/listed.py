@@ -38,9 +38,12 @@ def _unreported() -> Iterator[None]:
 class ModulesWithLibraries(ProjectModules):
     def __init__(self, job: Job) -> None:
         sys.path += [folder for folder in job.search_path if folder not in sys.path]
+        synced = [job.synced_libraries] if job.synced_libraries else []
+        sys.path[:0] = synced
         super().__init__(job)
         self._listed = {one.module: one.folder for one in job.real_imports if one.guarded}
-        disk.installed = [*job.search_path, *needed.SITE_FOLDERS, *(one.folder for one in job.real_imports)]
+        folders = [one.folder for one in job.real_imports]
+        disk.installed = [*synced, *job.search_path, *needed.SITE_FOLDERS, *folders]
 
     def is_listed(self, name: str) -> bool:
         return name.partition(".")[0] in self._listed and not is_real(name)

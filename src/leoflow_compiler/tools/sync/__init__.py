@@ -1,0 +1,1 @@
+"""`leoflow sync`: fetches what compiling a project needs into the cache."""
