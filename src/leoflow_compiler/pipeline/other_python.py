@@ -16,4 +16,4 @@ def with_python_help(found: Diagnostic, declared: Declared) -> Diagnostic:
     if declared.missing_python is None or found.rule not in _MAY_COME_OF_PYTHON:
         return found
     reason = f"the project needs Python {declared.missing_python}, and this was loaded under {RUNNING}"
-    return replace(found, help=f"{reason}; {SYNC_HELP}")
+    return replace(found, help=f"{reason}; {SYNC_HELP}. If it still fails: {found.help}")
