@@ -165,8 +165,5 @@ def test_each_setting_is_a_key_of_the_schema():
         "target",
         "image",
         "dag_version",
-        "profile",
-        "all_pin_files",
-        "is_migrating",
     }
     assert vars(Config("/")).keys() - from_elsewhere <= load_schema("leoflow")["properties"].keys()
