@@ -67,7 +67,10 @@ def enclosed_values(function: types.FunctionType) -> dict[str, Any]:
 
 def is_made_from_text(function: types.FunctionType) -> bool:
     """By `exec` or `eval` in one of the project's modules."""
-    return function.__builtins__ is session.builtins and function.__module__ in session.module_names
+    return (
+        getattr(function, "__builtins__", None) is session.builtins
+        and function.__module__ in session.module_names
+    )
 
 
 def is_authored(kind: type) -> bool:
