@@ -70,6 +70,8 @@ def test_a_dag_starts_another_and_can_wait_for_it(project, leoflow, run):
     }
     assert "`absent` can't be started" in finished.json["tasks"]["unknown"]["error"]
     assert "of `orders` ended in one of" in finished.json["tasks"]["fails_with_it"]["error"]
+    assert finished.stderr.count("steps.load failed on try 1: AirflowException") == 2
+    assert sorted(len(one["errors"]) for one in finished.json["triggered"]) == [0, 0, 1, 1]
     runs = leoflow("runs", "--dag", "orders", "--format", "json").json["runs"]
     assert sorted(one["state"] for one in runs) == ["failed", "failed", "success", "success"]
 

@@ -150,3 +150,20 @@ def test_run_builds_the_environment_of_its_tasks(wheels, project, leoflow, airfl
     assert "Building an environment with apache-airflow==3.3.*, greetings." in finished.stderr
     word, prefix = finished.json["tasks"]["greet"]["xcom"]["return_value"]
     assert (word, Path(prefix).parent) == ("hello", wheels.parent / "leoflow/environments")
+
+
+def test_a_native_tasks_script_gets_the_tasks_environment(wheels, project, leoflow):
+    write_wheel(wheels, "apache-airflow", "3.3.2", {"airflow.py": "WORD = 'hello'"})
+    source = """
+        from airflow.providers.standard.operators.bash import BashOperator
+        from airflow.sdk import DAG
+
+        with DAG("scripted"):
+            BashOperator(task_id="greet", bash_command="./greet", cwd=".")
+    """
+    root = project(
+        {"dag.py": source, "greet": "#!/usr/bin/env python3\nimport airflow\nprint(airflow.WORD)\n"}
+    )
+    (root / "greet").chmod(0o700)
+    greet = leoflow("run", "dag.py", "--format", "json").json["tasks"]["greet"]
+    assert (greet["path"], greet["xcom"]) == ("native", {"return_value": "hello"})

@@ -7,53 +7,63 @@ import datetime as dt
 import json
 import os
 import re
+import shlex
 import signal
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from leoflow_artifact.document import from_document
-from leoflow_artifact.model import Dag, Schedule
+from leoflow_compiler.cli import run_options
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import SourcePath, compile_options, plain_format_option, state_option
 from leoflow_compiler.cli.reporting import Reporter
-from leoflow_compiler.cli.run_target import RunTarget, config_at, load_target, project_of, state_folder
-from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.project.config.env_file import read_env_file
+from leoflow_compiler.cli.run_options import DEFAULT_SLOTS, KeptFlags
+from leoflow_compiler.cli.run_resume import reload_target
+from leoflow_compiler.cli.run_target import artifact_path, config_at, load_target, project_of, state_folder
+from leoflow_compiler.cli.run_tasks import earlier_run, selection_of
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.tools.report.streams import unguarded
 from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.database import Database
-from leoflow_runner.core.records import SUCCESS, Document, Run, instant
-from leoflow_runner.core.settings import Settings
+from leoflow_runner.core.records import SUCCESS, Document, Run, RunOptions, instant
+from leoflow_runner.core.settings import ProjectSettings
 from leoflow_runner.engines.launcher import Launcher
 from leoflow_runner.scheduler.creation import EarlierRun, new_run
 from leoflow_runner.scheduler.scheduler import Scheduler
 from leoflow_runner.views import progress, results
-from leoflow_shim.core.suggest import did_you_mean
 
 
 @dataclass(frozen=True)
-class _Flags:
+class _Flags(KeptFlags):
     """The command's own options, by the names that click gives them."""
 
     dag_id: str | None
     date: dt.datetime | None
     conf: dict[str, Any] | None
-    slots: int
     state: str | None
     resume: str | None
-    python: str | None
     project: str | None
-    env_files: tuple[str, ...]
-    no_native: bool
-    task: str | None
+    tasks: tuple[str, ...]
+    downstream: bool
     mark_success: str | None
     dry_run: bool
-    lineage: str | None
+
+
+class _Start(NamedTuple):
+    """A run that is ready to be handed to the scheduler."""
+
+    run: Run
+    database: Database
+    launcher: Launcher
+    project: ProjectSettings
+    # With `--task`, where the other tasks' results come from.
+    earlier: EarlierRun | None = None
+    # For a failed run, its DAG as it is now.
+    edited: Document | None = None
 
 
 def _date(context: click.Context, parameter: click.Parameter, text: str | None) -> dt.datetime | None:
@@ -90,9 +100,13 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
 @click.option(
     "--conf", metavar="JSON", callback=_conf, help="The run's configuration, which overrides params."
 )
-@click.option("--slots", type=click.IntRange(1), default=8, show_default=True, help="Tasks at once.")
+@click.option("--slots", type=click.IntRange(1), help=f"Tasks at once.  [default: {DEFAULT_SLOTS}]")
 @state_option
-@click.option("--resume", metavar="RUN_ID", help="Continue an interrupted run.")
+@click.option(
+    "--resume",
+    metavar="RUN_ID",
+    help="Continue an interrupted run, or run a failed one again from where it failed.",
+)
 @click.option(
     "--python", metavar="EXE", help="An environment with Airflow, in place of one that leoflow builds."
 )
@@ -107,7 +121,15 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
     help="Environment variables for the tasks, such as AIRFLOW_CONN_*. Repeatable.",
 )
 @click.option("--no-native", is_flag=True, help="Run every task through Airflow.")
-@click.option("--task", metavar="ID", help="Run only this task, on the XComs of the last run.")
+@click.option("--no-retries", is_flag=True, help="Let a task fail at its first failed try.")
+@click.option(
+    "--task",
+    "tasks",
+    metavar="ID",
+    multiple=True,
+    help="Run only this task, group or mapped instance (load[2]), on an earlier run's XComs. Repeatable.",
+)
+@click.option("--downstream", is_flag=True, help="With --task, also run all that follows from those tasks.")
 @click.option(
     "--mark-success",
     metavar="REGEX",
@@ -129,39 +151,31 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with Reporter("text", False, sys.stderr).showing_refusals(), contextlib.ExitStack() as stack:
-        launcher = stack.enter_context(contextlib.closing(Launcher(_settings(flags))))
-        launcher.prestart()
-        loaded = load_target(what, flags.dag_id, flags.project, options) if what else None
-        folder = state_folder(flags.state)
-        database = stack.enter_context(contextlib.closing(Database(None if flags.dry_run else folder)))
-
-        earlier = None
-        if loaded and not flags.resume:
-            if flags.task:
-                earlier = _last_run(folder, loaded, stack)
-            run = _new_run(loaded, earlier, flags)
+        if flags.resume:
+            start = _resumed(what, flags, options, stack)
         else:
-            run = _run_to_resume(database, loaded, flags)
-
-        config = loaded.config if loaded else config_at(run.root, options, run.document)
-        project = project_of(config, options, what if what and what.endswith(".json") else None, loaded)
-        view = _progress_view(flags)
+            start = _new(what or "", flags, options, stack)
+        run, view = start.run, _progress_view(flags)
         try:
-            with contextlib.closing(view), Scheduler(database, launcher, project, view) as scheduler:
+            with (
+                contextlib.closing(view),
+                Scheduler(start.database, start.launcher, start.project, view) as scheduler,
+            ):
                 if flags.resume:
-                    scheduler.reopen(run)
+                    scheduler.reopen(run, start.edited)
                 else:
-                    scheduler.create(run, earlier)
+                    scheduler.create(run, start.earlier)
                 scheduler.drive()
         except KeyboardInterrupt:
             if run.number and not flags.dry_run:
-                profile = f" --profile {options.profile}" if options.profile else ""
-                say(f"To continue: leoflow run --resume {run.run_id}{_state_flag(flags)}{profile}")
+                say(f"To continue: leoflow run --resume {shlex.quote(run.run_id)}{_state_flag(flags)}")
             raise
-        return _report(database, run, format, flags)
+        return _report(start.database, run, format, flags)
 
 
 def _check_usage(what: str | None, flags: _Flags) -> None:
+    if flags.downstream and not flags.tasks:
+        raise click.UsageError("--downstream needs --task")
     if not flags.resume:
         if what is None:
             raise click.UsageError("give a DAG file, a folder or a dag.json")
@@ -169,7 +183,7 @@ def _check_usage(what: str | None, flags: _Flags) -> None:
     for_new_runs = {
         "--date": flags.date,
         "--conf": flags.conf,
-        "--task": flags.task,
+        "--task": flags.tasks,
         "--dry-run": flags.dry_run,
     }
     for flag, value in for_new_runs.items():
@@ -184,47 +198,39 @@ def _progress_view(flags: _Flags) -> progress.LiveTable | progress.Lines:
 
 
 def _state_flag(flags: _Flags) -> str:
-    return f" --state {flags.state}" if flags.state else ""
+    return f" --state {shlex.quote(flags.state)}" if flags.state else ""
 
 
-def _settings(flags: _Flags) -> Settings:
-    environment = dict(os.environ)
-    for file in flags.env_files:
-        environment |= read_env_file(file)
-    lineage, python = flags.lineage, flags.python
-    if lineage and not lineage.startswith(("http://", "https://")):
-        lineage = os.path.abspath(lineage)
-        # The provider only logs a file that it can't write.
-        open(lineage, "a").close()
-    return Settings(
-        environment,
-        flags.slots,
-        python=os.path.abspath(python) if python and os.sep in python else python,
-        native_host=None if flags.no_native else "leoflow_compiler.cli.native_host",
-        dry_run=flags.dry_run,
-        lineage=None if flags.dry_run else lineage,
-    )
+def _launcher(kept: RunOptions, flags: _Flags, stack: contextlib.ExitStack) -> Launcher:
+    launcher = Launcher(run_options.settings_for(kept, flags.dry_run))
+    stack.callback(launcher.close)
+    launcher.prestart()
+    return launcher
 
 
-def _last_run(folder: Path, loaded: RunTarget, stack: contextlib.ExitStack) -> EarlierRun | None:
-    if not folder.exists():
-        return None
-    database = stack.enter_context(contextlib.closing(Database(folder)))
-    for run in database.runs(loaded.document["dag_id"]):
-        return EarlierRun(database, run)
-    return None
+def _open(folder: Path | None, stack: contextlib.ExitStack) -> Database:
+    return stack.enter_context(contextlib.closing(Database(folder)))
 
 
-def _new_run(loaded: RunTarget, earlier: EarlierRun | None, flags: _Flags) -> Run:
-    ids = [task["task_id"] for task in loaded.document["tasks"]]
-    if flags.task is not None and flags.task not in ids:
-        help = did_you_mean(flags.task, ids, "`leoflow graph` shows them")
-        raise UsageError(f"the DAG has no task `{flags.task}`; {help}")
+def _new(what: str, flags: _Flags, options: Options, stack: contextlib.ExitStack) -> _Start:
+    kept = run_options.given_options(what, flags, options)
+    launcher = _launcher(kept, flags, stack)
+    loaded = load_target(what, flags.dag_id, flags.project, options)
+    project = project_of(loaded.config, options, artifact_path(what), loaded)
+    dag = from_document(loaded.document)
+    folder = state_folder(flags.state)
+    database = _open(None if flags.dry_run else folder, stack)
+
+    selection = earlier = None
+    if flags.tasks:
+        selection = selection_of(dag, flags.tasks, flags.downstream)
+        stored = _open(folder, stack) if flags.dry_run and folder.exists() else database
+        earlier = earlier_run(stored, dag.dag_id, flags.date)
+        if earlier is None:
+            say(f"There is no earlier run{' for that date' if flags.date else ''} to take XComs from.")
     pattern = flags.mark_success
-    if pattern and not any(re.fullmatch(pattern, task_id) for task_id in ids):
+    if pattern and not any(re.fullmatch(pattern, task_id) for task_id in dag.tasks_by_id):
         say(f"--mark-success matches no task; it must match a whole id, as `{pattern}.*` might.")
-    if flags.task and not earlier:
-        say("There is no earlier run, so the task will find no XComs.")
 
     date, conf = flags.date, flags.conf
     if earlier and date is None:
@@ -232,41 +238,28 @@ def _new_run(loaded: RunTarget, earlier: EarlierRun | None, flags: _Flags) -> Ru
     if earlier and conf is None:
         conf = earlier.run.conf
     run = new_run(loaded.document, loaded.config.root, date, conf or {})
-    if date is None and loaded.document["schedule"]["kind"] == "assets" and not loaded.runs_as_airflow2:
+    if date is None and dag.schedule.kind == "assets" and not project.why_airflow2(dag.source):
         # Airflow 3 gives none to a run that assets start.
         run.logical_date = None
-    run.only_task = flags.task
-    run.mark_success = pattern
-    return run
+    run.selection, run.mark_success, run.options = selection, pattern, kept
+    return _Start(run, database, launcher, project, earlier=earlier)
 
 
-def _resumable_part(document: Document) -> Dag:
-    """A run goes on with edited function bodies and other packages, and may date from an older format."""
-    dag = from_document(document).without_fingerprints()
-    schedule = dag.schedule
-    if schedule.partitioned:
-        schedule = Schedule("custom", timetable=schedule.timetable)
-    return replace(
-        dag,
-        schedule=schedule,
-        migrated_from=None,
-        dependencies=(),
-        pinned_requirements=(),
-        dag_dependencies=(),
-        deadlines=(),
-    )
-
-
-def _run_to_resume(database: Database, loaded: RunTarget | None, flags: _Flags) -> Run:
-    run = database.find_run(flags.resume, loaded.document["dag_id"] if loaded else flags.dag_id)
-    if loaded and _resumable_part(loaded.document) != _resumable_part(run.document):
-        raise UsageError(f"`{run.dag_id}` has changed since that run began; start a new run")
-    if loaded:
-        run.root = loaded.config.root
-    elif flags.project:
-        run.root = os.path.realpath(flags.project)
+def _resumed(what: str | None, flags: _Flags, options: Options, stack: contextlib.ExitStack) -> _Start:
+    database = _open(state_folder(flags.state), stack)
+    run = database.find_run(flags.resume, flags.dag_id)
+    run.options = run_options.resumed_options(run.options, run_options.given_options(what, flags, options))
     run.mark_success = flags.mark_success or run.mark_success
-    return run
+    if flags.project:
+        run.root = os.path.realpath(flags.project)
+    options = run_options.compile_options_of(run.options, options)
+    launcher = _launcher(run.options, flags, stack)
+
+    loaded = reload_target(database, run, what, flags.project, options)
+    config = loaded.config if loaded else config_at(run.root, options, run.document)
+    run.root = config.root
+    project = project_of(config, options, artifact_path(run.options.target), loaded)
+    return _Start(run, database, launcher, project, edited=loaded.document if loaded else None)
 
 
 def _report(database: Database, run: Run, format: str, flags: _Flags) -> int:

@@ -46,14 +46,15 @@ class RunTarget(NamedTuple):
     # Of its file, if that was compiled.
     is_for_airflow2: bool | None = None
 
-    @property
-    def runs_as_airflow2(self) -> bool:
-        return self.config.airflow_version == 2 or bool(self.is_for_airflow2)
-
 
 def state_folder(given: str | None) -> Path:
     """That of the project that holds the working directory, so that `runs` and `logs` find it from there."""
     return Path(given or Path(Workspace().projects(Options()).root_of(".", "."), ".leoflow")).absolute()
+
+
+def artifact_path(target: str | None) -> str | None:
+    """The target, if it is a dag.json."""
+    return target if target and target.endswith(".json") else None
 
 
 def load_target(target: str, dag_id: str | None, project: str | None, options: Options) -> RunTarget:

@@ -44,7 +44,7 @@ def command(run_id: str | None, dag_id: str | None, limit: int, state: str | Non
                     one["run_id"],
                     one["dag_id"],
                     "interrupted" if one["interrupted"] else one["state"],
-                    one["tasks"],
+                    one["tasks"] + (" (partial)" if one["partial"] else ""),
                 ]
                 for one in summaries
             ]
@@ -61,6 +61,7 @@ def _summary(database: Database, run: Run) -> dict[str, Any]:
         "dag_id": run.dag_id,
         "state": run.state,
         "interrupted": run.state == RUNNING and not database.is_claimed(run),
+        "partial": run.selection is not None,
         "logical_date": run.logical_date,
         "started": stamp(run.started),
         "ended": stamp(run.ended),

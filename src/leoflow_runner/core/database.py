@@ -8,36 +8,24 @@ import fcntl
 import json
 import sqlite3
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from leoflow_artifact.values import Json, is_unicode
 from leoflow_runner.core.errors import BadRequest, Refusal
-from leoflow_runner.core.records import Instance, Run
+from leoflow_runner.core.records import Instance, Run, RunOptions
+from leoflow_runner.core.schema import FORMAT_VERSION, migrate
+from leoflow_runner.core.sealing import Sealer
 
-FORMAT_VERSION = 1
-_SCHEMA = f"""
-CREATE TABLE runs (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, dag_id TEXT NOT NULL, run_id TEXT NOT NULL, logical_date TEXT,
-    run_after TEXT, conf TEXT, document TEXT, root TEXT, started REAL, interval_start TEXT, interval_end TEXT,
-    state TEXT, ended REAL, error TEXT, only_task TEXT, mark_success TEXT, UNIQUE (dag_id, run_id));
-CREATE TABLE instances (
-    run INTEGER, task_id TEXT, map_index INTEGER, state TEXT, tries INTEGER, reschedules INTEGER,
-    attempt TEXT, starts INTEGER, started REAL, ended REAL, due REAL, deferral TEXT, error TEXT, path TEXT,
-    rendered TEXT, map_label TEXT, PRIMARY KEY (run, task_id, map_index));
-CREATE TABLE xcoms (
-    run INTEGER, task_id TEXT, key TEXT, map_index INTEGER, value TEXT, length INTEGER,
-    PRIMARY KEY (run, task_id, key, map_index));
-CREATE TABLE logs (run INTEGER, task_id TEXT, map_index INTEGER, try INTEGER, text TEXT);
-CREATE INDEX logs_by_task ON logs (run, task_id);
-CREATE TABLE stored (scope TEXT, key TEXT, value TEXT, PRIMARY KEY (scope, key));
-PRAGMA user_version = {FORMAT_VERSION}
-"""
-_AS_JSON = frozenset({"conf", "document", "deferral", "rendered"})
+_AS_JSON = frozenset({"conf", "document", "selection", "options", "rendered"})
 _INSTANCE_COLUMNS = [spec.name for spec in dataclasses.fields(Instance)]
 _RUN_COLUMNS = [spec.name for spec in dataclasses.fields(Run)]
-_RUN_PROGRESS = ("interval_start", "interval_end", "state", "ended", "error", "mark_success")
+_RUN_PROGRESS = (
+    *("started", "interval_start", "interval_end", "state", "ended", "error", "mark_success", "options"),
+    *("document", "root", "clears"),
+)
+_LISTED_MATCHES = 5
 
 
 class XCom(NamedTuple):
@@ -48,6 +36,19 @@ class XCom(NamedTuple):
     value: Json
     # How many items it has, if a task is mapped over it.
     length: int | None = None
+    # The key and the value with their secrets masked, if they hold any.
+    masked: list[Json] | None = None
+
+    @property
+    def shown(self) -> list[Json]:
+        """The key and the value, for output."""
+        return self.masked or [self.key, self.value]
+
+    def masked_by(self, mask: Callable[[Json], Json]) -> XCom:
+        masked = mask(self.shown)
+        if masked == self.shown:
+            return self
+        return self._replace(masked=masked)
 
 
 class LogPart(NamedTuple):
@@ -59,7 +60,13 @@ class LogPart(NamedTuple):
 
 
 def _stored(record: object, columns: Iterable[str]) -> list[Any]:
-    return [(json.dumps if name in _AS_JSON else _to_column)(getattr(record, name)) for name in columns]
+    values = []
+    for name in columns:
+        value = getattr(record, name)
+        if isinstance(value, RunOptions):
+            value = dataclasses.asdict(value)
+        values.append(json.dumps(value) if name in _AS_JSON else _to_column(value))
+    return values
 
 
 def _to_column(value: Any) -> Any:
@@ -78,6 +85,25 @@ def _loaded(row: Iterable[Any], columns: list[str]) -> dict[str, Any]:
     }
 
 
+def _make_private(folder: Path) -> None:
+    """XComs may hold anything. The folder itself may be the user's, so it is the files that are closed."""
+    database = folder / "state.db"
+    # Closing a descriptor would drop the locks of a connection that this process has open.
+    if not database.exists():
+        database.touch(mode=0o600)
+    for file in folder.glob("state.db*"):
+        # SQLite's side files go when another process closes it.
+        with contextlib.suppress(FileNotFoundError):
+            if file.stat().st_mode & 0o077:
+                file.chmod(0o600)
+
+
+def _run_from(row: Iterable[Any]) -> Run:
+    fields = _loaded(row, _RUN_COLUMNS)
+    fields["options"] = RunOptions(**fields["options"])
+    return Run(**fields)
+
+
 class Database:
     """The stored runs of a project, which several processes may use at once.
 
@@ -89,10 +115,11 @@ class Database:
         """With no folder, nothing is kept."""
         self._folder = folder
         self._locks: dict[int, IO[str]] = {}
+        self._sealer = Sealer(folder)
         if folder:
-            # XComs may hold anything, so the folder is private.
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (folder / "locks").mkdir(exist_ok=True)
+            (folder / "locks").mkdir(mode=0o700, exist_ok=True)
+            _make_private(folder)
             if folder.name == ".leoflow" and not (ignore := folder / ".gitignore").exists():
                 ignore.write_text("*\n")
         self._db = sqlite3.connect(
@@ -108,7 +135,9 @@ class Database:
             raise Refusal(f"the state in {self._folder} has format {version}; a newer leoflow wrote it")
         if version == 0:
             self._db.execute("PRAGMA journal_mode = WAL").fetchall()
-            self._db.executescript(f"BEGIN; {_SCHEMA}; COMMIT")
+        if version < FORMAT_VERSION:
+            self._db.create_function("seal", 1, self._sealer.seal)
+            migrate(self._db, version)
         self._db.execute("PRAGMA synchronous = NORMAL")
 
     def close(self) -> None:
@@ -164,6 +193,8 @@ class Database:
                 ("instances", "run"),
                 ("xcoms", "run"),
                 ("logs", "run"),
+                ("asset_events", "run"),
+                ("consumed_events", "run"),
                 ("runs", "number"),
             ):
                 self._db.execute(f"DELETE FROM {table} WHERE {column} = ?", [run.number])
@@ -175,21 +206,34 @@ class Database:
             " WHERE (:dag IS NULL OR dag_id = :dag) AND (:run IS NULL OR run_id = :run) ORDER BY number DESC",
             {"dag": dag_id, "run": run_id},
         )
-        return (Run(**_loaded(row, _RUN_COLUMNS)) for row in rows.fetchall())
+        return map(_run_from, rows.fetchall())
 
     def find_run(self, run_id: str | None, dag_id: str | None) -> Run:
-        """The latest that matches. Raises BadRequest if none does."""
+        """The latest that matches. Any part of an id will do, if only one has it. Raises BadRequest."""
         for run in self.runs(dag_id, run_id):
             return run
+        statement = (
+            "SELECT DISTINCT run_id FROM runs"
+            " WHERE (:dag IS NULL OR dag_id = :dag) AND instr(run_id, :part) ORDER BY number DESC"
+        )
+        matches = [found for (found,) in self._db.execute(statement, {"dag": dag_id, "part": run_id or None})]
+        if len(matches) == 1:
+            return next(self.runs(dag_id, matches[0]))
+        if matches:
+            listed = "".join(f"\n  {match}" for match in matches[:_LISTED_MATCHES])
+            raise BadRequest(f"{len(matches)} runs have `{run_id}` in their id; give more of it{listed}")
         missing = f"no run `{run_id}`" if run_id else "no run yet"
         if dag_id:
             missing += f" of `{dag_id}`"
         raise BadRequest(f"the state has {missing}; `leoflow runs` lists them")
 
     def save(self, run: Run, instance: Instance) -> None:
+        values = _stored(instance, _INSTANCE_COLUMNS)
+        if instance.deferral is not None:
+            values[_INSTANCE_COLUMNS.index("deferral")] = self._sealer.seal(json.dumps(instance.deferral))
         marks = ", ".join("?" * len(_INSTANCE_COLUMNS))
         statement = f"REPLACE INTO instances (run, {', '.join(_INSTANCE_COLUMNS)}) VALUES (?, {marks})"
-        self._db.execute(statement, [run.number, *_stored(instance, _INSTANCE_COLUMNS)])
+        self._db.execute(statement, [run.number, *values])
 
     def replace_instances(self, run: Run, task_id: str, instances: Iterable[Instance]) -> None:
         with self.transaction():
@@ -201,15 +245,35 @@ class Database:
         statement = (
             f"SELECT {', '.join(_INSTANCE_COLUMNS)} FROM instances WHERE run = ? ORDER BY task_id, map_index"
         )
-        return [
-            Instance(**_loaded(row, _INSTANCE_COLUMNS)) for row in self._db.execute(statement, [run.number])
-        ]
+        instances = []
+        for row in self._db.execute(statement, [run.number]).fetchall():
+            fields = _loaded(row, _INSTANCE_COLUMNS)
+            fields["abandoned"] = bool(fields["abandoned"])
+            if fields["deferral"]:
+                fields["deferral"] = json.loads(self._sealer.unseal(fields["deferral"]) or "null")
+            instances.append(Instance(**fields))
+        return instances
 
     def set_xcom(self, run: Run, xcom: XCom) -> None:
-        self._db.execute(
-            "REPLACE INTO xcoms VALUES (?, ?, ?, ?, ?, ?)",
-            [run.number, *xcom._replace(value=json.dumps(xcom.value))],
-        )
+        masked = None if xcom.masked is None else json.dumps(xcom.masked)
+        row = [
+            run.number,
+            xcom.task_id,
+            xcom.key,
+            xcom.map_index,
+            json.dumps(xcom.value),
+            xcom.length,
+            masked,
+        ]
+        self._db.execute("REPLACE INTO xcoms VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def mask_xcoms(self, run: Run, mask: Callable[[Json], Json]) -> None:
+        """Once more, for secrets that became known after a push."""
+        statement = "UPDATE xcoms SET masked = ? WHERE run = ? AND task_id = ? AND key = ? AND map_index = ?"
+        for xcom in self.xcoms(run):
+            masked = xcom.masked_by(mask).masked
+            if masked != xcom.masked:
+                self._db.execute(statement, [json.dumps(masked), run.number, *xcom[:3]])
 
     def xcoms(
         self, run: Run, task_id: str | None = None, key: str | None = None, map_index: int | None = None
@@ -217,18 +281,22 @@ class Database:
         """By task and map index, then in the order in which they were pushed."""
         where, values = self._matching(run, task_id=task_id, key=key, map_index=map_index)
         rows = self._db.execute(
-            f"SELECT task_id, key, map_index, value, length FROM xcoms WHERE {where}"
+            f"SELECT task_id, key, map_index, value, length, masked FROM xcoms WHERE {where}"
             " ORDER BY task_id, map_index, rowid",
             values,
         )
-        return [XCom(*row)._replace(value=json.loads(row[3])) for row in rows]
+        found = []
+        for *address, value, length, masked in rows:
+            xcom = XCom._make([*address, json.loads(value), length, json.loads(masked or "null")])
+            found.append(xcom)
+        return found
 
     def pushers(self, run: Run, key: str) -> list[tuple[str, int]]:
         """The task and map index of each XCom with this key, the latest first."""
         statement = "SELECT task_id, map_index FROM xcoms WHERE run = ? AND key = ? ORDER BY rowid DESC"
         return self._db.execute(statement, [run.number, key]).fetchall()
 
-    def delete_xcoms(self, run: Run, task_id: str, map_index: int, key: str | None = None) -> None:
+    def delete_xcoms(self, run: Run, task_id: str, map_index: int | None, key: str | None = None) -> None:
         where, values = self._matching(run, task_id=task_id, key=key, map_index=map_index)
         self._db.execute(f"DELETE FROM xcoms WHERE {where}", values)
 

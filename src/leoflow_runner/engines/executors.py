@@ -16,6 +16,7 @@ from leoflow_runner.core.settings import ProjectSettings
 from leoflow_runner.engines import dispatch
 from leoflow_runner.engines.environment import name_in, packages_for, python_with
 from leoflow_runner.engines.launcher import GENERIC, NATIVE, Launcher
+from leoflow_runner.engines.programs import write_stand_ins
 from leoflow_runner.native.xcoms import is_readable
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Host
@@ -119,6 +120,10 @@ class Executors:
     def _start_native(self, tasks: list[Task]) -> None:
         request = self._request_for(tasks)
         request["catalog"] = self._project.catalog
+        if not self._settings.python:
+            request["programs"] = self._launcher.new_folder()
+            packages = packages_for(self._workload.dag, self._project.packages, lambda _: None)
+            write_stand_ins(request["programs"], packages)
         reply = self._start_host(NATIVE, sys.executable, request)
         self._obstacles.update(reply["obstacles"])
         self._native_xcom_readers = set(reply["pulling"])

@@ -42,8 +42,12 @@ class Launcher:
             return launch
         if path == GENERIC:
             return Launch(python, "leoflow_runner.generic.main", self._for_airflow(environment, python))
-        variables = _for_tasks(environment, self.settings.python or python)
-        return Launch(python, self.settings.native_host or "", {"AIRFLOW_HOME": self._home.name, **variables})
+        variables = self._for_airflow(environment, self.settings.python or "")
+        return Launch(python, self.settings.native_host or "", variables)
+
+    def new_folder(self) -> str:
+        """One that lasts as long as the command."""
+        return tempfile.mkdtemp(dir=self._home.name)
 
     def close(self) -> None:
         if self._early:

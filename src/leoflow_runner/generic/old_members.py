@@ -67,13 +67,15 @@ def tick_after(timetable: Any, date: dt.datetime) -> pendulum.DateTime | None:
     """None unless the timetable is a cron line or a period."""
     if not hasattr(timetable, "_get_next"):
         return None
-    return pendulum.instance(timetable._get_next(pendulum.instance(date)))
+    tick: dt.datetime = timetable._get_next(pendulum.instance(date))
+    return pendulum.instance(tick)
 
 
 def tick_before(timetable: Any, date: dt.datetime) -> pendulum.DateTime | None:
     if not hasattr(timetable, "_get_prev"):
         return None
-    return pendulum.instance(timetable._get_prev(pendulum.instance(date)))
+    tick: dt.datetime = timetable._get_prev(pendulum.instance(date))
+    return pendulum.instance(tick)
 
 
 def _xcom_pull(

@@ -21,12 +21,11 @@ _log = structlog.get_logger(logger_name="task")
 
 
 def task_instance(operator: Any, job: Message) -> Any:
-    retries = operator.retries or 0
     deferral = job["deferral"] or {}
     from_server = {
         "dag_run": model(api.DagRun, job["run"]),
-        "max_tries": retries,
-        "should_retry": job["tries"] <= retries,
+        "max_tries": job["max_tries"],
+        "should_retry": job["tries"] <= job["max_tries"],
         "task_reschedule_count": job["starts"] - 1
         if getattr(operator, "mode", None) != "poke" and not deferral
         else 0,
@@ -42,7 +41,7 @@ def task_instance(operator: Any, job: Message) -> Any:
         try_number=job["tries"],
         map_index=job["map_index"],
         task=operator,
-        max_tries=retries,
+        max_tries=job["max_tries"],
         start_date=dt.datetime.now(dt.UTC),
         state=api.TaskInstanceState.RUNNING,
         _ti_context_from_server=model(api.TIRunContext, from_server),

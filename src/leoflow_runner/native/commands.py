@@ -15,15 +15,19 @@ _PROGRAMS = re.compile(
     re.MULTILINE,
 )
 _IMPORTS = re.compile(r"\b(?:from|import) +([\w.]+(?: *, *[\w.]+)*)(?: +import +\S+)?")
+_ASKS_ABOUT_ITS_ENVIRONMENT = re.compile(r"\b(__import__|importlib|pkgutil|runpy|site|prefix|executable)\b")
+
+
+def is_plain_one_liner(code: str) -> bool:
+    """Any Python does for one that imports nothing but the standard library."""
+    for names in _IMPORTS.findall(code):
+        for name in re.findall(r"[\w.]+", names):
+            if name.partition(".")[0] not in sys.stdlib_module_names:
+                return False
+    return not _ASKS_ABOUT_ITS_ENVIRONMENT.search(code)
 
 
 def check_command(command: str) -> None:
     for found in _PROGRAMS.finditer(command):
-        # Any Python does for a one-liner that imports nothing but the standard library.
-        imported = {
-            name.partition(".")[0]
-            for names in _IMPORTS.findall(command)
-            for name in re.findall(r"[\w.]+", names)
-        }
-        if not command.startswith("-c", found.end()) or not imported <= sys.stdlib_module_names:
+        if not command.startswith("-c", found.end()) or not is_plain_one_liner(command):
             raise NeedsAirflow(f"its command may need the `{found[1]}` of Airflow's environment")

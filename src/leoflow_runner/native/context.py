@@ -45,7 +45,7 @@ MACROS = {
 
 class TaskInstance:
     def __init__(self, task: Task, job: Message) -> None:
-        self.task_id, self.try_number, self.max_tries = task.task_id, job["tries"], task.retries
+        self.task_id, self.try_number, self.max_tries = task.task_id, job["tries"], job["max_tries"]
         self.dag_id, self.run_id, self.map_index = (
             job["run"]["dag_id"],
             job["run"]["run_id"],

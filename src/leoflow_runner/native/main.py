@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import importlib
 import logging
+import os
 import sys
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
@@ -12,6 +14,7 @@ from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Task
 from leoflow_artifact.real.imports import enter_project
 from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.masking import Masker
 from leoflow_runner.native import NeedsAirflow
 from leoflow_runner.native.link import link
 from leoflow_runner.native.plan import Plan, plan_for
@@ -21,6 +24,24 @@ from leoflow_runner.process.forkserver import serve
 
 if TYPE_CHECKING:
     from leoflow_runner.native.source import Describe
+
+
+def _log_to_output() -> None:
+    """As Airflow does: in UTC, and without the arguments whose keys suggest a secret."""
+    masker = Masker(os.environ)
+
+    def redact(record: logging.LogRecord) -> bool:
+        record.msg = masker.without_named_secrets(record.msg)
+        record.args = masker.without_named_secrets(record.args)
+        return True
+
+    formatter = logging.Formatter("[%(asctime)s] %(levelname)s - %(message)s")
+    formatter.converter = time.gmtime
+    formatter.default_time_format, formatter.default_msec_format = "%Y-%m-%dT%H:%M:%S", "%s.%03dZ"
+    handler = logging.StreamHandler(sys.stdout)
+    handler.setFormatter(formatter)
+    handler.addFilter(redact)
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
 
 
 class _Executor:
@@ -36,9 +57,9 @@ class _Executor:
         """Gives, by task, why it can't run here; and which of the others read XComs."""
         link.channel, self._root = channel, request["root"]
         link.as_airflow2 = request["as_airflow2"]
-        logging.basicConfig(
-            stream=sys.stdout, level=logging.INFO, format="[%(asctime)s] %(levelname)s - %(message)s"
-        )
+        _log_to_output()
+        if "programs" in request:
+            os.environ["PATH"] = os.pathsep.join([request["programs"], os.environ["PATH"]])
         if request["catalog"]:
             self._use_catalog(request["catalog"])
         dag = from_document(request["document"])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from leoflow_artifact.model import Dag, Task
-from leoflow_artifact.values import Json, decode, resolve_path
+from leoflow_artifact.values import Json, decode, resolve_path, tag_of, walk
 from leoflow_runner.core.preflight import is_known
 from leoflow_runner.native import NeedsAirflow
 from leoflow_runner.native.members import Usage
@@ -63,10 +63,10 @@ def plan_for(task: Task, dag: Dag, source: LoadedSource | None, root: str, has_d
         raise NeedsAirflow("its params, owner or email are known only at run time")
     usage, arguments = Usage(dag.dag_id, has_date), dict(operator.defaults)
     for name in live.args.keys() & operator.defaults.keys():
-        if name not in operator.functions:
-            arguments[name] = _decoded(name, live.args[name], name in operator.templated, root, usage)
-        elif source:
+        if source and task.from_source and (name in operator.functions or _has_zone(name, live.args[name])):
             arguments[name] = source.argument(task.task_id, name)
+        elif name not in operator.functions:
+            arguments[name] = _decoded(name, live.args[name], name in operator.templated, root, usage)
     operator.check(arguments)
     for text in _texts([arguments[name] for name in operator.templated]):
         if text.endswith(operator.template_ext):
@@ -88,6 +88,16 @@ def _check_functions(operator: Operator, arguments: dict[str, Any], usage: Usage
         from leoflow_runner.native.functions import check_function
 
         check_function(function, len(positional), usage)
+
+
+def _has_zone(name: str, value: Json) -> bool:
+    """The artifact keeps a time zone's name but not its class, so such a value is taken from the source."""
+    tags = {tag_of(part) for part in walk(value)}
+    if tags.isdisjoint({"$datetime", "$time", "$timezone"}):
+        return False
+    if not is_known(value) or not tags.isdisjoint({"$xcom", "$file"}):
+        raise NeedsAirflow(f"its `{name}` mixes times with values that are resolved when it runs")
+    return True
 
 
 def _decoded(name: str, value: Json, templated: bool, root: str, usage: Usage) -> Any:

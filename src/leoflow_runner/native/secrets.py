@@ -96,6 +96,9 @@ def find_connection(conn_id: str) -> Connection | None:
     elif kind:
         kind = kind.replace("-", "_")
     fields["conn_type"] = kind
+    if fields.get("extra"):
+        # Airflow masks the whole text, besides the entries whose names suggest a secret.
+        link.ask("MaskSecret", value=fields["extra"])
     return Connection(conn_id, **fields)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib.util
 import os
 import sys
@@ -92,8 +93,17 @@ def _go_live(path: str, root: str, finder: Finder) -> None:
     RuntimeValue.__init__ = init  # type: ignore[method-assign, assignment]
 
 
+def _airflows_module_name(path: str, stem: str) -> str:
+    if archives.holder_of(path):
+        return stem
+    digest = hashlib.sha1(os.fsencode(path), usedforsecurity=False).hexdigest()
+    return f"unusual_prefix_{digest}_{stem.replace('.', '_').replace('-', '_')}"
+
+
 def _import(path: str) -> list[DAG]:
-    name = DAG_MODULE_PREFIX + os.path.basename(path).removesuffix(".py")
+    stem = os.path.basename(path).removesuffix(".py")
+    name = _airflows_module_name(path, stem)
+    session.compiled_names[name] = DAG_MODULE_PREFIX + stem
     spec = importlib.util.spec_from_file_location(name, path, loader=archives.loader_for(name, path))
     assert spec is not None and spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)

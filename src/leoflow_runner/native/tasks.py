@@ -41,7 +41,7 @@ def run_task(plan: Plan, job: Message, root: str) -> Message:
             print(f"Skipping: {error}")
             return {"state": SKIPPED}
         traceback.print_exc()
-        out_of_tries = job["tries"] > plan.task.retries
+        out_of_tries = job["tries"] > job["max_tries"]
         if out_of_tries or is_airflows(error, "AirflowFailException", "AirflowSensorTimeout"):
             return {"state": FAILED, "error": described(error)}
         return {"state": UP_FOR_RETRY, "error": described(error)}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from leoflow_runner.core.masking import without_named_secrets
 from leoflow_runner.core.records import stamp
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Later
@@ -31,7 +30,8 @@ class Requests(XComRequests, SecretRequests, RunRequests, AssetRequests):
         return reply
 
     def SetRenderedFields(self, message: Message) -> None:
-        self._instance.rendered = self._dag_run.masker.mask(without_named_secrets(message["rendered_fields"]))
+        masker = self._dag_run.masker
+        self._instance.rendered = masker.mask(masker.without_named_secrets(message["rendered_fields"]))
 
     def SetRenderedMapIndex(self, message: Message) -> None:
         self._instance.map_label = self._dag_run.masker.mask(message["rendered_map_index"])

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from leoflow_artifact.model import Dag
-from leoflow_artifact.values import Json
-from leoflow_runner.core.database import Database
+from leoflow_runner.core.database import Database, XCom
 from leoflow_runner.core.masking import Masker
 from leoflow_runner.core.records import Instance, Run, instant
 from leoflow_runner.core.settings import Settings
@@ -29,7 +28,9 @@ class ActiveRun(Protocol):
 
     def skip(self, task_ids: Iterable[str]) -> None: ...
 
-    def note_xcom(self, value: Json) -> None: ...
+    def push(self, run: Run, xcom: XCom) -> None: ...
+
+    def note_missing_xcom(self, instance: Instance, task_id: str, key: str) -> None: ...
 
     def request_run(self, instance: Instance, message: Message) -> Later: ...
 
@@ -62,14 +63,14 @@ class RequestHandler:
         return next(self._database.runs(message["dag_id"], message["run_id"]), None)
 
     def _earlier(self, dag_id: str, before: str | None) -> list[Run]:
-        """Latest first."""
+        """Runs of the whole DAG, latest first."""
         limit = instant(before)
         if limit is None:
             return []
         dated = []
         for run in self._database.runs(dag_id):
             date = instant(run.logical_date)
-            if date and date < limit:
+            if date and date < limit and run.selection is None:
                 dated.append((date, run))
         dated.sort(key=lambda pair: pair[0], reverse=True)
         return [run for _, run in dated]

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from leoflow_artifact.document import from_document
-from leoflow_runner.core.records import SUCCESS, Instance, Run, described, instant, stamp
+from leoflow_runner.core.records import REMOVED, SUCCESS, Instance, Run, described, instant, stamp
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Later
 from leoflow_runner.requests.base import RequestHandler, refused
@@ -24,28 +23,51 @@ class RunRequests(RequestHandler):
         found = next((described(run) for run in earlier if message.get("state") in (None, run.state)), None)
         return {"type": "PreviousDagRunResult", "dag_run": found}
 
-    def _chosen_runs(self, message: Message) -> Iterator[Run]:
-        """Airflow has one run for a logical date; here it may have been run again, and the last counts."""
+    def _matching_runs(self, message: Message) -> Iterable[list[Run]]:
+        """For each of Airflow's runs, those that stand for it here, newest first.
+
+        Airflow has one run for a logical date, whereas a date can be run again here, whole or in part.
+        """
         if message.get("run_ids") == [self._run.run_id] and message["dag_id"] == self._run.dag_id:
-            yield self._run
-            return
+            return [[self._run]]
         dates = {instant(date) for date in message.get("logical_dates") or ()}
-        seen: set[dt.datetime | None] = set()
+        groups: dict[object, list[Run]] = {}
         for run in self._database.runs(message["dag_id"]):
+            if run.run_id not in (message.get("run_ids") or [run.run_id]):
+                continue
             date = instant(run.logical_date)
-            if run.run_id in (message.get("run_ids") or [run.run_id]) and (not dates or date in dates - seen):
-                seen.add(date)
-                yield run
+            if not dates:
+                groups[run.number] = [run]
+            elif date in dates:
+                groups.setdefault(date, []).append(run)
+        return groups.values()
+
+    def _chosen_runs(self, message: Message) -> Iterator[Run]:
+        """A run of only some tasks says nothing about the DAG."""
+        for runs in self._matching_runs(message):
+            whole = [run for run in runs if run.selection is None]
+            yield from whole[:1]
 
     def _chosen_instances(self, message: Message) -> Iterator[tuple[Run, Instance]]:
-        for run in self._chosen_runs(message):
-            task_ids = _chosen_tasks(run, message)
-            instances = self._dag_run.instances() if run is self._run else self._database.instances(run)
-            for instance in instances:
+        for runs in self._matching_runs(message):
+            task_ids = _chosen_tasks(runs[0], message)
+            for instance in self._latest_instances(runs):
                 if task_ids is not None and instance.task_id not in task_ids:
                     continue
                 if message.get("map_index") in (None, instance.map_index):
-                    yield run, instance
+                    yield runs[0], instance
+
+    def _latest_instances(self, runs: list[Run]) -> Iterator[Instance]:
+        """Those of the newest run. What it only copied counts if a run of this date really ran it."""
+        newest = runs[0]
+        instances = self._dag_run.instances() if newest is self._run else self._database.instances(newest)
+        for instance in instances:
+            if instance.state == REMOVED:
+                continue
+            if any(run.includes(instance.task_id, instance.map_index) for run in runs):
+                yield instance
+            else:
+                yield Instance(instance.task_id, instance.map_index)
 
     def GetTICount(self, message: Message) -> Message:
         states = [instance.state or "null" for _, instance in self._chosen_instances(message)]

@@ -7,8 +7,14 @@ from collections.abc import Iterator
 
 from leoflow_artifact.assumes import variable_for
 from leoflow_runner.core.errors import Refusal
+from leoflow_runner.core.records import Run
 from leoflow_runner.process.channel import Message
 from leoflow_runner.requests.base import RequestHandler, error_reply, ok_reply
+
+
+def variables_scope(run: Run) -> str:
+    """Where the Variables that the run's tasks have set are stored."""
+    return f"variables {run.number}"
 
 
 class SecretRequests(RequestHandler):
@@ -37,7 +43,7 @@ class SecretRequests(RequestHandler):
         return error_reply("CONNECTION_NOT_FOUND", conn_id=name)
 
     def _variables(self) -> str:
-        return f"variables {self._run.number}"
+        return variables_scope(self._run)
 
     def GetVariable(self, message: Message) -> Message:
         key, held = message["key"], self._database.stored(self._variables())

@@ -8,12 +8,14 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from leoflow_artifact.document import from_document
 from leoflow_runner.core.database import Database
-from leoflow_runner.core.records import FINISHED, SKIPPED, Document, Instance, Run
+from leoflow_runner.core.records import FINISHED, REMOVED, SKIPPED, Document, Instance, Run
+from leoflow_runner.scheduler.task_dates import out_of_dates
 
 
 class EarlierRun(NamedTuple):
-    """The run from which a run of one task takes the other tasks' states and XComs."""
+    """The run from which a run of some tasks takes the other tasks' states and XComs."""
 
     # A dry run is kept in memory, so this may not be the new run's database.
     database: Database
@@ -37,28 +39,40 @@ def new_run(document: Document, root: str, date: dt.datetime | None, conf: dict[
 
 def store_run(database: Database, run: Run, earlier: EarlierRun | None = None) -> None:
     """Store the run with an instance of each task, all or nothing, and claim it for this process."""
-    task_ids = [task["task_id"] for task in run.document["tasks"]]
+    dag = from_document(run.document)
+    left_out = out_of_dates(dag, run)
     run.started = time.time()
     with database.transaction():
         database.add_run(run)
         database.claim(run)
-        for task_id in task_ids:
+        for task_id in dag.tasks_by_id:
             instance = Instance(task_id)
-            if run.only_task not in (None, task_id):
+            if not run.includes(task_id):
                 instance.state = SKIPPED
+            elif task_id in left_out:
+                instance.state = REMOVED
             database.save(run, instance)
         if earlier:
-            _copy_results(earlier, database, run, set(task_ids) - {run.only_task})
+            _copy_results(earlier, database, run, dag.tasks_by_id.keys() - left_out.keys())
 
 
 def _copy_results(earlier: EarlierRun, database: Database, run: Run, task_ids: set[str]) -> None:
+    """Of all but the instances that the new run will run itself."""
     copies: dict[str, list[Instance]] = defaultdict(list)
     for instance in earlier.database.instances(earlier.run):
-        if instance.state not in FINISHED:
-            instance = replace(instance, state=SKIPPED)
+        if run.includes(instance.task_id, instance.map_index):
+            instance = Instance(instance.task_id, instance.map_index)
+        elif instance.state not in FINISHED:
+            instance = replace(instance, state=SKIPPED, deferral=None)
         copies[instance.task_id].append(instance)
+
+    copied = set()
     for task_id in task_ids & copies.keys():
-        database.replace_instances(run, task_id, copies[task_id])
+        chosen = (run.selection or {}).get(task_id, [])
+        # A task that runs whole, or at an index that the earlier run lacks, is expanded anew.
+        if chosen is not None and {instance.map_index for instance in copies[task_id]}.issuperset(chosen):
+            database.replace_instances(run, task_id, copies[task_id])
+            copied.add(task_id)
     for xcom in earlier.database.xcoms(earlier.run):
-        if xcom.task_id in task_ids:
+        if xcom.task_id in copied and not run.includes(xcom.task_id, xcom.map_index):
             database.set_xcom(run, xcom)

@@ -9,7 +9,7 @@ from functools import partial
 
 from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Task
-from leoflow_artifact.values import Json, duration_seconds
+from leoflow_artifact.values import duration_seconds
 from leoflow_runner.core import preflight
 from leoflow_runner.core.database import LogPart, XCom
 from leoflow_runner.core.expansion import KnownLengths
@@ -18,6 +18,7 @@ from leoflow_runner.core.records import (
     DEFERRED,
     FAILED,
     FINISHED,
+    REMOVED,
     RUNNING,
     SCHEDULED,
     SKIPPED,
@@ -33,15 +34,17 @@ from leoflow_runner.engines.executors import Executors, Workload
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Job, Later
 from leoflow_runner.requests import Requests
+from leoflow_runner.requests.secrets import variables_scope
 from leoflow_runner.scheduler.deferrals import Deferrals
 from leoflow_runner.scheduler.epilogues import Epilogues
 from leoflow_runner.scheduler.jobs import Jobs
 from leoflow_runner.scheduler.outcomes import Outcome
-from leoflow_runner.scheduler.progress import Progress
-from leoflow_runner.scheduler.retries import retry_delay
+from leoflow_runner.scheduler.progress import SKIP_KEY, Progress
+from leoflow_runner.scheduler.retries import last_retried_try, retry_delay
 from leoflow_runner.scheduler.services import SharedServices
 from leoflow_runner.scheduler.slots import Slots
 from leoflow_runner.scheduler.stalls import StallWatch
+from leoflow_runner.scheduler.task_dates import out_of_dates
 
 # Airflow logs these for its web pages.
 _FOLD_MARKS = re.compile(r"^.* - ::(endgroup::|group::(Pre|Post) Execute) *\n", re.MULTILINE)
@@ -82,10 +85,15 @@ class DagRun:
         # What the hosts print before the run is stored, and so has a log.
         self._early_output: list[str] = []
         self._ending = False
+        self._reported_xcoms: set[tuple[str, str]] = set()
 
     def prepare(self) -> None:
         """Check the run and start its hosts. Raises Refusal before anything is stored or run."""
-        tasks = [task for task in self.dag.tasks if self._will_execute(task)]
+        left_out = out_of_dates(self.dag, self.run)
+        tasks = [task for task in self.dag.tasks if self._will_execute(task) and task.task_id not in left_out]
+        for task_id, reason in left_out.items():
+            if self.run.includes(task_id):
+                self._observer.notice(f"`{task_id}` is left out of this run, since {reason}.")
         pool_sizes = self._services.pools.sizes
         preflight.check_conf(self.dag, tasks, self.run.conf, self.run.root)
         preflight.check_pools(tasks, pool_sizes)
@@ -107,7 +115,9 @@ class DagRun:
         """Load the stored instances, and queue those that were under way."""
         self.progress = Progress(self.dag, self.run, self.database, self._known_lengths, self._changed)
         for xcom in self.database.xcoms(self.run):
-            self.note_xcom(xcom.value)
+            self.executors.note_xcom(xcom.value)
+        for key, value in self.database.stored(variables_scope(self.run)).items():
+            self.masker.add(value, key)
         self._observer.began(self.run, list(self.instances()))
         self.log(Instance(""), "".join(self._early_output))
         if not resumed and self.settings.lineage:
@@ -115,7 +125,9 @@ class DagRun:
             while self._epilogues.busy:
                 self._loop.turn()
         for instance in self.instances():
-            if instance.state in (RUNNING, SCHEDULED):
+            # Without the state's key, a trigger can't be restored, and its task starts again.
+            has_lost_trigger = instance.state == DEFERRED and not instance.deferral
+            if instance.state in (RUNNING, SCHEDULED) or has_lost_trigger:
                 self.progress.move(instance, SCHEDULED)
             elif instance.state in (UP_FOR_RETRY, UP_FOR_RESCHEDULE, DEFERRED):
                 self._changed(instance)
@@ -132,6 +144,9 @@ class DagRun:
                 self._start(instance)
             if self.progress.unfinished == before:
                 break
+        if not self._ending and (deadlock := self.progress.deadlock()):
+            self.run.error = deadlock
+            self._abandon(deadlock, SKIPPED)
         if not (self.progress.unfinished or self._jobs.running or self._ending):
             self._ending = True
             if self.run.error:
@@ -150,8 +165,24 @@ class DagRun:
     def instances(self) -> Iterable[Instance]:
         return self.progress.all()
 
-    def note_xcom(self, value: Json) -> None:
-        self.executors.note_xcom(value)
+    def push(self, run: Run, xcom: XCom) -> None:
+        self.executors.note_xcom(xcom.value)
+        self.database.set_xcom(run, xcom.masked_by(self.masker.mask))
+
+    def note_missing_xcom(self, instance: Instance, task_id: str, key: str) -> None:
+        """Warn if it is missing because this run leaves that task out."""
+        others = self.progress.instances.get(task_id, [])
+        if self.run.includes(task_id) or all(other.state == SUCCESS for other in others):
+            return
+        if key == SKIP_KEY or (task_id, key) in self._reported_xcoms:
+            return
+        self._reported_xcoms.add((task_id, key))
+        warning = (
+            f"`{instance.name}` finds no XCom `{key}` of `{task_id}`, which hasn't succeeded for this date; "
+            f"add --task {task_id}"
+        )
+        self.log(instance, f"leoflow: {warning}\n")
+        self._observer.notice(f"warning: {warning}")
 
     def request_run(self, instance: Instance, message: Message) -> Later:
         return self._services.request_run(self.run, instance, message)
@@ -160,13 +191,14 @@ class DagRun:
         if "group::" in text:
             text = _FOLD_MARKS.sub("", text)
         if text:
-            part = LogPart(instance.task_id, instance.map_index, instance.tries, self.masker.mask(text))
+            text = self.masker.mask_output(text)
+            part = LogPart(instance.task_id, instance.map_index, instance.tries, text)
             self.database.add_log(self.run, part)
 
     def skip(self, task_ids: Iterable[str]) -> None:
         for task_id in task_ids:
             for instance in self.progress.instances.get(task_id, ()):
-                if instance.state not in FINISHED and instance.state != RUNNING:
+                if instance.state not in (*FINISHED, RUNNING, REMOVED):
                     self.progress.move(instance, SKIPPED)
 
     def identity(self, instance: Instance) -> Message:
@@ -176,6 +208,7 @@ class DagRun:
             "task_id": instance.task_id,
             "map_index": instance.map_index,
             "tries": instance.tries,
+            "max_tries": last_retried_try(self.dag.tasks_by_id[instance.task_id], instance, self.run),
             "attempt": instance.attempt,
             "starts": instance.starts,
             "started": stamp(instance.started),
@@ -183,7 +216,7 @@ class DagRun:
         }
 
     def _will_execute(self, task: Task) -> bool:
-        return self.run.only_task in (None, task.task_id) and not self._is_marked(task)
+        return self.run.includes(task.task_id) and not self._is_marked(task)
 
     def _is_marked(self, task: Task) -> bool:
         return self.run.mark_success is not None and bool(re.fullmatch(self.run.mark_success, task.task_id))
@@ -242,17 +275,20 @@ class DagRun:
     def end_without_process(self, instance: Instance, outcome: Outcome) -> None:
         """End a try whose process died or whose trigger ended it, with its retry and callbacks."""
         task = self.dag.tasks_by_id[instance.task_id]
-        if outcome.state == FAILED and instance.tries <= task.retries:
+        if outcome.state == FAILED and instance.tries <= last_retried_try(task, instance, self.run):
             outcome = Outcome(UP_FOR_RETRY, outcome.error)
         for key, value in outcome.xcoms.items():
-            self.database.set_xcom(self.run, XCom(instance.task_id, key, instance.map_index, value))
+            self.push(self.run, XCom(instance.task_id, key, instance.map_index, value))
         self._epilogues.of_try(instance, outcome.state, outcome.error)
         self._apply(instance, outcome)
 
     def _apply(self, instance: Instance, outcome: Outcome) -> None:
+        if outcome.state == UP_FOR_RETRY and self.run.options.no_retries:
+            # A retry policy may ask for one, whatever the task was told.
+            outcome.state = FAILED
         instance.error = None
         if outcome.state in (FAILED, UP_FOR_RETRY) or self.settings.dry_run:
-            instance.error = self.masker.mask(outcome.error)
+            instance.error = outcome.error and self.masker.mask_output(outcome.error)
         instance.deferral = outcome.deferral
         if outcome.state == UP_FOR_RETRY:
             delay = outcome.retry_delay
@@ -270,8 +306,9 @@ class DagRun:
         """End all that is unfinished. After a failure, teardowns still run."""
         for instance in list(self.progress.all()):
             still_runs = running_become == FAILED and self.dag.tasks_by_id[instance.task_id].teardown
-            if instance.state in FINISHED or still_runs:
+            if instance.state in (*FINISHED, REMOVED) or still_runs:
                 continue
+            instance.abandoned = True
             if instance.attempt:
                 self._epilogues.note_abandoned(instance, reason)
             if instance in self._jobs.running:
@@ -287,6 +324,7 @@ class DagRun:
             self._abandon(self.run.error, SKIPPED)
 
     def _close(self) -> None:
+        self.database.mask_xcoms(self.run, self.masker.mask)
         self.database.save_run(self.run)
         self.done = True
         self._observer.ended(self.run)

@@ -71,7 +71,7 @@ class Epilogues:
 
     def _dag_callback(self) -> str | None:
         """The name of the DAG's callback that is due, if it has one."""
-        if self._run.only_task or self._dag_run.settings.dry_run:
+        if self._run.selection is not None or self._dag_run.settings.dry_run:
             return None
         name = "on_failure_callback"
         if self._run.state == SUCCESS:

@@ -11,12 +11,12 @@ from leoflow_artifact.model import Task
 from leoflow_runner.core.records import (
     Instance,
 )
+from leoflow_runner.core.triggered import triggered_by
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Job
 from leoflow_runner.process.loop import Loop
 from leoflow_runner.requests import Requests
 from leoflow_runner.scheduler.stalls import StallWatch
-from leoflow_runner.scheduler.triggered import triggered_by
 
 if TYPE_CHECKING:
     from leoflow_runner.scheduler.dag_run import DagRun

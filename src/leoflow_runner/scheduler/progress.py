@@ -12,6 +12,7 @@ from leoflow_runner.core.expansion import KnownLengths, instance_count
 from leoflow_runner.core.records import (
     FAILED,
     FINISHED,
+    REMOVED,
     RETURN_KEY,
     SCHEDULED,
     SKIPPED,
@@ -20,10 +21,13 @@ from leoflow_runner.core.records import (
     Instance,
     Run,
 )
+from leoflow_runner.scheduler.selection import partial_graph
 from leoflow_runner.scheduler.structure import Structure
 from leoflow_runner.scheduler.trigger_rules import Tally, verdict
 
-_SKIP_KEY = "skipmixin_key"
+SKIP_KEY = "skipmixin_key"
+# In a mapped group, Airflow first applies these rules to all upstream instances, whatever their index.
+_JUDGED_BEFORE_EXPANDING = ("one_success", "one_failed", "one_done", "none_failed_min_one_success")
 
 
 class Progress:
@@ -41,16 +45,20 @@ class Progress:
         known_lengths: KnownLengths,
         changed: Callable[[Instance], None],
     ) -> None:
-        self._dag = dag
         self._run = run
         self._database = database
         self._known_lengths = known_lengths
         self._changed = changed
-        self.structure = Structure(dag)
         self.instances: dict[str, list[Instance]] = {task.task_id: [] for task in dag.tasks}
         for instance in database.instances(run):
             self.instances[instance.task_id].append(instance)
-        self.unfinished = sum(instance.state not in FINISHED for instance in self.all())
+        after = None
+        if run.selection is not None:
+            dag, after = partial_graph(dag, run.selection, self._succeeded())
+        self._dag = dag
+        self.structure = Structure(dag, after)
+        self._removed = [instance.task_id for instance in self.all() if instance.state == REMOVED]
+        self.unfinished = sum(instance.state not in FINISHED for instance in self.all()) - len(self._removed)
         # Kept up as instances end, since counting anew would make a wide join take quadratic time.
         self._tallies = {task.task_id: self._tally(task.depends_on) for task in dag.tasks}
         self._branching = {task_id for task_id in self.instances if self._has_branched(task_id)}
@@ -61,6 +69,23 @@ class Progress:
     def all(self) -> Iterable[Instance]:
         for instances in self.instances.values():
             yield from instances
+
+    def _succeeded(self) -> set[str]:
+        task_ids = set()
+        for task_id, instances in self.instances.items():
+            if all(instance.state == SUCCESS for instance in instances):
+                task_ids.add(task_id)
+        return task_ids
+
+    def deadlock(self) -> str | None:
+        """Call it when settled. As in Airflow, a task may wait for ever for one that the run left out."""
+        if not self._removed or not self.unfinished:
+            return None
+        waiting = [instance for instance in self.all() if instance.state is None]
+        if len(waiting) < self.unfinished:
+            return None
+        names = ", ".join(f"`{task_id}`" for task_id in self._removed)
+        return f"`{waiting[0].name}` can never start, since the run leaves out {names}"
 
     def move(self, instance: Instance, state: str) -> None:
         instance.state = state
@@ -86,20 +111,20 @@ class Progress:
                     self._decide(task, instance)
 
     def outcome(self) -> str:
-        if self._run.only_task:
-            deciding = [self._run.only_task]
+        if self._run.selection is not None:
+            deciding = list(self._run.selection.keys() & self.instances.keys())
         else:
             deciding = self.structure.deciding_tasks()
         for task_id in deciding:
             for instance in self.instances[task_id]:
-                if instance.state in (FAILED, UPSTREAM_FAILED):
+                is_own = self._run.includes(task_id, instance.map_index)
+                if is_own and instance.state in (FAILED, UPSTREAM_FAILED):
                     return FAILED
         return SUCCESS
 
     def _decide(self, task: Task, instance: Instance) -> None:
         is_placeholder = instance.map_index < 0 and task.task_id in self.structure.expansions
-        # A group, or a task over literals, expands as soon as its length is known; another task in its turn.
-        if is_placeholder and not (task.mapping and self.structure.inputs[task.task_id]):
+        if is_placeholder and self._expands_early(task):
             self._expand_if_ready(task, instance)
             return
         state = self._verdict(task, instance)
@@ -108,10 +133,15 @@ class Progress:
         elif state:
             self.move(instance, state)
 
+    def _expands_early(self, task: Task) -> bool:
+        """A group, or a task over literals, expands once its length is known; another task in its turn."""
+        if task.mapping and self.structure.inputs[task.task_id]:
+            return False
+        in_mapped_group = any(group.mapping for group in self._dag.groups_of(task))
+        return not (in_mapped_group and task.trigger_rule in _JUDGED_BEFORE_EXPANDING)
+
     def _verdict(self, task: Task, instance: Instance) -> str | None:
         """The state that a waiting instance takes now, or None if it must keep waiting."""
-        if task.task_id == self._run.only_task:
-            return SCHEDULED
         if self._is_skipped_by_branch(task, instance):
             return SKIPPED
         if task.trigger_rule == "always":
@@ -126,7 +156,7 @@ class Progress:
         if state == SKIPPED and task.trigger_rule == "all_success" and self._may_yet_fail(task, instance):
             return None
         if state == SCHEDULED:
-            work = self._tally(self.structure.work_before_teardown.get(task.task_id, ()), instance)
+            work = self._tally(self.structure.must_end_first.get(task.task_id, ()), instance)
             if by_setups is None or not work.done:
                 return None
         return state
@@ -143,7 +173,7 @@ class Progress:
 
     def _round_of_skip(self, instance: Instance) -> int:
         depth = self.structure.depths[instance.task_id]
-        if instance.tries:
+        if instance.has_started:
             return depth
         rounds = self._skip_rounds_above(self._dag.tasks_by_id[instance.task_id])
         if not rounds:
@@ -182,7 +212,7 @@ class Progress:
         return instances[first : first + max(len(instances) // own_count, 1)]
 
     def _has_branched(self, task_id: str, map_index: int | None = None) -> bool:
-        return bool(self._database.xcoms(self._run, task_id, _SKIP_KEY, map_index))
+        return bool(self._database.xcoms(self._run, task_id, SKIP_KEY, map_index))
 
     def _is_skipped_by_branch(self, task: Task, instance: Instance) -> bool:
         """A mapped branch sends no order to skip; it only leaves its choice as an XCom."""
@@ -192,7 +222,7 @@ class Progress:
             index = -1
             if self._dag.tasks_by_id[parent].mapping:
                 index = instance.map_index
-            for choice in self._database.xcoms(self._run, parent, _SKIP_KEY, index):
+            for choice in self._database.xcoms(self._run, parent, SKIP_KEY, index):
                 if task.task_id not in choice.value.get("followed", [task.task_id]):
                     return True
                 if task.task_id in choice.value.get("skipped", ()):
@@ -205,9 +235,8 @@ class Progress:
         if not self._tally(input_ids).done:
             return
         count = self._instance_count(task)
-        if count is None and task.task_id == self._run.only_task:
-            names = ", ".join(f"`{task_id}`" for task_id in input_ids)
-            placeholder.error = f"it is mapped over what {names} returned, which the last run doesn't have"
+        placeholder.error = self._why_selection_fails(task, count)
+        if placeholder.error:
             self.move(placeholder, FAILED)
             return
 
@@ -220,7 +249,19 @@ class Progress:
         elif count == 0:
             self.move(placeholder, SKIPPED)
         else:
-            self._expand(task, count)
+            self._expand(placeholder, count)
+
+    def _why_selection_fails(self, task: Task, count: int | None) -> str | None:
+        if self._run.selection is None:
+            return None
+        input_ids = self.structure.inputs[task.task_id]
+        if count is None and not any(map(self._run.includes, input_ids)):
+            names = ", ".join(f"`{task_id}`" for task_id in input_ids)
+            return f"it is mapped over what {names} returned, which the earlier run doesn't have"
+        indexes = self._run.selection[task.task_id]
+        if count is not None and indexes and max(indexes) >= count:
+            return f"it has {count} instances, so none with the index {max(indexes)}"
+        return None
 
     def _instance_count(self, task: Task) -> int | None:
         """Over the task's own mapping and its groups'. None if a result that it needs is missing."""
@@ -232,14 +273,18 @@ class Progress:
             total *= count
         return total
 
-    def _expand(self, task: Task, count: int) -> None:
-        made = [Instance(task.task_id, index) for index in range(count)]
+    def _expand(self, placeholder: Instance, count: int) -> None:
+        task, tries = self._dag.tasks_by_id[placeholder.task_id], placeholder.tries
+        made = [Instance(task.task_id, index, tries=tries, earlier_tries=tries) for index in range(count)]
         self.instances[task.task_id] = made
         self._database.replace_instances(self._run, task.task_id, made)
         self.unfinished += count - 1
         for child in self._dag.downstream[task.task_id]:
             self._tallies[child].total += count - 1
         self._to_decide.append(task.task_id)
+        for instance in made:
+            if not self._run.includes(task.task_id, instance.map_index):
+                self.move(instance, SKIPPED)
 
     def _length_of_result(self, task_id: str) -> int | None:
         results = self._database.xcoms(self._run, task_id, RETURN_KEY)

@@ -7,8 +7,16 @@ import math
 
 from leoflow_artifact.model import Task
 from leoflow_artifact.values import duration_seconds
+from leoflow_runner.core.records import Instance, Run
 
 _LONGEST_WAIT = 24 * 3600
+
+
+def last_retried_try(task: Task, instance: Instance, run: Run) -> int:
+    """Airflow's `max_tries`: a try with a higher number isn't followed by another."""
+    if run.options.no_retries:
+        return instance.earlier_tries
+    return instance.earlier_tries + task.retries
 
 
 def retry_delay(task: Task, tries: int, seed: str) -> float:

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections import deque
+from dataclasses import replace
 from typing import NamedTuple
 
 from leoflow_runner.core.database import Database
 from leoflow_runner.core.errors import Refusal
 from leoflow_runner.core.records import RUNNING, Document, Instance, Run, instant
 from leoflow_runner.core.settings import Observer, ProjectSettings
+from leoflow_runner.core.triggered import RunKey, note_triggered, triggered_by, with_descendants
 from leoflow_runner.engines.launcher import Launcher
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Job, Later
 from leoflow_runner.process.loop import Loop
 from leoflow_runner.requests.base import error_reply, ok_reply, refused
+from leoflow_runner.scheduler.clearing import clear_failures, has_failures
 from leoflow_runner.scheduler.creation import EarlierRun, new_run, store_run
 from leoflow_runner.scheduler.dag_run import DagRun
 from leoflow_runner.scheduler.services import SharedServices
 from leoflow_runner.scheduler.slots import Pools
-from leoflow_runner.scheduler.triggered import RunKey, note_triggered, triggered_by, with_descendants
 
 
 class _TriggerRequest(NamedTuple):
@@ -69,17 +71,33 @@ class Scheduler:
         store_run(self._database, run, earlier)
         self._activate(dag_run, resumed=False)
 
-    def reopen(self, run: Run) -> None:
-        """Take up an interrupted run, and the runs that it triggered and that were interrupted with it."""
+    def reopen(self, run: Run, document: Document | None = None) -> None:
+        """Take up a stored run, and the runs that it triggered and that were interrupted with it.
+
+        One that has ended runs again from where it failed, with `document` as its artifact if that is given.
+        """
         unfinished = [one for one in with_descendants(self._database, run) if one.state == RUNNING]
-        if not unfinished:
+        if run.state != RUNNING and has_failures(self._database, run):
+            self._run_again(run, document or run.document)
+        elif not unfinished:
             self._services.observer.notice(
-                "That run has ended, so there is nothing to resume. "
-                "Start a new one, or repeat one task with --task."
+                "That run has succeeded, so there is nothing to resume. "
+                "Start a new one, or repeat some tasks with --task."
             )
         for one in unfinished:
             self._database.claim(one)
-            self._activate(self._prepare(one), resumed=True)
+            one.options = replace(run.options, target=one.options.target)
+            dag_run = self._prepare(one)
+            self._database.save_run(one)
+            self._activate(dag_run, resumed=True)
+
+    def _run_again(self, run: Run, document: Document) -> None:
+        self._database.claim(run)
+        earlier_document, run.document = run.document, document
+        run.clears += 1
+        dag_run = self._prepare(run)
+        clear_failures(self._database, run, earlier_document)
+        self._activate(dag_run, resumed=False)
 
     def drive(self) -> None:
         """Run tasks until every run has ended."""
@@ -162,6 +180,7 @@ class Scheduler:
         date = instant(message.get("logical_date"))
         run = new_run(document, self._project.root, date, message.get("conf") or {})
         run.run_id = message["run_id"]
+        run.options = replace(parent.options, target=None)
         if date is None:
             run.logical_date = None
         return run

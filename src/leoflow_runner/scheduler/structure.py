@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import graphlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from leoflow_artifact.model import Dag, Expansion, Task
 from leoflow_artifact.values import payloads
@@ -46,13 +46,14 @@ def _expansions(dag: Dag, task: Task) -> dict[str, Expansion]:
 class Structure:
     """Tables about a DAG's graph, each by task id. They are worked out once and never change."""
 
-    def __init__(self, dag: Dag) -> None:
+    def __init__(self, dag: Dag, after: Mapping[str, set[str]] | None = None) -> None:
+        """`after` has, by task, more tasks that must end first."""
         self._dag = dag
         self.depths = _depths(dag)
         # Setups further upstream than the task's parents, which must succeed first.
         self.distant_setups: dict[str, list[str]] = defaultdict(list)
-        # For a teardown: the tasks between it and its setup, which must end first.
-        self.work_before_teardown: dict[str, set[str]] = defaultdict(set)
+        # For a teardown, the tasks between it and its setup.
+        self.must_end_first: dict[str, set[str]] = defaultdict(set, after or {})
         for task in dag.tasks:
             if task.setup:
                 self._add_setup(task)
@@ -65,7 +66,7 @@ class Structure:
                 self.inputs[task.task_id] = self._inputs(expansions.values())
         # All whose turn may come when the task ends.
         self.watchers = {task_id: dict.fromkeys(children) for task_id, children in dag.downstream.items()}
-        for waiting in (self.distant_setups, self.work_before_teardown, self.inputs):
+        for waiting in (self.distant_setups, self.must_end_first, self.inputs):
             for task_id, awaited in waiting.items():
                 for other in awaited:
                     self.watchers[other][task_id] = None
@@ -79,7 +80,7 @@ class Structure:
         teardowns = [child for child in children if tasks[child].teardown]
         for teardown in teardowns:
             between = below & self._above([teardown])
-            self.work_before_teardown[teardown] |= between - set(tasks[teardown].depends_on)
+            self.must_end_first[teardown] |= between - set(tasks[teardown].depends_on)
         dependents = below
         if teardowns:
             dependents = below & self._above(teardowns)

@@ -52,7 +52,8 @@ class Lines:
         return instance.name if run is self._first else f"{run.dag_id}/{instance.name}"
 
     def changed(self, run: Run, instance: Instance) -> None:
-        if instance.state != SCHEDULED and not self._quiet:
+        is_own = run.includes(instance.task_id, instance.map_index)
+        if is_own and instance.state != SCHEDULED and not self._quiet:
             line = f"{time.strftime('%H:%M:%S')} {self.name(run, instance)}: {instance.state}"
             self.notice(f"{line} ({detail})" if (detail := _detail(instance)) else line)
 
@@ -80,14 +81,15 @@ class LiveTable(Lines):
     def began(self, run: Run, instances: list[Instance]) -> None:
         super().began(run, instances)
         self._rows = self._rows | {
-            self.name(run, one): one for one in instances if run.only_task in (None, one.task_id)
+            self.name(run, one): one for one in instances if run.includes(one.task_id, one.map_index)
         }
         self._live.start()
 
     def changed(self, run: Run, instance: Instance) -> None:
         if instance.map_index >= 0:
             self._rows.pop(self.name(run, Instance(instance.task_id)), None)
-        self._rows[self.name(run, instance)] = instance
+        if run.includes(instance.task_id, instance.map_index):
+            self._rows[self.name(run, instance)] = instance
 
     def close(self) -> None:
         self._live.stop()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import math
+import os
 import shlex
 import textwrap
 from collections import Counter
@@ -12,7 +13,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from leoflow_runner.core.database import Database
+from leoflow_runner.core.masking import Masker
 from leoflow_runner.core.records import FAILED, FINISHED, SKIPPED, SUCCESS, UPSTREAM_FAILED, Instance, Run
+from leoflow_runner.core.triggered import with_descendants
 
 _LOG_TAIL = 8
 # Airflow's own report of the exception, which the error already gives.
@@ -20,15 +23,18 @@ _TRACEBACK_STARTS = ("Task failed with exception", "Traceback (most recent call 
 
 
 def own_instances(database: Database, run: Run) -> list[Instance]:
-    return [instance for instance in database.instances(run) if run.only_task in (None, instance.task_id)]
+    return [one for one in database.instances(run) if run.includes(one.task_id, one.map_index)]
 
 
 def result_document(database: Database, run: Run, *, rendered: bool = False) -> dict[str, Any]:
+    # XComs are masked as they are stored. This is for those of an older state.
+    masker = Masker(os.environ)
     pushed: dict[tuple[str, int], dict[str, Any]] = {}
     for xcom in database.xcoms(run):
         # These hold links for Airflow's web pages.
         if not xcom.key.startswith("_link_"):
-            pushed.setdefault((xcom.task_id, xcom.map_index), {})[xcom.key] = _plain(xcom.value)
+            key, value = masker.mask(xcom.shown)
+            pushed.setdefault((xcom.task_id, xcom.map_index), {})[key] = _plain(value)
 
     def entry(instance: Instance) -> dict[str, Any]:
         shown: dict[str, Any] = {
@@ -50,13 +56,20 @@ def result_document(database: Database, run: Run, *, rendered: bool = False) -> 
         instances = list(group)
         mapped = [{"map_index": one.map_index, **entry(one)} for one in instances if one.map_index >= 0]
         tasks[task_id] = _summed(mapped) if mapped else entry(instances[0])
-    return {
+    document: dict[str, Any] = {
         "run_id": run.run_id,
         "state": run.state,
         "dag_id": run.dag_id,
         "logical_date": run.logical_date,
         "tasks": tasks,
     }
+    if run.selection is not None:
+        document["partial"] = True
+    for other in with_descendants(database, run)[1:]:
+        errors = {one.name: one.error for one in database.instances(other) if one.state == FAILED}
+        summary = {"run_id": other.run_id, "dag_id": other.dag_id, "state": other.state, "errors": errors}
+        document.setdefault("triggered", []).append(summary)
+    return document
 
 
 def _plain(value: Any) -> Any:
@@ -96,10 +109,21 @@ def tally(instances: list[Instance]) -> str:
 
 
 def result_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
+    """The failed runs that it triggered come first, so that the last line is its own."""
+    for other in with_descendants(database, run)[1:]:
+        if other.state == FAILED:
+            yield from _lines_of(database, other, flags, "Triggered run")
+    if run.selection is None:
+        yield from _lines_of(database, run, flags, "Run")
+    else:
+        yield from _lines_of(database, run, flags, "Partial run")
+
+
+def _lines_of(database: Database, run: Run, flags: str, title: str) -> Iterator[str]:
     instances = own_instances(database, run)
     for instance in (one for one in instances if one.state == FAILED):
         cause, *more = (instance.error or "no cause was recorded").split("\n")
-        if not instance.tries:
+        if not instance.has_started:
             yield f"{instance.name} can't start: {cause}"
             continue
         yield f"{instance.name} failed on try {instance.tries}: {cause}"
@@ -107,7 +131,9 @@ def result_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
         yield from (f"  | {line}" for line in _log_tail(database, run, instance))
         yield f"  Its log: leoflow logs {shlex.quote(run.run_id)} {shlex.quote(instance.task_id)}{flags}"
     reason = f" ({run.error})" if run.error else ""
-    yield f"Run {run.run_id} of {run.dag_id}: {run.state}{reason}; {tally(instances)}."
+    if run.state == FAILED:
+        yield f"To run what failed again: leoflow run --resume {shlex.quote(run.run_id)}{flags}"
+    yield f"{title} {run.run_id} of {run.dag_id}: {run.state}{reason}; {tally(instances)}."
 
 
 def _log_tail(database: Database, run: Run, instance: Instance) -> list[str]:

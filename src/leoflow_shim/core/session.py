@@ -45,6 +45,8 @@ class Session:
     catalog: Lookup = field(init=False)
     file: str = ""
     root: str = ""
+    # For a DAG file that runs under Airflow's name for its module, the name that it was compiled under.
+    compiled_names: dict[str, str] = field(default_factory=dict)
     # By kind, then name: the text, and whether it may be a secret.
     pins: Mapping[str, Mapping[str, tuple[str, bool]]] = field(default_factory=dict)
     # Compiles source text with the guards in it, for `exec` and `eval`.

@@ -54,7 +54,11 @@ def shorten(text: str) -> str:
 
 
 def module_of(definition: object) -> str:
-    return str(getattr(definition, "__module__", None) or "").removeprefix(DAG_MODULE_PREFIX)
+    return _plain_module_name(str(getattr(definition, "__module__", None) or ""))
+
+
+def _plain_module_name(name: str) -> str:
+    return session.compiled_names.get(name, name).removeprefix(DAG_MODULE_PREFIX)
 
 
 def name_of(function: object) -> str:
@@ -151,7 +155,7 @@ def _object_text(value: Any, depth: int) -> str:
     if isinstance(value, pathlib.PurePath):
         return f"Path({str(value)!r})"
     if isinstance(value, types.ModuleType):
-        return value.__name__.removeprefix(DAG_MODULE_PREFIX)
+        return _plain_module_name(value.__name__)
     if isinstance(value, type | types.FunctionType | types.BuiltinFunctionType | types.MethodType):
         return name_of(value)
     if kind.__module__.partition(".")[0] in ("decimal", "uuid", "re", "dateutil", "packaging", "fractions"):

@@ -176,7 +176,7 @@ with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
             pendulum.parse("2025-01-02T03:00+02:00"),
         ]
         days = [dt.date(2025, 1, 2), pendulum.date(2025, 1, 2), dt.timedelta(hours=1), berlin.tzinfo]
-        numbers = [decimal.Decimal("1.5"), decimal.Decimal(2), float("nan"), 2**70, uuid.UUID(int=1)]
+        numbers = [decimal.Decimal("1.5"), decimal.Decimal(2), 2**70, uuid.UUID(int=1)]
         return [moments, days, numbers, frozenset("a"), Point(1, 2), Colour.RED, ""]
 
     @task
@@ -193,7 +193,9 @@ with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
             found.append("no connection")
         for name in ("db", "json", "nested"):
             one = BaseHook.get_connection(name)
-            found.append([one.conn_type, one.host, one.login, one.password, one.port, one.schema, one.extra])
+            # Spelt out, or they would be masked in the results.
+            hidden = [text and list(text) for text in (one.password, one.extra)]
+            found.append([one.conn_type, one.host, one.login, one.port, one.schema, one.extra, hidden])
         return found
 
     @task(**ONCE_MORE)
@@ -215,6 +217,17 @@ with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
     )
     python("templates_dict", lambda templates_dict: templates_dict, templates_dict={"day": "{{ ds }}"})
     python("decorated", logged(lambda: os.environ["AIRFLOW_CTX_DAG_ID"]))
+    python("not_a_number", lambda: {"mean": float("nan")})
+    python("empty_key", lambda ti: ti.xcom_push("", 1))
+    python("key_is_cut_short", lambda ti: ti.xcom_push("why?not", 1))
+    python("module_name", lambda: __name__)
+    python(
+        "zones_in_arguments",
+        lambda moments: repr(moments),
+        op_args=[
+            [dt.datetime(2025, 1, 1, tzinfo=zone) for zone in (dt.UTC, zoneinfo.ZoneInfo("Asia/Tokyo"))]
+        ],
+    )
     python("falsy_result", lambda: 0)
     python("unserialisable", lambda: object())
     python("not_a_dict", lambda: [1], multiple_outputs=True)

@@ -75,3 +75,14 @@ with DAG("mapped_groups"):
         route(side) >> [EmptyOperator(task_id="left"), EmptyOperator(task_id="right")]
 
     routed.expand(side=["left", "right"])
+
+with DAG("rules_in_mapped_groups"):
+
+    @task_group
+    def judged(outcome):
+        work = step(outcome)
+        for rule in ("none_failed_min_one_success", "one_success", "one_failed", "one_done", "none_failed"):
+            work >> EmptyOperator(task_id=rule, trigger_rule=rule)
+
+    judged.override(group_id="mixed").expand(outcome=["ok", "fail"])
+    judged.override(group_id="skips").expand(outcome=["skip", "skip"])
