@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BROUGHT := src/leoflow_compiler/project/dependencies/brought
 
-.PHONY: environment-facts differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes
+.PHONY: environment-facts differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes replay
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -38,6 +38,10 @@ environment-facts: .venv-airflow/.installed .venv-airflow-2.11/.installed
 
 bench: bytecode .venv-airflow/.installed
 	$(BIN)/python benchmarks/run.py
+
+# The repository's DAG files run, so they get no network.
+replay: bytecode
+	unshare --net --map-root-user $(BIN)/python scripts/replay_history.py $(REPOSITORY) $(LAST) $(COUNT)
 
 fuzz-secrets: bytecode
 	LEOFLOW_FUZZ_PROJECTS=25 LEOFLOW_FUZZ_SEED=$${SEED:-1} $(BIN)/pytest tests/redaction/test_markers.py

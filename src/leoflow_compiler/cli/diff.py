@@ -55,8 +55,7 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
     importlib.import_module(f"leoflow_compiler.tools.diff.{format}_view").write(diff, sys.stdout)
     if any(error.rule == INTERNAL_ERROR.id for error in errors):
         return OUR_BUG
-    differs = diff.changes or diff.not_compared
-    return FAILED if any(side.failed for side in judged) or (exit_code and differs) else FINE
+    return FAILED if any(side.failed for side in judged) or (exit_code and diff.may_differ) else FINE
 
 
 def _compare(ref: str | None, paths: Sequence[str], options: Options) -> Compared:
@@ -73,7 +72,7 @@ def _named_sides(paths: Sequence[str], options: Options) -> tuple[Side, Side, li
         if not archives.exists(path):
             raise UsageError(f"there is no file or folder {path}")
     old, new = sides = [load_side(path, options, show_progress) for path in paths]
-    if not any(side.dags or side.failed for side in sides):
+    if not any(side.dags or side.failed or side.loads for side in sides):
         raise UsageError(f"neither {paths[0]} nor {paths[1]} holds a DAG")
     # A folder holds more than a DAG file, and that may hold more than an artifact.
     breadth = [2 if os.path.isdir(path) else 1 if is_source(path) else 0 for path in paths]

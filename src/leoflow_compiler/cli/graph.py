@@ -41,9 +41,10 @@ def command(path: str, dag_id: str | None, format: str, options: Options) -> int
         raise UsageError(f"{path} has {len(ids)} DAGs; pick one with --dag: {', '.join(ids)}")
     dag = side.dags.get(ids[0] if dag_id is None and ids else dag_id or "")
     # Unless it was asked for by name, the DAG that was meant may be in a file that failed.
-    failed = bool(side.errors) and (dag is None or dag_id is None)
+    errors = [*side.errors, *side.accepted]
+    failed = bool(errors) and (dag is None or dag_id is None)
     if failed:
-        write_report(side.errors, "text", sys.stderr)
+        write_report(errors, "text", sys.stderr)
     if dag:
         view = importlib.import_module(f"leoflow_compiler.tools.graph.{format}_view")
         sys.stdout.write(view.render(picture_of(dag)))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from leoflow_artifact.dag_dependencies import dag_dependencies
+from leoflow_compiler.analysis.ingredients import recipes_as_json
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.run import check_file, summarize
@@ -97,6 +98,11 @@ class FileCompiler:
             inputs=tuple(sorted({*evaluation.inputs, *shared_inputs, *inputs.of_place(file, config)})),
         )
         result = redacted(result, evaluation, config)
+        if config.with_recipes and artifacts:
+            recipes = {built.dag.dag_id: recipes_as_json(built, config.root) for built in sound}
+            # They hold values that were read from data files, which may be secret.
+            is_public = not (result.exposure.files or result.exposure.pins)
+            result = replace(result, recipes=recipes, cacheable=result.cacheable and is_public)
         return replace(
             result, inputs=(*result.inputs, *git_ignore.inputs_for(evaluation.inputs, config.root))
         )

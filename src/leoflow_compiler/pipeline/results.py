@@ -45,6 +45,8 @@ class FileResult:
     exposure: Exposure = field(default_factory=Exposure)
     # False if `dags` or `inputs` may hold a secret.
     cacheable: bool = True
+    # By DAG, if the options ask for them: see `analysis/ingredients.py`.
+    recipes: Mapping[str, Any] = field(default_factory=dict)
     # Whether it has a spelling that Airflow 3 no longer takes, even if that finding is ignored.
     is_for_airflow2: bool = False
 
@@ -74,6 +76,7 @@ class FileResult:
             inputs=tuple((access, path) for access, path in held["inputs"]),
             exposure=Exposure(*map(tuple, held["exposure"])),
             cacheable=held["cacheable"],
+            recipes=held["recipes"],
             is_for_airflow2=held["is_for_airflow2"],
         )
 

@@ -32,7 +32,7 @@ CASES = {
     ),
     "renamed_and_tuned": ("sh('«a|z»', 'x', retries=«1|2»)", ["~ task renamed: a → z", "~ task z: retries: 1 → 2"]),
     "renamed_function": ("@task\ndef «get|fetch»(): return 1\n@task\ndef use(x): pass\nuse(«get|fetch»())", ["~ task renamed: get → fetch"]),
-    "other_function_is_no_rename": ("@task\ndef «get|put»(): return «1|2»\n«get|put»()", ["- task get (@task)", "+ task put (@task)", "+     python_callable: other_function_is_no_rename.put"]),
+    "other_function_is_no_rename": ("@task\ndef «get|put»(): return «1|2»\n«get|put»()", ["- task get (@task)", "+ task put (@task)", "+     python_callable: other_function_is_no_rename.put", "+ task put: code of put in other_function_is_no_rename/other_function_is_no_rename.py", "+     def put():", "+         return 2"]),
     "lone_empty_is_no_rename": ("empty('«a|b»')", ["- task a (EmptyOperator)", "+ task b (EmptyOperator)"]),
     "empty_in_its_place": ("sh('a') >> empty('«end|done»')", ["~ task renamed: end → done"]),
     "twins_are_no_rename": ("for n in «'ab'|'cd'»: sh(n, 'x')", ["- tasks a, b (BashOperator)", "+ tasks c, d (BashOperator)", "+     bash_command: 'x'"]),
@@ -48,18 +48,31 @@ CASES = {
     ),
     "script": ("sh('a', 'run.sh')", ["~ task a: bash_command (script/run.sh)", "      @@ -1,2 +1,2 @@", "      cd /", "-     ls", "+     pwd"], {"run.sh": "cd /\n«ls|pwd»\n"}),
     "formatting": ("def f(«|  »):\n    «|'Says.'; »return «'x'|(u\"x\")  # why»\nPythonOperator(task_id='a', python_callable=f)", []),
+    "sql": (
+        "@task\ndef a(): return '''select 1\nfrom t«\nwhere old|»\norder by 1'''\na()",
+        ["~ task a: code of a in sql/sql.py", "      @@ -2,4 +2,3 @@", '          return """select 1', "          from t", "-         where old", '          order by 1"""'],
+    ),
+    "helper_renamed": (
+        "def «f|g»(): return 1\n@task\ndef a(): «f|g»()\na()",
+        ["~ task a: code of a in helper_renamed/helper_renamed.py", "      @@ -1,2 +1,2 @@", "      def a():", "-         f()", "+         g()",
+         "~ task a: code of g in helper_renamed/helper_renamed.py, renamed from f", "      @@ -1,2 +1,2 @@", "-     def f():", "+     def g():", "          return 1"],
+    ),
+    "secret": (
+        "API_TOKEN = ['«k3Jd8sLq0aa|Zx81mmQp7bb»']\n@task\ndef a(): print(API_TOKEN)\na()",
+        ["~ task a: value of API_TOKEN in secret/secret.py", "      @@ -1 +1 @@", "-     API_TOKEN = ['***']", "+     API_TOKEN = ['*** (changed)']"],
+    ),
     "decorator_is_not_code": ("@task(retries=«1|2»)\ndef a(): pass\na()", ["~ task a: retries: 1 → 2"]),
 }  # fmt: skip
 # The tasks whose code changed, and the name of what changed in it.
 CODE = {
     "body": ("@task\ndef a(): return «1|2»\n@task\ndef b(): return 1\na(), b()", {("a", "a")}),
-    "lambdas": ("PythonOperator(task_id='a', python_callable=lambda: «1|2»)\nPythonOperator(task_id='b', python_callable=lambda: 1)", {("a", "python_callable")}),
-    "lambdas_swapped": ("PythonOperator(task_id='a', python_callable=lambda: «1|2»)\nPythonOperator(task_id='b', python_callable=lambda: «2|1»)", {("a", "python_callable"), ("b", "python_callable")}),
-    "lambda_in_loop": ("for n in 'ab': PythonOperator(task_id=f'x{n}', python_callable=lambda: «1|2»)\nPythonOperator(task_id='c', python_callable=lambda: 3)", {("xa", "python_callable"), ("xb", "python_callable")}),
-    "named_lambda": ("f = lambda: «1|2»\ng = lambda: 3\nPythonOperator(task_id='a', python_callable=f)\nPythonOperator(task_id='b', python_callable=g)", {("a", "f")}),
+    "lambdas": ("PythonOperator(task_id='a', python_callable=lambda: «1|2»)\nPythonOperator(task_id='b', python_callable=lambda: 1)", {("a", "<lambda>")}),
+    "lambdas_swapped": ("PythonOperator(task_id='a', python_callable=lambda: «1|2»)\nPythonOperator(task_id='b', python_callable=lambda: «2|1»)", {("a", "<lambda>"), ("b", "<lambda>")}),
+    "lambda_in_loop": ("for n in 'ab': PythonOperator(task_id=f'x{n}', python_callable=lambda: «1|2»)\nPythonOperator(task_id='c', python_callable=lambda: 3)", {("xa", "<lambda>"), ("xb", "<lambda>")}),
+    "named_lambda": ("f = lambda: «1|2»\ng = lambda: 3\nPythonOperator(task_id='a', python_callable=f)\nPythonOperator(task_id='b', python_callable=g)", {("a", "<lambda>")}),
     "other_lambda_added": ("sh('a', on_failure_callback=lambda c: 1)\n«|h = lambda: 2»", set()),
-    "nested": ("def make():\n    n = «1|2»\n    @task\n    def a(): return n\n    @task\n    def b(n=0): return n\n    a(), b()\nmake()", {("a", "make.n")}),
-    "closure": ("def make(n):\n    def run(): return n\n    return run\nPythonOperator(task_id='a', python_callable=make(«1|2»))\nPythonOperator(task_id='b', python_callable=make(1))", {("a", "python_callable")}),
+    "nested": ("def make():\n    n = «1|2»\n    @task\n    def a(): return n\n    @task\n    def b(n=0): return n\n    a(), b()\nmake()", {("a", "n")}),
+    "closure": ("def make(n):\n    def run(): return n\n    return run\nPythonOperator(task_id='a', python_callable=make(«1|2»))\nPythonOperator(task_id='b', python_callable=make(1))", {("a", "n")}),
     "callback": ("def tell(c): print(«1|2»)\nsh('a', on_failure_callback=[tell]), sh('b')", {("a", "tell")}),
     "constant": ("N = [1]\nN.append(«1|2»)\nM = «1|2»\ndef f(): return N + f()\n@task\ndef a(M=0): return f() + M\na()", {("a", "N")}),
     "helper": (
@@ -68,7 +81,7 @@ CODE = {
         {"lib/__init__.py": "", "lib/tools.py": "from .base import *\ndef f(): return LIMIT\ndef g(): pass", "lib/base.py": "LIMIT = «1|2»"},
     ),
     "library": ("import «json|pickle» as codec\n@task\ndef a(): codec.dumps(1)\na()", {("a", "codec")}),
-    "own_base_class": ("class Base(BaseOperator):\n    def execute(self, context): return «1|2»\nclass Own(Base): pass\nOwn(task_id='a'), sh('b')", {("a", "Base")}),
+    "own_base_class": ("class Base(BaseOperator):\n    def execute(self, context): return «1|2»\nclass Own(Base): pass\nOwn(task_id='a'), sh('b')", {("a", "Base.execute")}),
 }  # fmt: skip
 
 
@@ -93,7 +106,9 @@ def sides(tmp_path_factory):
 
 
 def diff_of(sides, name):
-    return compare(*(Side({name: side.dags[name]}, side.origins) for side in sides))
+    return compare(
+        *(Side({name: side.dags[name]}, side.origins, recipes={name: side.recipes[name]}) for side in sides)
+    )
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -1,7 +1,11 @@
 import os
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+
+INPUTS = Path(__file__).parent / "inputs"
 
 
 def source(dag_id="orders", command="load", schedule="@daily", answer=1):
@@ -61,6 +65,8 @@ def test_json_shape_and_exit_code(project, leoflow):
         "not_compared": [],
         "errors": [],
         "notes": [],
+        "untraced": [],
+        "consequences": [],
     }
 
 
@@ -73,7 +79,7 @@ def test_artifacts_and_sources_mix(project, leoflow):
     project({"src/d.py": source(schedule="0 6 * * *")})
     finished = leoflow("diff", "built/orders/dag.json", "src")
     assert finished.status == 0
-    assert finished.stdout.startswith("DAG orders\n~ schedule: '@daily' → '0 6 * * *'\n\n1 DAG changed.\n")
+    assert finished.stdout.startswith("DAG orders\n~ schedule: '@daily' → '0 6 * * *'\n\nWhat follows\n")
 
 
 def test_a_dag_renamed_with_its_file(project, leoflow):
@@ -146,3 +152,31 @@ def test_mistakes_are_named(committed, leoflow, arguments, cause):
     committed({"a.py": source(), "cut.json": "{"})
     finished = leoflow("diff", *arguments)
     assert (finished.status, cause in finished.stderr) == (2, True)
+
+
+def test_an_error_in_the_baseline_fails_nothing(committed, leoflow, tmp_path):
+    shutil.copytree(INPUTS / "baselined-error", tmp_path, dirs_exist_ok=True)
+    committed({})
+    finished = leoflow("diff", "--git", "HEAD", "--exit-code")
+    assert (finished.status, finished.stdout, "error" in finished.stderr) == (0, "No changes.\n", False)
+    file = tmp_path / "dags/old.py"
+    file.write_text(file.read_text().replace('"old"', '"older"'))
+    finished = leoflow("diff", "--git", "HEAD", "--exit-code")
+    assert (finished.status, "error" in finished.stderr) == (1, False)
+    assert "dags/old.py, line 6" in finished.stdout
+
+
+@pytest.mark.parametrize("profiles", ["", "profiles: {dev: {env: {STAGE: dev}}, prod: {env: {STAGE: prod}}}"])
+def test_a_schedule_for_production_is_shown_or_named(committed, leoflow, tmp_path, profiles):
+    shutil.copytree(INPUTS / "unpinned-schedule", tmp_path, dirs_exist_ok=True)
+    committed({"leoflow.yaml": profiles or "{}"})
+    file = tmp_path / "dags/d.py"
+    file.write_text(file.read_text().replace("0 6", "0 7"))
+    found = leoflow("diff", "--git", "HEAD", "--format", "json").json
+    if profiles:
+        assert [(one["field"], one["profiles"]) for one in found["changes"]] == [(["schedule"], ["prod"])]
+        assert found["untraced"] == []
+        assert found["consequences"][0]["text"].endswith("(in prod)")
+    else:
+        assert found["changes"] == []
+        assert found["untraced"] == [{"file": "dags/d.py", "lines": [5], "dags": ["report"]}]

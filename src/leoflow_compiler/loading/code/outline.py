@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -47,7 +46,7 @@ class Bindings:
 
 
 class ModuleOutline:
-    """An index of one file's scopes, definitions and task-building calls."""
+    """An index of one file's scopes and definitions."""
 
     def __init__(self, path: str, tree: ast.Module) -> None:
         self.path = path
@@ -56,10 +55,6 @@ class ModuleOutline:
         self.parent_of: dict[ast.AST, ast.AST] = {}
         self.by_qualname: dict[str, list[ast.AST]] = defaultdict(list)
         self.qualname_of: dict[ast.AST, str] = {}
-        # The arguments of each call that has a `task_id`: by that id, or by a pattern if it is computed.
-        self._calls: dict[str, list[dict[str | None, ast.AST]]] = defaultdict(list)
-        self._computed_calls: list[tuple[re.Pattern[str], dict[str | None, ast.AST]]] = []
-        self.given_to_tasks: set[ast.AST] = set()
         # Each function, lambda and class, by its line and column.
         self.defined_at: dict[tuple[int, int], ast.AST] = {}
         pending: list[tuple[ast.AST, Bindings]] = [(tree, self.top)]
@@ -92,14 +87,6 @@ class ModuleOutline:
         while parent := self.parent_of.get(node):
             yield parent, node
             node = parent
-
-    def written_for(self, task_id: str, argument: str) -> list[ast.AST]:
-        """The expressions that may have been given to this task as this argument."""
-        parts = task_id.split(".")
-        ids = [".".join(parts[start:]) for start in range(len(parts))]
-        calls = next((self._calls[one] for one in ids if one in self._calls), None)
-        calls = calls or [held for fits, held in self._computed_calls if any(map(fits.fullmatch, ids))]
-        return [held[argument] for held in calls if argument in held]
 
     def _children(self, node: ast.AST, scope: Bindings) -> Iterator[tuple[ast.AST, Bindings]]:
         if isinstance(node, _COMPREHENSIONS):
@@ -149,29 +136,10 @@ class ModuleOutline:
                 for alias in aliases:
                     found = ImportedName(node.level, node.module or "", alias.name)
                     scope.imports.setdefault(alias.asname or alias.name, []).append(found)
-            case ast.Call(keywords=keywords):
-                self._note_call({keyword.arg: keyword.value for keyword in keywords})
-        if isinstance(node, FUNCTIONS):
-            for call in (one for one in node.decorator_list if isinstance(one, ast.Call)):
-                ids: dict[str | None, ast.AST] = {k.arg: k.value for k in call.keywords if k.arg == "task_id"}
-                self._note_call({**ids, "python_callable": node})
         if isinstance(node, DEFINITIONS) and ast.get_docstring(node, clean=False) is not None:
             node.body = node.body[1:] or [ast.Pass()]
         elif isinstance(node, ast.Constant):
             node.kind = None  # The `u` of u"text" is formatting.
-
-    def _note_call(self, arguments: dict[str | None, ast.AST]) -> None:
-        match arguments.get("task_id"):
-            case None:
-                return
-            case ast.Constant(value=str(task_id)):
-                self._calls[task_id].append(arguments)
-            case ast.JoinedStr(values=parts):
-                pattern = (re.escape(str(p.value)) if isinstance(p, ast.Constant) else ".*" for p in parts)
-                self._computed_calls.append((re.compile("".join(pattern)), arguments))
-            case _:
-                self._computed_calls.append((re.compile(".*"), arguments))
-        self.given_to_tasks.update(arguments.values())
 
 
 def _assign(targets: list[ast.expr], statement: ast.AST, scope: Bindings) -> None:

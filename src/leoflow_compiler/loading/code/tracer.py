@@ -331,6 +331,9 @@ class Tracer:
             else:
                 inside = path[1:]
             step.label += digest_of(found.module, found.name or "")
+            if found.name != "*":
+                origin = ".".join(filter(None, [found.module, found.name]))
+                step.values.append(NamedValue(source.path, name, origin))
             step.leads_to += self._of_import(found, source, inside)
 
     def _of_import(self, found: ImportedName, importer: Source, path: Path) -> Iterator[Step]:

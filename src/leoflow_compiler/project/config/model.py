@@ -40,6 +40,8 @@ class Options:
     # From the control plane's CLI: settings as JSON, which win over the file's.
     resolved_config: str | None = None
     only_main_dag: bool = False
+    # Whether results say what each fingerprint was made from.
+    with_recipes: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Config:
     profile: str | None = None
     # The files of pins that any profile names, which may hold secrets whichever profile is in use.
     all_pin_files: Sequence[str] = ()
+    with_recipes: bool = False
     # How a Workspace hands on unsaved text: by real path, its bytes as Latin-1.
     overlay: Mapping[str, str] = field(default_factory=dict)
     # Where else the packages of `real_imports` are looked for.

@@ -74,6 +74,7 @@ def _with_options(config: Config, options: Options) -> Config:
         dag_version=options.dag_version,
         compile=pins,
         only_main_dag=options.only_main_dag,
+        with_recipes=options.with_recipes,
     )
 
 

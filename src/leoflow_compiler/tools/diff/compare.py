@@ -2,53 +2,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import datetime as dt
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Literal
 
-from leoflow_artifact.document import to_json
 from leoflow_artifact.model import Dag
-from leoflow_artifact.values import Json
-from leoflow_compiler.tools.diff.changes import Change, Diff, Problem, grouped
-from leoflow_compiler.tools.diff.one_dag import Comparison
+from leoflow_compiler.tools.diff.causes import identity
+from leoflow_compiler.tools.diff.changes import Change, DagPair, Diff, Problem, grouped
+from leoflow_compiler.tools.diff.consequences import consequences_of
+from leoflow_compiler.tools.diff.fingerprints import NO_RECIPES, new_code
+from leoflow_compiler.tools.diff.one_dag import Comparison, summary_of
 from leoflow_compiler.tools.diff.renames import renamed_dags
 from leoflow_compiler.tools.diff.secrets import masked_change, secrets_of
 from leoflow_compiler.tools.diff.sides import Side
+from leoflow_compiler.tools.diff.untraced import source_edits
 
 
-def compare(old: Side, new: Side, notes: Sequence[str] = ()) -> Diff:
+def compare(old: Side, new: Side, notes: Sequence[str] = (), now: dt.datetime | None = None) -> Diff:
+    """`now` is when the next runs are counted from; by default, the present."""
     gone, come = _only_in(old, new), _only_in(new, old)
     hidden = {one for one, dag in gone.items() if _fails_in(new, dag)}
     hidden |= {one for one, dag in come.items() if _fails_in(old, dag)}
     renames = renamed_dags(*({k: dag for k, dag in held.items() if k not in hidden} for held in (gone, come)))
-    former = {now: was for was, now in renames.items()}
+    former = {new_id: old_id for old_id, new_id in renames.items()}
     # A DAG may have moved to a file that doesn't compile, or come from one.
     if new.failed:
         hidden |= gone.keys() - renames
     if old.gaps or old.failed_sources - new.failed_sources - {dag.source for dag in new.dags.values()}:
         hidden |= come.keys() - former
     changes: list[Change] = []
-    pairs: dict[str, tuple[Dag | None, Dag | None]] = {}
+    pairs: dict[str, DagPair] = {}
+    old_code = _all_code(old)
     for dag_id in sorted((old.dags.keys() | new.dags.keys()) - renames.keys() - hidden):
         before, after = old.dags.get(former.get(dag_id, dag_id)), new.dags.get(dag_id)
+        has_sources = bool(before and before.dag_id in old.recipes and dag_id in new.recipes)
         if before and after:
-            was, now = old.code_of(before), new.code_of(after)
-            comparison = Comparison(before, after, (was, now) if was and now else None)
+            recipes = NO_RECIPES, NO_RECIPES
+            if has_sources:
+                recipes = old.recipes[before.dag_id], new.recipes[dag_id]
+            comparison = Comparison(before, after, recipes)
             found, before = comparison.changes(), comparison.old
         elif after:
-            found = [Change("dag-added", {dag_id: []}, new=_summary(after))]
+            found = [Change("dag-added", {dag_id: []}, new=summary_of(after))]
         else:
-            found = [Change("dag-removed", {dag_id: []}, old=_summary(old.dags[dag_id]))]
+            found = [Change("dag-removed", {dag_id: []}, old=summary_of(old.dags[dag_id]))]
+        if after:
+            found += new_code(before, after, new.recipes.get(dag_id, NO_RECIPES), old_code)
         if found:
             changes += found
             pairs[dag_id] = before, after
+    changes = grouped(changes)
     known = _secrets(old, new, pairs)
+    every_dag = [*old.dags.values(), *new.dags.values()]
     return Diff(
-        [masked_change(change, known) for change in grouped(changes)],
+        [masked_change(change, known) for change in changes],
         pairs,
         code_compared=old.origins is not None and new.origins is not None,
         not_compared=sorted(hidden),
         problems=[*_problems("old", old), *_problems("new", new)],
         notes=[*notes, *_notes("old", old), *_notes("new", new)],
+        edits=list(source_edits(old, new, changes, pairs, hidden)),
+        consequences=consequences_of(changes, pairs, every_dag, now or dt.datetime.now(dt.UTC)),
     )
 
 
@@ -61,10 +75,12 @@ def narrowed(wide: Side, file: Side, whole_source: bool) -> list[str]:
     if len(wide.dags) in (1, len(kept)):
         return []
     left_out, wide.dags = len(wide.dags) - len(kept), kept
+    kept_files = {name for name, load in wide.loads.items() if not load.dag_ids.isdisjoint(kept)}
+    wide.loads = {name: wide.loads[name] for name in kept_files}
     return [f"One side is a single file, so the other side's other DAGs ({left_out}) were left out."]
 
 
-def _secrets(old: Side, new: Side, pairs: Mapping[str, tuple[Dag | None, Dag | None]]) -> set[str]:
+def _secrets(old: Side, new: Side, pairs: Mapping[str, DagPair]) -> set[str]:
     dags = [dag for pair in pairs.values() for dag in pair if dag]
     modules: set[str] = set()
     for side in (old, new):
@@ -82,13 +98,8 @@ def _fails_in(side: Side, dag: Dag) -> bool:
     return dag.dag_id in side.failed_dags or dag.source in side.failed_sources
 
 
-def _summary(dag: Dag) -> Json:
-    return {
-        "source": dag.source,
-        "schedule": to_json(dag.schedule),
-        "dependencies": list(dag.dependencies),
-        "tasks": list(dag.tasks_by_id),
-    }
+def _all_code(side: Side) -> set[Hashable]:
+    return {identity(one) for recipes in side.recipes.values() for one in recipes.ingredients()}
 
 
 def _problems(name: Literal["old", "new"], side: Side) -> Iterator[Problem]:
@@ -100,5 +111,3 @@ def _notes(name: str, side: Side) -> Iterator[str]:
     yield from (f"On the {name} side, {gap}." for gap in side.gaps)
     if any(dag.migrated_from for dag in side.dags.values()):
         yield f"The {name} side is in format 2.0, so its fingerprints and packages are unknown."
-    for path in sorted(side.files.broken):
-        yield f"On the {name} side, {side.shown(path)} can't be parsed, so its code wasn't compared."

@@ -17,6 +17,8 @@ def write(diff: Diff, stream: TextIO) -> None:
         "not_compared": diff.not_compared,
         "errors": [problem._asdict() for problem in diff.problems],
         "notes": diff.notes,
+        "untraced": [one._asdict() for one in diff.untraced],
+        "consequences": [one._asdict() for one in diff.consequences],
     }
     if diff.profiles:
         document["profiles"] = diff.profiles
@@ -33,6 +35,7 @@ def _change(change: Change) -> dict[str, Json]:
         "new": change.new,
         "reordered": change.reordered or ABSENT,
         "profiles": change.profiles or ABSENT,
+        "old_name": change.old_name or ABSENT,
         "lines": line_diff(*texts) if texts else ABSENT,
     }
     return {key: value for key, value in entry.items() if value is not ABSENT}

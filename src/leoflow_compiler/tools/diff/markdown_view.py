@@ -10,7 +10,7 @@ from typing import TextIO
 from leoflow_compiler.core.plurals import counted
 from leoflow_compiler.tools.diff.changed_part import changed_part
 from leoflow_compiler.tools.diff.changes import Change, Diff
-from leoflow_compiler.tools.diff.outline import Section, caveats, sections, verdict
+from leoflow_compiler.tools.diff.outline import Section, caveats, sections, verdict, what_follows
 from leoflow_compiler.tools.graph import mermaid_view
 
 # GitHub takes 65,536 characters. Bytes are counted, which are never fewer, and room is left for a wrapper.
@@ -26,6 +26,8 @@ def write(diff: Diff, stream: TextIO) -> None:
     head = f"### DAG changes\n\n{verdict(diff)}\n\n"
     if lines := caveats(diff):
         head += _block("text", lines, _FOR_CAVEATS)
+    if lines := what_follows(diff):
+        head += "#### What follows\n\n" + _block("text", lines, _FOR_CAVEATS)
     found = sections(diff)
     room = _BUDGET - _size(head)
     texts = _fitted(found, room - _FOR_GRAPHS)

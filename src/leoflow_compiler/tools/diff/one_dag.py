@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from leoflow_artifact.document import to_json
 from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import Json
+from leoflow_compiler.analysis.ingredients import Recipes
 from leoflow_compiler.tools.diff.changes import ABSENT, Change, Kind, exact
-from leoflow_compiler.tools.diff.code import Code, DagCode, differences
 from leoflow_compiler.tools.diff.fields import differing_fields
+from leoflow_compiler.tools.diff.fingerprints import moved_fingerprints
 from leoflow_compiler.tools.diff.renames import renamed_groups, renamed_tasks
 from leoflow_compiler.tools.diff.translate import Translation
 
@@ -22,14 +22,18 @@ _GRAPH = ("groups", "labels", "tasks")
 _DERIVED = ("dag_dependencies", "deadlines")
 # These mean something else in a file of an older format.
 _BY_FORMAT = ("migrated_from", "pinned_requirements", "dependencies")
+_SETTINGS = (
+    *("start_date", "end_date", "timezone", "catchup", "max_active_runs", "max_active_tasks"),
+    *("description", "tags", "params"),
+)
 
 
 class Comparison:
     """Compares two versions of a DAG. Renames are found first, so their effects are no change."""
 
-    def __init__(self, old: Dag, new: Dag, codes: tuple[DagCode, DagCode] | None) -> None:
-        self._original, self._new, self._codes = old, new, codes
-        self._tasks = renamed_tasks(old, new, codes)
+    def __init__(self, old: Dag, new: Dag, recipes: tuple[Recipes, Recipes]) -> None:
+        self._original, self._new, self._recipes = old, new, recipes
+        self._tasks = renamed_tasks(old, new, recipes)
         self._groups = renamed_groups(old, new, self._tasks) if old.groups and new.groups else {}
         self._translation = Translation(old, new, self._tasks, self._groups)
         # In the new side's names.
@@ -40,34 +44,15 @@ class Comparison:
         found = [self._change("dag-renamed", [], old.dag_id, new.dag_id)] * (old.dag_id != new.dag_id)
         same_format = old.migrated_from == new.migrated_from
         apart = ["dag_id", "fingerprints", *_GRAPH, *(() if same_format else _BY_FORMAT)]
+        if not same_format and _same_timetable(old, new):
+            apart.append("schedule")
         found += self._fields("dag-changed", [], self.old, new, *apart, *_DERIVED)
         found += [*self._renames(), *self._group_changes(), *self._task_changes(), *self._edge_changes()]
         if not found and same_format:
             found += self._fields("dag-changed", [], self.old, new, *apart)
         if not found:
             found += self._reorderings()
-        found += self._code_changes()
-        if same_format:
-            found += self._fingerprint_changes(found)
-        return found
-
-    def _fingerprint_changes(self, found: list[Change]) -> list[Change]:
-        """For the code, values and files whose change isn't shown in full."""
-        dag_id = self._new.dag_id
-        shown = [change.dags[dag_id] for change in found if change.kind == "code-changed"]
-        shown_tasks = {task_id for ids in shown for task_id in ids}
-        changes = []
-        if self.old.fingerprints != self._new.fingerprints and all(shown):
-            was, now = self.old.fingerprints, self._new.fingerprints
-            changes.append(Change("dag-changed", {dag_id: []}, ("fingerprints",), was, now))
-        for task in self._new.tasks:
-            before = self.old.tasks_by_id.get(task.task_id)
-            if before and before.fingerprint != task.fingerprint and task.task_id not in shown_tasks:
-                where = {dag_id: [task.task_id]}
-                changes.append(
-                    Change("task-changed", where, ("fingerprint",), before.fingerprint, task.fingerprint)
-                )
-        return changes
+        return [*found, *moved_fingerprints(old, new, self._recipes, self._tasks)]
 
     def _change(self, kind: Kind, ids: Sequence[Json], old: Json = ABSENT, new: Json = ABSENT) -> Change:
         return Change(kind, {self._new.dag_id: ids}, (), old, new)
@@ -128,20 +113,30 @@ class Comparison:
                 ids = [[next(iter(vars(part).values())) for part in parts] for parts in (was, now)]
                 yield Change("dag-changed", {self._new.dag_id: []}, (name,), ids[0], ids[1], reordered=True)
 
-    def _code_changes(self) -> Iterator[Change]:
-        if not self._codes:
-            return
-        before, after = self._codes
-        yield from self._code([], before.of_dag(), after.of_dag())
-        for task in self._original.tasks:
-            if successor := self._new.tasks_by_id.get(self._tasks.get(task.task_id, task.task_id)):
-                yield from self._code([successor.task_id], before.of_task(task), after.of_task(successor))
 
-    def _code(self, ids: list[str], old: Code, new: Code) -> Iterator[Change]:
-        for was, now in differences(old, new):
-            if (piece := now or was) and not (was and now and self._translation.explains(was.body, now.body)):
-                texts = was.text if was else ABSENT, now.text if now else ABSENT
-                yield replace(self._change("code-changed", ids, *texts), field=(piece.file, piece.name))
+def summary_of(dag: Dag) -> dict[str, Json]:
+    """For a DAG that was added or removed."""
+    document = to_json(dag)
+    settings = {name: value for name, value in document.items() if name in _SETTINGS}
+    for name, value in dag.options.items():
+        # Each task holds the default arguments that apply to it.
+        if name not in ("default_args", "doc_md"):
+            settings[name] = value
+    return {
+        "source": dag.source,
+        "schedule": document["schedule"],
+        "dependencies": list(dag.dependencies),
+        "tasks": list(dag.tasks_by_id),
+        "settings": settings,
+        "batches": [{"tasks": ids, "fields": fields} for ids, fields in _batches(dag, {})],
+        "edges": sorted([parent, task.task_id] for task in dag.tasks for parent in task.depends_on),
+    }
+
+
+def _same_timetable(old: Dag, new: Dag) -> bool:
+    """Of a partition timetable, format 2.0 holds only the text."""
+    before, after = old.schedule, new.schedule
+    return before.kind == after.kind == "custom" and before.timetable == after.timetable
 
 
 def _batches(dag: Dag, others: Mapping[str, Task]) -> Iterator[tuple[list[str], dict[str, Json]]]:

@@ -43,11 +43,22 @@ def sections(diff: Diff) -> list[Section]:
 
 def verdict(diff: Diff) -> str:
     partly = " in what could be compared" * bool(diff.problems or diff.not_compared)
+    if diff.untraced and not diff.changes:
+        return f"No change was traced to a DAG{partly}, but {counted(len(diff.untraced), 'file')} changed."
     return f"{counted(len(diff.pairs), 'DAG')} changed{partly}." if diff.changes else f"No changes{partly}."
+
+
+def what_follows(diff: Diff) -> list[str]:
+    return [harmless(f"{one.dag}: {one.text}") for one in diff.consequences]
 
 
 def caveats(diff: Diff) -> list[str]:
     lines = list(diff.notes)
+    if diff.untraced:
+        lines.append("Changed in a way that wasn't traced, or in a branch that no profile takes:")
+    for file, numbers, dags in diff.untraced:
+        place = f"line{'s' * (len(numbers) > 1)} {listed(list(map(str, numbers)))}"
+        lines.append(f"  {file}, {place}" + f" (used by {listed(dags)})" * bool(dags))
     for side in ("new", "old"):
         if problems := [one for one in diff.problems if one.side == side]:
             lines.append(f"The {side} side has errors:")
@@ -55,7 +66,7 @@ def caveats(diff: Diff) -> list[str]:
     if diff.not_compared:
         lines.append(f"Not compared, because one side failed: {listed(diff.not_compared)}")
     if not diff.code_compared:
-        lines.append("Code wasn't compared: an artifact doesn't hold the bodies of functions and classes.")
+        lines.append("Code wasn't compared line by line: an artifact holds at most its fingerprints.")
     return [harmless(line) for line in lines]
 
 

@@ -170,4 +170,6 @@ def _each_once(diffs: Mapping[str, Diff], field: str) -> list[Any]:
     for key, names in found_in.items():
         if field == "notes" and len(names) < len(diffs):
             items[key] += f" (in {', '.join(names)})"
+        elif field == "consequences" and len(names) < len(diffs):
+            items[key] = items[key]._replace(text=f"{items[key].text} (in {', '.join(names)})")
     return list(items.values())

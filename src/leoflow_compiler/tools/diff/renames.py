@@ -10,8 +10,8 @@ from functools import partial
 from leoflow_artifact.document import to_json
 from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import Json, tag_of
+from leoflow_compiler.analysis.ingredients import Ingredient, Recipe, Recipes
 from leoflow_compiler.tools.diff.changes import exact
-from leoflow_compiler.tools.diff.code import DagCode
 from leoflow_compiler.tools.diff.translate import last_part, rewritten
 
 # A rename can vouch for its neighbour's. A fixed number of rounds keeps the time linear.
@@ -37,14 +37,11 @@ def renamed_dags(gone: Mapping[str, Dag], come: Mapping[str, Dag]) -> dict[str, 
     return renames
 
 
-def renamed_tasks(old: Dag, new: Dag, codes: tuple[DagCode, DagCode] | None) -> dict[str, str]:
+def renamed_tasks(old: Dag, new: Dag, recipes: tuple[Recipes, Recipes]) -> dict[str, str]:
     kept = old.tasks_by_id.keys() & new.tasks_by_id.keys()
     if len(kept) in (len(old.tasks), len(new.tasks)):
         return {}
-    before, after = (
-        _Candidates(old, kept, codes[0] if codes else None),
-        _Candidates(new, kept, codes[1] if codes else None),
-    )
+    before, after = _Candidates(old, kept, recipes[0]), _Candidates(new, kept, recipes[1])
     renames: dict[str, str] = {}
     for way in (_Candidates.by_name, *[_Candidates.by_place] * _ROUNDS, _Candidates.by_content):
         found = _sole_matches(before.left, after.left, partial(way, before), partial(way, after))
@@ -76,17 +73,15 @@ def renamed_groups(old: Dag, new: Dag, tasks: Mapping[str, str]) -> dict[str, st
 class _Candidates:
     """The tasks that only one side has, and the keys by which they may be matched."""
 
-    def __init__(self, dag: Dag, kept: set[str], code: DagCode | None) -> None:
+    def __init__(self, dag: Dag, kept: set[str], recipes: Recipes) -> None:
         self._dag = dag
         self._known = {task_id: task_id for task_id in kept}
         self.left: dict[str, str] = {}
         # Those that look like any other of their kind.
         self._plain: set[str] = set()
         for task in (task for task in dag.tasks if task.task_id not in kept):
-            bodies = (
-                [piece.body for held in code.of_task(task).given.values() for piece in held] if code else []
-            )
-            self.left[task.task_id] = _content(task) + exact([_without_pulls(body) for body in bodies])
+            bodies = [_body(entry) for _, entry in recipes.by_task.get(task.task_id, Recipe()).entries]
+            self.left[task.task_id] = _content(task) + exact(bodies)
             only_a_name = task.decorator and not bodies and not task.args.keys() & {"op_args", "op_kwargs"}
             if task.type == "empty" or only_a_name:
                 self._plain.add(task.task_id)
@@ -136,6 +131,11 @@ def _content(task: Task) -> str:
         if name not in (*_PLACEMENT, *_TUNING, "fingerprint")
     }
     return exact(rewritten(held, masked))
+
+
+def _body(code: Ingredient) -> str:
+    """Less its own name, and the ids of the tasks that it pulls from."""
+    return _without_pulls((code.text or code.digest).replace(f" {last_part(code.name)}", " ", 1))
 
 
 def _without_pulls(text: str) -> str:

@@ -44,15 +44,19 @@ def sides_since(
                 raise UsageError(f"{path} is outside the repository")
             if not archives.exists(path) and not archives.exists(then):
                 raise UsageError(f"there is no file or folder {path}, now or at {ref}")
-        new = compile_side(list(filter(archives.exists, paths)), options, on_progress)
+        new = compile_side(list(filter(archives.exists, paths)), options, on_progress, top)
         for folder in sorted(new.import_roots):
             if not is_within(folder, top) and os.path.isdir(folder):
                 _borrow(folder, base, top)
         try:
-            old = compile_side(list(filter(archives.exists, earlier)), _moved(options, base), on_progress)
+            present = list(filter(archives.exists, earlier))
+            old = compile_side(present, _moved(options, base), on_progress, base + top)
         except UsageError as error:
             old = Side(origins={}, errors=list(error.diagnostics), gaps=[str(error).replace(base, "")])
         old.errors = [replace(one, message=one.message.replace(base, "")) for one in old.errors]
+        # The change may be the one that adds the baseline.
+        accepted = {(base + one.file, one.rule, one.message) for one in new.accepted}
+        old.errors = [one for one in old.errors if (one.file, one.rule, one.message) not in accepted]
         old.shown = lambda path: f"{ref}:{os.path.relpath(path.removeprefix(base), top)}"
         yield old, new
 

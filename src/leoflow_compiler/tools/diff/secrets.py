@@ -22,6 +22,7 @@ from leoflow_compiler.loading.redaction.patterns import (
     names_secret,
 )
 from leoflow_compiler.tools.diff.changes import ABSENT, Change, exact
+from leoflow_compiler.tools.diff.layout import STRING
 
 _CHANGED = f"{MASK} (changed)"
 # These hold only ids.
@@ -73,10 +74,21 @@ def secrets_of(dags: Iterable[Dag], modules: Iterable[str]) -> set[str]:
     return masking.met
 
 
+def _strings_assigned(change: Change) -> set[str]:
+    """Those in a value that code reads, at any depth."""
+    found = set()
+    for text in (change.old, change.new):
+        if isinstance(text, str) and text.startswith(f"{change.field[1]} = "):
+            found.update(literal[2] for literal in STRING.finditer(text) if may_be_secret(literal[2]))
+    return found
+
+
 def masked_change(change: Change, known: set[str]) -> Change:
     if change.reordered or change.kind.endswith(_UNMASKED):
         return change
     is_code = change.kind == "code-changed"
+    if is_code and names_secret(str(change.field[1])):
+        known = known | _strings_assigned(change)
     sensitive = not is_code and any(names_secret(str(key)) for key in change.field)
     old_side = _Masking(known, None, is_code)
     old = old_side.value(change.old, sensitive)

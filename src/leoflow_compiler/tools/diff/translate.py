@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 
@@ -9,7 +10,6 @@ from leoflow_artifact.document import from_document, to_document
 from leoflow_artifact.model import Dag
 from leoflow_artifact.values import Json, tag_of
 from leoflow_compiler.tools.diff.changes import exact
-from leoflow_compiler.tools.diff.code import module_name_of
 
 _QUOTED = re.compile(r"""(?<=['"])[\w.-]+(?=['"])""")
 _JOINS = ("upstream_join_id", "downstream_join_id")
@@ -20,7 +20,7 @@ class Translation:
 
     def __init__(self, old: Dag, new: Dag, tasks: Mapping[str, str], groups: Mapping[str, str]) -> None:
         self._tasks, self._groups = tasks, groups
-        self._modules = {module_name_of(old): module_name_of(new)}
+        self._modules = {_module_name(old): _module_name(new)}
         # A decorated function gives its name to its task, group or DAG.
         renames = [(old.dag_id, new.dag_id), *groups.items(), *tasks.items()]
         self._functions = {last_part(was): last_part(now) for was, now in renames}
@@ -74,6 +74,10 @@ class Translation:
     def _class(self, path: str) -> str:
         module, dot, name = path.partition(".")
         return self._modules.get(module, module) + dot + name
+
+
+def _module_name(dag: Dag) -> str:
+    return os.path.splitext(os.path.basename(dag.source))[0]
 
 
 def last_part(name: str) -> str:

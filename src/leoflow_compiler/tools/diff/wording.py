@@ -56,24 +56,54 @@ def _lines(change: Change) -> Iterator[str]:
     elif subject == "label":
         yield f"~ label of {listed([' → '.join(ends) for ends in ids])}: {_old_and_new(change)}"
     elif subject == "code":
-        yield f"~ {_named('task', ids)}{': ' * bool(ids)}code of {change.field[1]} in {change.field[0]}"
-        yield from _text_lines(change)
+        yield from _code(change, f"{_named('task', ids)}{': ' * bool(ids)}")
     elif action == "changed":
         yield from _changed(change, f"~ {_named(subject, ids)}{': ' * bool(ids)}{_field(change.field)}")
     elif subject == "dag":
         yield f"{sign} DAG {action}: {held['source']}, schedule {readable_schedule(held['schedule'])}"
-        yield from [f"{sign} {_named('task', held['tasks'])}"] * bool(held["tasks"])
-        yield from [f"+ dependencies: {', '.join(held['dependencies'])}"] * (
-            sign == "+" and bool(held["dependencies"])
-        )
+        if action == "added":
+            yield from _new_dag(held)
+        elif held["tasks"]:
+            yield f"- {_named('task', held['tasks'])}"
     elif subject == "group":
         yield f"{sign} {_named('group', ids)}"
     else:
-        operator = (
-            f"@{held['decorator']}" if "decorator" in held else last_part(held.get("operator_class", ""))
-        )
-        yield f"{sign} {_named('task', ids)} ({operator})"
+        yield _task_title(sign, ids, held)
         yield from _settings(held) if action == "added" else ()
+
+
+def _code(change: Change, tasks: str) -> Iterator[str]:
+    file, name = change.field
+    subject = f"code of {name} in {file}" if name else f"file {file}"
+    if any(str(text).startswith(f"{name} = ") for text in (change.old, change.new)):
+        subject = f"value of {name} in {file}"
+    if change.old_name:
+        yield f"~ {tasks}{subject}, renamed from {change.old_name}"
+    elif change.old is ABSENT and change.new is not ABSENT:
+        yield f"+ {tasks}{subject}"
+    elif change.new is ABSENT and change.old is not ABSENT:
+        yield f"- {tasks}{subject}"
+    else:
+        yield f"~ {tasks}{subject}"
+    lines = list(_text_lines(change))
+    # A whole definition needs no line numbers.
+    yield from lines[1:] if ABSENT in (change.old, change.new) else lines
+
+
+def _new_dag(summary: Json) -> Iterator[str]:
+    for name, value in summary["settings"].items():
+        yield from _setting("+ ", (name,), value)
+    if summary["dependencies"]:
+        yield f"+ dependencies: {', '.join(summary['dependencies'])}"
+    for batch in summary["batches"]:
+        yield _task_title("+", batch["tasks"], batch["fields"])
+        yield from _settings(batch["fields"])
+    yield from _edges("+", summary["edges"])
+
+
+def _task_title(sign: str, ids: Sequence[str], task: Json) -> str:
+    operator = f"@{task['decorator']}" if "decorator" in task else last_part(task.get("operator_class", ""))
+    return f"{sign} {_named('task', ids)} ({operator})"
 
 
 def _named(noun: str, ids: Sequence[str]) -> str:
@@ -83,16 +113,24 @@ def _named(noun: str, ids: Sequence[str]) -> str:
 
 
 def _settings(task: Json) -> Iterator[str]:
-    own = {name: value for name, value in task.items() if name not in (*_IMPLIED, "args", "group")}
-    for field, value in [
-        *((("args", k), v) for k, v in task["args"].items()),
-        *(((k,), v) for k, v in own.items()),
-    ]:
-        if isinstance(value, str) and "\n" in value:
-            yield f"+     {_field(field)}:"
-            yield from (f"+         {line}" for line in value.strip("\n").split("\n"))
-        else:
-            yield f"+     {_field(field)}: {_shortened(_value(field, value))}"
+    for name, value in task["args"].items():
+        yield from _setting("+     ", ("args", name), value)
+    for name, value in task.items():
+        if name not in (*_IMPLIED, "args", "group"):
+            yield from _setting("+     ", (name,), value)
+
+
+def _setting(margin: str, field: tuple[str, ...], value: Json) -> Iterator[str]:
+    if tag_of(value) == "$file":
+        yield f"{margin}{_field(field)} ({value['$file']['path']}):"
+        value = value["$file"]["text"]
+    elif isinstance(value, str) and "\n" in value:
+        yield f"{margin}{_field(field)}:"
+    else:
+        yield f"{margin}{_field(field)}: {_shortened(_value(field, value))}"
+        return
+    for line in value.strip("\n").split("\n"):
+        yield f"{margin}    {line}"
 
 
 def _edges(sign: str, edges: Sequence[tuple[str, str]]) -> Iterator[str]:
@@ -114,6 +152,8 @@ def _edges(sign: str, edges: Sequence[tuple[str, str]]) -> Iterator[str]:
 def _changed(change: Change, lead: str) -> Iterator[str]:
     if change.reordered:
         yield f"{lead}: order {', '.join(change.old)} → {', '.join(change.new)}"
+    elif change.field[0] in ("fingerprint", "fingerprints"):
+        yield f"{lead}: the code, values or files that it reaches changed"
     elif change.texts():
         paths = [one["$file"]["path"] for one in (change.old, change.new) if tag_of(one) == "$file"]
         yield lead + f" ({' → '.join(dict.fromkeys(paths))})" * bool(paths)

@@ -1,0 +1,106 @@
+"""Which edits to the source the changes account for. This is what makes "No changes." a proof."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from leoflow_artifact.document import to_json
+from leoflow_artifact.values import Json, payloads, walk
+from leoflow_compiler.tools.diff.changed_files import ChangedFile, changed_files
+from leoflow_compiler.tools.diff.changes import ABSENT, Change, DagPair, SourceEdit
+from leoflow_compiler.tools.diff.lines import edits_between
+from leoflow_compiler.tools.diff.sides import Side
+from leoflow_compiler.tools.diff.statements import Statement, hold_the_same_data, statements_of, words_in
+from leoflow_compiler.tools.diff.wording import lines_of
+
+_SIMPLE_ESCAPE = re.compile(r"\\[nrt]")
+# Stands for an edit as a whole, beside its words.
+_THE_EDIT = ""
+
+
+def source_edits(
+    old: Side, new: Side, changes: Sequence[Change], pairs: Mapping[str, DagPair], hidden: Collection[str]
+) -> Iterator[SourceEdit]:
+    """`hidden` are the DAGs that are reported as not compared."""
+    if not old.anchor or not new.anchor or old.anchor == new.anchor:
+        return
+    shown: dict[str, _Shown] = {}
+    for file in changed_files(old, new):
+        loads = [side.loads[one] for side in (old, new) for one in file.users if one in side.loads]
+        dag_ids = {dag_id for load in loads for dag_id in load.dag_ids}
+        if hold_the_same_data(file.name, file.old, file.new) or (dag_ids and dag_ids <= set(hidden)):
+            continue
+        changed = sorted(dag_ids & pairs.keys())
+        for dag_id in changed:
+            if dag_id not in shown:
+                shown[dag_id] = _Shown(pairs[dag_id], [one for one in changes if dag_id in one.dags])
+        words = {word for dag_id in changed for word in shown[dag_id].words}
+        whole_files = tuple(path for dag_id in changed for path in shown[dag_id].whole_files)
+        is_shown = (changed and not (file.old and file.new)) or f"/{file.name}".endswith(whole_files)
+        users = sorted(dag_ids & (new.dags.keys() | new.failed_dags))
+        traced = old.traced_in(file.name, changed), new.traced_in(file.name, changed)
+        for number, (line, gone, come) in enumerate(_edits_of(file, traced)):
+            unexplained = _differences(gone, come)
+            if is_shown:
+                unexplained = set()
+            elif changed:
+                unexplained -= words
+            else:
+                unexplained.add(_THE_EDIT)
+            yield SourceEdit(
+                new.shown_name(file.name), number, line, users, frozenset(map(hash, unexplained))
+            )
+
+
+class _Shown:
+    """What the changes of one DAG hold."""
+
+    def __init__(self, pair: DagPair, changes: list[Change]) -> None:
+        self.words: set[str] = set()
+        self.whole_files: set[str] = set()
+        values: list[Json] = []
+        for change in changes:
+            held = [value for value in (change.old, change.new) if value is not ABSENT]
+            values += [list(change.field), list(change.dags), *held]
+            # Durations are written in the author's units there.
+            values += [] if change.texts() else lines_of(change)
+            if change.kind == "code-changed" and not change.field[1]:
+                self.whole_files.add(f"/{change.field[0]}")
+        for dag, other in (pair, pair[::-1]):
+            for task in dag.tasks if dag else ():
+                if other is None or task.task_id not in other.tasks_by_id:
+                    values.append(to_json(task))
+        self.whole_files.update(f"/{file['path']}" for file in payloads(values, "$file"))
+        for part in walk(values):
+            for leaf in part if isinstance(part, dict) else [part]:
+                if isinstance(leaf, str | int | float):
+                    self.words.update(words_in(str(leaf)), words_in(_SIMPLE_ESCAPE.sub(" ", str(leaf))))
+
+
+def _edits_of(
+    file: ChangedFile, traced: tuple[set[str], set[str]]
+) -> Iterator[tuple[int, list[Statement], list[Statement]]]:
+    """Each edit's line, and its old and new statements less those that are traced."""
+    before, after = statements_of(file.name, file.old), statements_of(file.name, file.new)
+    for edit in edits_between([one.key for one in before], [one.key for one in after]):
+        gone = [before[n] for n in edit.old if not _is_traced(before[n], traced[0])]
+        come = [after[n] for n in edit.new if not _is_traced(after[n], traced[1])]
+        nearest = come or after[edit.new.start : edit.new.start + 1] or after[-1:]
+        yield nearest[0].line if nearest else 1, gone, come
+
+
+def _is_traced(statement: Statement, traced: set[str]) -> bool:
+    """Any edit to code that a task reaches is reported as a change."""
+    return "<module>" in traced or not traced.isdisjoint(statement.owners)
+
+
+def _differences(gone: list[Statement], come: list[Statement]) -> set[str]:
+    """The words that came or went. Without any, nothing can tell whether an edit in a branch took effect."""
+    before = Counter(word for statement in gone for word in statement.words)
+    after = Counter(word for statement in come for word in statement.words)
+    differing = {*(before - after), *(after - before)}
+    if not differing and any(statement.is_conditional for statement in gone + come):
+        return {_THE_EDIT}
+    return differing
