@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from leoflow_artifact.document import from_document
+
 CLEAN = {
     "d.py": '''"""Café.
 
@@ -42,7 +44,7 @@ def test_each_form_gives_the_clean_artifact(project, leoflow):
     )
     assert leoflow("compile").status == 0
     (text,) = {(root / form / "build/d/dag.json").read_bytes() for form in FORMS}
-    assert json.loads(text)["tasks"][0]["args"] == {
+    assert from_document(json.loads(text)).tasks[0].args == {
         "bash_command": {"$file": {"path": "job.sh", "text": "echo é\necho b\n"}},
         "env": {"TEXT": "é\nb"},
     }
