@@ -6,6 +6,7 @@ import datetime as dt
 import io
 import os
 import pathlib
+import re
 import sys
 import types
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ PACKAGES = {
     "posixpath": "os.path",
     "genericpath": "os.path",
     "urllib.request": "urllib.request",
+    **{f"numpy.random{part}": "random" for part in ("", ".mtrand", "._generator", ".bit_generator")},
     **{
         f"importlib.resources.{part}": "importlib.resources" for part in ("_common", "_legacy", "_functional")
     },
@@ -106,6 +108,7 @@ STAT_ATTRIBUTES = frozenset(
 _CLOCK = {
     "datetime": {"now", "utcnow", "today"},
     "pendulum": {"now", "utcnow", "today", "yesterday", "tomorrow"},
+    "pandas": {"now", "utcnow", "today"},
     "time": {
         name + unit
         for name in ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
@@ -114,7 +117,12 @@ _CLOCK = {
 }
 # These read the clock when they are given no more than this many arguments.
 _CLOCK_BY_DEFAULT = {"localtime": 0, "gmtime": 0, "ctime": 0, "asctime": 0, "strftime": 1}
+# Text that numpy and pandas complete from the clock, in compiled code that no guard sees.
+_PRESENT = re.compile(r"\s*(now|today|\d{1,2}(:\d.*|\s*[ap]m\b.*))\s*", re.IGNORECASE)
 _RANDOM = {
+    "pandas": {"sample"},
+    # They give whatever the memory held.
+    "numpy": {"empty", "empty_like"},
     "uuid": {"uuid1", "uuid4", "uuid6", "uuid7"},
     "os": {"urandom", "getrandom"},
     "builtins": {"id", "hash", "__hash__"},
@@ -183,6 +191,8 @@ def source_of(
         package == "time" and len(args) <= _CLOCK_BY_DEFAULT.get(name, -1)
     ):
         return Source("clock")
+    if package in ("numpy", "pandas") and names_the_present((args, kwargs)):
+        return Source("clock")
     if package in ("random", "secrets") or name in _RANDOM.get(package, ()):
         return Source("random")
     if package in _HOST_PACKAGES or name in _HOST.get(package, ()) or _names_home(name, receiver, args):
@@ -198,6 +208,16 @@ def source_of(
     if package in _EFFECT_PACKAGES and name not in _WITHOUT_EFFECT:
         return Source("effect", _EFFECT_PACKAGES[package])
     return None
+
+
+def names_the_present(value: Any, depth: int = 4) -> bool:
+    if type(value) is str:
+        return bool(_PRESENT.fullmatch(value))
+    if type(value) is dict:
+        value = list(value.values())
+    if type(value) not in (list, tuple) or not depth:
+        return False
+    return any(names_the_present(item, depth - 1) for item in value)
 
 
 def reads_local_zone(package: str, name: str, receiver: Any, args: Any, kwargs: dict[str, Any]) -> bool:

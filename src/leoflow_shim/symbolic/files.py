@@ -80,6 +80,9 @@ class Disk:
     _chose_folder: bool = False
     _library_folders: Sequence[str] = _LIBRARY_FOLDERS
 
+    def let_libraries_read(self, folder: str) -> None:
+        self._library_folders = (*self._library_folders, folder)
+
     @contextmanager
     def asked_by_project(self) -> Iterator[None]:
         """What libraries may read for themselves is, to the project's code, part of the host."""

@@ -157,6 +157,8 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     session.builtins |= vars(builtins) | {guard_name(name): guard for name, guard in GUARDS.items()}
     disk.folders = [job.root, os.path.dirname(job.file), *job.import_roots, *job.packages.values()]
     disk.folders, disk.moved = [*disk.folders, *job.paths.values()], job.paths
+    if job.project_catalog:
+        disk.let_libraries_read(job.project_catalog)
     disk.is_secret = lambda path: is_secret_file(path, job)
     os.chdir(job.root)
     sys.dont_write_bytecode = True

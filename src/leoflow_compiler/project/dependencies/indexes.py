@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 # "default" replaces PyPI, and an "explicit" index serves only the packages that name it.
@@ -42,35 +42,19 @@ class Indexes:
 
     def as_pip_options(self) -> list[str]:
         """Lines of a requirements file, which can't tie a package to an index."""
-        lines = [f"--find-links {link}" for link in self.links]
+        lines = [f"--find-links {as_url(link)}" for link in self.links]
         for index in self.listed:
-            lines.append(f"{'--index-url' if index.role == 'default' else '--extra-index-url'} {index.url}")
+            lines.append(
+                f"{'--index-url' if index.role == 'default' else '--extra-index-url'} {as_url(index.url)}"
+            )
         if self.only_links:
             lines.append("--no-index")
         return lines + self.binary_options
 
-    def as_uv_settings(self) -> str:
-        """Tables for a pyproject.toml, with the environment's variables filled in."""
-        links = [os.path.expandvars(link) for link in self.links]
-        lines = ["[tool.uv]", f"find-links = {as_toml(links)}"]
-        if self.only_links:
-            return "\n".join([*lines, "no-index = true", ""])
-        lines.append("[tool.uv.sources]")
-        names = {index.name for index in self.listed}
-        for package, name in self.by_package.items():
-            if name in names:
-                lines.append(f"{as_toml(package)} = {{ index = {as_toml(name)} }}")
-        for index in self.listed:
-            lines += ["[[tool.uv.index]]", f"url = {as_toml(os.path.expandvars(index.url))}"]
-            if index.name:
-                lines.append(f"name = {as_toml(index.name)}")
-            if index.role != "extra":
-                lines.append(f"{index.role} = true")
-        return "\n".join([*lines, ""])
 
-
-def as_toml(value: str | list[str]) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def as_url(address: str) -> str:
+    """A folder's path may hold spaces, at which uv would split it."""
+    return Path(address).as_uri() if os.path.isabs(address) else address
 
 
 def located(address: str, file: str) -> str:

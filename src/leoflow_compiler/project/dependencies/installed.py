@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # Some wheels ship these by accident.
 _STRAYS = frozenset({"tests", "test", "docs", "examples"})
+# They inspect frames and classes, which the guards would disturb, so they run as compiled libraries do.
+_WORK_ON_CODE = frozenset({"pydantic", "typing_extensions"})
 _UNDECLARED_HELP = f"add its package to `dependencies:`, and {SYNC_HELP}"
 
 
@@ -87,7 +89,7 @@ def find_library(name: str, path: list[str]) -> list[Installed]:
 def _installed(module: str, folder: str, owner: Distribution | None) -> Installed:
     if owner is None:
         return Installed(module, folder, None, guarded=True)
-    compiled = any(file.suffix == ".so" for file in owner.files or ())
+    compiled = module in _WORK_ON_CODE or any(file.suffix == ".so" for file in owner.files or ())
     needs_airflow = any("airflow" in line for line in owner.requires or ())
     guarded = needs_airflow or not compiled
     return Installed(module, folder, canonicalize_name(owner.name), guarded, owner.version)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from leoflow_compiler.loading.evaluate.libraries.adjustments import WITH_OWN_SWITCHES
 from leoflow_shim.core.real_modules import is_real
 from leoflow_shim.core.session import session
 
@@ -27,7 +28,7 @@ def reporting_environment_reads() -> Iterator[None]:
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         # What the compiler imports for every project is no setting of a generator's.
         is_common = package in sys.stdlib_module_names or is_real(package) or package.startswith("leoflow_")
-        if not is_common:
+        if not is_common and package not in WITH_OWN_SWITCHES:
             reads.add((package, name))
         return read(environ, name)
 

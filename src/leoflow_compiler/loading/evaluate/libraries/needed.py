@@ -12,6 +12,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from leoflow_compiler.loading.evaluate.libraries import guards
+from leoflow_compiler.loading.evaluate.libraries.adjustments import adjust
 from leoflow_compiler.loading.evaluate.libraries.import_reads import reporting_environment_reads
 from leoflow_compiler.loading.evaluate.libraries.sources import library_source
 from leoflow_shim.core.real_modules import is_real
@@ -76,6 +77,7 @@ def _adopt(name: str) -> None:
         return
     disk.library_files.add(("read", file))
     guards.needed_packages.add(name.partition(".")[0])
+    adjust(name, sys.modules[name])
     reading = [
         one for one in _functions_in(members, name) if one.__code__.co_filename == file and _reads(one)
     ]
