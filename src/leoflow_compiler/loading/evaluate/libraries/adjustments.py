@@ -29,7 +29,6 @@ def adjust(name: str, module: ModuleType) -> None:
     if name == "pandas":
         # It counts the processors, only to choose a number of threads.
         disk.let_libraries_read("/sys/fs/cgroup")
-        disk.let_libraries_read("/proc/self/cgroup")
     for path in _DATE_PARSERS.get(name, ()):
         kind, _, attribute = path.rpartition(".")
         owner = getattr(module, kind, None) if kind else module
