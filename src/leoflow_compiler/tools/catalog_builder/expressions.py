@@ -26,6 +26,7 @@ from leoflow_compiler.tools.catalog_builder.objects import (
     in_order,
     literal,
 )
+from leoflow_compiler.tools.catalog_builder.syntax import assigned_names
 
 if TYPE_CHECKING:
     from leoflow_compiler.tools.catalog_builder.program import Program
@@ -129,8 +130,22 @@ class ExpressionEvaluator:
     def items(self, nodes: list[ast.expr]) -> list[Any]:
         items = []
         for node in nodes:
-            items += in_order(self.value(node.value)) if isinstance(node, ast.Starred) else [self.value(node)]
+            if isinstance(node, ast.Starred):
+                items += self._unpacked(self.value(node.value))
+            else:
+                items.append(self.value(node))
         return items
+
+    def _unpacked(self, value: object) -> list[Any]:
+        if not isinstance(value, Class):
+            return in_order(value)
+        members = self.program.classes.members(value)
+        values = [member.value for member in members.values()]
+        # Iterating over an enum skips its aliases.
+        has_alias = any(values.count(one) > 1 for one in values)
+        if not members or has_alias or assigned_names(value.node.body) - members.keys():
+            raise Unknown
+        return list(members.values())
 
     def attribute(self, owner: object, name: str) -> Any:
         match owner:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 from typing import Any
 
 from leoflow_compiler.tools.catalog_builder.classes import Ancestor
@@ -50,6 +51,8 @@ class Calls(Expressions):
         program = self.trace.program
         for cls in order:
             if cls.path in ROOTS:
+                if cls.path != ROOTS[0] and isinstance(cls, Class):
+                    self._check_renamed(cls, keywords)
                 for name in root_parameters(program, cls):
                     self.trace.variables[INSTANCE, name] = UNKNOWN
                 if cls.path == ROOTS[0]:
@@ -62,6 +65,20 @@ class Calls(Expressions):
             elif isinstance(function := program.classes.own(cls).get("__init__"), Function):
                 self.follow(function, cls if isinstance(cls, Class) else None, [SELF, *args], keywords)
                 return
+
+    def _check_renamed(self, sensor: Class, keywords: Keywords) -> None:
+        """The shim checks a sensor's arguments, but not one that reaches the base under another name."""
+        program = self.trace.program
+        renamed = {}
+        for name in root_parameters(program, sensor):
+            value = self.trace.term(keywords.entries.get(name))
+            if terms.argument_names(value) - {name}:
+                renamed[name] = replace(keywords, is_blurred=True).get(name, UNKNOWN)
+        constructor = program.classes.own(sensor).get("__init__")
+        if renamed and isinstance(constructor, Function):
+            before = dict(self.trace.variables)
+            self.follow(constructor, sensor, [SELF], Keywords(renamed, is_blurred=True))
+            self.trace.variables = before
 
     def _inherit(self, facts: OperatorFacts, keywords: Keywords) -> None:
         """Takes over a catalogued base's refusals, in terms of what is passed to it."""
@@ -137,7 +154,7 @@ class Calls(Expressions):
             missing = None if name == "get" else UNKNOWN
             return keywords.get(args[0], self.trace.term(args[1]) if args[1:] else missing)
         if name == "setdefault" and args and isinstance(args[0], str):
-            self.bind(source, keywords.joined(Keywords({args[0]: UNKNOWN})))
+            self.bind(source, keywords.with_default(args[0], self.trace.term(args[1]) if args[1:] else None))
         elif name in COLLECTION_MUTATORS:
             self.bind(source, Keywords(is_blurred=True))
         return UNKNOWN
@@ -163,8 +180,8 @@ class Calls(Expressions):
         if path == "typing.cast" and len(args) == 2:
             return args[1]
         if path == "datetime.timedelta" and not args and not keywords.is_blurred:
-            for value in keywords.entries.values():
-                trace.attempt("to_duration", value)
+            for name in keywords.entries:
+                trace.attempt("to_duration", keywords.get(name, 0))
         if path == "datetime.datetime.combine" and len(args) > 1:
             trace.attempt("to_time", args[1])
         if keywords != Keywords():

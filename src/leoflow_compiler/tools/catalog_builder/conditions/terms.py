@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Final
 
 from leoflow_shim.core.facts import Term
@@ -50,6 +50,10 @@ def has_argument(term: Term) -> bool:
     return any(kind(part) in ("arg", "keyword", "item") for part in parts(term))
 
 
+def argument_names(term: Term) -> set[str]:
+    return {part[1] for part in parts(term) if kind(part) in ("arg", "keyword")}
+
+
 def bounded(term: Term) -> Term:
     if sum(1 for _ in parts(term)) > _LARGEST:
         return UNKNOWN
@@ -84,16 +88,27 @@ def choose(test: Term, first: Any, second: Any) -> Any:
     if first == second and type(first) is type(second):
         return first
     if isinstance(first, Keywords) and isinstance(second, Keywords):
-        entries = {}
-        for name in sorted({*first.entries, *second.entries, *(first.taken ^ second.taken)}):
-            entries[name] = UNKNOWN
-            if name in first.entries and name in second.entries:
-                entries[name] = choose(test, first.entries[name], second.entries[name])
-        is_blurred = first.is_blurred or second.is_blurred or first.has_rest != second.has_rest
-        return Keywords(entries, first.has_rest, first.taken | second.taken, is_blurred)
+        return _either_keywords(test, first, second)
     if test == UNKNOWN or not all(is_scalar(one) or kind(one) for one in (first, second)):
         return UNKNOWN
     return bounded(("if", test, first, second))
+
+
+def _either_keywords(test: Term, first: Keywords, second: Keywords) -> Keywords:
+    entries, only_if = {}, {}
+    taken_by_one = first.taken ^ second.taken
+    for name in sorted({*first.entries, *second.entries, *taken_by_one}):
+        values = [one.entries[name] for one in (first, second) if name in one.entries]
+        is_written = choose(test, first.writes(name), second.writes(name))
+        if is_written is True:
+            entries[name] = choose(test, *values)
+        elif is_written == UNKNOWN or name in taken_by_one:
+            entries[name] = UNKNOWN
+        else:
+            entries[name] = choose(test, values[0], values[-1])
+            only_if[name] = is_written
+    is_blurred = first.is_blurred or second.is_blurred or first.has_rest != second.has_rest
+    return Keywords(entries, first.has_rest, first.taken | second.taken, is_blurred, only_if)
 
 
 @dataclass(frozen=True)
@@ -106,9 +121,16 @@ class Keywords:
     taken: frozenset[str] = frozenset()
     # It may hold anything else.
     is_blurred: bool = False
+    # For an entry that is written on some paths only, the condition under which it is.
+    only_if: Mapping[str, Term] = field(default_factory=dict)
+
+    def writes(self, name: str) -> Term:
+        return self.only_if.get(name, name in self.entries)
 
     def get(self, name: str, default: Term, source: str = "keyword") -> Any:
         """With the source "arg", as a constructor's parameter gets it, which `default_args` may fill."""
+        if name in self.only_if:
+            return choose(self.only_if[name], self.entries[name], self._unwritten(name).get(name, default, source))
         if name in self.entries:
             return self.entries[name]
         if self.is_blurred or name in _FILLED_IN:
@@ -122,15 +144,36 @@ class Keywords:
     def has(self, name: str) -> Term:
         if self.is_blurred or name in _FILLED_IN or self.entries.get(name) == UNKNOWN:
             return UNKNOWN
+        if name in self.only_if:
+            return choose(self.only_if[name], True, self._unwritten(name).has(name))
         if self.has_rest and name not in self.taken and name not in self.entries:
             return ("given", name)
         return name in self.entries
 
     def without(self, *names: str) -> Keywords:
         entries = {name: value for name, value in self.entries.items() if name not in names}
-        return Keywords(entries, self.has_rest, self.taken.union(names), self.is_blurred)
+        only_if = {name: test for name, test in self.only_if.items() if name in entries}
+        return Keywords(entries, self.has_rest, self.taken.union(names), self.is_blurred, only_if)
+
+    def _unwritten(self, name: str) -> Keywords:
+        return replace(self.without(name), taken=self.taken)
+
+    def with_default(self, name: str, value: Any) -> Keywords:
+        """After `setdefault`."""
+        is_there = self.has(name)
+        written = self.joined(Keywords({name: value}))
+        if truth(is_there) is not None:
+            return self if is_there else written
+        return _either_keywords(is_there, self, written)
 
     def joined(self, other: Keywords) -> Keywords:
         rest = other if other.has_rest else self
         is_blurred = self.is_blurred or other.is_blurred
-        return Keywords({**self.entries, **other.entries}, rest.has_rest, rest.taken, is_blurred)
+        entries = {**self.entries, **other.entries}
+        only_if = {name: test for name, test in self.only_if.items() if name not in other.entries}
+        for name, test in other.only_if.items():
+            if name in self.entries:
+                entries[name] = UNKNOWN
+            else:
+                only_if[name] = test
+        return Keywords(entries, rest.has_rest, rest.taken, is_blurred, only_if)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Final
 
 from leoflow_compiler.tools.catalog_builder.conditions import terms
@@ -109,7 +110,7 @@ class Trace:
         for key, value in self.variables.items():
             if isinstance(value, Keywords):
                 entries = {name: _unless(shared, one) for name, one in value.entries.items()}
-                self.variables[key] = value.joined(Keywords(entries))
+                self.variables[key] = replace(value, entries=entries)
             else:
                 self.variables[key] = _unless(shared, value)
 
