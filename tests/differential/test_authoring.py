@@ -7,10 +7,9 @@ import pytest
 from differential.comparison import ask_airflow, compare
 
 SAMPLE = 250
-# Airflow stores any value that reaches these fields in these ways, but dag.json has no place for it.
-UNCHECKED_BY_AIRFLOW = re.compile(
-    r"(task\.|mapped\.|partial\(\)|@task\.expand) "
-    r"(dag|execution_timeout|pool|pool_slots|retries|retry_delay|task_group|task_id|trigger_rule)"
+# Airflow stores any value that reaches these, but dag.json needs a real id, group, DAG or date.
+NOT_IN_AN_ARTIFACT = re.compile(
+    r"(task\.|mapped\.|partial\(\)|@task\.expand) task_id|mapped\. (dag|task_group)"
     r"|dag\. (start|end)_date|TaskGroup\(\) parent_group"
 )
 
@@ -30,7 +29,7 @@ def of_kind(outcomes, *kinds):
 def test_what_airflow_takes_is_taken_unless_the_artifact_cannot_hold_it(outcomes):
     assert len(of_kind(outcomes, "taken")) > SAMPLE / 4
     assert of_kind(outcomes, "crashed") == []
-    checked = [outcome for outcome in outcomes if not UNCHECKED_BY_AIRFLOW.fullmatch(outcome.case.subject)]
+    checked = [outcome for outcome in outcomes if not NOT_IN_AN_ARTIFACT.fullmatch(outcome.case.subject)]
     assert of_kind(checked, "wrongly refused") == []
 
 

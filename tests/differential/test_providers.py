@@ -7,7 +7,7 @@ import pytest
 from differential.comparison import ask_airflow, compare
 
 
-@pytest.mark.parametrize(("suite", "share"), [("standard", 0.9), ("some_providers", 0.85)])
+@pytest.mark.parametrize(("suite", "share"), [("standard", 0.97), ("some_providers", 0.85)])
 def test_we_refuse_what_a_constructor_refuses_and_nothing_else(airflow_python, tmp_path, suite, share):
     home, project, answers = tmp_path / "home", tmp_path / "project", tmp_path / "answers.jsonl"
     home.mkdir()
@@ -16,9 +16,7 @@ def test_we_refuse_what_a_constructor_refuses_and_nothing_else(airflow_python, t
     outcomes = compare(answers.read_text().splitlines(), project)
 
     assert [str(one) for one in outcomes if one.kind == "crashed"] == []
-    # An artifact can't hold a param whose name isn't text, which is a known limit.
-    refused = [one for one in outcomes if one.kind == "wrongly refused"]
-    assert [str(one) for one in refused if "a param's name must be text" not in one.leoflow] == []
+    assert [str(one) for one in outcomes if one.kind == "wrongly refused"] == []
     counts = Counter(one.kind for one in outcomes)
     assert counts["taken"] > 20
     assert counts["caught"] > 20

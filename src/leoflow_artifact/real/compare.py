@@ -6,6 +6,7 @@ import datetime as dt
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from leoflow_artifact.airflow.argument_groups import TASK_FIELDS
 from leoflow_artifact.model import Dag, Expansion, Param, Task
 from leoflow_artifact.real.airflow2 import dag_attribute, paths_of, start_dates
 from leoflow_artifact.real.compare_arguments import ABSENT, RealArguments
@@ -106,7 +107,7 @@ class _Comparison:
             self._expect(f"access_control.{role}", permissions, encode_real(theirs[role]))
 
     def _params(self, ours: Mapping[str, Param], real: Any) -> None:
-        theirs = dict(real.items())
+        theirs = {name if isinstance(name, str) else str(name): one for name, one in real.items()}
         self._expect("params", sorted(ours), sorted(theirs))
         for name in ours.keys() & theirs.keys():
             param = theirs[name] if is_a(theirs[name], "Param") else None
@@ -143,13 +144,15 @@ class _Comparison:
         kind = real.operator_class
         self._class(task, kind)
         timeout = real.execution_timeout
+        if isinstance(timeout, dt.timedelta):
+            timeout = seconds_of(timeout)
         fields = {
             "depends_on": sorted(map(str.__str__, real.upstream_task_ids)),
             "group": real.task_group.group_id if real.task_group else None,
             "trigger_rule": getattr(real.trigger_rule, "value", real.trigger_rule),
             "retries": real.retries or 0,
             "retry_delay_seconds": 300 if real.retry_delay is None else seconds_of(real.retry_delay),
-            "execution_timeout_seconds": None if timeout is None else seconds_of(timeout),
+            "execution_timeout_seconds": timeout,
             "pool": getattr(real.pool, "value", real.pool) or "default_pool",
             "pool_slots": real.pool_slots,
             "setup": bool(real.is_setup),
@@ -166,6 +169,10 @@ class _Comparison:
         ):
             fields["defers"] = True
         for name, theirs in fields.items():
+            # A value that the field can't hold is among the attributes, and is compared there.
+            argument = name.removesuffix("_seconds")
+            if argument in TASK_FIELDS and argument in task.attributes:
+                continue
             ours = theirs if name in task.configured else getattr(task, name)
             self._expect(name, list(ours) if isinstance(ours, tuple) else ours, theirs)
         self._mapping("mapping", task.mapping, real._get_specified_expand_input() if mapped else None)

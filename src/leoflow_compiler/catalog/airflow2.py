@@ -122,7 +122,8 @@ class Airflow2Catalog(Catalog):
         if old is None and release != "new":
             old = self._old.operator(path)
         if old is None:
-            return new
+            # Its conditions were read as they are under Airflow 3.
+            return replace(new, refusals=())
         old = _without_renamed(old, new)
         if release == "old":
             attributes = {**old.attributes, **new.attributes}
@@ -149,15 +150,23 @@ def _without_renamed(old: OperatorFacts, new: OperatorFacts) -> OperatorFacts:
     """An argument that the table renames reaches the class under its new name."""
     renames = airflow2.renames_for([new.path, *new.bases])
     parameters = dict(old.parameters)
+    refusals = old.refusals
     for name in renames.keys() & old.parameters.keys() - new.parameters.keys():
         parameter = parameters.pop(name)
+        refusals = tuple(refusal for refusal in refusals if not _mentions(refusal.when, name))
         if successor := renames[name]:
             parameters.setdefault(successor, parameter)
-    return replace(old, parameters=parameters)
+    return replace(old, parameters=parameters, refusals=refusals)
+
+
+def _mentions(term: object, name: str) -> bool:
+    if isinstance(term, list | tuple):
+        return any(_mentions(part, name) for part in term)
+    return term == name
 
 
 def _either(old: OperatorFacts, new: OperatorFacts) -> OperatorFacts:
-    """It takes what either release takes, and needs what both need."""
+    """It takes what either release takes, needs what both need, and refuses what both refuse."""
     parameters = {**old.parameters, **new.parameters}
     for name, parameter in parameters.items():
         is_needed = all(name in one.parameters and one.parameters[name].required for one in (old, new))
@@ -167,6 +176,8 @@ def _either(old: OperatorFacts, new: OperatorFacts) -> OperatorFacts:
     return replace(
         new,
         parameters=parameters,
+        refusals=tuple(refusal for refusal in new.refusals if refusal in old.refusals),
+        consults=(*new.consults, *old.consults),
         open_ended=old.open_ended or new.open_ended,
         attributes={**old.attributes, **new.attributes},
         keeps={**{name: how for name, how in old.keeps.items() if name in only_old}, **new.keeps},

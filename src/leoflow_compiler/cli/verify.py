@@ -70,13 +70,24 @@ def _errors(result: FileResult) -> list[str]:
     ]
 
 
+def _exception_line(traceback: str) -> str:
+    """The line that names the last exception. Its message may go on for many more."""
+    lines = traceback.rpartition('\n  File "')[2].splitlines()
+    if "\n  File " in traceback:
+        lines = lines[1:]
+    for line in lines:
+        if line and not line[0].isspace():
+            return line
+    return traceback.splitlines()[-1]
+
+
 def _lines(verdict: Verdict, result: FileResult, profile: str | None) -> Iterator[str]:
     if verdict.outcome in ("equal", "no-dag"):
         return
     where = f" (in {profile})" if profile else ""
     yield f"{shown(verdict.file)}{where}: {_WORDS[verdict.outcome]}"
     if verdict.airflow_error:
-        yield f"  Airflow: {verdict.airflow_error.splitlines()[-1]}"
+        yield f"  Airflow: {_exception_line(verdict.airflow_error)}"
     yield from (f"  leoflow: {error}" for error in _errors(result))
     for dag_id, differences in verdict.differences.items():
         for task_id, field, ours, theirs in differences:

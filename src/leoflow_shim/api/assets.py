@@ -18,7 +18,7 @@ _EXTRA = shapes.Shape(
     "a dict of JSON values", lambda extra: isinstance(extra, dict) and shapes.JSON.fits(extra)
 )
 _URI = shapes.Shape("ASCII text", lambda uri: not isinstance(uri, str) or (uri and uri.isascii()))
-_ACCESS = shapes.NO_KNOWN_VALUE._replace(words="an AssetAccessControl").or_none()
+_ACCESS = _EXTRA._replace(words="an AssetAccessControl").or_none()
 _WATCHERS = shapes.collection_of("a list of AssetWatchers", shapes.NO_KNOWN_VALUE)
 
 

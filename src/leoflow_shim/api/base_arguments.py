@@ -155,7 +155,7 @@ def as_collection(value: Any) -> list[Any]:
 
 def _retries(value: Any) -> int:
     try:
-        return int(value or 0)
+        return 0 if value is None else int(value)
     except (TypeError, ValueError):
         reject("retries", f"`retries` must be a whole number, not {text_of(value)}", "write `retries=3`")
         return 0

@@ -20,7 +20,7 @@ from leoflow_shim.api.keeping import kept
 from leoflow_shim.api.params import NOTSET, DagParam, ParamsDict
 from leoflow_shim.api.settings import default_timezone, pinned_defaults, setting
 from leoflow_shim.api.timetables import timetable_for
-from leoflow_shim.api.validation import dag_fields, read_only
+from leoflow_shim.api.validation import dag_fields, graph, read_only
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.api.xcom import PlainXComArg
 from leoflow_shim.core.exceptions import airflow_exception
@@ -136,7 +136,9 @@ class DAG:
         self._take_default_params(given.get("params"))
         self._take_dates(given)
         intervals = setting(DATA_INTERVALS, session.airflow_version == 2)
-        self.timetable = timetable_for(given.get("schedule"), lambda: self.timezone, data_intervals=intervals)
+        self.timetable = timetable_for(
+            given.get("schedule"), lambda: self._leo_timezone, data_intervals=intervals
+        )
         self.task_group = TaskGroup(None, parent_group=None, dag=self)
         self._validate()
         self._leo_built = True
@@ -177,6 +179,8 @@ class DAG:
             value = kept(value, "same")
             if not isinstance(value, RuntimeValue):
                 value = list(value or ()) if session.airflow2_rules else _Tags(value or ())
+                if any(isinstance(tag, str) and len(tag) > 100 for tag in value):
+                    _reject("tags", "a tag is longer than 100 characters", "shorten it")
         elif name in ("deadline", "allowed_run_types"):
             value = kept(value, "copy")
         elif name == "access_control":
@@ -217,7 +221,7 @@ class DAG:
         self.end_date = given.get("end_date")
         for name in defaults.keys() & {"start_date", "end_date"}:
             date = defaults[name]
-            defaults[name] = in_utc(parse(date, self.timezone) if isinstance(date, str) else date, name)
+            defaults[name] = in_utc(parse(date, self._leo_timezone) if isinstance(date, str) else date, name)
 
     def _validate(self) -> None:
         scheduled = self.timetable.can_be_scheduled
@@ -231,8 +235,6 @@ class DAG:
         dag_fields.check_run_types(vars(self)["allowed_run_types"], self.timetable)
         if self.timetable.kind == "continuous" and self.max_active_runs > 1:
             _reject("schedule", "a continuous DAG can have only one active run", "add `max_active_runs=1`")
-        if isinstance(self.tags, list) and any(isinstance(tag, str) and len(tag) > 100 for tag in self.tags):
-            _reject("tags", "a tag is longer than 100 characters", "shorten it")
         for name, param in self.params.items() if scheduled else ():
             if problem := param.problem():
                 message = f"a scheduled DAG needs a valid default for the param `{name}`: {problem}"
@@ -240,6 +242,15 @@ class DAG:
 
     @property
     def timezone(self) -> Any:
+        """What the file reads, which is always one of pendulum's zones."""
+        import pendulum
+
+        zone, start = self._leo_timezone, self._start_as_given
+        moment = start if isinstance(start, dt.datetime) else dt.datetime(2000, 1, 1)
+        return pendulum.instance(moment, tz=zone).timezone
+
+    @property
+    def _leo_timezone(self) -> Any:
         """That of the start date. A date from the clock has a known zone though its value isn't."""
         start = self._start_as_given
         if isinstance(start, RuntimeValue):
@@ -372,6 +383,30 @@ class DAG:
     def add_tasks(self, tasks: Any) -> None:
         for task in ordered(tasks):
             self.add_task(task)
+
+    def validate(self) -> None:
+        """The timetable and the owners' links were checked as they were set."""
+        self.validate_setup_teardown()
+
+    def validate_setup_teardown(self) -> None:
+        graph.check_work_after_setups(self, functools.partial(session.fail, ValueError))
+
+    def check_cycle(self) -> None:
+        airflow2_checks.refuse_new_method("DAG.check_cycle")
+        graph.check_cycles(
+            self, functools.partial(session.fail, airflow_exception("AirflowDagCycleException"))
+        )
+
+    def topological_sort(self, include_subdag_tasks: Any = NOTSET) -> tuple[Any, ...]:
+        if include_subdag_tasks is not NOTSET and session.airflow_version != 2:
+            raise TypeError("in Airflow 3 `topological_sort` takes no arguments")
+        tasks = []
+        for task in self.task_group._leo_tasks_in_order():
+            tasks.append(task)
+            subdag = vars(task).get("subdag")
+            if include_subdag_tasks is not NOTSET and include_subdag_tasks and isinstance(subdag, DAG):
+                tasks += subdag.topological_sort(include_subdag_tasks)
+        return tuple(tasks)
 
     def add_result(self, xcom_arg: Any) -> Any:
         airflow2_checks.refuse_new_method("DAG.add_result")

@@ -58,7 +58,7 @@ class TaskGroup(Node):
         prefix_group_id: bool = True,
         parent_group: TaskGroup | None = _INHERIT,
         dag: DAG | None = _INHERIT,
-        default_args: dict[str, Any] | None = None,
+        default_args: dict[str, Any] | None = _INHERIT,
         tooltip: str = "",
         doc_md: str | None = None,
         ui_color: str = "CornflowerBlue",
@@ -78,9 +78,12 @@ class TaskGroup(Node):
             documentation(doc_md),
         )
         self.ui_color, self.ui_fgcolor = ui_color, ui_fgcolor
-        if not groups.has_valid_defaults(default_args):
+        is_none = default_args is None and session.airflow_version != 2
+        if default_args is _INHERIT or not groups.has_valid_defaults(default_args):
             default_args = None
         self.default_args = copy.deepcopy(deep_copy(opened(default_args, "`default_args`"))) or {}
+        # Airflow keeps the None, and fails when it merges it for a task.
+        self._leo_defaults_are_none = is_none
         self.children: dict[str, Any] = {}
         self.upstream_task_ids, self.downstream_task_ids = set(), set()
         self.upstream_group_ids: set[str] = set()
@@ -103,6 +106,8 @@ class TaskGroup(Node):
     def __setattr__(self, name: str, value: Any) -> None:
         if not read_only.refuses_assignment("group", self, name):
             groups.check_field(name, value)
+            if name == "default_args":
+                self._leo_defaults_are_none = False
             super().__setattr__(name, value)
 
     def _join(self, add_suffix: bool) -> None:
@@ -122,7 +127,7 @@ class TaskGroup(Node):
                 ValueError, "invalid-argument", "a group and its parent are in different DAGs", "drop `dag=`"
             )
         self.task_group.children[self.group_id] = self
-        self.default_args = {**self.task_group.default_args, **self.default_args}
+        vars(self)["default_args"] = {**self.task_group.default_args, **self.default_args}
         self.used_ids |= dict.fromkeys(
             [self.group_id, self.upstream_join_id, self.downstream_join_id], self._leo_place
         )
@@ -206,6 +211,16 @@ class TaskGroup(Node):
             if isinstance(child, TaskGroup):
                 found |= child.get_task_group_dict()
         return found
+
+    def topological_sort(self) -> list[Any]:
+        return groups.children_in_order(self)
+
+    def _leo_tasks_in_order(self) -> Iterator[Any]:
+        for child in self.topological_sort():
+            if isinstance(child, TaskGroup):
+                yield from child._leo_tasks_in_order()
+            else:
+                yield child
 
     def get_roots(self) -> Iterator[Any]:
         members = {task.task_id: task for task in self}

@@ -12,7 +12,7 @@ from leoflow_artifact.airflow.argument_groups import (
     TASK_FIELDS,
 )
 from leoflow_artifact.airflow.settings import SENSOR_TIMEOUT, TASK_SETTINGS
-from leoflow_shim.api import airflow2_checks
+from leoflow_shim.api import airflow2_checks, unchecked_fields
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.catalog_operator import pinned_deferral
 from leoflow_shim.api.context import scope
@@ -25,6 +25,7 @@ from leoflow_shim.api.operator import (
     refuse_new_id,
     refuse_unknown,
 )
+from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.settings import pinned_defaults
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.wiring import check_id
@@ -48,7 +49,7 @@ _READ_ONLY = frozenset(
 _FILLED_IN = (
     *LISTS,
     *("allow_nested_operators", "depends_on_past", "email_on_failure", "email_on_retry"),
-    *("executor_config", "ignore_first_depends_on_past", "map_index_template", "owner"),
+    *("dag", "executor_config", "ignore_first_depends_on_past", "map_index_template", "owner"),
     *("priority_weight", "queue", "retry_exponential_backoff", "retry_policy", "task_group"),
     *("wait_for_downstream", "wait_for_past_depends_before_skipping", "weight_rule"),
 )
@@ -162,8 +163,12 @@ def _base_attributes(kind: type[BaseOperator], record: Record, decorated: bool) 
     attributes = dict(base.BASE_DEFAULTS)
     for name in LISTS:
         attributes[name] = []
+    unchecked = unchecked_fields.in_decorator(settings) if decorated else unchecked_fields.IN_PARTIAL
     for name, value in settings.items():
         if name not in base.BASE_DEFAULTS:
+            continue
+        if name in unchecked and unchecked_fields.set_aside(record, name, value):
+            attributes[name] = record.unusable[name]
             continue
         # For a `@task`, Airflow builds an operator at once, just to check the arguments.
         if decorated and name != "multiple_outputs":
@@ -212,6 +217,14 @@ class MappedOperator(AbstractOperator):
             session.reject(AttributeError, "invalid-mapping", message, help)
         if name == "task_id":
             refuse_new_id()
+        if name in unchecked_fields.WHEN_ASSIGNED_TO_MAPPED and unchecked_fields.set_aside(
+            self._leo, name, value
+        ):
+            vars(self)[name] = self._leo.unusable[name]
+            self._leo.assigned_at[name] = session.here()
+            return
+        if name == "params":
+            self._leo.has_plain_params = not isinstance(value, ParamsDict)
         super().__setattr__(name, base.assigned(name, value))
         if name not in base.TASK_STATE and name != "params":
             (self._leo.given if name in base.BASE_DEFAULTS else self._leo.assigned)[name] = value

@@ -15,12 +15,13 @@ from leoflow_artifact.airflow.argument_groups import (
     PLACEMENT,
 )
 from leoflow_artifact.airflow.settings import SENSOR_TIMEOUT, TASK_SETTINGS
-from leoflow_shim.api import airflow2_checks, legacy
+from leoflow_shim.api import airflow2_checks, legacy, unchecked_fields
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.keeping import Snapshot, kept
 from leoflow_shim.api.names import other_version
+from leoflow_shim.api.params import ParamsDict
 from leoflow_shim.api.settings import pinned_defaults
 from leoflow_shim.api.setup_teardown import setup_teardown_scope
 from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
@@ -250,9 +251,8 @@ class BaseOperator(AbstractOperator):
     def _leo_finish(self) -> None:
         if "task_id" not in vars(self):
             message = f"{type(self).__name__} never calls BaseOperator's constructor, so it makes no task"
-            session.fail(
-                AttributeError, "invalid-argument", message, "call `super().__init__(**kwargs)` in it"
-            )
+            session.warn("breaks-when-run", message, "call `super().__init__(**kwargs)` in it")
+            return
         for field in self.template_fields:
             self._follow_results_in(getattr(self, field, None))
         for name, value in self._leo.unknown.items():
@@ -268,6 +268,16 @@ class BaseOperator(AbstractOperator):
         is_built = "_leo" in vars(self) and self._leo.built
         if is_built and name == "task_id":
             refuse_new_id()
+        if (
+            is_built
+            and name in unchecked_fields.WHEN_ASSIGNED
+            and unchecked_fields.set_aside(self._leo, name, value)
+        ):
+            vars(self)[name] = self._leo.unusable[name]
+            self._leo.assigned_at[name] = session.here()
+            return
+        if is_built and name == "params":
+            self._leo.has_plain_params = not isinstance(value, ParamsDict)
         converted = base.assigned(name, value) if is_built else base.converted(name, value)
         if {"is_setup": self.is_teardown, "is_teardown": self.is_setup}.get(name) and value:
             base.reject(name, f"`{self.task_id}` can't be both a setup and a teardown", "use two tasks")

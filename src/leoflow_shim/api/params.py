@@ -91,7 +91,7 @@ class ParamsDict(MutableMapping[str, Any]):
             session.fail(
                 TypeError, "invalid-argument", message, "write `params={name: default}`", argument="params"
             )
-        if not all(isinstance(name, str) for name in given):
+        if not all(name is None or isinstance(name, str | int | float) for name in given):
             message = "a param's name must be text"
             session.fail(TypeError, "invalid-argument", message, "put it in quotes", argument="params")
         self.declared: dict[str, Param] = {

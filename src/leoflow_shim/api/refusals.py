@@ -21,9 +21,6 @@ def check_arguments(task: BaseOperator, facts: OperatorFacts, arguments: Mapping
     """Reports the first refusal that is known to hold, as the constructor stops at the first."""
     if not facts.refusals or not session.loading or _overrides(task, facts):
         return
-    # The conditions are those of another version than the one that will load the file.
-    if _is_of_airflow3(facts.path):
-        return
     # A missing argument has been reported, and None stands in for it.
     if task._leo.needs_source and any(
         one.required and arguments[name] is None for name, one in facts.parameters.items()

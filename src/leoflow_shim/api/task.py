@@ -52,6 +52,8 @@ class Record:
     snapshots: dict[str, Snapshot] = field(default_factory=dict)
     # Attributes assigned later that aren't arguments.
     assigned: dict[str, Any] = field(default_factory=dict)
+    # Values of the task's fields that Airflow stores but can't use.
+    unusable: dict[str, Any] = field(default_factory=dict)
     assigned_at: dict[str, Place] = field(default_factory=dict)
     # The `@task` variant, and where the decorator stands.
     decorator: str | None = None
@@ -61,6 +63,8 @@ class Record:
     maybe_upstream: list[Any] = field(default_factory=list)
     # Something was done to the task that only its source can do again.
     needs_source: bool = False
+    # Its params were replaced by a dict, whose schemas Airflow doesn't look into.
+    has_plain_params: bool = False
     built: bool = False
 
 
@@ -68,6 +72,11 @@ def merged_defaults(
     dag: DAG | None, group: TaskGroup | None, params: Any, default_args: Any
 ) -> tuple[dict[str, Any], ParamsDict]:
     """The task's `default_args` win over its group's, and those over the DAG's; params likewise."""
+    if dag and group and group._leo_defaults_are_none:
+        message = "Airflow can't build a task in a group whose `default_args` is None"
+        session.fail(
+            TypeError, "invalid-argument", message, "give `{}`", group._leo_place, argument="default_args"
+        )
     defaults = {**dag.default_args, **(group.default_args if group else {})} if dag else {}
     own = opened(default_args, "`default_args`") or {}
     if not isinstance(own, Mapping):

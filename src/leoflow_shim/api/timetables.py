@@ -220,6 +220,9 @@ def timetable_for(schedule: Any, timezone: Any, *, data_intervals: bool = False)
         return (DeltaDataIntervalTimetable if data_intervals else DeltaTriggerTimetable)(schedule)
     if isinstance(schedule, BaseAsset | Collection):
         return AssetTriggeredTimetable(schedule)
+    if isinstance(schedule, type):
+        _reject(f"the class {schedule.__name__} is not a schedule", "call it, to make a timetable")
+        return NullTimetable()
     _reject(
         f"{text_of(schedule)} is not a schedule",
         "give a cron string, a timedelta, a timetable, assets or None",

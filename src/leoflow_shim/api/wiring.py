@@ -44,7 +44,8 @@ def check_id(key: object, what: str, *, group: bool = False) -> None:
 def as_list(other: Any) -> Sequence[Wirable]:
     """The operand of `>>` as a list of things that can be wired."""
     other = current(other)
-    items = other if isinstance(other, Sequence) and not isinstance(other, str) else [other]
+    is_text = isinstance(other, str) and len(other) > 0
+    items = other if isinstance(other, Sequence) and not is_text else [other]
     for item in items:
         if isinstance(item, RuntimeValue):
             refuse_as_structure(item)
@@ -61,6 +62,8 @@ def _not_wirable(item: object) -> tuple[str, str]:
         )
     if isinstance(item, list | tuple):
         return "a list of tasks holds another list", "flatten it with `*`, or use `chain`"
+    if type(item).__name__ == "OperatorPartial":
+        return "the result of `partial` is wired like a task", "call `.expand(...)` on it, to make the task"
     if item is None:
         return "None is wired like a task", "a function that builds a task must return it"
     return f"a {type(item).__name__} is wired like a task", "wire tasks, groups, results, or a list of them"

@@ -107,6 +107,10 @@ class Explanation:
                 return (
                     f"{self._subject(operand)} is{negation} `{getattr(value(other), 'name', value(other))}`"
                 )
+            case ["<=", items, choices] if (
+                not is_true and isinstance(value(items), set) and not self._names(choices)
+            ):
+                return self._stray_item(items, value(choices))
             case [str() as sign, limit, operand] if sign in _MIRRORED and not self._names(limit):
                 return self._reason([_MIRRORED[sign], operand, limit], is_true)
             case [str() as sign, operand, limit] if sign in _COMPARISONS and len(self._names(operand)) == 1:
@@ -156,6 +160,14 @@ class Explanation:
             self.help = did_you_mean(given, allowed, "use one of those values")
         more = " or others" if len(allowed) > _MOST_CHOICES else ""
         return f"{self._subject(operand)} is{negation} {_listed(allowed[:_MOST_CHOICES], 'or')}{more}"
+
+    def _stray_item(self, items: Term, choices: set[Any]) -> str:
+        evaluation = self._evaluation
+        allowed = sorted(str(one) for one in choices if one is not None)
+        strays = sorted(map(str, evaluation.value(items) - choices))
+        self.help = did_you_mean(strays[0], allowed, f"use only {', '.join(allowed)}")
+        given = [name for name in self._names(items) if name in evaluation.arguments]
+        return f"an item of {_listed(given or self._names(items), 'or')} isn't allowed"
 
     def _subject(self, term: Term) -> str:
         match term:

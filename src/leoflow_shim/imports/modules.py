@@ -12,6 +12,7 @@ from typing import Any
 
 from leoflow_artifact.airflow import airflow2
 from leoflow_artifact.airflow.airflow2.differences import SET_AT_START
+from leoflow_artifact.airflow.airflow2.table import Move
 from leoflow_shim.api import legacy, names
 from leoflow_shim.api.assets import Asset
 from leoflow_shim.api.catalog_operator import (
@@ -36,6 +37,18 @@ working: dict[str, Any] = {}
 
 def _init_dataset(self: Asset, *args: Any, **kwargs: Any) -> None:
     Asset.__init__(self, *args[:1], **airflow2.by_keyword("Asset", args[1:], kwargs))
+
+
+def _with_old_arguments(successor: Any, move: Move) -> Any:
+    """A class stays a class, since a project may derive its own from it."""
+    if type(successor) is not type:
+        return lambda *args, **kwargs: successor(*args, **airflow2.moved_arguments(move, kwargs, {}))
+    constructor = successor.__init__  # type: ignore[misc]
+
+    def init(self: object, *args: Any, **kwargs: Any) -> None:
+        constructor(self, *args, **airflow2.moved_arguments(move, kwargs, {}))
+
+    return type(successor.__name__, (successor,), {"__init__": init, "__module__": successor.__module__})
 
 
 # What an old import of `Dataset` gives in a project on Airflow 3: an asset that takes `extra` second.
@@ -125,7 +138,7 @@ def _find(dotted: str, *, importing: bool) -> Any:
     if (move := target.move) and (move.renamed or move.added):
         if target.symbol.kind == "operator":
             return moved_class(dotted, target.symbol.path)
-        return lambda *args, **kwargs: value(*args, **airflow2.moved_arguments(move, kwargs, {}))
+        return _with_old_arguments(value, move)
     if target.move and value is Asset and session.airflow_version != 2:
         return _OldDataset
     if target.symbol.kind == "constant":

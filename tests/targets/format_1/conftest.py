@@ -15,6 +15,7 @@ THEIR_SCHEMA = Path(__file__).resolve().parents[4] / "shared/control-plane/dag-s
 PRELUDE = """\
 import functools, os, sys
 from datetime import datetime, timedelta
+from airflow import sdk
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Sql
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.empty import EmptyOperator

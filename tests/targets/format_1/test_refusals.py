@@ -15,6 +15,12 @@ from leoflow_shim.api.dag import OPTIONS
 
 BASH = "BashOperator(task_id='t', bash_command='ls', {})"
 POD = "from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator as Pod\n"
+AIRFLOW2_DAG = """\
+from airflow import DAG
+from airflow.operators.bash import BashOperator
+with DAG("d", schedule=None):
+    BashOperator(task_id="t", bash_command="true")
+"""
 
 # The case, words of the message, and how the text that is pointed at starts.
 CASES = [
@@ -67,7 +73,7 @@ CASES = [
     ({"dag": "schedule=CronDataIntervalTimetable('@daily', 'UTC')"}, "data interval", "schedule"),
     ({"dag": "template_searchpath='/opt/sql'"}, "template_searchpath", "template_searchpath"),
     ({"dag": "params={'a': datetime(2025, 1, 1)}"}, "params.a", "params"),
-    ({"config": "airflow_version: 2"}, "pods run Airflow 3", "2"),
+    ({"config": "airflow_version: 2", "files": {"dag.py": AIRFLOW2_DAG}}, "pods run Airflow 3", "2"),
     ({"config": "dag_id: d\ntasks: {pull: {size: 2000}}"}, "from 1 to 1024", "2000"),
     ({"config": "dag_id: d\ntasks: {pull: {execution: {image_pull_policy: Often}}}"}, "tasks.pull.execution", "Often"),
 ]  # fmt: skip
@@ -129,8 +135,8 @@ def test_every_argument_is_written_or_refused_or_listed(compile_cases):
         "start_date": "datetime(2025, 1, 1)", "end_date": "datetime(2030, 1, 1)", "resources": "{'cpus': 2}", "executor_config": "{'a': 1}",
         "inlets": "[Asset('a')]", "outlets": "[Asset('a')]", "max_retry_delay": "5, retry_exponential_backoff=0", "retry_exponential_backoff": "2",
         "dagrun_timeout": "timedelta(1)", "max_consecutive_failed_dag_runs": "2", "access_control": "{'a': {'can_read'}}",
-        "allowed_run_types": "['manual']", "jinja_environment_kwargs": "{'trim_blocks': True}", "template_searchpath": "'/opt'",
-        "user_defined_macros": "{'a': 1}", "user_defined_filters": "{'a': page}",
+        "allowed_run_types": "['manual']", "jinja_environment_kwargs": "{'trim_blocks': True}", "template_searchpath": "'/opt'", "is_paused_upon_creation": "True",
+        "user_defined_macros": "{'a': 1}", "user_defined_filters": "{'a': page}", "deadline": "sdk.DeadlineAlert(sdk.DeadlineReference.DAGRUN_QUEUED_AT, timedelta(1), sdk.SyncCallback(page))",
     }  # fmt: skip
 
     def given(name, default):
@@ -153,6 +159,7 @@ def test_every_argument_is_written_or_refused_or_listed(compile_cases):
     usual, *results = compile_cases(["Sql(task_id='t', sql='a')", *cases.values()])
     for name, result in zip(cases, results, strict=True):
         refused = any(one.rule == "unsupported-by-target" for one in result.diagnostics)
+        assert refused or result.artifacts, (name, result.diagnostics)
         assert refused or result.artifacts[0].text != usual.artifacts[0].text, name
 
 

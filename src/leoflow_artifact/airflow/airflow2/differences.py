@@ -83,7 +83,6 @@ COMPUTED_DAG_ATTRIBUTES = {
     *("get_dagruns_between", "get_default_view", "get_is_active", "get_is_paused", "get_last_dagrun"),
     *("get_latest_execution_date", "get_num_active_runs", "get_run_dates", "get_task_instances"),
     *("get_tree_view", "is_fixed_time_schedule", "next_dagrun_info", "previous_schedule", "tree_view"),
-    "topological_sort",
 }
 # Airflow 2's DAG has none of these. A file may assign to one, to no effect.
 NEW_DAG_ATTRIBUTES = {"schedule", *NEW_ARGUMENTS["DAG"]}

@@ -157,6 +157,9 @@ NAMES: dict[str, Move] = {
     "airflow.timetables.datasets.DatasetOrTimeSchedule": Move(
         "airflow.timetables.assets.AssetOrTimeSchedule", {"datasets": "assets"}
     ),
+    "airflow.timetables.simple.DatasetTriggeredTimetable": Move(
+        "airflow.timetables.simple.AssetTriggeredTimetable", {"datasets": "assets"}
+    ),
     "airflow.operators.dummy.DummyOperator": Move(f"{_STANDARD}.operators.empty.EmptyOperator"),
     "airflow.operators.dummy_operator.DummyOperator": Move(f"{_STANDARD}.operators.empty.EmptyOperator"),
     "airflow.operators.http_operator.SimpleHttpOperator": Move(

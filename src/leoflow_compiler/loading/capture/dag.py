@@ -206,7 +206,7 @@ def _timezone(dag: DAG) -> str:
     """Unless a cron schedule needed it, the zone of an unknown start date isn't worth an assumption."""
     start = dag._start_as_given
     unknown = isinstance(start, RuntimeValue) and any(source.kind != "clock" for source in start._leo.sources)
-    return "UTC" if unknown and dag.timetable.kind != "cron" else _zone_name(dag.timezone)
+    return "UTC" if unknown and dag.timetable.kind != "cron" else _zone_name(dag._leo_timezone)
 
 
 def _schedule(timetable: Any, values: ValueCapture) -> Schedule:

@@ -25,6 +25,7 @@ from leoflow_compiler.loading.capture.values import ValueCapture
 from leoflow_compiler.loading.capture.waiting import capture_waiting, may_expand
 from leoflow_compiler.loading.outcome import TaskOrigin
 from leoflow_shim.api import base_arguments as base
+from leoflow_shim.api.base_arguments import BASE_DEFAULTS
 from leoflow_shim.api.mapping import MappedOperator
 from leoflow_shim.api.names import other_version
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
@@ -58,7 +59,8 @@ def needs_source(value: Json) -> bool:
 
 def capture_params(params: Any, values: ValueCapture, place: Place) -> dict[str, Param]:
     captured = {}
-    for name, param in params.items():
+    for key, param in params.items():
+        name = key if isinstance(key, str) else str(key)
         default: tuple[()] | tuple[Json] = ()
         if param.value is not NOTSET:
             default = (values.without_secrets(name, values.argument("params", param.value, place)),)
@@ -111,13 +113,16 @@ class TaskCapture:
         task, record = self._task, self._record
         self._refuse_computed_fields()
         args = self._arguments()
-        attributes = {name: self._encoded(name, value) for name, value in sorted(record.assigned.items())}
+        attributes = {
+            name: self._encoded(name, value)
+            for name, value in sorted((record.assigned | record.unusable).items())
+        }
         params = capture_params(_own_params(task.params, dag_params), self._values, task._leo_place)
         mapping = self._mapping()
         held = [list(args.values()), list(attributes.values()), mapping and mapping.over]
         held += [[*param.default, param.schema] for param in params.values()]
         path = name_of(self._kind) if self._own_class else self._kind._leo_path
-        timeout = task.execution_timeout
+        timeout = self._field("execution_timeout")
         return Task(
             task_id=task.task_id,
             type=self._type(path),
@@ -128,12 +133,12 @@ class TaskCapture:
             group=task.task_group.group_id if task.task_group else None,
             from_source=all_from_source or self._only_source_builds_it() or needs_source(held),
             depends_on=tuple(sorted(task.upstream_task_ids)),
-            trigger_rule=str(task.trigger_rule),
-            retries=task.retries,
+            trigger_rule=str(self._field("trigger_rule")),
+            retries=self._field("retries"),
             retry_delay_seconds=300 if task.retry_delay is None else seconds_of(task.retry_delay),
             execution_timeout_seconds=None if timeout is None else seconds_of(timeout),
-            pool=task.pool or "default_pool",
-            pool_slots=task.pool_slots,
+            pool=self._field("pool") or "default_pool",
+            pool_slots=self._field("pool_slots"),
             setup=bool(task.is_setup),
             teardown=bool(task.is_teardown),
             on_failure_fail_dagrun=bool(task.on_failure_fail_dagrun),
@@ -147,6 +152,11 @@ class TaskCapture:
             templated_fields=tuple(sorted(self._templated)),
             xcom_input=self._xcom_input(args | attributes, mapping),
         )
+
+    def _field(self, name: str) -> Any:
+        if name in self._record.unusable:
+            return BASE_DEFAULTS[name]
+        return getattr(self._task, name)
 
     def _arguments(self) -> dict[str, Json]:
         args = {name: self._encoded(name, value) for name, value in sorted(self._given.items())}
@@ -304,6 +314,8 @@ class TaskCapture:
             or self._own_class
             or self._kind._leo_uncatalogued
             or self._record.needs_source
+            or bool(self._record.unusable)
+            or not all(isinstance(name, str) for name in self._task.params)
             or changed
         )
 

@@ -11,6 +11,18 @@ from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.changed import holds_runtime
 
 
+def check_names(params: ParamsDict, place: Place) -> None:
+    for name, param in params.items():
+        if isinstance(name, str):
+            continue
+        if str(name) in params:
+            message = f"dag.json can't tell the params {name!r} and {str(name)!r} apart"
+            session.error("unsupported-value", message, "rename one of them", place, argument="params")
+        elif not isinstance(param, InheritedParam):
+            message = f"the name of the param {name!r} isn't text, so no trigger's `conf` can set it"
+            session.warn("breaks-when-run", message, "put it in quotes", place, argument="params")
+
+
 def check_schemas(params: ParamsDict, place: Place) -> None:
     """Airflow validates each default as it serializes. It forgives a wrong default, but no wrong schema."""
     for name, param in params.items():

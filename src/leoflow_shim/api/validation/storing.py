@@ -6,7 +6,8 @@ from leoflow_shim.api.base_arguments import BASE_DEFAULTS
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.mapping import MappedOperator
 from leoflow_shim.api.validation import dag_fields, groups, task_fields
-from leoflow_shim.api.validation.param_schemas import check_schemas
+from leoflow_shim.api.validation.param_schemas import check_names, check_schemas
+from leoflow_shim.api.validation.rendering import check_jinja_options
 
 
 def check_storing(dag: DAG) -> None:
@@ -14,7 +15,11 @@ def check_storing(dag: DAG) -> None:
     # Airflow doesn't look into a dict that replaces the params.
     if "params" not in dag._leo_assigned_at:
         check_schemas(dag.params, dag._leo_place)
+    check_names(dag.params, dag._leo_place)
+    check_jinja_options(dag)
     groups.check_order(dag)
     for task in dag.tasks:
         task_fields.check_stored(task, BASE_DEFAULTS, isinstance(task, MappedOperator))
-        check_schemas(task.params, task._leo_place)
+        check_names(task.params, task._leo_place)
+        if not task._leo.has_plain_params:
+            check_schemas(task.params, task._leo_place)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -154,8 +155,24 @@ def check_stored(task: Any, base_arguments: Iterable[str], is_mapped: bool) -> N
     for name, shape in expected.items():
         place = record.assigned_at.get(name, task._leo_place)
         shapes.require_to_store(name, values.get(name), shape, place)
+    _check_links(task)
     if shapes.is_known(task.template_fields):
         _check_template_fields(task, {*base_arguments, *PLACEMENT} - {"email"})
+
+
+def _check_links(task: Any) -> None:
+    links = inspect.getattr_static(task, "operator_extra_links", ())
+    if type(links) not in (list, tuple) or session.airflow_version == 2:
+        return
+    for link in links:
+        # On a class, the inherited `xcom_key` is a property and not text.
+        if (
+            shapes.is_known(link)
+            and isinstance(link, type)
+            and not any("xcom_key" in vars(one) for one in link.__mro__)
+        ):
+            message = f"Airflow can't store this DAG: `operator_extra_links` holds the class {link.__name__}"
+            session.error("invalid-argument", message, f"write `{link.__name__}()`", task._leo_place)
 
 
 def _check_template_fields(task: Any, forbidden: set[str]) -> None:

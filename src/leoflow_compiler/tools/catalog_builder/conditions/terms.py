@@ -130,7 +130,9 @@ class Keywords:
     def get(self, name: str, default: Term, source: str = "keyword") -> Any:
         """With the source "arg", as a constructor's parameter gets it, which `default_args` may fill."""
         if name in self.only_if:
-            return choose(self.only_if[name], self.entries[name], self._unwritten(name).get(name, default, source))
+            return choose(
+                self.only_if[name], self.entries[name], self._unwritten(name).get(name, default, source)
+            )
         if name in self.entries:
             return self.entries[name]
         if self.is_blurred or name in _FILLED_IN:

@@ -1,0 +1,4 @@
+from airflow.sdk import DAG, BaseOperator, TaskGroup
+
+with DAG("group_defaults_none"), TaskGroup("group", default_args=None):
+    BaseOperator(task_id="a")
