@@ -20,9 +20,10 @@ from leoflow_shim.conditions.operations import (
     Undecided,
 )
 from leoflow_shim.core.facts import Term
-from leoflow_shim.symbolic.value import RuntimeValue, tainted
+from leoflow_shim.symbolic.changed import tainted
+from leoflow_shim.symbolic.value import RuntimeValue
 
-_VIEWS = (type({}.keys()), type({}.values()), type({}.items()), types.MappingProxyType)
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()), types.MappingProxyType)
 _PLAIN = frozenset(
     {*SCALARS, *TIMES, *COLLECTIONS, *_VIEWS, types.FunctionType, slice, type(Choice), PosixPath}
 )
