@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import replace
 from functools import cache
@@ -48,7 +49,11 @@ def dependencies_of(built: BuiltDag, evaluation: Evaluation, context: Context) -
             names |= _distributions_of(module, candidates)
     names |= providers_used(replace(evaluation, dags=()), catalog).keys()
     imported = {module.name.partition(".")[0] for module in evaluation.uses}
-    names |= {one.distribution for one in declared.real_imports if one.module in imported}
+    loaded = [*evaluation.modules, *(path for access, path in evaluation.inputs if access == "read")]
+    for library in declared.real_imports:
+        place = os.path.join(library.folder, library.module)
+        if library.module in imported or any(path.startswith(place) for path in loaded):
+            names.add(library.distribution)
     if _SQL_PROVIDER in names:
         # Its operators and hooks take their provider from a connection, which only a run knows.
         known = connectors(catalog)
