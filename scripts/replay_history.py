@@ -53,8 +53,8 @@ def main() -> int:
                 Path.cwd(), "clone", "--quiet", "--shared", "--no-checkout", str(given.repository), str(clone)
             )
         git(clones[0], "checkout", "--quiet", commits[-1][0])
-        init = [sys.executable, "-m", "leoflow_compiler", "init", "--no-hook", "--no-workflow"]
-        subprocess.run(init, cwd=clones[0], check=False, stdout=subprocess.DEVNULL)
+        init = [sys.executable, "-m", "leoflow_compiler", "init", "--no-hook", "--no-workflow", "--no-sync"]
+        subprocess.run(init, cwd=clones[0], check=True, stdout=subprocess.DEVNULL)
         for made in clones[0].glob("leoflow*"):
             (clones[1] / made.name).write_bytes(made.read_bytes())
         print(ROW.format("Commit", "DAGs", "golden", "diff", "untraced", "not compared", "Subject"))

@@ -76,7 +76,7 @@ def secrets_of(dags: Iterable[Dag], modules: Iterable[str]) -> set[str]:
 
 def _strings_assigned(change: Change) -> set[str]:
     """Those in a value that code reads, at any depth."""
-    found = set()
+    found: set[str] = set()
     for text in (change.old, change.new):
         if isinstance(text, str) and text.startswith(f"{change.field[1]} = "):
             found.update(literal[2] for literal in STRING.finditer(text) if may_be_secret(literal[2]))
