@@ -20,6 +20,9 @@ inputs:
   packages:
     description: More packages to install beside it, such as those of `real_imports`.
     default: ""
+  page:
+    description: The name under which the diff's page is uploaded. If it is empty, there is no page.
+    default: leoflow-diff
 
 runs:
   using: composite
@@ -51,11 +54,13 @@ runs:
         leoflow "${arguments[@]}" --sync --format github
 
     - name: Summarise the change
+      id: diff
       if: ${{ !cancelled() && inputs.base != '' }}
       shell: bash
       working-directory: ${{ inputs.path }}
       env:
         BASE: ${{ inputs.base }}
+        PAGE: ${{ inputs.page }}
       run: |
         if ! git rev-parse --quiet --verify --end-of-options "$BASE^{commit}" > /dev/null; then
           git fetch --quiet --depth=1 --end-of-options origin "$BASE"
@@ -63,3 +68,24 @@ runs:
         fi
         # Status 1 means that a DAG has errors, which the step above has judged.
         leoflow diff --git "$BASE" --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? = 1 ]
+        if [ -n "$PAGE" ]; then
+          page=$(mktemp -d "$RUNNER_TEMP/leoflow-XXXXXX")/leoflow-diff.html
+          leoflow diff --git "$BASE" --format html > "$page" || [ $? = 1 ]
+          echo "page=$page" >> "$GITHUB_OUTPUT"
+        fi
+
+    - name: Upload the page
+      id: upload
+      if: ${{ !cancelled() && steps.diff.outputs.page != '' }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.page }}
+        path: ${{ steps.diff.outputs.page }}
+        overwrite: true
+
+    - name: Link to the page
+      if: ${{ !cancelled() && steps.upload.outputs.artifact-url != '' }}
+      shell: bash
+      env:
+        URL: ${{ steps.upload.outputs.artifact-url }}
+      run: echo "[Download the changes as a page]($URL)" >> "$GITHUB_STEP_SUMMARY"

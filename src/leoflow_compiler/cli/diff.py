@@ -31,10 +31,10 @@ from leoflow_compiler.tools.report.formats import write_report
 @click.option("--git", "ref", metavar="REF", help="Compare the sources at this revision with the work tree.")
 @click.option(
     "--format",
-    type=click.Choice(["text", "json", "markdown"]),
+    type=click.Choice(["text", "json", "markdown", "html"]),
     default="text",
     show_default=True,
-    help="Markdown has a graph, and fits a pull-request comment.",
+    help="Markdown has a graph, and fits a pull-request comment. HTML is a page to explore.",
 )
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if there are changes.")
 @compile_options
@@ -52,7 +52,13 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
     judged = [one.old for one in compared if ref is None] + [one.new for one in compared]
     errors = [error for side in judged for error in side.errors]
     write_report(each_cause_once(errors), "text", sys.stderr)
-    importlib.import_module(f"leoflow_compiler.tools.diff.{format}_view").write(diff, sys.stdout)
+    if format == "html":
+        from leoflow_compiler.tools.page.diff_page import diff_page
+        from leoflow_compiler.tools.page.document import render
+
+        sys.stdout.write(render(diff_page(diff, compared)))
+    else:
+        importlib.import_module(f"leoflow_compiler.tools.diff.{format}_view").write(diff, sys.stdout)
     if any(error.rule == INTERNAL_ERROR.id for error in errors):
         return OUR_BUG
     return FAILED if any(side.failed for side in judged) or (exit_code and diff.may_differ) else FINE

@@ -23,10 +23,10 @@ from leoflow_shim.core.suggest import did_you_mean
 @click.option("--dag", "dag_id", metavar="ID", help="The DAG to draw, if TARGET has several.")
 @click.option(
     "--format",
-    type=click.Choice(["text", "mermaid", "dot"]),
+    type=click.Choice(["text", "mermaid", "dot", "html"]),
     default="text",
     show_default=True,
-    help="For the terminal, Mermaid or Graphviz.",
+    help="For the terminal, Mermaid, Graphviz or a browser. HTML can show all the DAGs.",
 )
 @compile_options
 def command(path: str, dag_id: str | None, format: str, options: Options) -> int:
@@ -37,17 +37,22 @@ def command(path: str, dag_id: str | None, format: str, options: Options) -> int
     with Reporter("text", False, sys.stderr).showing_refusals():
         side = load_one_profile(path, dag_id, options, show_progress)
     ids = sorted(side.dags.keys() | side.failed_dags)
-    if dag_id is None and len(ids) > 1:
+    if dag_id is None and len(ids) > 1 and format != "html":
         raise UsageError(f"{path} has {len(ids)} DAGs; pick one with --dag: {', '.join(ids)}")
-    dag = side.dags.get(ids[0] if dag_id is None and ids else dag_id or "")
+    dags = [side.dags[one] for one in sorted(side.dags) if dag_id in (None, one)]
     # Unless it was asked for by name, the DAG that was meant may be in a file that failed.
     errors = [*side.errors, *side.accepted]
-    failed = bool(errors) and (dag is None or dag_id is None)
+    failed = bool(errors) and (not dags or dag_id is None)
     if failed:
         write_report(errors, "text", sys.stderr)
-    if dag:
+    if dags and format == "html":
+        from leoflow_compiler.tools.page.document import render
+        from leoflow_compiler.tools.page.graph_page import graph_page
+
+        sys.stdout.write(render(graph_page(side, dags)))
+    elif dags:
         view = importlib.import_module(f"leoflow_compiler.tools.graph.{format}_view")
-        sys.stdout.write(view.render(picture_of(dag)))
+        sys.stdout.write(view.render(picture_of(dags[0])))
     elif failed:
         say("error: nothing was drawn, because of the errors above")
     else:

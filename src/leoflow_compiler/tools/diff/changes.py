@@ -119,6 +119,8 @@ class Diff:
     code_compared: bool
     # DAGs that one side has, and that the other's errors may hide.
     not_compared: Sequence[str] = ()
+    # Those that were masked, for a view that shows more of `pairs` than the changes.
+    secrets: frozenset[str] = dataclass_field(default=frozenset(), repr=False)
     problems: Sequence[Problem] = ()
     notes: Sequence[str] = ()
     # Those that were compared, and for each DAG the one that its entry in `pairs` comes from.

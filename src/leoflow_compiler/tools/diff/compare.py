@@ -59,6 +59,7 @@ def compare(old: Side, new: Side, notes: Sequence[str] = (), now: dt.datetime | 
         pairs,
         code_compared=old.origins is not None and new.origins is not None,
         not_compared=sorted(hidden),
+        secrets=frozenset(known),
         problems=[*_problems("old", old), *_problems("new", new)],
         notes=[*notes, *_notes("old", old), *_notes("new", new)],
         edits=list(source_edits(old, new, changes, pairs, hidden)),

@@ -86,8 +86,15 @@ jobs:
       - if: ${{{{ !cancelled() }}}}
         run: |
           git fetch --quiet --depth=1 origin "$BASE"
+          leoflow diff --git "$BASE" --format html > "$RUNNER_TEMP/leoflow-diff.html" || [ $? = 1 ]
           leoflow diff --git "$BASE" --format markdown >> "$GITHUB_STEP_SUMMARY"
         working-directory: {json.dumps(folder)}
         env:
           BASE: ${{{{ github.event.pull_request.base.sha }}}}
+      - if: ${{{{ !cancelled() }}}}
+        uses: actions/upload-artifact@v4
+        with:
+          name: leoflow-diff
+          path: ${{{{ runner.temp }}}}/leoflow-diff.html
+          overwrite: true
 """

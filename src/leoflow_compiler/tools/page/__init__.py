@@ -1,0 +1,1 @@
+"""The page that `graph --format html` and `diff --format html` write."""
