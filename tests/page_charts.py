@@ -1,4 +1,4 @@
-"""DAGs and pages made from the model, with nothing compiled."""
+"""DAGs for the tests of the page: as models, which need no compile, and as one source file."""
 
 from leoflow_artifact.model import Dag, Schedule, Task
 from leoflow_compiler.tools.diff.compare import compare
@@ -22,3 +22,25 @@ def diff_html(old_dags, new_dags):
     old, new = (Side({one.dag_id: one for one in dags}) for dags in (old_dags, new_dags))
     diff = compare(old, new)
     return render(diff_page(diff, [Compared(old, new, diff)]))
+
+
+_SOURCE = """
+    import os
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+    from airflow.sdk import DAG, Asset, task
+
+    with DAG("orders", schedule="0 6 * * *"):
+        @task(outlets=[Asset("orders")])
+        def load():
+            return "<b>ROWS</b>"
+
+        load() >> TriggerDagRunOperator(task_id="start", trigger_dag_id="audit", retries=RETRIES)
+
+    with DAG("revenue", schedule=[Asset("orders")]):
+        BashOperator(task_id="report", bash_command="report")
+"""
+
+
+def dags_source(rows="1", retries="0"):
+    return _SOURCE.replace("ROWS", rows).replace("RETRIES", retries)

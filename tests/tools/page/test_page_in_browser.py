@@ -2,12 +2,14 @@
 
 import random
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from leoflow_artifact.model import DagDependency, Group, Label, Param
-from page_charts import dag, diff_html, task
+from page_charts import dag, dags_source, diff_html, task
 
 pytestmark = pytest.mark.slow
 
@@ -46,12 +48,63 @@ COLLISIONS = """() => {
 }"""
 
 
+@pytest.fixture(scope="module")
+def browser():
+    """It ends with this module, since Playwright's event loop would be in the way of other tests."""
+    chromium = shutil.which("chromium")
+    if not chromium:
+        pytest.skip("Chromium is missing; .ci/install-tools installs it")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def open_page(browser, tmp_path):
+    """Shows HTML from a file, offline. An error, a dialog or a request for anything else fails the test."""
+    tab = browser.new_page(viewport={"width": 1400, "height": 800}, offline=True)
+    tab.set_default_timeout(120_000)
+    file = tmp_path / "page.html"
+    problems, requested = [], set()
+    tab.on("pageerror", lambda error: problems.append(error.stack))
+    tab.on("console", lambda message: problems.append(message.text))
+    tab.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    tab.on("request", lambda request: requested.add(request.url))
+
+    def show(html):
+        file.write_text(html)
+        tab.goto(file.as_uri())
+        return tab
+
+    yield show
+    tab.close()
+    assert problems == []
+    assert requested == {file.as_uri()}
+
+
 def names(tab):
     return set(tab.locator(".node .name").all_text_contents())
 
 
 def selected(tab):
     return tab.text_content(".node.selected title")
+
+
+def test_graph_draws_every_dag_and_their_links(project, leoflow, open_page):
+    project({"leoflow.yaml": "", "dags.py": dags_source(), "broken.py": "from airflow.sdk import DAG\nDAG("})
+    finished = leoflow("graph", ".", "--format", "html")
+    assert finished.status == 1
+    tab = open_page(finished.stdout)
+    assert "broken.py has errors" in tab.inner_text("#caveats")
+    assert tab.locator(".node .name").all_text_contents() == ["load", "start"]
+    assert tab.is_hidden("#legend")
+
+    tab.keyboard.press("m")
+    assert tab.locator(".edge").count() == 3
+    assert tab.locator(".label").all_text_contents() == ["triggers"]
+    tab.click(".node.asset")
+    assert re.search(r"Upstream\s+orders\s+Downstream\s+revenue", tab.inner_text("#panel"))
+    tab.get_by_label("revenue").dblclick()
+    assert tab.locator(".node .name").all_text_contents() == ["report"]
 
 
 def test_changes_are_marked_and_explained_in_both_themes(open_page):
@@ -61,7 +114,9 @@ def test_changes_are_marked_and_explained_in_both_themes(open_page):
     assert (tab.locator(".edge.added").count(), tab.locator(".edge.removed").count()) == (1, 1)
 
     tab.click(".node.changed")
-    assert re.search(r"- +select 1\n\+ +select 2.*Arguments.*select 2\nfrom a", tab.inner_text("#panel"), re.S)
+    assert re.search(
+        r"- +select 1\n\+ +select 2.*Arguments.*select 2\nfrom a", tab.inner_text("#panel"), re.S
+    )
     tab.click(".node.removed")
     assert re.search(r"retries\s+5", tab.inner_text("#panel"))
 
@@ -74,6 +129,17 @@ def test_changes_are_marked_and_explained_in_both_themes(open_page):
         tab.emulate_media(color_scheme=scheme)
         colours.append(tab.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert colours == ["rgb(255, 255, 255)", "rgb(24, 28, 35)"]
+
+
+def test_a_rename_is_one_task_and_says_what_follows(open_page):
+    renamed = replace(OLD.tasks[-1], task_id="publish")
+    tab = open_page(diff_html([OLD], [replace(OLD, tasks=(*OLD.tasks[:-1], renamed))]))
+    assert tab.locator(".node:is(.added, .removed, .changed) .name").all_text_contents() == ["publish"]
+    assert "history" in tab.inner_text(".follows")
+
+    tab = open_page(diff_html([OLD], [OLD]))
+    assert tab.inner_text("#summary") == "No changes."
+    assert names(tab) == {"orders"}
 
 
 def test_the_keyboard_and_the_pointer_move_around(open_page):
@@ -181,10 +247,12 @@ def test_a_change_among_a_thousand_tasks_is_in_sight(open_page):
 
     def is_in_sight(selector):
         box, canvas = tab.locator(selector).bounding_box(), tab.locator("#canvas").bounding_box()
-        inside = 0 < box["x"] - canvas["x"] < canvas["width"] and 0 < box["y"] - canvas["y"] < canvas["height"]
+        inside = (
+            0 < box["x"] - canvas["x"] < canvas["width"] and 0 < box["y"] - canvas["y"] < canvas["height"]
+        )
         return inside and box["height"] > 25
 
-    assert tab.locator(".node.task").count() == 20
+    assert tab.locator(".node.task").count() == 21
     assert is_in_sight(".node.changed")
     tab.keyboard.type("nn")
     assert selected(tab) == "g70.step1"

@@ -51,9 +51,8 @@ def _part(name: str, compared: Compared, page: Page, tables: Tables) -> Part:
         charts[dag_id] = dag_chart(old, new, tables)
         charts[dag_id].about.status = charts[dag_id].about.status or "changed"
     _add_changes(diff, charts, page)
-    for consequence in getattr(diff, "consequences", ()):
-        if consequence.dag in charts:
-            charts[consequence.dag].about.consequences.append(harmless(consequence.text))
+    for consequence in diff.consequences:
+        charts[consequence.dag].about.consequences.append(harmless(consequence.text))
 
     unchanged = [dag for dag in compared.new.dags.values() if dag.dag_id not in diff.pairs]
     before = [old for old, _ in diff.pairs.values() if old]

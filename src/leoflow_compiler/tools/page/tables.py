@@ -19,7 +19,7 @@ from leoflow_compiler.tools.report.terminal import harmless
 _NOT_LISTED = frozenset(
     {"dag_id", "task_id", "group_id", "parent", "group", "groups", "tasks", "labels", "depends_on", "type"}
     | {"from_source", "templated_fields", "xcom_input", "configured", "fingerprint", "fingerprints"}
-    | {"import_roots", "packages", "dag_dependencies", "migrated_from", "provider"}
+    | {"import_roots", "packages", "dag_dependencies", "migrated_from", "provider", "assumes"}
 )
 
 
