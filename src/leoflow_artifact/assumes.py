@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+from collections.abc import Mapping
 
 from leoflow_artifact.values import Json
 
@@ -26,6 +27,14 @@ def agrees(record: Json, text: str | None) -> bool:
     if isinstance(record, dict):
         return text is not None and digest(text) == record["sha256"]
     return bool(record == text)
+
+
+def pins_of_the_world(assumes: Mapping[str, Mapping[str, Json]]) -> list[str]:
+    """The pins that Airflow can't be given: it makes the real calls, and reads the real clock."""
+    names = [f"`{name}`" for name, record in assumes.get("calls", {}).items() if record is not None]
+    if "clock" in assumes:
+        names.append("the clock")
+    return names
 
 
 def variable_for(kind: str, name: str) -> str:

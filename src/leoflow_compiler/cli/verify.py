@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import click
 
+from leoflow_artifact.assumes import pins_of_the_world
 from leoflow_compiler.cli.boundary import FAILED, FINE, say
 from leoflow_compiler.cli.options import compile_options, paths_argument, plain_format_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
@@ -94,6 +95,10 @@ def _lines(verdict: Verdict, result: FileResult, profile: str | None) -> Iterato
             yield f"  {dag_id}{f', task {task_id}' if task_id else ''}: {field}"
             yield f"    leoflow: {json.dumps(ours, ensure_ascii=False)}"
             yield f"    Airflow: {json.dumps(theirs, ensure_ascii=False)}"
+    if result.artifacts and (
+        pins := pins_of_the_world(json.loads(result.artifacts[0].text).get("assumes", {}))
+    ):
+        yield f"  help: Airflow isn't given the pin of {' and '.join(pins)}; check that it is still true"
 
 
 def _record(verdict: Verdict, result: FileResult, profile: str | None) -> dict[str, object]:

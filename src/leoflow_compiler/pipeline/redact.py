@@ -53,6 +53,10 @@ def redactor_for(result: FileResult, config: Config) -> Redactor:
     # A pin that the shape didn't need may still have been reworked, as into a path that was tried.
     quoted = set(_QUOTED_NAME.findall("\n".join(sources.values()).upper())) if pins else set()
     named = [name for name in pins if name.upper().removeprefix("AIRFLOW_VAR_") in quoted]
+    words = set(re.findall(r"\w+", "\n".join(sources.values()))) if pins else set()
+    for name in config.compile.get("call_files", {}):
+        if name.partition("(")[0].rpartition(".")[2] in words:
+            named.append(name)
     return Redactor(
         pins=pins,
         revealed=result.exposure.pins or named,

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Sequence
 
 from leoflow_artifact import archives
+from leoflow_artifact.assumes import pins_of_the_world
 from leoflow_artifact.model import Dag
 from leoflow_artifact.real.compare import Difference
 from leoflow_runner.core.errors import Refusal
@@ -30,13 +31,19 @@ def unloadable(path: str, error: BaseException) -> Refusal:
     )
 
 
+def _way_out(dag: Dag) -> str:
+    if pins := pins_of_the_world(dag.assumes):
+        return f"check that the pin of {' and '.join(pins)} in leoflow.yaml is still true, and compile again"
+    return _RECOMPILE
+
+
 def undefined(dag: Dag) -> Refusal:
-    return Refusal(f"{dag.source} no longer defines `{dag.dag_id}`; {_RECOMPILE}")
+    return Refusal(f"{dag.source} no longer defines `{dag.dag_id}`; {_way_out(dag)}")
 
 
 def changed(dag: Dag, differences: Sequence[Difference]) -> Refusal:
     shown = "".join(f"\n  {_describe(difference)}" for difference in differences[:5])
-    return Refusal(f"{dag.source} no longer matches the artifact; {_RECOMPILE}{shown}")
+    return Refusal(f"{dag.source} no longer matches the artifact; {_way_out(dag)}{shown}")
 
 
 def _describe(difference: Difference) -> str:

@@ -10,6 +10,7 @@ from leoflow_shim.api.settings import default_timezone, setting
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.changed import holds_runtime
+from leoflow_shim.symbolic.clock import pinned_time
 from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.text import call_text
 from leoflow_shim.symbolic.value import RuntimeValue, derive_call, unknown
@@ -52,7 +53,7 @@ def parse(string: Any, timezone: Any = None, *, strict: bool = False) -> Any:
 
 
 def utcnow() -> RuntimeValue:
-    return unknown("timezone.utcnow()", Source("clock"), shadow=dt.datetime.now(dt.UTC))
+    return unknown("timezone.utcnow()", Source("clock"), shadow=pinned_time() or dt.datetime.now(dt.UTC))
 
 
 def datetime(*args: Any, **kwargs: Any) -> Any:

@@ -18,6 +18,7 @@ SourceKind = Literal[
     "files",
     "folder",
     "imports",
+    "calls",
     "clock",
     "random",
     "host",

@@ -12,6 +12,7 @@ from leoflow_shim.guards import callbacks, library
 from leoflow_shim.guards.handover import hand_over
 from leoflow_shim.guards.library_call import LibraryCall
 from leoflow_shim.guards.ownership import FUNCTIONS, is_ours
+from leoflow_shim.guards.pinned_functions import call_pinned, may_be_pinned
 from leoflow_shim.guards.replacements import REPLACEMENTS
 from leoflow_shim.guards.unmade import watch_result
 from leoflow_shim.symbolic.changed import current, tainted
@@ -25,6 +26,12 @@ _STORAGE = ("__getattribute__", "__setattr__")
 def guarded(function: Any) -> Any:
     """What to call in the function's place. The project's own code and the shim are called as they are."""
     function = current(function) if type(function).__module__ not in session.module_names else function
+    if may_be_pinned(function):
+        return functools.partial(call_pinned, function, _unpinned(function))
+    return _unpinned(function)
+
+
+def _unpinned(function: Any) -> Any:
     kind = type(function)
     if kind is functools._lru_cache_wrapper and is_ours(function):
         return functools.partial(callbacks.call_cached, function)

@@ -25,6 +25,8 @@ from leoflow_shim.guards.logic import (
     negation,
     otherwise,
 )
+from leoflow_shim.guards.pinned_functions import calls_to_pin, returned
+from leoflow_shim.guards.raising import passing
 from leoflow_shim.guards.revealed import captured, enum_members, enum_value, secret_literal, subject
 from leoflow_shim.guards.unmade import check_discarded, enter_block, leave_block
 from leoflow_shim.symbolic.assumptions import Source, settle_inside_try
@@ -209,6 +211,7 @@ def module_name(name: str) -> Any:
 def install_hooks() -> None:
     hooks.guarded, hooks.after_call, hooks.base_class = calls.guarded, calls.after_call, base_class
     hooks.entered, hooks.left = enter_block, leave_block
+    hooks.calls_to_pin = calls_to_pin
 
 
 GUARDS: dict[str, Callable[..., Any]] = {
@@ -217,6 +220,8 @@ GUARDS: dict[str, Callable[..., Any]] = {
     "assigned_to": assigned_to,
     "ordered": ordered,
     "current": current,
+    "passing": passing,
+    "returned": returned,
     "add_in_place": add_in_place,
     "represented": represented,
     "or_in_place": or_in_place,

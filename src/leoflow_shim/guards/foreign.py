@@ -10,6 +10,7 @@ from leoflow_shim.api.catalog_operator import uncatalogued_class
 from leoflow_shim.api.refusals import check_keywords
 from leoflow_shim.api.validation.schedules import check_symbolic_call
 from leoflow_shim.api.wiring import Node
+from leoflow_shim.core.call_chains import Chain
 from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
 from leoflow_shim.guards.handover import hand_over, keep
@@ -22,13 +23,14 @@ from leoflow_shim.guards.unmade import (
     unmade_call,
 )
 from leoflow_shim.symbolic.assumptions import Source, warn_of_effect
+from leoflow_shim.symbolic.call_pins import arguments_text, follow
 from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.decorated import REAL_IMPORTS_HELP, Decorated
 from leoflow_shim.symbolic.environment import connection, environ
 from leoflow_shim.symbolic.files import CONNECTS
 from leoflow_shim.symbolic.outcomes import may_raise
 from leoflow_shim.symbolic.state import ValueState
-from leoflow_shim.symbolic.text import call_text, text_of
+from leoflow_shim.symbolic.text import call_text, name_of, text_of
 from leoflow_shim.symbolic.value import RuntimeValue, unknown
 
 _OPERATOR_MODULE = re.compile(r"\.(operators|sensors|transfers)\.|(Operator|Sensor)(Async)?$")
@@ -65,6 +67,8 @@ class Foreign(RuntimeValue):
         package = path if path.startswith("airflow.") else path.partition(".")[0]
         sources = frozenset({Source("import", package)})
         super().__init__(ValueState(path, sources, definition=definition or module))
+        if not module:
+            follow(self._leo, Chain.named(path))
         object.__setattr__(self, "_leo_module", module)
         object.__setattr__(self, "_leo_values", dict(values or {}))
 
@@ -73,6 +77,8 @@ class Foreign(RuntimeValue):
             return self._leo.text if self._leo_module else self._leo.text.rpartition(".")[2]
         if name.startswith("__") and name.endswith("__") and name != "__version__":
             raise AttributeError(name)
+        if self._leo.before_pin and hasattr(self._leo.shadow, name):
+            return super().__getattr__(name)
         if name not in self._leo_values:
             may_raise(f"{self._leo.text}.{name}")
             self._leo_values[name] = Foreign(f"{self._leo.text}.{name}")
@@ -100,6 +106,13 @@ class Foreign(RuntimeValue):
                 return uncatalogued_class(path)(*args, **kwargs)
         check_keywords(path, kwargs)
         check_symbolic_call(path, args, kwargs)
+        chain = Chain.named(path).call(arguments_text(args, kwargs))
+        result = self._leo_unmade(args, kwargs)
+        follow(result._leo, chain)
+        return result
+
+    def _leo_unmade(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> RuntimeValue:
+        path = self._leo.text
         text = call_text(path, args, kwargs)
         if _GETS_CONNECTION.fullmatch(path):
             return connection(text, next(iter([*args, *kwargs.values()]), None))
@@ -107,8 +120,8 @@ class Foreign(RuntimeValue):
             warn_of_effect(text, CONNECTS)
             # Importing the package wouldn't make the answer known.
             return unmade_call(path, frozenset({Source("effect", f"a call that {CONNECTS}")}), args, kwargs)
-        environ.note_call(name, args, kwargs)
-        return unmade_call(path, self._leo.sources, args, kwargs)
+        environ.note_call(path.rpartition(".")[2], args, kwargs)
+        return unmade_call(path, self._leo.before_pin or self._leo.sources, args, kwargs)
 
 
 class _DecoratedFunction(Decorated):
@@ -118,7 +131,10 @@ class _DecoratedFunction(Decorated):
         if package := package_that_may_build(self._leo):
             message = f"`{self._leo.text}` is called here, and its decorator isn't imported when compiling"
             session.stop("opaque-structure", message, REAL_IMPORTS_HELP, **blame_package(package))
-        return self._left_uncalled(call_text(self._leo.text, args, kwargs), self, *args, *kwargs.values())
+        chain = Chain.named(name_of(self.__wrapped__)).call(arguments_text(args, kwargs))
+        result = self._left_uncalled(call_text(self._leo.text, args, kwargs), self, *args, *kwargs.values())
+        follow(result._leo, chain)
+        return result
 
     def __get__(self, instance: object, owner: object = None) -> Any:
         """In a class, the decorator may have made it a property."""

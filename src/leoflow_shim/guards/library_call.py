@@ -7,11 +7,14 @@ import types
 from collections.abc import Iterator, KeysView, ValuesView
 from typing import Any
 
+from leoflow_shim.core.call_chains import Chain
 from leoflow_shim.core.session import session
 from leoflow_shim.guards import callbacks, library
 from leoflow_shim.guards.hidden import call_watched, without_address
 from leoflow_shim.symbolic.assumptions import Source, assume, settle_inside_try, warn_of_effect
+from leoflow_shim.symbolic.call_pins import arguments_text, follow
 from leoflow_shim.symbolic.changed import current, holds_runtime
+from leoflow_shim.symbolic.clock import pinned_time, reading_at
 from leoflow_shim.symbolic.concrete import opened
 from leoflow_shim.symbolic.environment import environ, side_effect
 from leoflow_shim.symbolic.files import SideEffect, disk
@@ -24,6 +27,8 @@ from leoflow_shim.symbolic.state import CONTAINERS, IMMUTABLE, UNKNOWN, Opaque, 
 from leoflow_shim.symbolic.text import Call, call_text, name_of, note_call
 from leoflow_shim.symbolic.value import RuntimeValue, derive, derive_call, keep_error_symbolic, unknown
 
+# What these are handed isn't plain data, so it is their own result that can be pinned.
+_READING_OBJECTS = ("load", "safe_load", "reader", "DictReader")
 _GIVING_TEXT = ("repr", "ascii", "format", "format_map", "pformat", "dumps")
 
 
@@ -67,6 +72,12 @@ class LibraryCall:
     @property
     def _text(self) -> str:
         return call_text(name_of(self.function), self.args, self.kwargs)
+
+    def _follow(self, result: RuntimeValue) -> None:
+        name = name_of(self.function)
+        if self.package == "random":
+            name = f"random.{self.name}"
+        follow(result._leo, Chain.named(name).call(arguments_text(self.args, self.kwargs)))
 
     @property
     def _given(self) -> tuple[Any, ...]:
@@ -140,6 +151,8 @@ class LibraryCall:
         result = derive(self._text, call, self.args, self.kwargs)
         state = result._leo
         hooks.after_call(state, self.function, self._given, changes)
+        if self.name in _READING_OBJECTS and state.shadow is UNKNOWN and not state.failure:
+            self._follow(result)
         if self.name in library.COLLECTORS and self.name != "len":
             state.carried = (self.args, self.kwargs)
         if self.name in library.CONVERTERS or changes or self.package == "datetime":
@@ -183,6 +196,7 @@ class LibraryCall:
             result = RuntimeValue(ValueState(self._text, opaque.sources))
             may_raise(result._leo.text)
         hooks.after_call(result._leo, self.function, self._given, not self._is_pure)
+        self._follow(result)
         return result
 
     def _in_local_zone(self) -> RuntimeValue:
@@ -198,6 +212,12 @@ class LibraryCall:
     def _unknowable(self, source: Source) -> RuntimeValue:
         is_random = self.package == "random" and self.receiver
         text = call_text(f"random.{self.name}", self.args, self.kwargs) if is_random else self._text
+        if source.kind == "clock" and (now := pinned_time()):
+            result = derive(text, reading_at, now, self.function, self.package, self.args, self.kwargs)
+            result._leo.sources |= {source}
+            if result._leo.shadow is UNKNOWN:
+                self._follow(result)
+            return result
         if source.kind == "clock" and not holds_runtime(self._given):
             # Never revealed, but it tells the type and the time zone.
             with disk.unguarded():
@@ -209,6 +229,7 @@ class LibraryCall:
             if source.kind == "host":
                 may_raise(text)
         hooks.after_call(result._leo, None, self._given, self.name in ("shuffle", "copyfileobj"))
+        self._follow(result)
         return result
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,7 @@ from leoflow_shim.guards.logic import identity, membership
 from leoflow_shim.guards.ownership import is_ours
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.changed import current, holds_runtime
-from leoflow_shim.symbolic.concrete import need
+from leoflow_shim.symbolic.concrete import need, opened
 from leoflow_shim.symbolic.environment import environ, expand_variables
 from leoflow_shim.symbolic.files import disk
 from leoflow_shim.symbolic.ordering import arranged, with_sets_arranged
@@ -24,13 +25,13 @@ from leoflow_shim.symbolic.text import call_text
 from leoflow_shim.symbolic.value import RuntimeValue, derive_call, unknown
 
 
-def _needing(function: Callable[..., Any], *positions: int) -> Callable[..., Any]:
-    def call(*args: Any, **kwargs: Any) -> Any:
-        purpose = f"`{function.__name__}`"
-        given = [need(value, purpose) if at in positions else value for at, value in enumerate(args)]
-        return function(*given, **kwargs)
-
-    return call
+def _type(first: Any, /, *rest: Any, **options: Any) -> Any:
+    first = need(first, "`type`")
+    if len(rest) != 2 or not holds_runtime(rest[0]):
+        return type(first, *rest, **options)
+    # Only a `class` statement asks a base that isn't imported for its stand-in.
+    bases, members = rest
+    return types.new_class(first, bases, options, lambda body: body.update(opened(members, "`type`")))
 
 
 def _getattr(owner: Any, name: Any, *default: Any) -> Any:
@@ -85,7 +86,7 @@ REPLACEMENTS: dict[str, Callable[..., Any]] = {
     "builtins.issubclass": type_tests.is_subclass,
     "builtins.callable": type_tests.is_callable,
     "builtins.hasattr": _hasattr,
-    "builtins.type": _needing(type, 0),
+    "builtins.type": _type,
     "builtins.getattr": _getattr,
     "builtins.setattr": _setattr,
     "builtins.str": _str,

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from leoflow_shim.api.catalog_operator import uncatalogued_class
+from leoflow_shim.core.call_chains import Chain
 from leoflow_shim.core.session import session
 from leoflow_shim.guards.handover import hand_over, keep
 from leoflow_shim.guards.unmade import unmade_call
 from leoflow_shim.symbolic.assumptions import Source
+from leoflow_shim.symbolic.call_pins import arguments_text, follow
 from leoflow_shim.symbolic.decorated import Decorated
 from leoflow_shim.symbolic.outcomes import may_raise
 from leoflow_shim.symbolic.state import ValueState
@@ -37,9 +39,9 @@ class UnknownBase(type):
             return super().__getattribute__(name)
         written = {} if member is _MISSING else {name: member}
         owner = call_text(name_of(cls), (), written) if written else name_of(cls)
-        return RuntimeValue(
-            ValueState(f"{owner}.{name}", frozenset({cls._leo_source}), attribute=name, of_class=cls)
-        )
+        state = ValueState(f"{owner}.{name}", frozenset({cls._leo_source}), attribute=name, of_class=cls)
+        follow(state, Chain.named(f"{name_of(cls)}.{name}"))
+        return RuntimeValue(state)
 
     def _leo_unknown(cls) -> RuntimeValue:
         return RuntimeValue(
@@ -47,7 +49,9 @@ class UnknownBase(type):
         )
 
     def __iter__(cls) -> Iterator[Any]:
-        return iter(cls._leo_unknown())
+        members = cls._leo_unknown()
+        follow(members._leo, Chain.named(name_of(cls)))
+        return iter(members)
 
     def __dir__(cls) -> Iterable[str]:
         return super().__dir__() if cls._leo_airflows else dir(cls._leo_unknown())
@@ -65,8 +69,10 @@ class UnknownBase(type):
         if "task_id" in kwargs and not session.catalog.covers(cls._leo_path):
             operator: Any = uncatalogued_class(name_of(cls))
             return operator(*args, **kwargs)
+        chain = Chain.named(name_of(cls)).call(arguments_text(args, kwargs))
         made = unmade_call(name_of(cls), frozenset({cls._leo_source}), args, kwargs, of_class=cls)
         made._leo.instance = True
+        follow(made._leo, chain)
         return Instance(made._leo)
 
 

@@ -133,7 +133,7 @@ def check_unused_results() -> None:
             _refuse(suspect)
             continue
         name = suspect.call.text.partition("(")[0]
-        session.assumes.setdefault("calls", {})[name] = None
+        session.assumes.setdefault("calls", {}).setdefault(name, None)
         session.warn(
             "assumed-call",
             f"`{name}` isn't called when compiling; the DAG was compiled as if it adds no tasks",

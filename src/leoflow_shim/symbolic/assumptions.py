@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, NoReturn
 
 from leoflow_artifact.assumes import recorded, variable_for
@@ -22,6 +22,7 @@ _NOUNS = {
     "files": "the file {}",
     "folder": "the {}",
     "imports": "the entry {} of `sys.modules`",
+    "calls": "the call {}",
     "clock": "the clock",
     "random": "randomness",
     "host": "{}",
@@ -51,7 +52,13 @@ class Source(NamedTuple):
 
     @property
     def assumable(self) -> bool:
-        return self.kind in (*_PINNABLE, "connections", "python", "files", "folder", "imports")
+        if self.kind == "clock":
+            return self.pin is not None
+        return self.kind in (*_PINNABLE, "calls", "connections", "python", "files", "folder", "imports")
+
+    @property
+    def recorded_name(self) -> str:
+        return "now" if self.kind == "clock" else self.name
 
     @property
     def is_secret(self) -> bool:
@@ -64,7 +71,7 @@ class Source(NamedTuple):
             if text is None:
                 return None
             return text, True
-        own = session.pins.get(self.kind, {}).get(self.name)
+        own = session.pins.get(self.kind, {}).get(self.recorded_name)
         if own is None and self.kind in ("variables", "config"):
             # As Airflow takes these from its environment too.
             return session.pins.get("env", {}).get(variable_for(self.kind, self.name))
@@ -79,6 +86,13 @@ class Source(NamedTuple):
 
 MACHINE = Source("host", "the machine that loads the file")
 WORKING_DIRECTORY = Source("folder", "working directory")
+CLOCK = Source("clock")
+# The file raises if these are unset, so its shape can't be compiled as if they were.
+required: set[Source] = set()
+
+
+def is_unset(source: Source) -> bool:
+    return source.kind in (*_PINNABLE, "connections") and not source.pin
 
 
 def subjects_of(sources: Iterable[Source]) -> tuple[Subject, ...]:
@@ -120,10 +134,14 @@ def assume(sources: frozenset[Source], purpose: str) -> None:
             _assume_working_directory(purpose)
             continue
         known = session.assumes.setdefault(source.kind, {})
-        if source.name in known:
+        if known.get(source.recorded_name) is not None:
             continue
         if source.pin:
-            known[source.name] = recorded(*source.pin)
+            known[source.recorded_name] = recorded(*source.pin)
+            # A call's real result and the real time can't be set, so a run compares with the source.
+            session.changed_process |= source.kind in ("calls", "clock")
+            continue
+        if source.name in known:
             continue
         known[source.name] = None
         if source.kind == "files":
@@ -169,10 +187,25 @@ def _for_missing_pins(unpinned: list[Source], on_host: list[Source]) -> _Refusal
     return _Refusal(unpinned, names, reason, help)
 
 
-def _for_unpinnable(source: Source) -> _Refusal:
+def _call_pin_line(calls: Sequence[str], purpose: str) -> str:
+    example = '["..."]' if purpose == "a loop" else '"..."'
+    entries = ", ".join(f"{json.dumps(key, ensure_ascii=False)}: {example}" for key in calls)
+    return (
+        "pin the result in leoflow.yaml: `compile: {calls: {" + entries + "}}`, "
+        "or name a file that holds it under `compile.call_files`"
+    )
+
+
+def _for_outside_world(source: Source, calls: Sequence[str], purpose: str) -> _Refusal:
     help = _HELP_BY_KIND[source.kind]
     if source == MACHINE:
         help = f"distinguish machines by an environment variable, which can be pinned; for a path, {help}"
+    if source == CLOCK and not source.pin:
+        help = 'pin the time in leoflow.yaml: `compile: {clock: "2025-01-01T00:00:00Z"}`; or ' + help
+    elif calls and source.outside_path:
+        help += "; or " + _call_pin_line(calls, purpose)
+    elif calls:
+        help = f"{_call_pin_line(calls, purpose)}; or {help}"
     return _Refusal([source], str(source), f"that comes from {source}", help)
 
 
@@ -183,7 +216,7 @@ def _for_failure(sources: frozenset[Source], failure: Exception | None) -> _Refu
     # The exception's text may quote the value.
     if not any(source.is_secret for source in sources):
         raised += f": {failure}"
-    if any(source.kind in _PINNABLE for source in sources):
+    if any(source.kind in (*_PINNABLE, "calls", "clock") for source in sources):
         reason = f"with the pin of {names} that raises {raised}"
         help = "correct the pin in leoflow.yaml"
     else:
@@ -192,14 +225,19 @@ def _for_failure(sources: frozenset[Source], failure: Exception | None) -> _Refu
     return _Refusal(blamed, names, reason, help)
 
 
-def refuse(text: str, sources: frozenset[Source], failure: Exception | None, purpose: str) -> NoReturn:
+def refuse(
+    text: str, sources: frozenset[Source], failure: Exception | None, purpose: str, calls: Sequence[str] = ()
+) -> NoReturn:
+    """`calls` are the keys under `compile.calls` that would make the value known."""
     unpinned = _unpinned(sources)
     beyond = sorted(source for source in sources if source.kind in _HELP_BY_KIND)
+    if CLOCK in beyond and CLOCK.pin and (failure or len(beyond) > 1):
+        beyond.remove(CLOCK)
     # A path built from an unset variable leads outside the project, so the pin is the fix to offer.
     if unpinned and all(source.kind == "host" for source in beyond):
         refusal = _for_missing_pins(unpinned, beyond)
     elif beyond:
-        refusal = _for_unpinnable(beyond[0])
+        refusal = _for_outside_world(beyond[0], calls, purpose)
     else:
         refusal = _for_failure(sources, failure)
     message = f"{purpose} needs `{text}` when compiling, and {refusal.reason}"

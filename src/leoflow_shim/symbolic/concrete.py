@@ -6,9 +6,12 @@ from typing import Any
 
 from leoflow_shim.symbolic.assumptions import (
     assume,
+    is_unset,
     refuse,
+    required,
 )
 from leoflow_shim.symbolic.changed import current, holds_runtime
+from leoflow_shim.symbolic.hooks import hooks
 from leoflow_shim.symbolic.shadows import Shadowing
 from leoflow_shim.symbolic.state import CONTAINERS, Symbolic
 from leoflow_shim.symbolic.text import text_of
@@ -22,7 +25,9 @@ def need(value: object, purpose: str = "the DAG's shape", *, deep: bool = False)
     shadowing = Shadowing()
     shadow = shadowing.of(value, deep)
     if not shadowing.is_knowable:
-        refuse(text_of(value), shadowing.sources, shadowing.failure, purpose)
+        refuse(text_of(value), shadowing.sources, shadowing.failure, purpose, hooks.calls_to_pin(value))
+    if missing := frozenset(filter(is_unset, shadowing.sources & required)):
+        refuse(text_of(value), missing, None, purpose)
     assume(shadowing.sources, purpose)
     return shadow
 

@@ -15,6 +15,8 @@ class Hooks:
     after_call: Callable[[Any, Any, tuple[Any, ...], bool], None] = staticmethod(lambda *call: None)
     # What a class derives from in the place of a run-time value.
     base_class: Callable[[Any], type] = staticmethod(lambda value: object)
+    # The keys under `compile.calls` that would make a value known.
+    calls_to_pin: Callable[[Any], list[str]] = staticmethod(lambda value: [])
     # Given a run-time value whose `with` block is entered, or left.
     entered: Callable[[Any], None] = staticmethod(lambda value: None)
     left: Callable[[Any], None] = staticmethod(lambda value: None)

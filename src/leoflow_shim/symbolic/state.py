@@ -13,6 +13,7 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any
 
+from leoflow_shim.core.call_chains import Chain
 from leoflow_shim.symbolic.assumptions import (
     Source,
 )
@@ -81,6 +82,11 @@ class ValueState:
     calls: list[str] = field(default_factory=list)
     # For the result of such a call: the objects that it may have changed.
     may_change: tuple[ValueState, ...] = ()
+    # What `compile.calls` would name it, and the sources that such a pin has replaced.
+    chain: Chain | None = None
+    before_pin: frozenset[Source] = frozenset()
+    # The project's function with no parameters that last returned it.
+    returned_by: Any = None
 
 
 class Symbolic:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NoReturn
 
+from leoflow_shim.core.call_chains import Chain
 from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
@@ -22,6 +23,7 @@ from leoflow_shim.symbolic.assumptions import (
     speculating,
     warn_of_effect,
 )
+from leoflow_shim.symbolic.call_pins import arguments_text, follow, pin_of
 from leoflow_shim.symbolic.changed import tainted
 from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.hooks import hooks
@@ -52,7 +54,13 @@ class RuntimeValue(Symbolic):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") and name.endswith("__") and name not in ("__name__", "__version__"):
             raise AttributeError(name)
-        result = derive(f"{text_of(self, atom=True)}.{name}", getattr, self, name, deep=False)
+        state = self._leo
+        chain = state.chain and state.chain.attribute(name)
+        owner = self
+        if state.before_pin and (pin_of(chain) or not hasattr(state.shadow, name)):
+            owner = _without_pin(state)
+        result = derive(f"{text_of(self, atom=True)}.{name}", getattr, owner, name, deep=False)
+        _continue(result, chain)
         result._leo.parent, result._leo.attribute = self._leo, name
         return result
 
@@ -61,6 +69,7 @@ class RuntimeValue(Symbolic):
             f"{text_of(self, atom=True)}[{text_of(key)}]", operator.getitem, self, key, deep=False
         )
         result._leo.parent = self._leo
+        _continue(result, self._leo.chain and self._leo.chain.item(text_of(key)))
         if not isinstance(key, slice):
             settle_inside_try(result._leo.text, result._leo.sources, None)
         return result
@@ -73,9 +82,14 @@ class RuntimeValue(Symbolic):
             return _mutate(state.parent, state.attribute, *args, **kwargs)
         if state.attribute in PATH_WRITES and all(source.kind != "import" for source in state.sources):
             warn_of_effect(call_text(state.text, args, kwargs), "writes to a file")
-        changes = _is_unseen_code(state) or _is_method_of_changeable(state)
-        result = derive_call(text_of(self, atom=True), self, args, kwargs, changes=changes)
-        if state.parent and _is_unseen_code(state):
+        callee = _without_pin(state) if state.before_pin else self
+        changes = _is_unseen_code(callee._leo) or _is_method_of_changeable(state)
+        chain = state.chain and state.chain.call(arguments_text(args, kwargs))
+        result = derive_call(text_of(self, atom=True), callee, args, kwargs, changes=changes)
+        _continue(result, chain)
+        if state.attribute == "execute" and state.parent and state.parent.chain:
+            state.parent.chain = state.parent.chain.after_query(arguments_text(args, kwargs))
+        if state.parent and _is_unseen_code(callee._leo):
             result._leo.may_change = (state.parent,)
         return result
 
@@ -92,7 +106,9 @@ class RuntimeValue(Symbolic):
         return (hooks.base_class(self),)
 
     def __enter__(self) -> Any:
-        entered = derive(self._leo.text, lambda manager: manager.__enter__(), self)
+        manager = _without_pin(self._leo) if self._leo.before_pin else self
+        entered = derive(self._leo.text, lambda manager: manager.__enter__(), manager)
+        _continue(entered, self._leo.chain)
         hooks.entered(self)
         return entered
 
@@ -179,6 +195,16 @@ class RuntimeValue(Symbolic):
         refuse_as_structure(self)
 
     __lshift__ = __rrshift__ = __rlshift__ = __rshift__
+
+
+def _without_pin(state: ValueState) -> RuntimeValue:
+    """A pin is plain data, and says nothing of the real object's methods."""
+    return RuntimeValue(replace(state, sources=state.before_pin, shadow=UNKNOWN, before_pin=frozenset()))
+
+
+def _continue(result: RuntimeValue, chain: Chain | None) -> None:
+    if chain and result._leo.shadow is UNKNOWN:
+        follow(result._leo, chain)
 
 
 def same_definition(one: RuntimeValue, other: object) -> bool | None:
@@ -295,11 +321,18 @@ def keep_error_symbolic(error: Exception, text: str, sources: frozenset[Source])
     tainted[id(error)] = (error, RuntimeValue(ValueState(f"<the exception of {text}>", sources, error)))
 
 
+def _call_on_shadows(function: Any, args: tuple[object, ...], kwargs: dict[str, Any]) -> Any:
+    # Some of its methods, such as `is_past`, read the real clock.
+    if type(getattr(function, "__self__", None)).__module__.startswith("pendulum."):
+        function = hooks.guarded(function)
+    return function(*args, **kwargs)
+
+
 def derive_call(
     name: str, function: object, args: tuple[object, ...], kwargs: dict[str, Any], *, changes: bool = False
 ) -> RuntimeValue:
     """With `changes`, the call may change its arguments, and the object that it is a method of."""
-    result = derive(call_text(name, args, kwargs), lambda f, a, k: f(*a, **k), function, args, kwargs)
+    result = derive(call_text(name, args, kwargs), _call_on_shadows, function, args, kwargs)
     hooks.after_call(result._leo, function, (*args, *kwargs.values()), changes)
     return result
 

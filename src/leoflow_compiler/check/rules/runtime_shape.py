@@ -16,9 +16,9 @@ RULE = Rule(
         The DAG's shape (an id, a loop, a condition, the schedule, or a task field such as `retries`) needs
         a value that is known only at run time. A guess could give another graph than Airflow's.
 
-        Pin an environment variable or a Variable under `compile:` in leoflow.yaml; the help shows the line.
-        The clock, randomness and the network can't be pinned: keep the value in the project, or compute it
-        in a task and `expand` over it.
+        Pin the environment variable, the Variable, the call's result or the clock under `compile:` in
+        leoflow.yaml; the help shows the line. Or keep the value in the project, or compute it in a task and
+        `expand` over it.
     """,
     valid=[
         Snippet(_SOURCE, config='compile: {variables: {regions: "eu,us"}}'),

@@ -15,7 +15,7 @@ from leoflow_shim.symbolic.files import disk
 def revealed_pins() -> tuple[str, ...]:
     """The names of the secrets that the DAG's shape needed. They are those recorded by digest."""
     names: set[str] = set()
-    for kind in ("env", "variables", "config"):
+    for kind in ("env", "variables", "config", "calls"):
         recorded = session.assumes.get(kind, {})
         names.update(name for name, record in recorded.items() if isinstance(record, dict))
     return tuple(sorted(names))

@@ -165,7 +165,7 @@ def _text(value: Any) -> str:
 def _assuming(dag: Dag, names: list[str]) -> Dag:
     if not names:
         return dag
-    calls = {**dag.assumes.get("calls", {}), **dict.fromkeys(names)}
+    calls = {**dict.fromkeys(names), **dag.assumes.get("calls", {})}
     return replace(dag, assumes=dict(sorted({**dag.assumes, "calls": dict(sorted(calls.items()))}.items())))
 
 

@@ -18,6 +18,7 @@ from leoflow_compiler.loading.parse.nodes import (
     placed_at,
     tuple_node,
 )
+from leoflow_compiler.loading.parse.raising import passing_answer
 from leoflow_compiler.loading.parse.walker import guard_keys
 
 _Definition = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
@@ -78,6 +79,12 @@ class Rewriter(ExpressionRewriter):
         self._children(node)
         if node.value and self._functions and self._functions[-1].name == "__repr__":
             node.value = guard_call("represented", node.value, node.value)
+        elif (
+            node.value
+            and len(self._functions) == 1
+            and not any(ast.iter_child_nodes(self._functions[0].args))
+        ):
+            node.value = guard_call("returned", node.value, node.value)
         return node
 
     def on_Import(self, node: ast.Import | ast.ImportFrom) -> ast.AST:
@@ -112,10 +119,28 @@ class Rewriter(ExpressionRewriter):
             node.exc = guard_call("raised", node.exc, node.exc)
         return node
 
-    def on_If(self, node: ast.If | ast.While | ast.Assert) -> ast.AST:
+    def on_While(self, node: ast.While) -> ast.AST:
         return self._conditional(node)
 
-    on_While = on_Assert = on_If
+    def on_If(self, node: ast.If | ast.Assert) -> ast.AST:
+        wanted = passing_answer(node, self._functions[-1].name if self._functions else "")
+        if wanted is None:
+            return self._conditional(node)
+        node.test = self._passing(node.test, wanted, decides=True)
+        self._children(node, "test")
+        return ast.copy_location(node, node.test)
+
+    on_Assert = on_If
+
+    def _passing(self, node: ast.expr, wanted: bool, *, decides: bool) -> ast.expr:
+        if isinstance(node, ast.BoolOp):
+            decides = decides and isinstance(node.op, ast.And) is wanted
+            node.values = [self._passing(value, wanted, decides=decides) for value in node.values]
+        elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            node.operand = self._passing(node.operand, not wanted, decides=decides)
+        else:
+            return guard_call("passing", node, self.visit(node), wanted, decides)
+        return node
 
     def on_Match(self, node: ast.Match) -> ast.AST:
         self._children(node)

@@ -9,6 +9,7 @@ from typing import Any
 
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.schema import followed, load_schema
+from leoflow_compiler.project.config.call_pins import in_utc
 from leoflow_compiler.project.config.located_yaml import KeyPath, LocatedYaml
 from leoflow_compiler.project.config.model import Config, ConfigCheck, mistake, refusal
 from leoflow_compiler.project.config.resolved import lay_over
@@ -28,7 +29,7 @@ def load_config(file: str, resolved: str | None = None, checks: Iterable[ConfigC
         raise refusal(*mistakes)
     used = {spec.name: settings[spec.name] for spec in fields(Config) if spec.name in settings}
     config = Config(os.path.dirname(file), file, document.value_spans, **used)
-    for check in (*checks, _broken_references):
+    for check in (*checks, _broken_references, _invalid_clocks):
         mistakes += check(config)
     if mistakes:
         raise refusal(*mistakes)
@@ -39,7 +40,7 @@ def _is_pin(path: KeyPath) -> bool:
     """A pin stands for a variable's text, so `1.10`, `007` and `yes` stay as they are."""
     if path[:1] == ("profiles",):
         path = ("compile", *path[2:])
-    return len(path) == 3 and path[0] == "compile"
+    return len(path) == 3 and path[0] == "compile" and path[1] != "calls"
 
 
 def _without_blanks(value: Any, schema: dict[str, Any]) -> Any:
@@ -72,6 +73,19 @@ def _named_files(config: Config) -> Iterator[tuple[KeyPath, str]]:
         for key in ("variables_file", "env_file"):
             if key in settings:
                 yield (*place, key), settings[key]
+        for call, file in settings.get("call_files", {}).items():
+            yield (*place, "call_files", call), file
+
+
+def _invalid_clocks(config: Config) -> Iterator[Diagnostic]:
+    for place, settings in config.compile_sections().items():
+        if "clock" not in settings:
+            continue
+        try:
+            in_utc(settings["clock"])
+        except (ValueError, OverflowError):
+            message = f"`{settings['clock']}` is not a date or a time"
+            yield mistake(config.span_of(*place, "clock"), message, "write it as in 2025-01-01T00:00:00Z")
 
 
 def _broken_references(config: Config) -> Iterator[Diagnostic]:

@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 from leoflow_compiler.core.cache.states import state_of
 from leoflow_compiler.core.diagnostics import Span
+from leoflow_compiler.project.config.call_pins import in_utc, read_result_file
 from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.model import Config, mistake, refusal
 from leoflow_compiler.project.config.text import read_text
 
+# The pins that Airflow can be given through its environment.
+SETTING_KINDS = ("env", "variables", "config")
 _EXPORT_HELP = "write it with `airflow variables export`"
 
 
@@ -24,15 +27,31 @@ class Pin(NamedTuple):
 
 def pins_of(config: Config) -> dict[str, dict[str, Pin]]:
     """By kind, then name. A pin in leoflow.yaml wins over one from a file."""
-    return {
-        kind: _from_file(kind, pin_files(config).get(kind))
-        | {name: Pin(text) for name, text in config.compile.get(kind, {}).items()}
-        for kind in ("env", "variables", "config")
-    }
+    files = pin_files(config)
+    pins = {}
+    for kind in SETTING_KINDS:
+        written = {name: Pin(text) for name, text in config.compile.get(kind, {}).items()}
+        pins[kind] = _from_file(kind, files.get(kind)) | written
+    pins["calls"] = {}
+    for name in config.compile.get("call_files", {}):
+        file = files[f"calls.{name}"]
+        pins["calls"][name] = _result_in(file, state_of("read", file))
+    for name, value in config.compile.get("calls", {}).items():
+        pins["calls"][name] = Pin(json.dumps(value, ensure_ascii=False))
+    if "clock" in config.compile:
+        pins["clock"] = {"now": Pin(in_utc(config.compile["clock"]))}
+    return pins
+
+
+@lru_cache(maxsize=32)
+def _result_in(file: str, state: str) -> Pin:
+    return Pin(read_result_file(file), from_file=True)
 
 
 def pin_files(config: Config) -> dict[str, str]:
     named = {kind: config.compile.get(f"{kind}_file") for kind in ("env", "variables")}
+    for call, name in config.compile.get("call_files", {}).items():
+        named[f"calls.{call}"] = name
     return {kind: os.path.normpath(os.path.join(config.root, name)) for kind, name in named.items() if name}
 
 

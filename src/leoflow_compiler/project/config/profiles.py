@@ -32,7 +32,7 @@ def _without_pins_of(profile: Mapping[str, Any], config: Config) -> dict[str, An
     """`compile`, less what the profile pins. A written pin would otherwise win over the profile's file."""
     settings = dict(config.compile)
     for kind, pins in pins_of(replace(config, compile=profile)).items():
-        if kind in settings:
+        if isinstance(settings.get(kind), dict):
             settings[kind] = {name: text for name, text in settings[kind].items() if name not in pins}
     return settings
 

@@ -43,7 +43,10 @@ def _refuse_assumptions(evaluation: Evaluation, context: Context, refusals: Refu
         for name, value in names.items():
             if kind == "python" and value == str(context.config.python_version):
                 continue
-            if kind in (*_PINNED_KINDS, "files") and value is not None:
+            if kind in (*_PINNED_KINDS, "files", "calls", "clock") and value is not None:
+                continue
+            if kind == "guards":
+                # If one fails there is no graph at all, rather than another.
                 continue
             way_out = "make the graph the same either way, and decide inside a task"
             if kind in _PINNED_KINDS:

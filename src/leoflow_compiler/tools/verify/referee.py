@@ -15,6 +15,7 @@ from leoflow_artifact.real.compare import Difference
 from leoflow_compiler.loading.job import build_job
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.project.config.pins import SETTING_KINDS
 from leoflow_compiler.tools.verify.process import AirflowProcess, start_airflow
 from leoflow_compiler.tools.verify.redact import RefereeRedactor
 
@@ -81,8 +82,8 @@ class Referee:
         classes = {task.get("operator_class", "") for artifact in artifacts for task in artifact["tasks"]}
         environment = {
             variable_for(kind, name): pin.text
-            for kind, pins in job.pins.items()
-            for name, pin in pins.items()
+            for kind in SETTING_KINDS
+            for name, pin in job.pins[kind].items()
         }
         request = {
             "file": file,
