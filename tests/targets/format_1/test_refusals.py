@@ -63,7 +63,7 @@ CASES = [
     ({"body": POD + "Pod(task_id='t', image='i')", "config": "connectors: [cncf.kubernetes]"}, "starts a pod", "Pod("),
     ({"body": "load.expand(rows=[1])", "config": "features: [dynamic-mapping]"}, "is mapped", ""),
     ("try: import ujson\nexcept ImportError: pull()", "imports.ujson", ""),
-    ({"body": "if sys.version_info >= (3, 9): pull()", "config": "python_version: '3.12'"}, "python.version", ""),
+    ({"body": "if sys.version_info >= (3, 9): pull()", "config": "python_version: '3.10'"}, "python.version", ""),
     ("pass", "no tasks", "DAG("),
     ({"dag": "start_date=datetime.now()"}, "only at run time", "start_date"),
     ({"dag": "default_args={'start_date': datetime.now()}"}, "only at run time", "'start_date'"),

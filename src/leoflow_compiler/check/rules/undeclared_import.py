@@ -12,7 +12,7 @@ RULE = Rule(
     severity="warning",
     ignorable=True,
     explanation="""
-        The module is not in the standard library, the project or a declared dependency. It may be a
+        The module is not in the standard library, the project or its package files. It may be a
         misspelt helper, or a package that tasks would lack. Add the package to `dependencies:` in
         leoflow.yaml, or the helper's folder to `import_roots:`. List a module that the deployment
         supplies under `provided:`.

@@ -108,7 +108,7 @@ def _variables_for(indexes: Indexes) -> dict[str, str]:
     return variables
 
 
-def run_uv(*arguments: str, cwd: str, variables: Mapping[str, str] | None = None) -> str:
+def run_uv(*arguments: str, cwd: str, variables: Mapping[str, str] | None = None) -> None:
     finished = subprocess.run(
         [find_uv_bin(), "--quiet", "--color=never", "--no-python-downloads", *arguments],
         cwd=cwd,
@@ -121,4 +121,3 @@ def run_uv(*arguments: str, cwd: str, variables: Mapping[str, str] | None = None
     )
     if finished.returncode:
         raise NotFetched(_QUERY.sub(r"\1", _LOGIN.sub("", finished.stderr.strip())))
-    return finished.stdout.strip()

@@ -59,8 +59,10 @@ class Sync:
         version = self._declared.missing_python
         if version is None or synced.worker_python(self._config)[1]:
             return
+        # In the project's folder, where pyenv's commands stand for the project's Python.
+        root, alone = self._config.root, ("--no-project", "--no-config")
         try:
-            found = run_uv("python", "find", "--system", "--no-project", version, cwd=self._config.root)
+            run_uv("python", "find", *alone, "--system", version, cwd=root)
         except NotFetched:
             raise NotFetched(
                 f"the project needs Python {version}, which isn't installed. Get it with "
@@ -68,7 +70,7 @@ class Sync:
             ) from None
         folder = synced.environment_folder(self._config, version)
         with self._fetching(f"leoflow's libraries for Python {version}", folder) as draft:
-            run_uv("venv", "--no-project", "--relocatable", "--python", found, draft, cwd="/")
+            run_uv("venv", *alone, "--relocatable", "--python", version, draft, cwd=root)
             options = ["--python", draft, "--compile-bytecode"]
             self._installer.install(list(map(Requirement, synced.own_requirements())), options, pinned=False)
 
