@@ -91,7 +91,7 @@ def test_files_load_under_the_projects_python(repository, project, leoflow):
             "dags/e.py": dag_source("e", "retries=tries", top),
         }
     )
-    finished = leoflow("sync", env={"PATH": f"{OTHER_PYTHON / 'bin'}{os.pathsep}{os.environ['PATH']}"})
+    finished = leoflow("sync", env={"PATH": f"{os.environ['PATH']}{os.pathsep}{OTHER_PYTHON / 'bin'}"})
     assert finished.status == 0, finished
     finished = leoflow("compile", "--dag", "e", "-o", "-", "--strict")
     assert finished.status == 0, finished
