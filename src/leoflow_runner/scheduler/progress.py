@@ -26,7 +26,7 @@ from leoflow_runner.scheduler.structure import Structure
 from leoflow_runner.scheduler.trigger_rules import Tally, verdict
 
 SKIP_KEY = "skipmixin_key"
-# In a mapped group, Airflow first applies these rules to all upstream instances, whatever their index.
+# In a group that is mapped over a result, Airflow first applies these to the upstream tasks as a whole.
 _JUDGED_BEFORE_EXPANDING = ("one_success", "one_failed", "one_done", "none_failed_min_one_success")
 
 
@@ -135,10 +135,9 @@ class Progress:
 
     def _expands_early(self, task: Task) -> bool:
         """A group, or a task over literals, expands once its length is known; another task in its turn."""
-        if task.mapping and self.structure.inputs[task.task_id]:
-            return False
-        in_mapped_group = any(group.mapping for group in self._dag.groups_of(task))
-        return not (in_mapped_group and task.trigger_rule in _JUDGED_BEFORE_EXPANDING)
+        if not self.structure.inputs[task.task_id]:
+            return True
+        return not task.mapping and task.trigger_rule not in _JUDGED_BEFORE_EXPANDING
 
     def _verdict(self, task: Task, instance: Instance) -> str | None:
         """The state that a waiting instance takes now, or None if it must keep waiting."""
