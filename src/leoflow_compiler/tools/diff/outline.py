@@ -60,7 +60,8 @@ def caveats(diff: Diff) -> list[str]:
         place = f"line{'s' * (len(numbers) > 1)} {listed(list(map(str, numbers)))}"
         lines.append(f"  {file}, {place}" + f" (used by {listed(dags)})" * bool(dags))
     for side in ("new", "old"):
-        if problems := [one for one in diff.problems if one.side == side]:
+        # A helper's error comes from each file that loads it.
+        if problems := dict.fromkeys(one for one in diff.problems if one.side == side):
             lines.append(f"The {side} side has errors:")
             lines += [f"  {p.file}:{p.line}:{p.column}: error[{p.rule}]: {p.message}" for p in problems]
     if diff.not_compared:
