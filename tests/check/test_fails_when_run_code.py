@@ -48,6 +48,87 @@ CASES = {
         '"next_ds"',
         ("next_ds", "ds"),
     ),
+    "key-of-a-returned-context": (
+        "airflow2-removed",
+        """
+        def current(): return get_current_context()
+        def through(): return current()
+        task(lambda: through()["next_ds"], task_id="a")()
+        """,
+        '"next_ds"',
+        ("return get_current_context()", 'return {"next_ds": 1}'),
+    ),
+    "attribute-of-a-returned-pair": (
+        "airflow2-attribute",
+        """
+        def both(context): return context["ti"], context["dag_run"]
+        def show(**context):
+            _, run = both(context)
+            return run.external_trigger
+        PythonOperator(task_id="a", python_callable=show)
+        """,
+        "run.external_trigger",
+        ("external_trigger", "run_type"),
+    ),
+    "attribute-in-a-macro": (
+        "airflow2-attribute",
+        """
+        dag.user_defined_macros = {"day": lambda dag_run: dag_run.execution_date}
+        BashOperator(task_id="a", bash_command="echo {{ day(dag_run) }}")
+        """,
+        "dag_run.execution_date",
+        ("execution_date", "logical_date"),
+    ),
+    "key-in-a-default-template": (
+        "airflow2-removed",
+        """
+        class Stamp(BaseOperator):
+            template_fields = ("day",)
+            def __init__(self, day="{{ next_ds }}", **more):
+                super().__init__(**more)
+                self.day = day
+            def execute(self, context): pass
+        Stamp(task_id="stamp")
+        """,
+        '"{{ next_ds }}"',
+        ('"stamp"', '"stamp", day="today"'),
+    ),
+    "branch-id-given-to-a-helper": (
+        "branch-unknown-task",
+        """
+        def pick(wanted, other): return wanted if os.getenv("FULL") else None
+        task.branch(lambda: pick("ful", "text"), task_id="a")() >> BashOperator(task_id="full", bash_command="true")
+        """,
+        '"ful"',
+        ('"ful"', '"full"'),
+    ),
+    "branch-id-in-a-class": (
+        "branch-unknown-task",
+        """
+        class Steps:
+            FULL = "ful"
+        task.branch(lambda: Steps.FULL, task_id="a")() >> BashOperator(task_id="full", bash_command="true")
+        """,
+        '"ful"',
+        ('"ful"', '"full"'),
+    ),
+    "param-that-a-hook-adds": (
+        "undefined-param",
+        """
+        def add(context): context["params"]["other"] = 1
+        task(lambda params: params["size"], task_id="a", pre_execute=add)()
+        """,
+        'params["size"]',
+        ('"other"', '"size"'),
+    ),
+    "param-of-a-mapping": (
+        "undefined-param",
+        """
+        BashOperator.partial(task_id="a", bash_command="echo {{ params.size }}").expand(params=[{"sise": 1}])
+        """,
+        'bash_command="echo {{ params.size }}"',
+        ("sise", "size"),
+    ),
     "key-that-the-task-supplies": (
         "airflow2-removed",
         """
@@ -193,7 +274,7 @@ CASES = {
 @pytest.fixture(scope="module")
 def findings(tmp_path_factory):
     root = tmp_path_factory.mktemp("cases")
-    files = {"leoflow.yaml": "connectors: [http]"}
+    files = {"leoflow.yaml": "connectors: [http]\nfeatures: [dynamic-mapping]"}
     for name, (_, body, _, edit) in CASES.items():
         files[f"{name}-bad.py"] = HEAD.replace("case", f"{name}-bad") + body
         files[f"{name}-good.py"] = HEAD.replace("case", f"{name}-good") + body.replace(*edit)

@@ -12,6 +12,8 @@ from leoflow_compiler.loading.code.outline import FUNCTIONS
 from leoflow_compiler.loading.code.pieces import Piece, Reach
 from leoflow_compiler.loading.parse.facts import last_name
 
+_KEEP_THE_RESULT = {"staticmethod", "classmethod", "cache", "lru_cache"}
+
 
 class Callee(NamedTuple):
     piece: Piece
@@ -33,6 +35,19 @@ class Callees:
         if isinstance(call.func, ast.Attribute):
             return self._of_attribute(call.func, caller)
         return []
+
+    def giving_the_result(self, call: ast.Call, caller: Piece) -> list[Callee]:
+        """Empty unless the call's value is surely what one of them returns."""
+        if isinstance(call.func, ast.Attribute):
+            is_own = last_name(call.func.value) in ("self", "cls")
+            if not is_own and not self._reach.named_by(caller, call.func):
+                return []
+        found = self.of(call, caller)
+        for callee in found:
+            decorators = set(map(last_name, getattr(callee.piece.node, "decorator_list", ())))
+            if not decorators <= _KEEP_THE_RESULT:
+                return []
+        return found
 
     def methods_named(self, name: str, classes: list[Piece]) -> list[Callee]:
         found = []

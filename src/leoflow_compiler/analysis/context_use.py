@@ -2,11 +2,12 @@
 
 The context is followed from wherever Airflow hands it over: a function's parameters and `**kwargs`, an
 operator's methods, callbacks and `get_current_context()`. From there it goes through variables, attributes of
-`self`, and calls of the project's functions.
+`self`, and the arguments and results of the project's functions.
 """
 
 from __future__ import annotations
 
+import ast
 import functools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -25,7 +26,7 @@ from leoflow_compiler.analysis.function_use import (
     MemberUse,
     function_use,
 )
-from leoflow_compiler.analysis.held_values import CONTEXT, OPERATOR, Held
+from leoflow_compiler.analysis.held_values import CONTEXT, OPERATOR, Held, result_key, value_under
 from leoflow_compiler.loading.code.pieces import Entry, Piece, Reach
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ _GIVEN_THE_CONTEXT = frozenset(
 # These get one argument, and then the keys that they name.
 _GIVEN_KEYS = frozenset({"execution_date_fn", "response_check", "response_filter"})
 _OPERATOR_HOOKS = frozenset({"execute", "poke", "pre_execute", "post_execute", "choose_branch"})
-_CONTEXT_NAMES = ("context", "ctx")
+_OBJECTS = ("ti", "task_instance", "dag_run")
+CONTEXT_NAMES = ("context", "ctx")
 # Ends a function that calls itself with ever more arguments.
 _MOST_ARGUMENTS = 32
 
@@ -132,6 +134,9 @@ class _Follower:
         self._operators = {entry.piece for entry in reach.entries if entry.argument == "operator_class"}
         self._pending: list[tuple[Piece, Bound]] = []
         self._uses: dict[tuple[Piece, Bound], FunctionUse] = {}
+        # By what a function is handed: its last reading, and what its own calls give.
+        self._latest: dict[tuple[Piece, Bound], FunctionUse] = {}
+        self._results: dict[tuple[Piece, Bound], dict[str, Held]] = defaultdict(dict)
         self._parameters: list[KeyRead] = []
         # What each class keeps in attributes of `self`; under None, what the operator's classes do.
         self._stored: dict[Piece | None, dict[str, Held]] = defaultdict(dict)
@@ -145,8 +150,27 @@ class _Follower:
             if piece.kind == "function":
                 self._call(Callee(piece), Arguments())
         while self._pending:
-            self._read(*self._pending.pop())
+            while self._pending:
+                self._read(*self._pending.pop())
+            if any(any(use.returned) for use in self._latest.values()):
+                self._pass_results()
         return self._result()
+
+    def _pass_results(self) -> None:
+        """Has a function read again if a helper turns out to give it something of Airflow's."""
+        for reading, use in self._latest.items():
+            results = self._results[reading]
+            for call, arguments in use.asks:
+                if result_key(call) not in results and (held := self._given_by(call, arguments, reading[0])):
+                    results[result_key(call)] = held
+                    self._pending.append(reading)
+
+    def _given_by(self, call: ast.Call, arguments: Arguments, caller: Piece) -> Held | None:
+        returned: set[Held | None] = set()
+        for callee in self._callees.giving_the_result(call, caller):
+            use = self._latest.get((callee.piece, self._bound_for(callee, arguments)[0]))
+            returned |= use.returned if use else {None}
+        return returned.pop() if len(returned) == 1 else None
 
     def _calls_by_airflow(self, entry: Entry) -> Iterator[tuple[Callee, Arguments]]:
         piece = entry.piece
@@ -162,7 +186,7 @@ class _Follower:
         if piece.kind == "function":
             callees.append(Callee(piece, takes_self(piece)))
         for callee in callees:
-            if arguments := self._arguments_for(entry.argument, callee):
+            if (arguments := self._arguments_for(entry.argument, callee)) is not None:
                 yield callee, arguments
 
     def _arguments_for(self, argument: str, callee: Callee) -> Arguments | None:
@@ -171,12 +195,15 @@ class _Follower:
         if argument == "python_callable":
             count = self._supplied.positional
             return Arguments((None,) * (len(names) if count is None else count), spreads_context=True)
+        if argument in ("user_defined_macros", "user_defined_filters"):
+            # A template passes these on under their own names.
+            return Arguments(keywords=tuple((name, value_under(name)) for name in names if name in _OBJECTS))
         if argument in _GIVEN_KEYS:
             return Arguments((None,), spreads_context=True)
         # A callable in a templated field is given `context` and `jinja_env`.
         if argument in _GIVEN_THE_CONTEXT or "jinja_env" in names:
             # `functools.partial` may have filled the parameters before it.
-            for name in _CONTEXT_NAMES:
+            for name in CONTEXT_NAMES:
                 if name in names:
                     return Arguments(keywords=((name, CONTEXT),))
             return Arguments((CONTEXT,))
@@ -185,27 +212,31 @@ class _Follower:
     def _call(self, callee: Callee, arguments: Arguments) -> None:
         if len(arguments.positional) > _MOST_ARGUMENTS:
             return
-        bound, parameters = bind(callee, arguments)
+        bound, parameters = self._bound_for(callee, arguments)
         self._parameters += parameters
-        piece = callee.piece
-        if piece.owner in self._operators and takes_self(piece):
-            bound["self"] = OPERATOR
-        self._pending.append((piece, frozenset(bound.items())))
+        self._pending.append((callee.piece, bound))
 
-    def _read(self, piece: Piece, bound: Bound) -> None:
+    def _bound_for(self, callee: Callee, arguments: Arguments) -> tuple[Bound, list[KeyRead]]:
+        bound, parameters = bind(callee, arguments)
+        if callee.piece.owner in self._operators and takes_self(callee.piece):
+            bound["self"] = OPERATOR
+        return frozenset(bound.items()), parameters
+
+    def _read(self, piece: Piece, handed: Bound) -> None:
         owner = piece.owner
         family = {owner} if owner not in self._operators else self._operators
         stored = self._stored[None if owner in self._operators else owner] if owner else {}
-        bound |= frozenset(stored.items())
+        bound = handed.union(stored.items(), self._results[piece, handed].items())
         if (piece, bound) in self._uses:
+            self._latest[piece, handed] = self._uses[piece, bound]
             return
-        use = self._uses[piece, bound] = function_use(piece, bound)
+        use = self._uses[piece, bound] = self._latest[piece, handed] = function_use(piece, bound)
         for call, arguments in use.calls:
             for callee in self._callees.of(call, piece):
                 self._call(callee, arguments)
         if owner and use.stored.keys() - stored.keys():
             stored.update(use.stored | stored)
-            self._pending += [read for read in self._uses if read[0].owner in family]
+            self._pending += [read for read in self._latest if read[0].owner in family]
 
     def _result(self) -> ContextUse:
         own = set(self._supplied.names)

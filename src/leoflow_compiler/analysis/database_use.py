@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from leoflow_artifact.airflow import task_api
@@ -34,6 +34,13 @@ def database_uses(built: BuiltDag, catalog: Catalog) -> list[Leftover]:
         if task or not has_timetable:
             names |= dict.fromkeys(use.imported)
             pieces |= dict.fromkeys((built.tasks[task.task_id].code if task else built.code).pieces)
+    return database_uses_among(names, pieces, catalog)
+
+
+def database_uses_among(
+    imported: Iterable[ImportedUse], pieces: Iterable[Piece], catalog: Catalog
+) -> list[Leftover]:
+    names = dict.fromkeys(imported)
     for piece in pieces:
         names |= dict.fromkeys(_decorators(piece))
     found = []

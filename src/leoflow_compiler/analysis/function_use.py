@@ -95,6 +95,10 @@ class FunctionUse:
     imported: list[ImportedUse] = field(default_factory=list)
     # The calls that are handed the context or something from it.
     calls: list[tuple[ast.Call, Arguments]] = field(default_factory=list)
+    # The calls whose results it uses.
+    asks: list[tuple[ast.Call, Arguments]] = field(default_factory=list)
+    # What its `return` statements give, None aside.
+    returned: set[Held | None] = field(default_factory=set)
     # Keys that it puts into the context.
     written: set[str] = field(default_factory=set)
     # What it keeps in attributes, by `self.name`.
@@ -126,6 +130,8 @@ class _Reader:
                 self._note_lookup(node)
             elif isinstance(node, ast.Assign | ast.AnnAssign | ast.Return):
                 self._note_store(node)
+        if isinstance(self._piece.node, ast.Lambda):
+            self._note_returned(self._piece.node.body)
         return self._use
 
     def _note_name(self, node: ast.Name | ast.Attribute) -> None:
@@ -172,6 +178,18 @@ class _Reader:
                         self._use.written.update(filter(None, map(text_of, getattr(given, "keys", [given]))))
         if arguments.spreads_context or any(arguments.positional) or any(dict(arguments.keywords).values()):
             self._use.calls.append((node, arguments))
+        if not isinstance(self._outline.parent_of[node], ast.Expr):
+            self._use.asks.append((node, arguments))
+
+    def _note_returned(self, value: ast.expr) -> None:
+        if self._outline.scope_of[value].node is not self._piece.node:
+            return
+        if isinstance(value, ast.Tuple):
+            # One level only, or a function that calls itself would nest them without end.
+            items = tuple(None if one and one.items else one for one in map(self._values.of, value.elts))
+            self._use.returned.add(Held("arguments", items=items) if any(items) else None)
+        elif not (isinstance(value, ast.Constant) and value.value is None):
+            self._use.returned.add(self._values.of(value))
 
     def _arguments(self, node: ast.Call) -> Arguments:
         positional: list[Held | None] = []
@@ -195,6 +213,8 @@ class _Reader:
     def _note_store(self, node: ast.Assign | ast.AnnAssign | ast.Return) -> None:
         held = self._values.of(node.value) if node.value else None
         if isinstance(node, ast.Return):
+            if node.value:
+                self._note_returned(node.value)
             decorators = getattr(self._piece.node, "decorator_list", ())
             if held and any(last_name(one).endswith("property") for one in decorators):
                 self._use.stored["self." + self._piece.name.rpartition(".")[2]] = held

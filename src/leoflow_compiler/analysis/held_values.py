@@ -19,7 +19,7 @@ class Held(NamedTuple):
     name: str = ""
     # The key under which the code took a value, or the object that led to it. Empty for an operator's `self`.
     key: str = ""
-    # What `*args` holds.
+    # What `*args` or a tuple holds.
     items: tuple[Held | None, ...] = ()
 
 
@@ -31,6 +31,11 @@ _LOOKUPS = ("get", "pop")
 
 def value_under(key: str) -> Held:
     return Held("value", "ti" if key == "task_instance" else key, key)
+
+
+def result_key(call: ast.Call) -> str:
+    """Under this, `HeldValues` is told what a call of the project's function gives."""
+    return f"result {call.lineno}:{call.col_offset}-{call.end_lineno}:{call.end_col_offset}"
 
 
 def text_of(node: ast.AST | None) -> str | None:
@@ -110,6 +115,8 @@ class HeldValues:
         return None
 
     def _of_call(self, node: ast.Call) -> Held | None:
+        if result := self._bound.get(result_key(node)):
+            return result
         name = last_name(node.func)
         if name in ("get_current_context", "get_template_context"):
             return CONTEXT
@@ -137,7 +144,7 @@ class HeldValues:
         for target in reversed(self._targets_before(node, scope)):
             value = self._value_given_to(target)
             if value is None:
-                return None
+                return self._unpacked_into(target)
             is_placeholder = isinstance(value, ast.Constant) and value.value is None
             if not is_placeholder:
                 return self.of(value)
@@ -177,6 +184,14 @@ class HeldValues:
                 match self._outline.parent_of[parent]:
                     case ast.Assign(value=ast.Tuple(values)) if len(values) == len(names):
                         return values[names.index(target)]
+        return None
+
+    def _unpacked_into(self, target: ast.Name) -> Held | None:
+        names = self._outline.parent_of[target]
+        match names, self._outline.parent_of.get(names):
+            case ast.Tuple(elts), ast.Assign(value=ast.Call() as call):
+                if (held := self.of(call)) and len(held.items) == len(elts):
+                    return held.items[elts.index(target)]
         return None
 
     def _of_annotated(self, name: str, scope: Bindings) -> Held | None:

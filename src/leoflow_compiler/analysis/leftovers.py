@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from leoflow_artifact.airflow.airflow2 import members
@@ -77,19 +77,24 @@ class Leftover(NamedTuple):
 
 def dropped_keys(built: BuiltDag) -> list[Leftover]:
     """Subjects are `old-context-key`."""
-    found = []
+    found: list[Leftover] = []
     for _, use in uses_in(built):
-        for read in use.keys:
-            if read.key in CONTEXT_KEYS and not use.may_supply_more and not _has_other_way(read, use):
-                found.append(_key(read.key, "context argument", read.span, piece=read.piece, node=read.node))
+        if not use.may_supply_more:
+            found += keys_in(use)
     for template, text, lookup in _lookups(built):
         name = lookup.path[0]
         if name in CONTEXT_KEYS:
-            found.append(_key(name, "template variable", template.span, text=text, line=lookup.line))
+            found.append(key_at(name, "template variable", template.span, text=text, line=lookup.line))
     return list(dict.fromkeys(found))
 
 
-def _key(
+def keys_in(use: ContextUse, supplied: Container[str] = ()) -> Iterator[Leftover]:
+    for read in use.keys:
+        if read.key in CONTEXT_KEYS and read.key not in supplied and not _has_other_way(read, use):
+            yield key_at(read.key, "context argument", read.span, piece=read.piece, node=read.node)
+
+
+def key_at(
     name: str,
     kind: str,
     span: Span,
@@ -123,48 +128,66 @@ def _lookups(built: BuiltDag) -> Iterator[tuple[TaskTemplate, TemplateText, Look
 
 def dropped_members(built: BuiltDag, catalog: Catalog) -> list[Leftover]:
     """Subjects are `old-attribute`, named as in `dag_run.execution_date`; an operator's `self` is `task`."""
-    found = []
+    found: list[Leftover] = []
     for task, use in uses_in(built):
-        for member in use.members:
-            owner = object_named(member.owner, catalog) if member.how == "attribute" else None
-            if owner and _is_dropped(owner, member.name) and not _is_there_anyway(member, built, task):
-                found.append(_member(owner, member.name, member.span, member.piece, member.node))
-        for name in use.imported:
-            path, _, attribute = name.path.rpartition(".")
-            owner = _CLASSES.get(defining_path(path, catalog)) if attribute in _OF_CLASSES else None
-            if owner and _is_dropped(owner, attribute) and not name.guarded:
-                found.append(_member(owner, attribute, name.span, name.piece, name.node))
+        found += members_in(use, catalog, functools.partial(_operator_lacks, built=built, task=task))
     for template, text, lookup in _lookups(built):
-        owner, names = value_under(lookup.path[0]).name, lookup.path[1:]
-        while names and (owner, names[0]) in _LEADS_TO:
-            owner, names = names[0], names[1:]
-        if not names or lookup.optional or lookup.path in lookup.setting.conditions:
-            continue
-        if owner in ("ti", "dag_run", "dag") and _is_dropped(owner, names[0]):
-            found.append(_member(owner, names[0], template.span)._replace(text=text, line=lookup.line))
+        if member := member_in_template(lookup, template.span):
+            found.append(member._replace(text=text, line=lookup.line))
     return list(dict.fromkeys(found))
+
+
+def members_in(
+    use: ContextUse, catalog: Catalog, operator_lacks: Callable[[MemberUse], bool]
+) -> Iterator[Leftover]:
+    for member in use.members:
+        owner = object_named(member.owner, catalog) if member.how == "attribute" else None
+        if not owner or not _is_dropped(owner, member.name) or _is_optional(member):
+            continue
+        if member.owner.name != "task" or operator_lacks(member):
+            yield member_at(owner, member.name, member.span, member.piece, member.node)
+    for name in use.imported:
+        path, _, attribute = name.path.rpartition(".")
+        owner = _CLASSES.get(defining_path(path, catalog)) if attribute in _OF_CLASSES else None
+        if owner and _is_dropped(owner, attribute) and not name.guarded:
+            yield member_at(owner, attribute, name.span, name.piece, name.node)
+
+
+def member_in_template(lookup: Lookup, span: Span) -> Leftover | None:
+    owner, names = value_under(lookup.path[0]).name, lookup.path[1:]
+    while names and (owner, names[0]) in _LEADS_TO:
+        owner, names = names[0], names[1:]
+    if not names or lookup.optional or lookup.path in lookup.setting.conditions:
+        return None
+    if owner in ("ti", "dag_run", "dag") and _is_dropped(owner, names[0]):
+        return member_at(owner, names[0], span)
+    return None
 
 
 def _is_dropped(owner: str, name: str) -> bool:
     return name in members.DROPPED_MEMBERS.get(owner, ())
 
 
-def _is_there_anyway(member: MemberUse, built: BuiltDag, task: Task | None) -> bool:
+def _is_optional(member: MemberUse) -> bool:
     successor = "logical_date" if member.name == "execution_date" else ""
-    if member.guarded or has_fallback(member.node, successor, member.piece.source.outline):
-        return True
-    if member.owner.name != "task":
-        return False
+    return member.guarded or has_fallback(member.node, successor, member.piece.source.outline)
+
+
+def no_operator_has(member: MemberUse) -> bool:
+    return member.name in _NEVER_A_PROVIDERS
+
+
+def _operator_lacks(member: MemberUse, built: BuiltDag, task: Task | None) -> bool:
     if task is None:
-        return member.name not in _NEVER_A_PROVIDERS
+        return no_operator_has(member)
     origin = built.tasks[task.task_id]
     if member.name in defined_by_operator(origin.code) or not origin.catalogued:
-        return True
+        return False
     is_plain = member.owner == OPERATOR and not any(".providers." in path for path in origin.lineage)
-    return not is_plain and member.name not in _NEVER_A_PROVIDERS
+    return is_plain or no_operator_has(member)
 
 
-def _member(
+def member_at(
     owner: str, name: str, span: Span, piece: Piece | None = None, node: ast.AST | None = None
 ) -> Leftover:
     message = f"in Airflow 3 {_TITLES.get(owner, f'`{owner}`')} has no `{name}`"
@@ -177,8 +200,7 @@ def _member(
 def dropped_variables(built: BuiltDag) -> list[Leftover]:
     """Subjects are `old-variable`: an environment variable that Airflow set for each task."""
     old, new = members.EXECUTION_DATE_VARIABLE, members.LOGICAL_DATE_VARIABLE
-    message = f"Airflow 3 doesn't set the environment variable `{old}`"
-    blank = Leftover(Subject("old-variable", old), message, f"read `{new}`", built.span)
+    blank = variable_at(built.span)
     found = []
     pieces = dict.fromkeys(built.code.pieces)
     for task in built.dag.tasks:
@@ -196,6 +218,12 @@ def dropped_variables(built: BuiltDag) -> list[Leftover]:
             if piece.source.span_of(node) not in spans:
                 found.append(blank._replace(span=piece.source.span_of(node), piece=piece, node=node))
     return list(dict.fromkeys(found))
+
+
+def variable_at(span: Span) -> Leftover:
+    old = members.EXECUTION_DATE_VARIABLE
+    message = f"Airflow 3 doesn't set the environment variable `{old}`"
+    return Leftover(Subject("old-variable", old), message, f"read `{members.LOGICAL_DATE_VARIABLE}`", span)
 
 
 def _sets_variable(task: Task, name: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from leoflow_compiler.analysis.references import TRIGGER
 from leoflow_compiler.analysis.sensors import argument, may_be_mapped_over
 from leoflow_compiler.analysis.task_templates import context_lookups
 from leoflow_compiler.core.diagnostics import Note, Span
+from leoflow_compiler.loading.code.pieces import Piece
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_shim.core.suggest import did_you_mean
 
@@ -43,16 +45,28 @@ def _undefined(built: BuiltDag, root: str, by_hand: bool) -> Iterator[dict[str, 
         return
     done = set()
     for task in dag.tasks:
-        if may_be_mapped_over(task, "params") or built.tasks[task.task_id].may_render_more:
+        mapped = _mapped_params(task)
+        if mapped is None or built.tasks[task.task_id].may_render_more:
             continue
+        declared = {*dag.params, *task.params, *mapped}
         for read in (*_in_templates(built, task, root), *_in_code(built, task)):
-            if read.name in dag.params or read.name in task.params or (read.name, read.span) in done:
+            if read.name in declared or (read.name, read.span) in done:
                 continue
             done.add((read.name, read.span))
-            nearest = did_you_mean(read.name, {*dag.params, *task.params}, "", in_code=True)
+            nearest = did_you_mean(read.name, declared, "", in_code=True)
             if read.conditional and (read.name in anywhere or not nearest):
                 continue
             yield {"name": read.name, "span": read.span, "nearest": nearest, "notes": read.notes}
+
+
+def _mapped_params(task: Task) -> set[str] | None:
+    """The names that some instance gets from its mapping, or None if they aren't known."""
+    if task.mapping is None or not may_be_mapped_over(task, "params"):
+        return set()
+    given = task.mapping.over["params"] if task.mapping.kind == "expand" else None
+    if not isinstance(given, list) or not all(isinstance(one, dict) and not tag_of(one) for one in given):
+        return None
+    return set().union(*given)
 
 
 def _in_templates(built: BuiltDag, task: Task, root: str) -> Iterator[ParamRead]:
@@ -68,8 +82,11 @@ def _in_templates(built: BuiltDag, task: Task, root: str) -> Iterator[ParamRead]
 
 
 def _in_code(built: BuiltDag, task: Task) -> Iterator[ParamRead]:
+    pieces = built.tasks[task.task_id].code.pieces
     for member in context_use(built, task).members_of("params"):
-        if member.how == "item" and not member.guarded and not _may_be_added(member):
+        if member.how != "item" or member.guarded or member.name in built.dag.params:
+            continue
+        if not any(_may_add(piece, member.name) for piece in (member.piece, *pieces)):
             yield ParamRead(member.name, member.span, _is_conditional(member), [])
 
 
@@ -83,10 +100,11 @@ def _is_conditional(member: MemberUse) -> bool:
     return False
 
 
-def _may_be_added(member: MemberUse) -> bool:
-    for node in member.piece.walk():
+@functools.lru_cache(maxsize=4096)
+def _may_add(piece: Piece, name: str) -> bool:
+    for node in piece.walk():
         match node:
-            case ast.Subscript(slice=ast.Constant(key), ctx=ast.Store()) if key == member.name:
+            case ast.Subscript(slice=ast.Constant(key), ctx=ast.Store()) if key == name:
                 return True
             case ast.Attribute(owner, "update" | "setdefault") if "params" in ast.unparse(owner):
                 return True

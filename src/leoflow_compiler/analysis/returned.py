@@ -42,6 +42,8 @@ class _Follower:
     def __init__(self, function: Piece, reach: Reach) -> None:
         self._function, self._reach = function, reach
         self._seen: set[ast.AST] = set()
+        # The call through which each helper is being read, with the function that makes it.
+        self._calls: dict[Piece, tuple[ast.Call, Piece]] = {}
 
     def returns(self, piece: Piece, depth: int = 0) -> Iterator[Returned]:
         node = piece.node
@@ -61,21 +63,67 @@ class _Follower:
             yield Returned(text, piece.source.span_of(node), piece)
         elif isinstance(node, ast.Name) and self._is_parameter(node, piece):
             yield Returned(UNKNOWN, piece.source.span_of(node), piece, node.id)
+        elif isinstance(node, ast.Name) and piece in self._calls and _is_unchanged_parameter(node, piece):
+            call, caller = self._calls[piece]
+            if given := _given_for(node.id, call, piece):
+                yield from self._values(given, caller, depth + 1)
+        elif isinstance(node, ast.Attribute):
+            yield from self._class_constant(node, piece)
         else:
             for part in _parts(node, piece):
                 yield from self._values(part, piece, depth + 1)
             if isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute):
                 called = self._reach.named_by(piece, node.func)
                 if len(called) == 1 and _calls_directly(node.func, called[0]):
-                    yield from self.returns(called[0], depth + 1)
+                    yield from self._through(node, piece, called[0], depth)
+
+    def _through(self, call: ast.Call, caller: Piece, helper: Piece, depth: int) -> Iterator[Returned]:
+        if helper in self._calls or helper == self._function:
+            return
+        self._calls[helper] = call, caller
+        yield from self.returns(helper, depth + 1)
+        del self._calls[helper]
+        # Another call may give it other arguments.
+        self._seen -= {node for node in ast.walk(helper.node) if isinstance(node, ast.Name | ast.IfExp)}
+
+    def _class_constant(self, node: ast.Attribute, piece: Piece) -> Iterator[Returned]:
+        """As in `Steps.LOAD`, or for an enum, `Steps.LOAD.value`."""
+        match node:
+            case ast.Attribute(ast.Attribute(ast.Name() as owner, name), "value"):
+                pass
+            case ast.Attribute(ast.Name() as owner, name):
+                pass
+            case _:
+                return
+        for holder in self._reach.named_by(piece, owner):
+            if not isinstance(holder.node, ast.ClassDef) or holder.node.name != owner.id:
+                continue
+            match holder.source.outline.scope_of[holder.node.body[0]].names.get(name):
+                case [ast.Assign(value=ast.Constant(str(text)) as value)] if text:
+                    yield Returned(text, holder.source.span_of(value), piece)
 
     def _is_parameter(self, name: ast.Name, piece: Piece) -> bool:
-        function = self._function.node
-        scope = _scope_of(name, piece)
-        if scope is None or scope.node is not function or scope.names.get(name.id) != []:
-            return False
-        assert isinstance(function, (*FUNCTIONS, ast.Lambda))
-        return any(one.arg == name.id for one in (*function.args.args, *function.args.kwonlyargs))
+        return piece == self._function and _is_unchanged_parameter(name, piece)
+
+
+def _is_unchanged_parameter(name: ast.Name, piece: Piece) -> bool:
+    function = piece.node
+    scope = _scope_of(name, piece)
+    if scope is None or scope.node is not function or scope.names.get(name.id) != []:
+        return False
+    assert isinstance(function, (*FUNCTIONS, ast.Lambda))
+    return any(one.arg == name.id for one in (*function.args.args, *function.args.kwonlyargs))
+
+
+def _given_for(parameter: str, call: ast.Call, helper: Piece) -> ast.expr | None:
+    assert isinstance(helper.node, (*FUNCTIONS, ast.Lambda))
+    for keyword in call.keywords:
+        if keyword.arg == parameter:
+            return keyword.value
+    if helper.owner or any(isinstance(one, ast.Starred) for one in call.args):
+        return None
+    names = [one.arg for one in (*helper.node.args.posonlyargs, *helper.node.args.args)]
+    return dict(zip(names, call.args, strict=False)).get(parameter)
 
 
 def _calls_directly(written: ast.Name | ast.Attribute, called: Piece) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from leoflow_artifact.model import Task
+from leoflow_compiler.analysis.default_templates import default_templates
 from leoflow_compiler.analysis.jinja import Reading, read_template
 from leoflow_compiler.analysis.jinja_uses import Inclusion, Lookup, Setting
 from leoflow_compiler.analysis.returned import UNKNOWN, function_given_as, returned_by
@@ -76,6 +77,8 @@ def templates_of(built: BuiltDag, task: Task) -> Iterator[TaskTemplate]:
     for template in rendered_texts(task):
         first = TemplateText(template.text, template.path)
         yield _followed(template.argument, origin.span_of(template.argument), first, built)
+    for name, text, span in default_templates(task, origin.code):
+        yield _followed(name, span, TemplateText(text), built)
     if task.decorator in _RENDER_THEIR_RESULT:
         function = function_given_as("python_callable", origin.code)
         for returned in returned_by(function, origin.code) if function else ():

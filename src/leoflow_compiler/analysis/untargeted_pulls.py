@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from leoflow_compiler.loading.outcome import BuiltDag
 
 _RESULT = "return_value"
+_HELP = "add `task_ids=`, with the task that pushes it"
 _MESSAGE = "in Airflow 3 `xcom_pull` without `task_ids` looks only in the task that calls it"
 
 
@@ -46,13 +47,13 @@ def untargeted_pulls(built: BuiltDag) -> list[Leftover]:
             continue
         sources = {pushing.only_one_for(reader) for reader in group}
         source = sources.pop() if len(sources) == 1 else None
-        help = f'add `task_ids="{source}"`' if source else "add `task_ids=`, with the task that pushes it"
+        help = f'add `task_ids="{source}"`' if source else _HELP
         found.append(place._replace(help=help, source_task=source))
     return found
 
 
-def _place(span: Span) -> Leftover:
-    return Leftover(Subject("untargeted-pull", "xcom_pull"), _MESSAGE, "", span)
+def pull_at(span: Span) -> Leftover:
+    return Leftover(Subject("untargeted-pull", "xcom_pull"), _MESSAGE, _HELP, span)
 
 
 def _in_code(built: BuiltDag) -> Iterator[tuple[Leftover, _Reader]]:
@@ -66,7 +67,7 @@ def _in_code(built: BuiltDag) -> Iterator[tuple[Leftover, _Reader]]:
             written = given.get("key", _RESULT)
             key = written if isinstance(written, str) else None
             is_early = task is not None and member in main_use(built, task).members
-            place = _place(member.piece.source.span_of(call))._replace(piece=member.piece, node=call)
+            place = pull_at(member.piece.source.span_of(call))._replace(piece=member.piece, node=call)
             yield place, _Reader(task, key, is_early and not given.get("include_prior_dates"))
 
 
@@ -75,7 +76,7 @@ def _in_templates(built: BuiltDag) -> Iterator[tuple[Leftover, _Reader]]:
         for template in templates_of(built, task):
             for text in template.texts:
                 for key, line in text.reading.untargeted_pulls if "xcom_pull" in text.text else ():
-                    yield _place(template.span)._replace(text=text, line=line), _Reader(task, key)
+                    yield pull_at(template.span)._replace(text=text, line=line), _Reader(task, key)
 
 
 def _may_read_its_own(built: BuiltDag, reader: _Reader, place: Leftover) -> bool:

@@ -40,10 +40,11 @@ def leftovers_as(
     """Makes the `check_file` of a rule on what works in Airflow 2 only."""
 
     def check_file(evaluation: Evaluation, context: Context) -> Iterable[Diagnostic]:
-        found: dict[tuple[Span, str], Leftover] = {}
+        found: dict[tuple[Span, str, str | None], Leftover] = {}
         for built in evaluation.dags if context.config.airflow_version != 2 else ():
             for leftover in find(built, context):
-                found.setdefault((leftover.span, leftover.message), leftover)
+                file = leftover.text.path if leftover.text else None
+                found.setdefault((leftover.span, leftover.message, file), leftover)
         return [leftover.diagnostic(rule, context.config.root) for leftover in found.values()]
 
     return check_file

@@ -94,6 +94,7 @@ class FileCompiler:
             dags=tuple(summarize(built, context) for built in evaluation.dags),
             artifacts=artifacts,
             modules=evaluation.modules,
+            task_functions=_task_functions(evaluation) if config.is_migrating else (),
             is_for_airflow2=any(map(_is_removed_spelling, evaluation.diagnostics)),
             inputs=tuple(sorted({*evaluation.inputs, *shared_inputs, *inputs.of_place(file, config)})),
         )
@@ -106,6 +107,16 @@ class FileCompiler:
         return replace(
             result, inputs=(*result.inputs, *git_ignore.inputs_for(evaluation.inputs, config.root))
         )
+
+
+def _task_functions(evaluation: Evaluation) -> tuple[tuple[str, int, int], ...]:
+    found = set()
+    for built in evaluation.dags:
+        for reach in (built.code, *(origin.code for origin in built.tasks.values())):
+            for piece in reach.pieces:
+                if piece.kind == "function":
+                    found.add((piece.source.path, piece.line, piece.column))
+    return tuple(sorted(found))
 
 
 def _is_removed_spelling(found: Diagnostic) -> bool:

@@ -49,6 +49,8 @@ class FileResult:
     recipes: Mapping[str, Any] = field(default_factory=dict)
     # Whether it has a spelling that Airflow 3 no longer takes, even if that finding is ignored.
     is_for_airflow2: bool = False
+    # For `fix`: the file, line and column of each function that a task or a DAG's callback reaches.
+    task_functions: tuple[tuple[str, int, int], ...] = ()
 
     @property
     def failed(self) -> bool:
@@ -78,6 +80,7 @@ class FileResult:
             cacheable=held["cacheable"],
             recipes=held["recipes"],
             is_for_airflow2=held["is_for_airflow2"],
+            task_functions=tuple(map(tuple, held["task_functions"])),
         )
 
 

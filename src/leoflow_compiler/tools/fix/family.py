@@ -35,6 +35,27 @@ class Family:
         """Whether code gives a value under this name: as a keyword, or as a key."""
         return any(name in tree.supplied for tree in self.trees)
 
+    def may_be_macro(self, name: str) -> bool:
+        """Whether some DAG may give its templates a value of its own under this name."""
+        has_macros = self.supplies("user_defined_macros") or self.has_string("user_defined_macros")
+        return has_macros and self.supplies(name)
+
+    def may_hand_over(self, function: str) -> bool:
+        """Whether a function may get the context: it is decorated, passed around, or called with `**`."""
+        for tree in self.trees:
+            for binder in tree.binders[function]:
+                if isinstance(binder, FUNCTIONS) and binder.decorator_list:
+                    return True
+            if any(alias.name == function and alias.asname for alias in tree.all(ast.alias)):
+                return True
+            for mention in (*tree.reads[function], *tree.attributes[function]):
+                call = tree.parents[mention]
+                if not isinstance(call, ast.Call) or call.func is not mention:
+                    return True
+                if function != "__init__" and any(keyword.arg is None for keyword in call.keywords):
+                    return True
+        return False
+
     def defines_attribute(self, name: str) -> bool:
         """Whether an object of the project's own may have it."""
         for tree in self.trees:

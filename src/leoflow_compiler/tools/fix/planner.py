@@ -7,7 +7,7 @@ import contextlib
 import json
 import os
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
 from leoflow_artifact import archives
@@ -28,13 +28,11 @@ from leoflow_compiler.tools.fix.tree import Tree
 _WITH_OTHER_ARGUMENTS = [(old.rpartition(".")[2], move) for old, move in table.NAMES.items() if move.renamed]
 
 
-def read_trees(roots: Iterable[str], loads: Mapping[str, set[str]]) -> dict[str, Tree]:
+def read_trees(files: Iterable[str], loads: Mapping[str, set[str]]) -> dict[str, Tree]:
     """By real path. A file that no compile loaded may still be imported on another path."""
-    paths: set[str] = set()
+    paths = {path for path in files if path.endswith(".py")}
     for loaded in loads.values():
         paths.update(loaded)
-    for root in roots:
-        paths.update(_python_files(root))
     trees = {}
     for path in paths:
         if archives.isfile(path) and os.access(archives.on_disk(path), os.R_OK):
@@ -42,12 +40,14 @@ def read_trees(roots: Iterable[str], loads: Mapping[str, set[str]]) -> dict[str,
     return trees
 
 
-def _python_files(root: str) -> Iterator[str]:
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = [name for name in subfolders if may_hold_dags(os.path.join(folder, name))]
-        for name in names:
-            if name.endswith(".py"):
-                yield os.path.realpath(Path(folder, name))
+def files_under(roots: Iterable[str]) -> set[str]:
+    """By real path."""
+    paths = set()
+    for root in roots:
+        for folder, subfolders, names in os.walk(root):
+            subfolders[:] = [name for name in subfolders if may_hold_dags(os.path.join(folder, name))]
+            paths.update(os.path.realpath(Path(folder, name)) for name in names)
+    return paths
 
 
 class Planner:

@@ -16,14 +16,15 @@ from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Config, Options
 from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.discover.projects import Projects
-from leoflow_compiler.tools.fix import leftovers
+from leoflow_compiler.tools.fix import leftovers, template_files
 from leoflow_compiler.tools.fix.catalogs import Catalogs
 from leoflow_compiler.tools.fix.layout import render
 from leoflow_compiler.tools.fix.old_classes import uses_of_old_classes
 from leoflow_compiler.tools.fix.plan import Plan
-from leoflow_compiler.tools.fix.planner import Planner, read_trees
+from leoflow_compiler.tools.fix.planner import Planner, files_under, read_trees
 from leoflow_compiler.tools.fix.tree import Tree
 from leoflow_compiler.tools.fix.trial import Trials
+from leoflow_compiler.tools.fix.unexamined import Unexamined
 
 
 class Rewrite(NamedTuple):
@@ -64,7 +65,8 @@ def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None
                 keeping |= sound[file]
         survey = trials.compile(users, {}, airflow_version=3)
         loads = {os.path.realpath(file): trials.loaded_by(file) for file in configs}
-        trees = read_trees({config.root for config in configs.values()}, loads)
+        files = files_under({config.root for config in configs.values()})
+        trees = read_trees(files, loads)
         catalogs = Catalogs(configs, trials.loaded_by)
         before = Planner(trees, loads, survey.values(), catalogs, keeping)
         plans = before.plans(targets)
@@ -77,6 +79,11 @@ def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None
         warnings += _old_spellings(result) + _errors_in_airflow_3(result)
         if file in old_style:
             warnings += [found for found in result.diagnostics if found.rule == "changed-default"]
+    related = before.families.imported_by(targets)
+    named_templates = template_files.named_in([trees[path] for path in related], files)
+    rendered = template_files.rendered(warnings, files)
+    templates = template_files.rewritten(rendered, named_templates.values(), trees.values())
+    warnings = [found for found in warnings if not template_files.is_settled(found, templates)]
     # What is left is found in the new text, where the user will look for it.
     stale = [path for path in texts if plans[path].left or _old_classes(before, before, path)]
     reread = {tree.path for path in stale for tree in before.families.of(path).trees} & texts.keys()
@@ -90,9 +97,16 @@ def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None
         if os.path.realpath(file) not in targets:
             left += [found for found in trials.before[file].diagnostics if found.severity == "error"]
     left += map(_unreadable, targets - plans.keys())
-    rewrites = {path: Rewrite(path, trees[path].data, texts[path]) for path in sorted(texts)}
+    unexamined = Unexamined(after.values(), left)
+    for path in sorted(targets | (related - set().union(*loads.values()))):
+        left += unexamined.in_module(before.families.of(path), texts.get(path, trees[path].data))
+    for path, text in named_templates.items():
+        left += unexamined.in_template_file(path, text)
+    rewrites = {path: Rewrite(path, trees[path].data, text) for path, text in texts.items()}
+    for path, text in templates.items():
+        rewrites[path] = Rewrite(path, rendered[path].encode(), text.encode())
     left = [found for found in in_order(left) if not _is_ignored(found, projects, rewrites)]
-    return Outcome(list(rewrites.values()), left, not on_2.isdisjoint(touched))
+    return Outcome(sorted(rewrites.values()), left, not on_2.isdisjoint(touched))
 
 
 def _old_classes(before: Planner, after: Planner, path: str) -> list[Diagnostic]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
+from leoflow_compiler.analysis.held_values import text_of
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.tools.fix.changes import Migration, Splice
 from leoflow_compiler.tools.fix.family import Family
@@ -63,9 +65,7 @@ class TaskCode:
     @cached_property
     def _may_be_macros(self) -> bool:
         """Whether some DAG may give its templates their own values under the old names."""
-        keywords = [one.arg for tree in self._family.trees for one in tree.all(ast.keyword)]
-        has_macros = "user_defined_macros" in keywords or self._family.has_string("user_defined_macros")
-        return has_macros and any(map(self._family.supplies, RELIED_ON))
+        return any(map(self._family.may_be_macro, RELIED_ON))
 
     @cached_property
     def _is_supplied(self) -> bool:
@@ -88,7 +88,7 @@ class TaskCode:
             case ast.Call(func=ast.Attribute(attr="xcom_pull")) if kind == "pushing-task":
                 yield node, self._pull(node, name)
 
-    def _strings_in(self, node: ast.expr) -> Iterator[ast.Constant]:
+    def _strings_in(self, node: ast.expr) -> Iterator[ast.expr]:
         """Those that go to this argument as they are, and nowhere else."""
         if (
             isinstance(node, ast.Name)
@@ -96,7 +96,7 @@ class TaskCode:
             and node.id not in self._exported
         ):
             node = self._tree.resolved(node)
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        if isinstance(node, ast.JoinedStr) or text_of(node):
             yield node
         elif isinstance(node, ast.Dict):
             for value in node.values:
@@ -105,15 +105,17 @@ class TaskCode:
             for value in node.elts:
                 yield from self._strings_in(value)
 
-    def _template(self, string: ast.Constant) -> Migration:
+    def _template(self, string: ast.expr) -> Migration:
+        text, fields = _parts_of(string)
         is_part = isinstance(self._tree.parents[string], ast.JoinedStr)
-        if is_part or with_new_names(str(string.value)) == string.value or self._may_be_macros:
+        if is_part or with_new_names(text) == text or self._may_be_macros:
             return Migration()
         new = with_new_names(self._source.code(string))
-        # Escapes and joined literals can make the source read otherwise than its value.
-        if ast.literal_eval(f"({new})") != with_new_names(str(string.value)):
-            return Migration()
-        return Migration([Splice(*self._source.span(string), new)])
+        # Escapes, joined literals and an f-string's fields can make the source read otherwise than its value.
+        with contextlib.suppress(SyntaxError):
+            if _parts_of(ast.parse(f"({new})", mode="eval").body) == (with_new_names(text), fields):
+                return Migration([Splice(*self._source.span(string), new)])
+        return Migration()
 
     def _key(self, string: ast.Constant) -> Migration:
         new = self._source.code(string).replace(_OLD_KEY, _NEW_KEY)
@@ -205,3 +207,15 @@ class TaskCode:
         strings = [node for node in self._tree.ancestors(call) if isinstance(node, ast.JoinedStr)]
         quote = "'" if strings and self._source.code(strings[-1]).endswith('"') else '"'
         return Migration(appended=[(call, f"task_ids={quote}{task_id}{quote}")])
+
+
+def _parts_of(string: ast.expr) -> tuple[str, list[str]]:
+    """A string's text, with `_` for each field of an f-string, and those fields."""
+    text, fields = "", []
+    for part in string.values if isinstance(string, ast.JoinedStr) else [string]:
+        if isinstance(part, ast.Constant):
+            text += str(part.value)
+        else:
+            text += "_"
+            fields.append(ast.dump(part))
+    return text, fields

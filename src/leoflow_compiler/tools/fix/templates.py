@@ -30,10 +30,14 @@ def with_new_names(template: str) -> str:
     template = template.replace(EXECUTION_DATE_VARIABLE, LOGICAL_DATE_VARIABLE)
     if "{" not in template:
         return template
-    bound = re.findall(r"\w+", " ".join(_BINDS.findall(template)))
-    if _REDEFINES.search(template) or not RELIED_ON.isdisjoint(bound):
+    if _REDEFINES.search(template) or binds_a_name(template):
         return template
     return _TAG.sub(lambda tag: _NAME.sub(_successor, tag[0]), template)
+
+
+def binds_a_name(template: str) -> bool:
+    """One of those that the rewrite counts on."""
+    return not RELIED_ON.isdisjoint(re.findall(r"\w+", " ".join(_BINDS.findall(template))))
 
 
 def _successor(found: re.Match[str]) -> str:
