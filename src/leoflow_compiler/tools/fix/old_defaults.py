@@ -58,7 +58,7 @@ def _schedule(call: Call, given: dict[str, ast.expr], imported: Importer) -> Mig
 
 
 def _catchup(call: Call, given: dict[str, ast.expr], _: Importer) -> Migration:
-    kinds = set()
+    kinds: set[str] = set()
     for schedule in _schedules(given):
         kinds.update(_kind(call.family.own, choice) for choice in _choices(schedule))
     if "catchup" in given or kinds == {"untimed"}:

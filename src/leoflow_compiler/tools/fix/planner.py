@@ -42,7 +42,7 @@ def read_trees(files: Iterable[str], loads: Mapping[str, set[str]]) -> dict[str,
 
 def files_under(roots: Iterable[str]) -> set[str]:
     """By real path."""
-    paths = set()
+    paths: set[str] = set()
     for root in roots:
         for folder, subfolders, names in os.walk(root):
             subfolders[:] = [name for name in subfolders if may_hold_dags(os.path.join(folder, name))]
