@@ -59,6 +59,12 @@ def test_a_refused_file_gets_a_located_error(refused, file):
     assert all(error.line and error.rule != "internal-error" for error in found)
 
 
+def test_a_wrong_state_is_told_with_those_that_are_allowed(refused):
+    [error] = errors(refused["ext_states"])
+    assert error.message.endswith("`external_task_id` is given and an item of `allowed_states` isn't allowed")
+    assert "success, " in error.help
+
+
 def test_text_for_a_list_or_a_function_gets_a_warning():
     found = findings(*sorted((HERE / "text-for-a-list/dags").glob("*.py")))
     assert [one.rule for one in found["inlets"]] == ["breaks-when-run"]

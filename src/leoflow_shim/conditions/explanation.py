@@ -116,7 +116,7 @@ class Explanation:
             case [str() as sign, operand, limit] if sign in _COMPARISONS and len(self._names(operand)) == 1:
                 bound = self._subject(limit) if self._names(limit) else value(limit)
                 return f"{self._subject(operand)} is {_COMPARISONS[sign][not is_true]} {bound}"
-            case ["arg" | "keyword" | "item", *_]:
+            case ["arg" | "keyword" | "item" | "list" | "tuple", *_]:
                 if isinstance(value(term), bool):
                     return f"{self._subject(term)} is {value(term)}"
                 return f"{self._subject(term)} {'is given' if is_true else 'is missing or empty'}"
@@ -164,8 +164,7 @@ class Explanation:
     def _stray_item(self, items: Term, choices: set[Any]) -> str:
         evaluation = self._evaluation
         allowed = sorted(str(one) for one in choices if one is not None)
-        strays = sorted(map(str, evaluation.value(items) - choices))
-        self.help = did_you_mean(strays[0], allowed, f"use only {', '.join(allowed)}")
+        self.help = f"use only {', '.join(allowed)}"
         given = [name for name in self._names(items) if name in evaluation.arguments]
         return f"an item of {_listed(given or self._names(items), 'or')} isn't allowed"
 
