@@ -39,7 +39,7 @@ _GIVEN_THE_CONTEXT = frozenset(
 # These get one argument, and then the keys that they name.
 _GIVEN_KEYS = frozenset({"execution_date_fn", "response_check", "response_filter"})
 _OPERATOR_HOOKS = frozenset({"execute", "poke", "pre_execute", "post_execute", "choose_branch"})
-_OBJECTS = ("ti", "task_instance", "dag_run")
+OBJECT_NAMES = ("ti", "task_instance", "dag_run", "dag")
 CONTEXT_NAMES = ("context", "ctx")
 # Ends a function that calls itself with ever more arguments.
 _MOST_ARGUMENTS = 32
@@ -197,7 +197,9 @@ class _Follower:
             return Arguments((None,) * (len(names) if count is None else count), spreads_context=True)
         if argument in ("user_defined_macros", "user_defined_filters"):
             # A template passes these on under their own names.
-            return Arguments(keywords=tuple((name, value_under(name)) for name in names if name in _OBJECTS))
+            return Arguments(
+                keywords=tuple((name, value_under(name)) for name in names if name in OBJECT_NAMES)
+            )
         if argument in _GIVEN_KEYS:
             return Arguments((None,), spreads_context=True)
         # A callable in a templated field is given `context` and `jinja_env`.

@@ -14,7 +14,7 @@ from leoflow_artifact.airflow.airflow2 import members
 from leoflow_artifact.airflow.airflow2.table import CONTEXT_KEYS
 from leoflow_compiler.analysis import leftovers
 from leoflow_compiler.analysis.callees import short_name, signature_of
-from leoflow_compiler.analysis.context_use import CONTEXT_NAMES, ContextUse
+from leoflow_compiler.analysis.context_use import CONTEXT_NAMES, OBJECT_NAMES, ContextUse
 from leoflow_compiler.analysis.database_use import database_uses_among
 from leoflow_compiler.analysis.function_use import function_use
 from leoflow_compiler.analysis.guarded import has_fallback, is_guarded
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 _TELLING_KEYS = CONTEXT_KEYS.keys() - {"conf"}
 _KEY_IN_TAG = re.compile(rf"\{{[{{%][^}}]*?(?<![\w.'\"])({'|'.join(sorted(_TELLING_KEYS))})\b")
 _NAMES_THE_CONTEXT = re.compile("context|ctx|kwargs", re.IGNORECASE)
-_OBJECTS = ("ti", "task_instance", "dag_run", "dag")
 
 
 class Surroundings(Protocol):
@@ -105,7 +104,7 @@ def _as_a_task(piece: Piece, around: Surroundings, catalog: Catalog) -> Iterator
         name = parameter.arg
         if name in CONTEXT_NAMES:
             bound[name] = CONTEXT
-        elif name in _OBJECTS:
+        elif name in OBJECT_NAMES:
             bound[name] = value_under(name)
         elif is_handed_over and (name in _TELLING_KEYS or (name in CONTEXT_KEYS and signature.kwarg)):
             span = piece.source.span_of(parameter)
