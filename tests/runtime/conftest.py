@@ -1,11 +1,12 @@
 """Compiles all the snippets of a test module in one call, each as a DAG file of its own."""
 
 import json
-import subprocess
-import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+
+from compiling import compile_paths
 
 CONFIG = """
 dependencies: [acme, python-dotenv, requests]
@@ -60,18 +61,13 @@ def outcomes(request, tmp_path_factory):
     for snippet, name in names.items():
         body = snippet.replace("OUTSIDE", str(outside))
         (root / f"{name}.py").write_text(PRELUDE + body + ENDING.format(name=name))
-    command = [sys.executable, "-P", "-m", "leoflow_compiler", "compile", ".", "--format", "json"]
-    finished = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=600)
-    assert finished.returncode in (0, 1), finished.stderr
+    results = {Path(result.file).stem: result for result in compile_paths([root]).files}
     assert [path.name for path in outside.iterdir()] == ["kept"]
     assert (outside / "kept").read_text().endswith("secret\n")
-    diagnostics = json.loads(finished.stdout)["diagnostics"]
 
-    def outcome(name):
-        artifact = root / "build" / name / "dag.json"
-        return Outcome(
-            json.loads(artifact.read_text()) if artifact.exists() else None,
-            [diagnostic for diagnostic in diagnostics if diagnostic["file"] == f"{name}.py"],
-        )
+    def outcome(result):
+        # A report would show a cause that several snippets share only once.
+        diagnostics = [vars(found) | {"line": found.line} for found in result.diagnostics]
+        return Outcome(json.loads(result.artifacts[0].text) if result.artifacts else None, diagnostics)
 
-    return {snippet: outcome(name) for snippet, name in names.items()}
+    return {snippet: outcome(results[name]) for snippet, name in names.items()}

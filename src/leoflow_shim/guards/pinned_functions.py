@@ -95,6 +95,6 @@ def calls_to_pin(value: object) -> list[str]:
     """The keys under `compile.calls` that would make the value known."""
     keys = list(dict.fromkeys(map(_key_for, unpinned_calls(value))))
     function = _enclosing_function()
-    if _only_computes(function) and not inspect.signature(function).parameters:
+    if _only_computes(function) and not (keys and inspect.signature(function).parameters):
         return [_name_of(function)]
     return keys
