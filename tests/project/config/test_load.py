@@ -156,6 +156,7 @@ def test_each_setting_is_a_key_of_the_schema():
         "search_path",
         "synced",
         "worker_python",
+        "with_recipes",
         "all_pin_files",
         "is_migrating",
         "profile",
