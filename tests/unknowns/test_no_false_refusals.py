@@ -71,7 +71,7 @@ DOUBTFUL = {
     "stand_in_in_a_list": "items = [plain]; items[0] + 1",
     "stand_in_from_a_function": "def get(): return plain\nget() + 1",
     "unknown_base": "import enum\nclass A(pydantic.BaseModel, enum.Enum): pass",
-    "assumed": "if not os.getenv('STAGE'): raise ValueError('no stage')",
+    "assumed": "stage = None\nif os.getenv('STAGE'): stage = 'set'\nif not stage: raise ValueError('no stage')",
     "handled": "try: dag._private\nexcept AttributeError: raise ValueError('old')",
 }
 REFUSED = {
