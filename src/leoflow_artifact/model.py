@@ -71,6 +71,8 @@ class Group:
     parent: str | None = None
     mapping: Expansion | None = None
     options: Mapping[str, Json] = field(default_factory=dict)
+    # What the group as a whole was wired to: `upstream_groups`, `upstream_tasks` and `downstream_tasks`.
+    wired: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,10 @@ class Task:
     args: Mapping[str, Json] = field(default_factory=dict)
     # Set on the operator after it was built, and not one of its arguments.
     attributes: Mapping[str, Json] = field(default_factory=dict)
+    # Arguments of BaseOperator that the class's constructor chose, where `args` doesn't have that value.
+    presets: Mapping[str, Json] = field(default_factory=dict)
+    # For a class of the project's own: the nearest `base` of Airflow's, and the `attributes` that it sets.
+    subclass: Mapping[str, Json] = field(default_factory=dict)
     # The task's own; those of the DAG apply too.
     params: Mapping[str, Param] = field(default_factory=dict)
     templated_fields: tuple[str, ...] = ()

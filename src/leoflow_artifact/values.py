@@ -58,6 +58,11 @@ def payloads(value: Json, tag: str) -> Iterator[Json]:
     return (found[tag] for found in walk(value) if tag_of(found) == tag)
 
 
+def is_known(value: Json) -> bool:
+    """Whether it can be rebuilt without the DAG file."""
+    return not any(tag_of(part) in SOURCE_TAGS for part in walk(value))
+
+
 def is_unicode(text: str) -> bool:
     """False for a lone surrogate, as in a file name that isn't UTF-8."""
     return text.isascii() or not _SURROGATE.search(text)

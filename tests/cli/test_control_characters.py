@@ -39,6 +39,7 @@ RUNS = {
     "verify": [["bad", "--format", name, "--python", "AIRFLOW"] for name in ("text", "json")],
     "diff": [["old", "new", "--format", name] for name in ("text", "markdown", "json", "html")],
     "graph": [["new", "--format", name] for name in ("text", "mermaid", "dot", "html")],
+    "bundle": [["new", "-o", "bundled"], ["new", "-o", "bundled", "--include", IN_NAMES]],
     "run": [["new"], ["new", "--format", "json"], ["new", "--dry-run"]],
     "runs": [["RUN"], ["RUN", "--format", "json"], [IN_NAMES]],
     "logs": [[]],

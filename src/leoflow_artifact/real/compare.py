@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -27,6 +28,16 @@ class Difference(NamedTuple):
     field: str
     ours: Json
     theirs: Json
+
+
+def describe(difference: Difference) -> str:
+    task_id, field, ours, theirs = difference
+    if field == "exists":
+        return f"`{task_id}` is only in the {'artifact' if ours else 'source'}"
+    owner = f" of `{task_id}`" if task_id else ""
+    return (
+        f"{field}{owner}: {json.dumps(ours)[:120]} in the artifact, {json.dumps(theirs)[:120]} in the source"
+    )
 
 
 def differences(dag: Dag, real: Any, root: str) -> list[Difference]:

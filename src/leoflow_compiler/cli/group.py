@@ -20,6 +20,7 @@ COMMANDS = (
     "verify",
     "diff",
     "graph",
+    "bundle",
     "run",
     "runs",
     "logs",

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator
 
 ARTIFACT_NAME = "dag.json"
+# The list of a bundle's files, which also marks the folder as one.
+BUNDLE_LIST = "_leoflow/bundle.json"
 
 # The folder that holds leoflow's packages, and those among them whose code has a part in a result.
 PACKAGES_FOLDER = os.path.abspath(os.path.join(__file__, os.pardir, os.pardir, os.pardir))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import traceback
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from collections.abc import Sequence
 from leoflow_artifact import archives
 from leoflow_artifact.assumes import pins_of_the_world
 from leoflow_artifact.model import Dag
-from leoflow_artifact.real.compare import Difference
+from leoflow_artifact.real.compare import Difference, describe
 from leoflow_runner.core.errors import Refusal
 
 _RECOMPILE = "compile it again, or run the DAG file itself"
@@ -42,15 +41,5 @@ def undefined(dag: Dag) -> Refusal:
 
 
 def changed(dag: Dag, differences: Sequence[Difference]) -> Refusal:
-    shown = "".join(f"\n  {_describe(difference)}" for difference in differences[:5])
+    shown = "".join(f"\n  {describe(difference)}" for difference in differences[:5])
     return Refusal(f"{dag.source} no longer matches the artifact; {_way_out(dag)}{shown}")
-
-
-def _describe(difference: Difference) -> str:
-    task_id, field, ours, theirs = difference
-    if field == "exists":
-        return f"`{task_id}` is only in the {'artifact' if ours else 'source'}"
-    owner = f" of `{task_id}`" if task_id else ""
-    return (
-        f"{field}{owner}: {json.dumps(ours)[:120]} in the artifact, {json.dumps(theirs)[:120]} in the source"
-    )

@@ -7,7 +7,7 @@ from typing import Any
 
 from leoflow_artifact.assumes import agrees, variable_for
 from leoflow_artifact.model import Dag, Param, Task
-from leoflow_artifact.values import SOURCE_TAGS, decode, resolve_path, tag_of, walk
+from leoflow_artifact.values import decode, is_known, resolve_path
 from leoflow_runner.core.errors import BadRequest, Refusal
 
 _IGNORED_ARGUMENTS = (
@@ -44,10 +44,6 @@ def _contradiction(dag: Dag, variable: str, record: object, is_set: bool) -> str
         f"the shape of `{dag.dag_id}` was compiled with {variable} {difference}; "
         "change it, or pin it under `compile:` in leoflow.yaml and compile again"
     )
-
-
-def is_known(value: Any) -> bool:
-    return not any(tag_of(part) in SOURCE_TAGS for part in walk(value))
 
 
 def param_values(params: Mapping[str, Param], conf: Mapping[str, Any], root: str) -> dict[str, Any]:

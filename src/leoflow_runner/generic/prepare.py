@@ -14,12 +14,12 @@ from leoflow_artifact.document import from_document
 from leoflow_artifact.model import Dag, Expansion, Task
 from leoflow_artifact.real.imports import enter_project
 from leoflow_artifact.real.values import is_a
-from leoflow_artifact.values import decode, tag_of
+from leoflow_artifact.rebuild.dag import Rebuilder, Unbuildable, apply_fields
+from leoflow_artifact.rebuild.schedules import timetable
+from leoflow_artifact.values import decode, is_known, tag_of
 from leoflow_runner.core.errors import Refusal
 from leoflow_runner.core.expansion import WHOLE
-from leoflow_runner.core.preflight import is_known
 from leoflow_runner.generic.old_context import supply_airflow2_context
-from leoflow_runner.generic.rebuild import Rebuilder, apply_fields, timetable
 from leoflow_runner.generic.source import load_source
 from leoflow_runner.process.channel import Message
 
@@ -55,7 +55,10 @@ def prepare(request: Message) -> tuple[Prepared, Message]:
         for task in model.tasks:
             apply_fields(prepared.source.task_dict[task.task_id], task)
     if prepared.source is None or not all(task.from_source for task in tasks):
-        prepared.rebuilt = Rebuilder(model, root).build(set(request["tasks"]))
+        try:
+            prepared.rebuilt = Rebuilder(model, root).build(set(request["tasks"]))
+        except Unbuildable as error:
+            raise Refusal(str(error)) from error
 
     if _has_custom_timetable(model):
         schedule = prepared.source.timetable

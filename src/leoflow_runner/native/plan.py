@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from leoflow_artifact.model import Dag, Task
-from leoflow_artifact.values import Json, decode, resolve_path, tag_of, walk
-from leoflow_runner.core.preflight import is_known
+from leoflow_artifact.values import Json, decode, is_known, resolve_path, tag_of, walk
 from leoflow_runner.native import NeedsAirflow
 from leoflow_runner.native.members import Usage
 from leoflow_runner.native.operators import Operator, operator_for

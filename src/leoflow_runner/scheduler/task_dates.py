@@ -5,8 +5,7 @@ from __future__ import annotations
 import datetime as dt
 
 from leoflow_artifact.model import Dag
-from leoflow_artifact.values import Json, decode
-from leoflow_runner.core.preflight import is_known
+from leoflow_artifact.values import Json, decode, is_known
 from leoflow_runner.core.records import Run, instant
 
 

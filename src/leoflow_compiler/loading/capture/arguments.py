@@ -7,14 +7,26 @@ from typing import Any
 from leoflow_artifact.airflow.argument_groups import (
     LISTS,
     PLACEMENT,
+    SETUP_FLAGS,
     TASK_FIELDS,
 )
 from leoflow_shim.api import base_arguments as base
 from leoflow_shim.api.keeping import is_collection, parts_of
 from leoflow_shim.api.operator import BaseOperator, BaseSensorOperator
 from leoflow_shim.core.facts import OperatorFacts
+from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.value import RuntimeValue, unknown
+
+# What Airflow stores of a task's class.
+_CLASS_ATTRIBUTES = (
+    *("custom_operator_name", "start_from_trigger", "template_ext", "template_fields"),
+    *("template_fields_renderers", "ui_color", "ui_fgcolor"),
+)
+# The artifact has these elsewhere.
+_NO_PRESETS = (*LISTS, *PLACEMENT, *TASK_FIELDS, *SETUP_FLAGS, "executor_config", "start_date", "end_date")
+# BaseOperator itself converts these when they are given.
+_CONVERTED = ("max_retry_delay", "resources", "task_display_name")
 
 
 def is_own_class(kind: type[BaseOperator]) -> bool:
@@ -38,6 +50,33 @@ def given_arguments(task: Any, kind: type[BaseOperator]) -> dict[str, Any]:
         return given
     given["op_args"] = list(given.get("op_args", ()))
     return {k: v for k, v in given.items() if k not in ("op_args", "op_kwargs", "inlets") or _is_filled(v)}
+
+
+def chosen_by_constructor(task: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """BaseOperator's arguments, where the task holds neither what was given nor the default."""
+    chosen = {}
+    for name, default in sorted(base.BASE_DEFAULTS.items()):
+        if name in _NO_PRESETS or name in task._leo.assigned or (name in given and name in _CONVERTED):
+            continue
+        held = vars(task).get(name)
+        if held is None or held is given.get(name, default):
+            continue
+        # What a provider's constructor makes of an argument is unknown, and `args` has the argument.
+        if is_own_class(type(task)) or not isinstance(held, RuntimeValue):
+            chosen[name] = held
+    return chosen
+
+
+def own_class_attributes(task: Any, kind: type[BaseOperator]) -> dict[str, Any]:
+    """Those that the project's classes or their constructors set."""
+    owners = [ancestor for ancestor in kind.__mro__ if ancestor.__module__ in session.module_names]
+    if isinstance(task, kind):
+        owners.insert(0, task)
+    attributes = {}
+    for name in _CLASS_ATTRIBUTES:
+        if any(name in vars(owner) for owner in owners):
+            attributes[name] = getattr(task if isinstance(task, kind) else kind, name)
+    return attributes
 
 
 def _changed_unknowably(task: Any, kind: type[BaseOperator]) -> set[str]:

@@ -146,7 +146,13 @@ def _group(group: TaskGroup, values: ValueCapture) -> Group:
             over = values.argument("expand_kwargs", expansion.over, expansion.place)
         mapping = Expansion(expansion.kind, over)
     parent = group.task_group.group_id if group.task_group else None
-    return Group(group.group_id, parent, mapping, _changed(group, DISPLAY_DEFAULTS, values))
+    ends = {
+        "upstream_groups": group.upstream_group_ids,
+        "upstream_tasks": group.upstream_task_ids,
+        "downstream_tasks": group.downstream_task_ids,
+    }
+    wired = {name: sorted(filter(None, ids)) for name, ids in ends.items() if any(ids)}
+    return Group(group.group_id, parent, mapping, _changed(group, DISPLAY_DEFAULTS, values), wired)
 
 
 def _all_need_source(options: dict[str, Json], params: dict[str, Param]) -> bool:

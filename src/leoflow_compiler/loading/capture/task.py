@@ -14,9 +14,11 @@ from leoflow_artifact.model import Expansion, Param, Task, TaskType
 from leoflow_artifact.values import SOURCE_TAGS, Json, payloads, seconds_of, tag_of, walk
 from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.loading.capture.arguments import (
+    chosen_by_constructor,
     given_arguments,
     is_own_class,
     is_renderable,
+    own_class_attributes,
     templated_arguments,
 )
 from leoflow_compiler.loading.capture.locator import Locator
@@ -148,10 +150,30 @@ class TaskCapture:
             mapping=mapping,
             args=args,
             attributes=attributes,
+            presets=self._presets(args),
+            subclass=self._subclass(),
             params=params,
             templated_fields=tuple(sorted(self._templated)),
             xcom_input=self._xcom_input(args | attributes, mapping),
         )
+
+    def _presets(self, args: dict[str, Json]) -> dict[str, Json]:
+        presets = {}
+        for name, value in chosen_by_constructor(self._task, self._given).items():
+            encoded = self._encoded(name, value)
+            if encoded != args.get(name, BASE_DEFAULTS[name]):
+                presets[name] = encoded
+        return presets
+
+    def _subclass(self) -> dict[str, Json]:
+        if not self._own_class or self._record.decorator:
+            return {}
+        attributes = {}
+        for name, value in own_class_attributes(self._task, self._kind).items():
+            attributes[name] = self._encoded(name, value)
+        if not attributes:
+            return {"base": self._kind._leo_path}
+        return {"base": self._kind._leo_path, "attributes": attributes}
 
     def _field(self, name: str) -> Any:
         if name in self._record.unusable:

@@ -8,13 +8,13 @@ import re
 from leoflow_compiler.loading.outcome import Job
 from leoflow_shim.symbolic.files import within
 
-_ENV_FILE = re.compile(r".*\.env|\.env[._-].*|\.envrc|\.flaskenv")
+ENV_FILE = re.compile(r".*\.env|\.env[._-].*|\.envrc|\.flaskenv")
 
 
 def is_secret_file(path: str, job: Job) -> bool:
     # A folder that git ignores, and that holds the DAG file too, is just where this project lies.
     secret_paths = [other for other in job.secret_paths if not within(job.file, [other])]
     for name in (path, os.path.realpath(path)):
-        if _ENV_FILE.fullmatch(os.path.basename(name)) or within(name, secret_paths):
+        if ENV_FILE.fullmatch(os.path.basename(name)) or within(name, secret_paths):
             return True
     return False

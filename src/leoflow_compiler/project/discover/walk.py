@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import Span
-from leoflow_compiler.core.paths import folders_up_from, is_within
+from leoflow_compiler.core.paths import BUNDLE_LIST, folders_up_from, is_within
 from leoflow_compiler.project.config.model import Config, mistake, refusal
 from leoflow_compiler.project.discover.airflowignore import (
     Pattern,
@@ -26,6 +26,8 @@ _OF_TOOLS = (".git", ".github", ".hg", ".svn", ".leoflow")
 def may_hold_dags(folder: str) -> bool:
     parent, name = os.path.split(folder)
     if name in _OF_TOOLS or any(os.path.exists(os.path.join(folder, marker)) for marker in _MARKERS):
+        return False
+    if os.path.isfile(os.path.join(folder, BUNDLE_LIST)):
         return False
     # What is hidden beside the DAGs folder belongs to some tool.
     is_beside_dags = os.path.basename(parent) != "dags" and os.path.isdir(os.path.join(parent, "dags"))

@@ -15,42 +15,15 @@ from airflow.sdk.definitions._internal import expandinput
 from airflow.sdk.definitions.param import DagParam
 from airflow.sdk.definitions.taskgroup import MappedTaskGroup
 
-from leoflow_artifact.model import Dag, Expansion, Group, Param, Schedule, Task
-from leoflow_artifact.values import Json, decode, payloads, resolve_path, timezone_named
-from leoflow_runner.core.errors import Refusal
-from leoflow_runner.core.preflight import is_known
+from leoflow_artifact.model import Dag, Expansion, Group, Param, Task
+from leoflow_artifact.rebuild.schedules import timetable, zone_named
+from leoflow_artifact.values import Json, decode, is_known, payloads, resolve_path
 
 _RENDERING_OPTIONS = ("render_template_as_native_obj", "jinja_environment_kwargs", "template_searchpath")
 
 
-def timetable(schedule: Schedule) -> Any:
-    """Enough of it to work out a manual run's interval. None where that is the logical date itself."""
-    args = decode(dict(schedule.args))
-    if schedule.kind == "cron":
-        kind = sdk.CronDataIntervalTimetable if schedule.data_intervals else sdk.CronTriggerTimetable
-        return kind(schedule.expression, timezone=_zone(schedule.timezone), **args)
-    if schedule.kind == "multi_cron":
-        return sdk.MultipleCronTriggerTimetable(
-            *schedule.expressions, timezone=_zone(schedule.timezone), **args
-        )
-    if schedule.kind == "delta":
-        kind = sdk.DeltaDataIntervalTimetable if schedule.data_intervals else sdk.DeltaTriggerTimetable
-        return kind(decode(schedule.delta), **args)
-    if schedule.kind == "events":
-        return sdk.EventsTimetable(**{"event_dates": [], **args})
-    if schedule.time:
-        return timetable(schedule.time)
-    return None
-
-
-def _zone(name: str | None) -> Any:
-    import pendulum
-
-    if name and name[0] in "+-":
-        offset = timezone_named(name).utcoffset(None)
-        if offset:
-            return pendulum.timezone(int(offset.total_seconds()))
-    return pendulum.timezone(name or "UTC")
+class Unbuildable(Exception):
+    """Airflow refused a task as the artifact describes it."""
 
 
 def _without(arguments: dict[str, object], names: Container[str]) -> dict[str, object]:
@@ -69,9 +42,17 @@ def apply_fields(operator: Any, task: Task) -> None:
 
 
 class Rebuilder:
+    """Builds what running a task needs. A bundle's loader extends it to all that a scheduler needs."""
+
     def __init__(self, dag: Dag, root: str) -> None:
         self._model, self._root = dag, root
         self._groups: dict[str, Any] = {}
+        self.dag = self._new_dag()
+        self.dag.fileloc = os.path.join(root, dag.source)
+        self.dag.timezone = zone_named(dag.timezone)
+
+    def _new_dag(self) -> Any:
+        dag = self._model
         options = {}
         for key in _RENDERING_OPTIONS:
             if key in dag.options and is_known(dag.options[key]):
@@ -85,7 +66,7 @@ class Rebuilder:
         tags = []
         if isinstance(dag.tags, list):
             tags = [tag for tag in dag.tags if isinstance(tag, str)]
-        self.dag = sdk.DAG(
+        made = sdk.DAG(
             dag.dag_id,
             tags=tags,
             params=self._params(dag.params),
@@ -93,9 +74,8 @@ class Rebuilder:
             max_active_tasks=dag.max_active_tasks,
             **options,
         )
-        self.dag.fileloc = os.path.join(root, dag.source)
-        self.dag.timezone = _zone(dag.timezone)
-        self.dag.timetable = timetable(dag.schedule) or self.dag.timetable
+        made.timetable = timetable(dag.schedule) or made.timetable
+        return made
 
     def build(self, wanted: Container[str]) -> Any:
         """Only the wanted tasks are real, so that the others' providers needn't be there."""
@@ -105,34 +85,39 @@ class Rebuilder:
             try:
                 self._add(task, real=task_id in wanted and not task.from_source)
             except Exception as error:
-                raise Refusal(
+                raise Unbuildable(
                     f"Airflow can't build the task `{task_id}`: {type(error).__name__}: {error}"
                 ) from error
         return self.dag
 
     def _add(self, task: Task, *, real: bool) -> None:
-        kind = pkgutil.resolve_name(task.operator_class or "") if real else EmptyOperator
         given = {"task_id": task.task_id, "dag": self.dag, "task_group": self._group(task.group)}
         given |= {"trigger_rule": task.trigger_rule, "pool": task.pool, "pool_slots": task.pool_slots}
-        if real:
-            given["params"] = self._params(task.params)
-            if task.mode:
-                given["mode"] = task.mode
-            for name, value in task.args.items():
-                given[name] = self._value(value)
-        else:
-            given["multiple_outputs"] = task.args.get("multiple_outputs") is True
-        operator = self._construct(kind, given, task.mapping, real)
-        if real:
-            for name, value in task.attributes.items():
-                setattr(operator, name, self._value(value))
+        operator = self._operator(task, given) if real else self._placeholder(task, given)
         apply_fields(operator, task)
         operator.is_setup, operator.is_teardown = task.setup, task.teardown
         for parent in task.depends_on:
             operator.upstream_task_ids.add(parent)
             self.dag.task_dict[parent].downstream_task_ids.add(task.task_id)
 
-    def _construct(self, kind: Any, given: dict[str, Any], mapping: Expansion | None, real: bool) -> Any:
+    def _operator(self, task: Task, given: dict[str, Any]) -> Any:
+        given["params"] = self._params(task.params)
+        if task.mode:
+            given["mode"] = task.mode
+        for name, value in task.args.items():
+            given[name] = self._value(value)
+        operator = self._construct(pkgutil.resolve_name(task.operator_class or ""), given, task.mapping)
+        for name, value in task.attributes.items():
+            setattr(operator, name, self._value(value))
+        return operator
+
+    def _placeholder(self, task: Task, given: dict[str, Any]) -> Any:
+        given["multiple_outputs"] = task.args.get("multiple_outputs") is True
+        if task.mapping is None:
+            return EmptyOperator(**given)
+        return EmptyOperator.partial(**given).expand_kwargs(self._results_in(task.mapping))
+
+    def _construct(self, kind: Any, given: dict[str, Any], mapping: Expansion | None) -> Any:
         if mapping is None:
             try:
                 return kind(**given)
@@ -140,10 +125,8 @@ class Rebuilder:
                 # The class sets one of these itself, and so doesn't take it.
                 for name in ("mode", "trigger_rule", "pool", "pool_slots"):
                     if name in given and f"'{name}'" in str(error) and "multiple values" in str(error):
-                        return self._construct(kind, _without(given, [name]), None, real)
+                        return self._construct(kind, _without(given, [name]), None)
                 raise
-        if not real:
-            return kind.partial(**given).expand_kwargs(self._results_in(mapping))
         if mapping.kind == "expand":
             over = {name: self._value(value) for name, value in mapping.over.items()}
             return kind.partial(**_without(given, over)).expand(**over)
@@ -176,6 +159,9 @@ class Rebuilder:
         assert mapping is not None
         if not is_known(mapping.over):
             return expandinput.ListOfDictsExpandInput(self._results_in(mapping))
+        return self._expand_input(mapping)
+
+    def _expand_input(self, mapping: Expansion) -> Any:
         if mapping.kind == "expand":
             return expandinput.DictOfListsExpandInput(
                 {name: self._value(value) for name, value in mapping.over.items()}

@@ -1,0 +1,1 @@
+"""Real Airflow objects from an artifact, for the runner and for bundles. It imports Airflow."""

@@ -1,0 +1,1 @@
+"""Writes a folder that Airflow takes as its DAGs folder."""
