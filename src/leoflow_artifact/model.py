@@ -225,6 +225,12 @@ class Dag:
         tasks = tuple(replace(task, fingerprint=None) for task in self.tasks)
         return replace(self, fingerprints={}, tasks=tasks)
 
+    def without_details_for_airflow(self) -> Dag:
+        """Only a bundle uses these, and format 2.0 lacks them."""
+        tasks = tuple(replace(task, presets={}, subclass={}) for task in self.tasks)
+        groups = tuple(replace(group, wired={}) for group in self.groups)
+        return replace(self, groups=groups, tasks=tasks)
+
     def groups_of(self, task: Task) -> Iterator[Group]:
         """The groups that hold the task, innermost first."""
         group_id = task.group

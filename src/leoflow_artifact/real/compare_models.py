@@ -13,16 +13,13 @@ from leoflow_artifact.values import payloads, resolve_path, tag_of
 # These follow from what else is compared, or from which values were known. A function's body may be edited.
 _DERIVED = frozenset(
     {"from_source", "configured", "templated_fields", "xcom_input", "provider", "fingerprint"}
-    | {"presets", "subclass"}
 )
 
 
 def model_differences(stored: Dag, live: Dag, root: str) -> Iterator[Difference]:
     """The run takes the schedule, the dates and the limits from the artifact, as the generic path does."""
+    stored, live = stored.without_details_for_airflow(), live.without_details_for_airflow()
     ours, theirs = (_with_plain_paths(to_json(dag), root) for dag in (stored, live))
-    for group in (*ours.get("groups", ()), *theirs.get("groups", ())):
-        # Only the UI uses it, and format 2.0 lacks it.
-        group.pop("wired", None)
     for key in ("params", "options", "groups"):
         yield from _compared(None, key, ours.get(key, {}), theirs.get(key, {}))
     old, new = ({task["task_id"]: task for task in document["tasks"]} for document in (ours, theirs))

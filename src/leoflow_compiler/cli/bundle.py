@@ -109,9 +109,7 @@ def _report(bundle: Bundle, compilation: Compilation, folder: str) -> None:
         if result.failed:
             say(f"Left out the DAGs of {shown(result.file)}, whose errors are in the baseline.")
     for path, why in bundle.missed().items():
-        say(
-            f"Left out {shown(path)}, since {why}. The DAGs seem to need it; to take it: --include {shown(path)}"
-        )
+        say(f"Left out {shown(path)}, since {why}. The DAGs seem to need it; --include takes it.")
     from_source = {dag_id: reasons for dag_id, reasons in sorted(bundle.reasons.items()) if reasons}
     for dag_id, reasons in from_source.items():
         say(f"`{dag_id}` loads from its source: {'; '.join(reasons)}.")

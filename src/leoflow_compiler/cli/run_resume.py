@@ -43,7 +43,7 @@ def reload_target(
 
 def _resumable_part(document: Document) -> Dag:
     """A run goes on with edited function bodies and other packages, and may date from an older format."""
-    dag = from_document(document).without_fingerprints()
+    dag = from_document(document).without_fingerprints().without_details_for_airflow()
     schedule = dag.schedule
     if schedule.partitioned:
         schedule = Schedule("custom", timetable=schedule.timetable)

@@ -257,6 +257,8 @@ class TaskCapture:
 
     def _encoded(self, name: str, value: object) -> Json:
         place = self._record.assigned_at.get(name, self._task._leo_place)
+        if name == "executor_config":
+            return self._values.with_kubernetes_models(name, value, place)
         return self._values.argument(name, value, place, self._extensions if name in self._templated else ())
 
     def _mapping(self) -> Expansion | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import pathlib
+import re
 import types
 from typing import Any
 
@@ -26,6 +27,7 @@ from leoflow_shim.symbolic.text import module_of, name_of, text_of
 from leoflow_shim.symbolic.value import RuntimeValue
 
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, type)
+_KUBERNETES_MODEL = re.compile(r"kubernetes\.client\.(\w+\.)*V1\w+")
 _PLAIN_BASES: tuple[Any, ...] = (dict, list, tuple, set, frozenset, str, int, float)
 
 
@@ -36,6 +38,7 @@ class ValueCapture(Encoder):
         self._secrets = secrets
         self._extensions: tuple[str, ...] = ()
         self._open_objects: set[int] = set()
+        self._opens_models = False
 
     def argument(self, name: str, value: object, place: Place, template_ext: tuple[str, ...] = ()) -> Json:
         try:
@@ -50,6 +53,23 @@ class ValueCapture(Encoder):
                 "unsupported-value", f"`{name}` can't be written: {error}", help, place, argument=name
             )
             return None
+
+    def with_kubernetes_models(self, name: str, value: object, place: Place) -> Json:
+        """A scheduler needs a pod override, so each model in it is written with its arguments."""
+        self._opens_models = True
+        try:
+            return self.argument(name, value, place)
+        finally:
+            self._opens_models = False
+
+    def _model(self, value: RuntimeValue) -> Json:
+        held = value._leo
+        if held.call is None or held.assigned or with_later_changes(held) != held.text:
+            return None
+        path, args, kwargs = held.call
+        if args or not _KUBERNETES_MODEL.fullmatch(path):
+            return None
+        return {"$object": {"class": path, "state": self._unrendered(dict(kwargs))}}
 
     def without_secrets(self, name: str, encoded: Json) -> Json:
         if self._secrets is None:
@@ -79,7 +99,7 @@ class ValueCapture(Encoder):
     def compound(self, value: Any) -> Json:
         value = current(value)
         if isinstance(value, RuntimeValue) and not isinstance(value, Decorated):
-            return self.runtime(value)
+            return (self._opens_models and self._model(value)) or self.runtime(value)
         return super().compound(value)
 
     def runtime(self, value: object) -> Json:

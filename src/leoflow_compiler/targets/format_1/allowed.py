@@ -41,6 +41,8 @@ LEFT_OUT: dict[type, dict[str, str]] = {
         "provider": "the image supplies it",
         "from_source": "follows from the class, the values and `Detached.needs_dag_file`",
         "fingerprint": "the image holds the code",
+        "presets": "follow from the class, whose constructor runs in the image",
+        "subclass": "follows from the class",
         "on_failure_fail_dagrun": "only a teardown has it",
     },
     Schedule: {"partitioned": "only a custom schedule has it"},

@@ -32,6 +32,8 @@ class Comparison:
     """Compares two versions of a DAG. Renames are found first, so their effects are no change."""
 
     def __init__(self, old: Dag, new: Dag, recipes: tuple[Recipes, Recipes]) -> None:
+        if old.migrated_from != new.migrated_from:
+            old, new = old.without_details_for_airflow(), new.without_details_for_airflow()
         self._original, self._new, self._recipes = old, new, recipes
         self._tasks = renamed_tasks(old, new, recipes)
         self._groups = renamed_groups(old, new, self._tasks) if old.groups and new.groups else {}
@@ -77,8 +79,10 @@ class Comparison:
         old, new = self.old.groups_by_id, self._new.groups_by_id
         yield from (self._change("group-removed", [one]) for one in old if one not in new)
         yield from (self._change("group-added", [one]) for one in new if one not in old)
+        # A group's wiring follows from the edges, unless those stay as they were.
+        implied = ["wired"] if any(self._edge_changes()) else []
         for one in (one for one in new if one in old):
-            yield from self._fields("group-changed", [one], old[one], new[one])
+            yield from self._fields("group-changed", [one], old[one], new[one], *implied)
 
     def _task_changes(self) -> Iterator[Change]:
         old, new = self.old.tasks_by_id, self._new.tasks_by_id

@@ -39,6 +39,9 @@ class Translation:
                 sources[:] = [self._tasks.get(one, one) for one in sources]
         for group in document.get("groups", ()):
             _rename(group, ["group_id", "parent"], self._groups)
+            for name, ids in group.get("wired", {}).items():
+                renamed = self._groups if name == "upstream_groups" else self._tasks
+                group["wired"] = {**group["wired"], name: sorted(renamed.get(one, one) for one in ids)}
         ends |= self._tasks
         for label in document.get("labels", ()):
             _rename(label, ["upstream", "downstream"], ends)

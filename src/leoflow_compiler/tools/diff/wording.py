@@ -31,6 +31,7 @@ _IMPLIED = (
     "from_source",
     "templated_fields",
     "xcom_input",
+    "subclass",
 )
 
 
