@@ -21,7 +21,7 @@ from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.tools.diff.compare import compare, narrowed
 from leoflow_compiler.tools.diff.profiles import Compared, compare_profiles
-from leoflow_compiler.tools.diff.revision import sides_since
+from leoflow_compiler.tools.diff.revision import sides_since, work_tree_holding
 from leoflow_compiler.tools.diff.sides import Side, load_side
 from leoflow_compiler.tools.report.formats import write_report
 
@@ -47,6 +47,9 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
     with Reporter("text", False, sys.stderr).showing_refusals():
         if ref is None and len(paths) != 2:
             raise click.UsageError("give OLD and NEW, or --git REF")
+        if ref is not None:
+            # Finding the profiles reads every project under the paths, so a wrong path is refused first.
+            work_tree_holding(paths)
         diff, compared = compare_profiles(paths or (".",), options, partial(_compare, ref))
     # The past can't be fixed, so its errors fail nothing.
     judged = [one.old for one in compared if ref is None] + [one.new for one in compared]

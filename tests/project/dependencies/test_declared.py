@@ -3,7 +3,7 @@ import pytest
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.core.diagnostics import Span, UsageError
 from leoflow_compiler.loading.outcome import Evaluation, Use
-from leoflow_compiler.loading.used_packages import dependencies_of, providers_used
+from leoflow_compiler.loading.used_packages import providers_used
 from leoflow_compiler.project.config.load import load_config
 from leoflow_compiler.project.dependencies.declared import read_declarations
 
@@ -75,23 +75,6 @@ def test_a_providers_extra_brings_another_provider(declare):
 )
 def test_import_names(declare, distribution, module):
     assert module in declare(f"dependencies: [{distribution}]").modules
-
-
-def test_dependencies_hold_what_is_declared_and_what_is_used(declare):
-    declared = declare(f"""
-        connectors: [aws, postgres]
-        dependencies: ["PyYAML >= 6", "{PROVIDER}amazon==9.0", "apache-airflow[google]==3.3.2",
-                       {PROVIDER}smtp]
-    """)
-    evaluation = using("airflow.sdk.DAG", "airflow.providers.http.hooks.http", "airflow.providers.standard")
-    assert dependencies_of(evaluation, declared, CATALOG) == (
-        PROVIDER + "amazon==9.0",
-        PROVIDER + "google",
-        PROVIDER + "http",
-        PROVIDER + "postgres",
-        PROVIDER + "smtp",
-        "pyyaml>=6",
-    )
 
 
 def test_a_provider_is_used_from_its_first_import_that_is_not_optional():

@@ -22,14 +22,23 @@ _PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_
 _LINK, _SUBMODULE = b"120000", b"160000"
 
 
+def work_tree_holding(paths: Sequence[str]) -> str:
+    """That of the current folder. Raises UsageError if there is none, or if a path lies outside it."""
+    top = work_tree_of(os.getcwd())
+    if top is None:
+        raise UsageError("--git needs a git repository, and the current folder isn't in one")
+    for path in paths:
+        if not is_within(_resolved(path), top):
+            raise UsageError(f"{path} is outside the repository")
+    return top
+
+
 @contextlib.contextmanager
 def sides_since(
     ref: str, paths: Sequence[str], options: Options, on_progress: Progress = None
 ) -> Iterator[tuple[Side, Side]]:
     """The paths at the revision, and in the work tree. The former's files last as long as the context."""
-    top = work_tree_of(os.getcwd())
-    if top is None:
-        raise UsageError("--git needs a git repository, and the current folder isn't in one")
+    top = work_tree_holding(paths)
     found = _git(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{tree}}")
     if found.returncode:
         cause = os.fsdecode(found.stderr).strip() or "check its spelling, or fetch it if the clone is shallow"
@@ -40,8 +49,6 @@ def sides_since(
         _export(top, found.stdout.decode().strip(), base)
         earlier = [base + _resolved(path) for path in paths]
         for path, then in zip(paths, earlier, strict=True):
-            if not is_within(then, base + top):
-                raise UsageError(f"{path} is outside the repository")
             if not archives.exists(path) and not archives.exists(then):
                 raise UsageError(f"there is no file or folder {path}, now or at {ref}")
         new = compile_side(list(filter(archives.exists, paths)), options, on_progress, top)
