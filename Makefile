@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BROUGHT := src/leoflow_compiler/project/dependencies/brought
 
-.PHONY: environment-facts differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes replay
+.PHONY: cluster environment-facts differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes replay
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -18,6 +18,9 @@ quick: bytecode
 
 test: bytecode .venv-airflow/.installed .venv-airflow-3.2/.installed .venv-airflow-2.11/.installed
 	$(BIN)/pytest -n auto
+
+cluster: bytecode .venv-airflow/.installed
+	$(BIN)/pytest -s tests/cluster
 
 fuzz: bytecode .venv-airflow/.installed
 	PYTHONPATH=tests $(BIN)/python -m generated

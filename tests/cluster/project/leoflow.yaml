@@ -1,0 +1,2 @@
+connectors: [postgres]
+features: [deferrable, dynamic-mapping]
