@@ -47,6 +47,12 @@ finally:
 
 load(globals(), {dag_id}, {digests})
 '''
+# Airflow would import these anew for every file. Saving that pays for importing the loader.
+_USED_IN_SERIALIZING = (
+    "airflow.providers.standard.operators.trigger_dagrun",
+    "airflow.providers.standard.sensors.external_task",
+    "airflow.timetables.trigger",
+)
 # Airflow's folders beside `dags`, whose files tasks use by convention.
 _USUAL_FOLDERS = ("include", "plugins")
 
@@ -189,7 +195,7 @@ class Bundle:
         texts = {f"{INNER}/artifacts/{dag.dag_id}/{name}": text for name, text in held.items()}
         # With a second dot, no import of the project's can find this file in place of its own.
         texts[f"{dag.dag_id}.dag.py"] = _DAG_FILE.format(
-            imports="\n".join(f"import {module}" for module in sorted(modules)),
+            imports="\n".join(f"import {module}" for module in sorted({*modules, *_USED_IN_SERIALIZING})),
             inner=INNER,
             dag_id=repr(dag.dag_id),
             digests={name: digest_of(text.encode()) for name, text in held.items()},
