@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import against_airflow
+import dag_processor
 import growth
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -20,7 +21,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", default=str(REPOSITORY / ".venv-airflow/bin/python"), help="has Airflow")
     parser.add_argument("--rounds", type=int, default=3, help="each time is the median of this many")
-    parser.add_argument("--only", choices=["airflow", "growth"])
+    parser.add_argument("--only", choices=["airflow", "bundle", "growth"])
     given = parser.parse_args()
     # An installed copy has its bytecode, and so does Airflow.
     compileall.compile_dir(REPOSITORY / "src", quiet=1)
@@ -30,6 +31,7 @@ def main() -> None:
         scratch, python = Path(folder), os.path.abspath(given.python)
         tables = {
             "airflow": against_airflow.table(scratch, python, given.rounds),
+            "bundle": dag_processor.table(scratch, python, given.rounds),
             "growth": growth.table(scratch, python),
         }
         for name, lines in tables.items():
