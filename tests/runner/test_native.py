@@ -21,10 +21,24 @@ PLAIN = """
 
 
 class Echo(BaseHTTPRequestHandler):
+    def status(self, body, headers):
+        if self.path.startswith("/late/"):
+            # Missing the first time, which also makes the file that a sensor waits for.
+            file = self.server.folder / self.path[1:]
+            status = 200 if file.exists() else 404
+            file.touch()
+            return status
+        if self.path.startswith("/strict"):
+            query = body or self.path.partition("?")[2]
+            login, _, *own = headers
+            is_right = [query, login, own] == ["q=a+b&q=True", "Basic bWU6cGFzcyB3b3Jk", ["2025-03-01", "1"]]
+            return 200 if is_right else 400
+        return int(self.path.partition("status/")[2] or 200)
+
     def answer(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         headers = [self.headers.get(name) for name in ("Authorization", "Content-Type", "X-Own", "X-Extra")]
-        self.send_response(int(self.path.partition("status/")[2] or 200))
+        self.send_response(self.status(body, headers))
         self.end_headers()
         self.wfile.write(
             json.dumps({"method": self.command, "path": self.path, "body": body, "headers": headers}).encode()
@@ -37,14 +51,20 @@ class Echo(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def environment():
+def environment(tmp_path):
+    folder = tmp_path / "files"
+    for name in ("late", "empty", "full/deep"):
+        (folder / name).mkdir(parents=True)
+    (folder / "full/deep/leaf").touch()
     with ThreadingHTTPServer(("127.0.0.1", 0), Echo) as server:
+        server.folder = folder
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield {
             "REGION": "eu",
             "AIRFLOW_VAR_TEAM": "ops",
             "AIRFLOW_VAR_ZONE": '{"name": "west"}',
             "AIRFLOW_CONN_API": f"http://me:pass%20word@127.0.0.1:{server.server_port}?X-Extra=1",
+            "AIRFLOW_CONN_FS_DEFAULT": f"fs://?path={folder}",
             "AIRFLOW_CONN_DB": "postgresql://us%40er:p%2Fw@DB.example:5432/sales?mode=fast&empty=",
             "AIRFLOW_CONN_JSON": '{"conn_type": "a-b", "host": "h", "port": "1", "extra": {"k": [1]}}',
             "AIRFLOW_CONN_NESTED": "http://https://user@api.example/v1",
@@ -53,14 +73,27 @@ def environment():
 
 
 @pytest.mark.parametrize("arguments", [["cases"], ["cases", "--dry-run"], ["as_objects"], ["foreign_xcom"]])
-def test_both_paths_end_alike(run, environment, arguments):
+def test_both_paths_end_alike(run, environment, arguments, tmp_path):
     flags = ["--date", "2025-03-01T04:30:00+01:00", "--conf", '{"size": 2}', "--dag", *arguments]
-    finished = [run(CASES, *flags, env=environment, native=native) for native in (True, False)]
+    finished = []
+    for native in (True, False):
+        finished.append(run(CASES, *flags, env=environment, native=native))
+        for file in tmp_path.glob("files/late/*"):
+            file.unlink()
     assert all(one.stdout for one in finished), [one.stderr for one in finished]
-    mixed, generic = (one.json["tasks"] for one in finished)
+    mixed, generic = (json.loads(one.stdout.replace(one.json["run_id"], "RUN"))["tasks"] for one in finished)
+    if arguments == ["cases"]:
+        assert mixed["http_sensor_reschedule"]["reschedules"] == 1
+        assert generic["http_sensor_reschedule"]["reschedules"] == 1
+        assert {mixed[f"http_sensor_{name}"]["state"] for name in ("query", "form", "deferred")} == {
+            "success"
+        }
     for tasks in (mixed, generic):
         for task in tasks.values():
-            task["error"] = "error" in task
+            # The number of pokes follows the machine's speed.
+            del task["reschedules"]
+            error = task.get("error", "")
+            task["error"] = "timeout" if error.startswith("AirflowSensorTimeout") else bool(error)
             if "rendered" in task:
                 task["rendered"] = {name: value for name, value in task["rendered"].items() if value}
     paths = {task_id: task.pop("path") for task_id, task in mixed.items()}

@@ -28,8 +28,14 @@ _COMMON = frozenset(
 # Airflow's settings that would change what such a task does.
 _RELEVANT_SETTINGS = re.compile(
     r"AIRFLOW__(SECRETS__|WORKERS__SECRETS|OPERATORS__|OPENLINEAGE__|CORE__(XCOM|DEFAULT_T|DAG_RUN_CONF|PLUGINS))"
-    r"|AIRFLOW_CONFIG|OPENLINEAGE_"
+    r"|AIRFLOW__SENSORS__|AIRFLOW_CONFIG|OPENLINEAGE_"
 )
+# The same in airflow.cfg, each with Airflow's default.
+_USUAL_SETTINGS = {
+    ("core", "default_timezone"): "utc",
+    ("operators", "default_deferrable"): "false",
+    ("sensors", "default_timeout"): "604800",
+}
 _PROVIDER = re.compile(r"(apache-)?airflow-provider")
 
 
@@ -79,7 +85,7 @@ def _for_every_task(settings: Settings, environment: Mapping[str, str]) -> Itera
         ):
             yield f"only Airflow can interpret {name}"
     if (home := environment.get("AIRFLOW_HOME")) and _is_customised(home):
-        yield "AIRFLOW_HOME has plugins or backends"
+        yield "AIRFLOW_HOME has plugins, backends or defaults of its own"
 
 
 def _is_customised(home: str) -> bool:
@@ -92,6 +98,9 @@ def _is_customised(home: str) -> bool:
         return True
     if not settings.get("core", "xcom_backend", fallback="BaseXCom").endswith("BaseXCom"):
         return True
+    for (section, name), usual in _USUAL_SETTINGS.items():
+        if settings.get(section, name, fallback=usual).lower() != usual:
+            return True
     for name in ("plugins", "config"):
         folder = os.path.join(home, name)
         if os.path.isdir(folder) and os.listdir(folder):

@@ -17,6 +17,8 @@ from leoflow_runner.engines import dispatch
 from leoflow_runner.engines.environment import name_in, packages_for, python_with
 from leoflow_runner.engines.launcher import GENERIC, NATIVE, Launcher
 from leoflow_runner.engines.programs import write_stand_ins
+from leoflow_runner.native.operators import operator_for
+from leoflow_runner.native.waiting.sensor import Sensor
 from leoflow_runner.native.xcoms import is_readable
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Host
@@ -53,6 +55,9 @@ class PathChoice(NamedTuple):
     reason: str
 
 
+WAITS_NATIVELY = PathChoice(NATIVE, "it needs nothing of Airflow; it waits with no slot")
+
+
 class Executors:
     """The native and the generic host of one run.
 
@@ -74,6 +79,7 @@ class Executors:
         # By task, why it takes the generic path.
         self._obstacles: dict[str, str] = {}
         self._native_xcom_readers: set[str] = set()
+        self._native_sensors: set[str] = set()
         self._has_airflow_only_xcom = False
 
     def prepare(self, workload: Workload) -> Preparation:
@@ -97,6 +103,12 @@ class Executors:
         """Call this for each XCom of the run, since a native task can't read every one."""
         if not is_readable(value):
             self._has_airflow_only_xcom = True
+
+    def waits_natively(self, task_id: str) -> bool:
+        """Whether it is a sensor for the native host's event loop. `choose` is for all other tasks."""
+        if self._has_airflow_only_xcom and task_id in self._native_xcom_readers:
+            return False
+        return task_id in self._native_sensors and not self._settings.dry_run
 
     def choose(self, task_id: str) -> PathChoice:
         """The path of a task that is about to start."""
@@ -127,6 +139,9 @@ class Executors:
         reply = self._start_host(NATIVE, sys.executable, request)
         self._obstacles.update(reply["obstacles"])
         self._native_xcom_readers = set(reply["pulling"])
+        for task in tasks:
+            if task.task_id not in self._obstacles and isinstance(operator_for(task), Sensor):
+                self._native_sensors.add(task.task_id)
 
     def _start_generic(self) -> Preparation:
         dependencies = list(self._workload.dag.dependencies)

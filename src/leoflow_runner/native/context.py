@@ -13,7 +13,7 @@ from typing import Any
 
 from leoflow_artifact.model import Task
 from leoflow_runner.core.old_pulls import OldPull
-from leoflow_runner.core.records import RETURN_KEY, instant
+from leoflow_runner.core.records import RETURN_KEY
 from leoflow_runner.native.link import link
 from leoflow_runner.native.secrets import UNSET, Connection, Variable, find_connection
 from leoflow_runner.native.xcoms import restored, serialised
@@ -105,6 +105,21 @@ class _Connections:
         return find_connection(conn_id) or default_conn
 
 
+class _DagRun:
+    def __init__(self, run: Message) -> None:
+        self.dag_id, self.run_id, self.conf = run["dag_id"], run["run_id"], run["conf"]
+        self._logical_date = run["logical_date"]
+
+    @property
+    def logical_date(self) -> dt.datetime | None:
+        """Parsed by pydantic, as in Airflow, which gives it a class of zone of its own."""
+        from pydantic_core import SchemaValidator, core_schema
+
+        parser = SchemaValidator(core_schema.nullable_schema(core_schema.datetime_schema()))
+        date: dt.datetime | None = parser.validate_python(self._logical_date)
+        return date
+
+
 def _dated_keys(task: Task, run: Message) -> dict[str, Any]:
     import pendulum
 
@@ -121,16 +136,13 @@ def _dated_keys(task: Task, run: Message) -> dict[str, Any]:
 
 def context_for(task: Task, job: Message, params: dict[str, Any]) -> dict[str, Any]:
     run, instance = job["run"], TaskInstance(task, job)
-    logical_date = instant(run["logical_date"])
     return {
         **_dated_keys(task, run),
         **dict.fromkeys(["ti", "task_instance"], instance),
         "run_id": run["run_id"],
         "params": params,
         "dag": SimpleNamespace(dag_id=run["dag_id"]),
-        "dag_run": SimpleNamespace(
-            dag_id=run["dag_id"], run_id=run["run_id"], conf=run["conf"], logical_date=logical_date
-        ),
+        "dag_run": _DagRun(run),
         "task": SimpleNamespace(task_id=task.task_id, owner=task.owner or "airflow", retries=task.retries),
         "var": {"value": _Variables(as_json=False), "json": _Variables(as_json=True)},
         "conn": _Connections(),

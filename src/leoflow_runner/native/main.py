@@ -91,6 +91,10 @@ class _Executor:
         }
 
     def work(self, job: Message, channel: Channel) -> Message:
+        if job["job"] == "sensors":
+            from leoflow_runner.native.waiting.loop import serve_sensors
+
+            serve_sensors(self._plans, job, self._root, channel)
         link.channel = channel
         return run_task(self._plans[job["task_id"]], job, self._root)
 

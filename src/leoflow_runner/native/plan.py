@@ -11,6 +11,7 @@ from leoflow_artifact.values import Json, decode, is_known, resolve_path, tag_of
 from leoflow_runner.native import NeedsAirflow
 from leoflow_runner.native.members import Usage
 from leoflow_runner.native.operators import Operator, operator_for
+from leoflow_runner.native.waiting.sensor import Sensor, check_sensor
 
 if TYPE_CHECKING:
     from leoflow_runner.native.source import LoadedSource
@@ -62,10 +63,12 @@ def plan_for(task: Task, dag: Dag, source: LoadedSource | None, root: str, has_d
         raise NeedsAirflow("its params, owner or email are known only at run time")
     usage, arguments = Usage(dag.dag_id, has_date), dict(operator.defaults)
     for name in live.args.keys() & operator.defaults.keys():
-        if source and task.from_source and (name in operator.functions or _has_zone(name, live.args[name])):
+        if source and task.from_source and _is_taken_from_source(operator, name, live.args[name]):
             arguments[name] = source.argument(task.task_id, name)
         elif name not in operator.functions:
             arguments[name] = _decoded(name, live.args[name], name in operator.templated, root, usage)
+    if isinstance(operator, Sensor):
+        check_sensor(arguments)
     operator.check(arguments)
     for text in _texts([arguments[name] for name in operator.templated]):
         if text.endswith(operator.template_ext):
@@ -87,6 +90,13 @@ def _check_functions(operator: Operator, arguments: dict[str, Any], usage: Usage
         from leoflow_runner.native.functions import check_function
 
         check_function(function, len(positional), usage)
+
+
+def _is_taken_from_source(operator: Operator, name: str, value: Json) -> bool:
+    if name in operator.functions:
+        return True
+    # A sensor hands its times to no code that could tell one class of zone from another.
+    return not isinstance(operator, Sensor) and _has_zone(name, value)
 
 
 def _has_zone(name: str, value: Json) -> bool:

@@ -25,27 +25,37 @@ def run_task(plan: Plan, job: Message, root: str) -> Message:
     # Through an exception, so that a command is stopped too.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("the task was stopped"))
     try:
-        params = param_values({**plan.live_dag.params, **plan.live_task.params}, job["run"]["conf"], root)
-        link.context = context = context_for(plan.task, job, params)
-        rendered = {name: _rendered(plan.arguments[name], plan, context) for name in plan.operator.templated}
-        link.ask("SetRenderedFields", rendered_fields=_shown(rendered))
+        context, rendered = render_fields(plan, job, root)
+        link.ask("SetRenderedFields", rendered_fields=shown_value(rendered))
         if not dry:
             os.environ |= environment_for(plan.live_task, context)
             # Taken first, since `op_kwargs` may replace it in the context.
             instance = context["ti"]
-            _push(_execute(plan, plan.arguments | rendered, context), plan, instance)
+            push_result(_execute(plan, plan.arguments | rendered, context), plan, instance)
     except BaseException as error:
         if dry:
             return {"state": SUCCESS, "error": described(error)}
-        if is_airflows(error, "AirflowSkipException"):
-            print(f"Skipping: {error}")
-            return {"state": SKIPPED}
-        traceback.print_exc()
-        out_of_tries = job["tries"] > job["max_tries"]
-        if out_of_tries or is_airflows(error, "AirflowFailException", "AirflowSensorTimeout"):
-            return {"state": FAILED, "error": described(error)}
-        return {"state": UP_FOR_RETRY, "error": described(error)}
+        return outcome_of(error, job)
     return {"state": SUCCESS}
+
+
+def render_fields(plan: Plan, job: Message, root: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Gives the context, and the templated arguments."""
+    params = param_values({**plan.live_dag.params, **plan.live_task.params}, job["run"]["conf"], root)
+    link.context = context = context_for(plan.task, job, params)
+    return context, {name: _rendered(plan.arguments[name], plan, context) for name in plan.operator.templated}
+
+
+def outcome_of(error: BaseException, job: Message) -> Message:
+    """Of a try that raised this. It also writes the error to the log."""
+    if is_airflows(error, "AirflowSkipException"):
+        print(f"Skipping: {error}")
+        return {"state": SKIPPED}
+    traceback.print_exception(error)
+    out_of_tries = job["tries"] > job["max_tries"]
+    if out_of_tries or is_airflows(error, "AirflowFailException", "AirflowSensorTimeout"):
+        return {"state": FAILED, "error": described(error)}
+    return {"state": UP_FOR_RETRY, "error": described(error)}
 
 
 def _execute(plan: Plan, arguments: dict[str, Any], context: dict[str, Any]) -> Any:
@@ -64,7 +74,7 @@ def _execute(plan: Plan, arguments: dict[str, Any], context: dict[str, Any]) -> 
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def _push(result: Any, plan: Plan, instance: TaskInstance) -> None:
+def push_result(result: Any, plan: Plan, instance: TaskInstance) -> None:
     if result is None or not plan.live_task.args.get("do_xcom_push", True):
         return
     if plan.live_task.args.get("multiple_outputs"):
@@ -99,16 +109,16 @@ def _result(wanted: Result, plan: Plan, context: dict[str, Any]) -> Any:
     return value
 
 
-def _shown(value: object) -> object:
+def shown_value(value: object) -> object:
     if isinstance(value, dict):
         shown = {}
         for key in sorted(value, key=str):
-            shown[str(key)] = _shown(value[key])
+            shown[str(key)] = shown_value(value[key])
         return shown
     if isinstance(value, set | frozenset):
-        return sorted(map(_shown, value), key=lambda item: (type(item).__name__, str(item)))
+        return sorted(map(shown_value, value), key=lambda item: (type(item).__name__, str(item)))
     if isinstance(value, list | tuple):
-        return [_shown(item) for item in value]
+        return [shown_value(item) for item in value]
     if isinstance(value, str | int | float | None):
         return value
     return str(value)

@@ -83,6 +83,16 @@ class RunRequests(RequestHandler):
             states.setdefault(run.run_id, {})[key] = instance.state
         return {"type": "TaskStatesResult", "task_states": states}
 
+    def GetStatesOfDate(self, message: Message) -> Message:
+        """Our own, for native sensors: a run's state, and the states of each task's instances."""
+        reply: Message = {"type": "StatesOfDate", "run_id": None, "state": None, "tasks": {}}
+        for run in self._chosen_runs(message):
+            reply["state"] = run.state
+        for run, instance in self._chosen_instances(message):
+            reply["run_id"] = run.run_id
+            reply["tasks"].setdefault(instance.task_id, []).append(instance.state)
+        return reply
+
     def ListInstances(self, message: Message) -> Message:
         """Our own, for Airflow 2's `get_task_instances`."""
         run = self._named_run(message) or self._run

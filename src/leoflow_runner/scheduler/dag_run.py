@@ -30,7 +30,7 @@ from leoflow_runner.core.records import (
     described,
     stamp,
 )
-from leoflow_runner.engines.executors import Executors, Workload
+from leoflow_runner.engines.executors import Executors, PathChoice, Workload
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Job, Later
 from leoflow_runner.requests import Requests
@@ -41,6 +41,7 @@ from leoflow_runner.scheduler.jobs import Jobs
 from leoflow_runner.scheduler.outcomes import Outcome
 from leoflow_runner.scheduler.progress import SKIP_KEY, Progress
 from leoflow_runner.scheduler.retries import last_retried_try, retry_delay
+from leoflow_runner.scheduler.sensors import Sensors
 from leoflow_runner.scheduler.services import SharedServices
 from leoflow_runner.scheduler.slots import Slots
 from leoflow_runner.scheduler.stalls import StallWatch
@@ -56,7 +57,7 @@ class DagRun:
 
     The order is `prepare`, `begin` once the run is stored, then `advance` after every event until `done`.
     An instance changes state only through `progress.move`, which stores it at once, so the run can be
-    resumed from any moment. An instance holds a slot for as long as it has a process.
+    resumed from any moment. An instance holds a slot for as long as it has a process of its own.
     """
 
     progress: Progress
@@ -81,6 +82,7 @@ class DagRun:
         stalls = StallWatch(self._loop, self._slots, self._observer.notice)
         self._jobs = Jobs(self, self._loop, stalls, self._finished)
         self._deferrals = Deferrals(self, self._loop)
+        self._sensors = Sensors(self, self._apply)
         self._known_lengths: KnownLengths = {}
         # What the hosts print before the run is stored, and so has a log.
         self._early_output: list[str] = []
@@ -127,7 +129,9 @@ class DagRun:
         for instance in self.instances():
             # Without the state's key, a trigger can't be restored, and its task starts again.
             has_lost_trigger = instance.state == DEFERRED and not instance.deferral
-            if instance.state in (RUNNING, SCHEDULED) or has_lost_trigger:
+            if instance.state == DEFERRED and self.executors.waits_natively(instance.task_id):
+                self._sensors.enqueue(instance)
+            elif instance.state in (RUNNING, SCHEDULED) or has_lost_trigger:
                 self.progress.move(instance, SCHEDULED)
             elif instance.state in (UP_FOR_RETRY, UP_FOR_RESCHEDULE, DEFERRED):
                 self._changed(instance)
@@ -160,6 +164,7 @@ class DagRun:
         """Ask the running tasks to stop, and leave their states for a resumed run."""
         self._ending = True
         self._deferrals.forget()
+        self._sensors.forget()
         return self._jobs.stop_all()
 
     def instances(self) -> Iterable[Instance]:
@@ -224,9 +229,12 @@ class DagRun:
     def _changed(self, instance: Instance) -> None:
         self._observer.changed(self.run, instance)
         self._deferrals.changed(instance)
-        if instance.state == SCHEDULED:
+        self._sensors.changed(instance)
+        if instance.state == SCHEDULED and self.executors.waits_natively(instance.task_id):
+            self._sensors.enqueue(instance)
+        elif instance.state == SCHEDULED:
             self._slots.enqueue(instance)
-        elif instance.state in (UP_FOR_RETRY, UP_FOR_RESCHEDULE):
+        elif instance.state in (UP_FOR_RETRY, UP_FOR_RESCHEDULE) and instance not in self._sensors:
             self._loop.at(instance.due or 0, partial(self._wake, instance))
         elif instance.state == FAILED and self.dag.options.get("fail_fast"):
             self._abandon(f"`{instance.name}` failed, and the DAG fails fast", FAILED)
@@ -242,11 +250,15 @@ class DagRun:
             self.log(instance, "leoflow: marked as a success without running\n")
             self.progress.move(instance, SUCCESS)
             return
+        choice = self.executors.choose(task.task_id)
+        self.note_start(instance, choice)
+        self._jobs.start(instance, choice.path)
+
+    def note_start(self, instance: Instance, choice: PathChoice) -> None:
         if instance.attempt is None:
             instance.begin_try()
         if not instance.deferral:
             self.database.delete_xcoms(self.run, instance.task_id, instance.map_index)
-        choice = self.executors.choose(task.task_id)
         instance.path = choice.path
         instance.starts += 1
         instance.due = None
@@ -255,7 +267,6 @@ class DagRun:
             self.log(instance, f"leoflow: {choice.path} path, since {choice.reason}\n")
             if self._why_airflow2:
                 self.log(instance, _AS_AIRFLOW2.format(self._why_airflow2))
-        self._jobs.start(instance, choice.path)
 
     def _finished(self, instance: Instance, requests: Requests, message: Message) -> None:
         self._slots.release(instance)
@@ -313,6 +324,7 @@ class DagRun:
                 self._epilogues.note_abandoned(instance, reason)
             if instance in self._jobs.running:
                 self._jobs.running[instance].stop()
+            if instance.state == RUNNING:
                 instance.error = f"stopped: {reason}"
                 self.progress.move(instance, running_become)
             else:

@@ -34,7 +34,8 @@ class Deferrals:
         if key := self._keys.pop(instance, None):
             del self._waiting[key]
             self._orders[key] = None
-        if instance.state != DEFERRED:
+        # A native sensor has no trigger.
+        if instance.state != DEFERRED or not instance.deferral:
             return
         key = self._keys[instance] = f"{instance.attempt} {instance.starts}"
         self._waiting[key] = instance

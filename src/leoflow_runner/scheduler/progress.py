@@ -81,9 +81,12 @@ class Progress:
         """Call it when settled. As in Airflow, a task may wait for ever for one that the run left out."""
         if not self._removed or not self.unfinished:
             return None
-        waiting = [instance for instance in self.all() if instance.state is None]
-        if len(waiting) < self.unfinished:
-            return None
+        waiting = []
+        for instance in self.all():
+            if instance.state is None:
+                waiting.append(instance)
+            elif instance.state not in FINISHED and instance.state != REMOVED:
+                return None
         names = ", ".join(f"`{task_id}`" for task_id in self._removed)
         return f"`{waiting[0].name}` can never start, since the run leaves out {names}"
 

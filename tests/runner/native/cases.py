@@ -17,15 +17,22 @@ from dataclasses import dataclass
 import pendulum
 import shared_code
 from airflow.providers.http.operators.http import HttpOperator
+from airflow.providers.http.sensors.http import HttpSensor
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.operators.python import PythonOperator
+from airflow.providers.standard.sensors.date_time import DateTimeSensor, DateTimeSensorAsync
+from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
+from airflow.providers.standard.sensors.filesystem import FileSensor
+from airflow.providers.standard.sensors.time import TimeSensor
+from airflow.providers.standard.sensors.time_delta import TimeDeltaSensor, WaitSensor
 from airflow.sdk import (
     DAG,
     BaseHook,
     Connection,
     Context,
     ObjectStoragePath,
+    TaskGroup,
     Variable,
     get_current_context,
     task,
@@ -36,6 +43,9 @@ log = logging.getLogger(__name__)
 TEAM = Variable.get("team")
 ONCE_MORE = {"retries": 1, "retry_delay": dt.timedelta(0)}
 BRIEF = {"execution_timeout": dt.timedelta(seconds=0.3)}
+PATIENT = {"poke_interval": 0.1, "timeout": 300}
+HASTY = {"timeout": 0.2}
+MODES = {"poke": {}, "reschedule": {"mode": "reschedule"}, "deferred": {"deferrable": True}}
 Point = namedtuple("Point", "x y")
 
 
@@ -71,6 +81,18 @@ def python(task_id, function, **options):
 
 def http(task_id, **options):
     return HttpOperator(task_id=task_id, **{"http_conn_id": "api", **options})
+
+
+def file(task_id, path="absent", **options):
+    return FileSensor(task_id=task_id, filepath=path, **PATIENT | options)
+
+
+def poll(task_id, endpoint, **options):
+    return HttpSensor(task_id=task_id, endpoint=endpoint, **PATIENT | {"http_conn_id": "api"} | options)
+
+
+def external(task_id, **options):
+    return ExternalTaskSensor(task_id=task_id, **PATIENT | {"external_dag_id": "cases"} | options)
 
 
 def raising(error):
@@ -228,6 +250,7 @@ with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
             [dt.datetime(2025, 1, 1, tzinfo=zone) for zone in (dt.UTC, zoneinfo.ZoneInfo("Asia/Tokyo"))]
         ],
     )
+    python("zone_of_the_run", lambda dag_run: [repr(dag_run.logical_date), dag_run.logical_date])
     python("falsy_result", lambda: 0)
     python("unserialisable", lambda: object())
     python("not_a_dict", lambda: [1], multiple_outputs=True)
@@ -260,6 +283,76 @@ with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
     http("http_check_fails", endpoint="echo", response_check=lambda response: False)
     http("http_missing_connection", http_conn_id="absent")
     http("generic_pagination", endpoint="echo", pagination_function=lambda response: None)
+
+    with TaskGroup("done"):
+        done = [EmptyOperator(task_id="one"), EmptyOperator(task_id="two")]
+    broken = bash("broken", "false")
+    for name, mode in MODES.items():
+        # First, or the file's sensor could hold the slot that it needs.
+        poll(f"http_sensor_{name}", f"late/{name}", priority_weight=10, **mode)
+        file(f"file_{name}", f"*/{name}", **mode)
+        file(f"file_times_out_{name}", **HASTY, **ONCE_MORE, **mode)
+        file(f"file_soft_{name}", soft_fail=True, **HASTY, **mode)
+        file(f"file_never_fails_{name}", never_fail=True, **HASTY, **mode)
+        file(f"file_soft_error_{name}", fs_conn_id="absent", soft_fail=True, **mode)
+        TimeSensor(task_id=f"time_{name}", target_time=dt.time(0), **mode)
+        TimeDeltaSensor(task_id=f"delta_{name}", delta="{{ params.size }}", **mode)
+        TimeDeltaSensor(
+            task_id=f"delta_late_{name}", delta=dt.timedelta(days=99999), **PATIENT | HASTY, **mode
+        )
+        done >> external(f"external_{name}", external_task_ids=["done.one", "done.two"], **mode)
+        broken >> external(
+            f"external_failed_{name}",
+            external_task_id="broken",
+            failed_states=["failed"],
+            trigger_rule="all_done",
+            **mode,
+        )
+    file("file_backoff", exponential_backoff=True, max_wait=0.1, timeout=1)
+    file("file_backoff_rescheduled", exponential_backoff=True, mode="reschedule", timeout=1)
+    file(
+        "file_capped",
+        soft_fail=True,
+        poke_interval=60,
+        execution_timeout=dt.timedelta(seconds=2),
+        **ONCE_MORE,
+    )
+    file("file_silent_error", fs_conn_id="absent", silent_fail=True, **HASTY)
+    file("file_never_fails_error", fs_conn_id="absent", never_fail=True)
+    file("file_empty_folder", "empty", **HASTY)
+    file("file_full_folder", "full")
+    file("file_recursive", "**/leaf", recursive=True)
+    file("file_from_result", bash("names_a_file", "echo full/deep/leaf").output)
+    file("generic_sensor_callback", "full", on_success_callback=print)
+    poll("http_sensor_refused", "status/503", **ONCE_MORE)
+    poll("http_sensor_allowed", "status/503", response_error_codes_allowlist=["50"], **HASTY)
+    poll("http_sensor_unchecked", "status/404", extra_options={"check_response": False})
+    poll("http_sensor_query", "strict", request_params={"q": ["a b", True]}, headers={"X-Own": "{{ ds }}"})
+    poll(
+        "http_sensor_form",
+        "strict",
+        method="post",
+        request_params={"q": ["a b", True]},
+        headers={"X-Own": "{{ ds }}"},
+    )
+    poll("generic_response_check", "echo", response_check=lambda response: True)
+    DateTimeSensor(task_id="date_rendered", target_time="{{ data_interval_end }}")
+    DateTimeSensor(
+        task_id="date_late", target_time=pendulum.datetime(2999, 1, 1, tz="Asia/Tokyo"), **PATIENT | HASTY
+    )
+    DateTimeSensor(task_id="date_unreadable", target_time="soon")
+    DateTimeSensorAsync(task_id="date_deferred", target_time=dt.datetime(2025, 1, 1), end_from_trigger=True)
+    WaitSensor(task_id="wait", time_to_wait=dt.timedelta(seconds=0.5))
+    WaitSensor(task_id="wait_deferred", time_to_wait=dt.timedelta(seconds=0.1), deferrable=True)
+    done >> external("external_group", external_task_group_id="done")
+    done >> external(
+        "external_skips", external_task_id="done.one", allowed_states=["failed"], skipped_states=["success"]
+    )
+    external("external_dag", allowed_states=["running"])
+    external("external_other_date", external_task_id="empty", execution_delta=dt.timedelta(days=1), **HASTY)
+    done >> external(
+        "generic_date_function", external_task_id="done.one", execution_date_fn=lambda date: date
+    )
 
 with DAG("as_objects", render_template_as_native_obj=True, params={"sizes": [1, 2]}):
     show.override(task_id="objects")(["{{ params.sizes }}", "3", "{{ ds }}", "{{ logical_date }}"])

@@ -1,1 +1,2 @@
 connectors: [http]
+features: [deferrable]

@@ -17,7 +17,7 @@ class Operator:
     # Its class's path, or for a decorated task the `type`.
     names: Collection[str]
     # Takes the rendered arguments and the context, and gives the result.
-    execute: Callable[[dict[str, Any], dict[str, Any]], Any]
+    execute: Callable[[dict[str, Any], dict[str, Any]], Any] = lambda arguments, context: None
     # The arguments that it honours, with their defaults.
     defaults: Mapping[str, Any] = field(default_factory=dict)
     templated: Collection[str] = ()
@@ -27,7 +27,8 @@ class Operator:
     functions: Collection[str] = ()
     # Runs code or commands that the project's declared packages may be there for.
     uses_packages: bool = False
-    # Given the unrendered arguments, raises NeedsAirflow; else loads what `execute` will need.
+    # Given the unrendered arguments, raises NeedsAirflow; else loads what `execute` will need, and fills in
+    # the arguments that the class's constructor derives from others.
     check: Callable[[dict[str, Any]], None] = lambda arguments: None
 
 

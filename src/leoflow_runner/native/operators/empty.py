@@ -1,5 +1,3 @@
 from leoflow_runner.native.operators import Operator
 
-OPERATOR = Operator(
-    ["airflow.providers.standard.operators.empty.EmptyOperator"], lambda arguments, context: None
-)
+OPERATOR = Operator(["airflow.providers.standard.operators.empty.EmptyOperator"])

@@ -14,15 +14,21 @@ _SESSION_EXTRAS = frozenset(
     {"stream", "cert", "proxies", "proxy", "timeout", "verify", "verify_ssl", "allow_redirects"}
     | {"max_redirects", "trust_env", "check_response", "srv_lookup"}
 )
-_OPTIONS = {"timeout": None, "allow_redirects": True, "check_response": True}
+OPTIONS = {"timeout": None, "allow_redirects": True, "check_response": True}
 
 
 def check(arguments: dict[str, Any]) -> None:
+    if arguments["deferrable"]:
+        raise NeedsAirflow("it defers")
+    check_request(arguments)
+
+
+def check_request(arguments: dict[str, Any]) -> None:
     name, options = arguments["http_conn_id"], arguments["extra_options"] or {}
     if not isinstance(name, str) or "{" in name:
         raise NeedsAirflow("its connection is chosen at run time")
-    if not isinstance(options, dict) or options.keys() - _OPTIONS.keys() or arguments["deferrable"]:
-        raise NeedsAirflow("it defers, or has `extra_options` that only the hook knows")
+    if not isinstance(options, dict) or options.keys() - OPTIONS.keys():
+        raise NeedsAirflow("it has `extra_options` that only the hook knows")
     try:
         found = find_connection(name)
         plain = found is None or (
@@ -39,9 +45,9 @@ def execute(arguments: dict[str, Any], context: dict[str, Any]) -> Any:
     import requests
 
     connection, method = Connection.get(arguments["http_conn_id"]), arguments["method"].upper()
-    options = _OPTIONS | (arguments["extra_options"] or {})
+    options = OPTIONS | (arguments["extra_options"] or {})
     data = arguments["data"] or {}
-    url = _url(connection, arguments["endpoint"] or "")
+    url = url_of(connection, arguments["endpoint"] or "")
     print(f"{method} {url}")
     response = requests.request(
         method,
@@ -67,7 +73,7 @@ def execute(arguments: dict[str, Any], context: dict[str, Any]) -> Any:
     return response.text
 
 
-def _url(connection: Connection, endpoint: str) -> str:
+def url_of(connection: Connection, endpoint: str) -> str:
     host = connection.host or ""
     base = host if "://" in host else f"{connection.schema or 'http'}://{host}"
     base += f":{connection.port}" if connection.port else ""
