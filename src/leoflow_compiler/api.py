@@ -13,10 +13,11 @@ from leoflow_compiler.core.diagnostics import Diagnostic, UsageError
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.baseline import with_baselines
 from leoflow_compiler.pipeline.profiles import merged
+from leoflow_compiler.pipeline.snippets import snippet_failures
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
 
-__all__ = ["Dag", "Diagnostic", "Project", "Task", "UsageError", "load"]
+__all__ = ["Dag", "Diagnostic", "Project", "Task", "UsageError", "check_rule_snippets", "load"]
 
 
 @dataclass(frozen=True)
@@ -55,3 +56,12 @@ def load(
         tuple(from_document(json.loads(artifact.text)) for artifact in artifacts),
         tuple(compilation.diagnostics),
     )
+
+
+def check_rule_snippets(project: str | os.PathLike[str] = ".") -> None:
+    """Fail a test unless the project's own rules accept their valid snippets and report the others."""
+    folder = os.fspath(project)
+    with Workspace() as workspace:
+        failures = snippet_failures(workspace, workspace.projects(Options()).config_of(folder, folder))
+    if failures:
+        raise AssertionError("\n".join(failures))

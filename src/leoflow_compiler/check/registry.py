@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import importlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, partial
 
 from leoflow_compiler.check import project_rules, rules
 from leoflow_compiler.check.rule import Rule
-from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.check.team.files import rule_files, rule_folders, rules_in
+from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.core.paths import is_within
+from leoflow_compiler.project.config.model import Config, mistake
 
 RuleLoader = Callable[[], Rule]
 
@@ -36,7 +39,31 @@ class RuleSet:
 
 def rules_of(config: Config) -> RuleSet:
     """Whatever judges a project's files takes its rules from here."""
-    return built_in_rules()
+    if not config.rules:
+        return built_in_rules()
+    return _with_team_rules(tuple(rule_files(config)))
+
+
+@cache
+def _with_team_rules(ids: tuple[str, ...]) -> RuleSet:
+    """A project's rule is its code, which `check/team` runs in a child. Here it is only an id to ignore."""
+    stand_ins = {rule_id: partial(Rule, rule_id, "error", "", ignorable=True) for rule_id in ids}
+    return RuleSet({**stand_ins, **_loaders(rules.__name__)}, _loaders(project_rules.__name__))
+
+
+def mistakes_in_rules(config: Config) -> Iterator[Diagnostic]:
+    """Of `rules:`: a folder that would hide the DAG files, and a file whose id is taken."""
+    taken = set(built_in_rules().ids)
+    for index, folder in enumerate(rule_folders(config)):
+        if is_within(config.root, os.path.realpath(folder)):
+            help = "give the rules a folder of their own, such as `policy`"
+            yield mistake(config.span_of("rules", index), "this folder holds the whole project", help)
+            continue
+        for rule_id, file in rules_in(folder):
+            if rule_id in taken:
+                help = f"rename {os.path.relpath(file, config.root)}, and the id in it"
+                yield mistake(config.span_of("rules", index), f"there is already a rule `{rule_id}`", help)
+            taken.add(rule_id)
 
 
 @cache

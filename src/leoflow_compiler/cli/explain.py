@@ -7,6 +7,8 @@ import click
 from leoflow_compiler.check.explain import describe, opening
 from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.pipeline.workspace import Workspace
+from leoflow_compiler.project.config.model import Options
 from leoflow_shim.core.suggest import did_you_mean
 
 
@@ -15,15 +17,20 @@ from leoflow_shim.core.suggest import did_you_mean
 def command(rule: str | None) -> None:
     """Say what a rule finds, and how to fix it.
 
-    With no RULE, list them all.
+    With no RULE, list them all, with the own rules of the project that holds the current folder.
     """
-    rules = built_in_rules()
+    if rule and rule in built_in_rules().ids:
+        print(describe(built_in_rules().named(rule)))
+        return
+    with Workspace() as workspace:
+        own = workspace.team_rules(workspace.projects(Options()).config_of(".", "."))
+    rules = {one.id: one for one in (*built_in_rules().all, *own)}
     if rule is None:
-        width = max(map(len, rules.ids))
-        for one in rules.all:
+        width = max(map(len, rules))
+        for one in rules.values():
             print(f"{one.id:{width}}  {one.severity:7}  {opening(one)}")
-    elif rule in rules.ids:
-        print(describe(rules.named(rule)))
+    elif rule in rules:
+        print(describe(rules[rule]))
     else:
-        hint = did_you_mean(rule, rules.ids, "`leoflow explain` lists them all")
+        hint = did_you_mean(rule, rules, "`leoflow explain` lists them all")
         raise UsageError(f"there is no rule `{rule}`; {hint}")

@@ -49,6 +49,8 @@ class Diagnostic(Problem):
     notes: tuple[Note, ...] = ()
     # Set only for a report.
     reach: Reach | None = None
+    # Of a project's own rule, since the process that reports never loads one.
+    explanation: str | None = None
 
     @property
     def file(self) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 from leoflow_artifact.dag_dependencies import dag_dependencies
 from leoflow_compiler.analysis.ingredients import recipes_as_json
@@ -13,8 +14,9 @@ from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.run import check_file, summarize
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
+from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
 from leoflow_compiler.loading.job import build_job, homes_of
-from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.loading.outcome import Evaluation, Job
 from leoflow_compiler.loading.used_packages import dependencies_of
 from leoflow_compiler.pipeline import inputs
 from leoflow_compiler.pipeline.missing_modules import as_error_if_missing
@@ -61,7 +63,7 @@ class FileCompiler:
             synced_libraries=declared.synced_libraries,
             python=declared.python,
             other_versions=other_versions(declared.pins, catalog),
-            secret_paths=(*pin_files(config).values(), *config.all_pin_files, *self._ignored(config.root)),
+            secret_paths=self._secret_paths(config),
             detached=target_of(config).detaches_tasks,
         )
         if config.airflow_version == 2 and not config.is_migrating:
@@ -76,7 +78,11 @@ class FileCompiler:
         evaluation = _completed(evaluation, context)
         from_loading = [as_error_if_missing(found, context) for found in evaluation.diagnostics]
         from_loading = [with_python_help(found, declared) for found in from_loading]
-        findings = (*declared.warnings, *from_loading, *check_file(evaluation, context))
+        findings = [*declared.warnings, *from_loading, *check_file(evaluation, context)]
+        if config.rules:
+            from_team, evaluation, read = self._with_team_rules(evaluation, context)
+            findings += from_team
+            shared_inputs = [*shared_inputs, *read]
         diagnostics = tuple(found for found in findings if is_reported(found, config))
         sound = () if has_errors(diagnostics) else evaluation.dags
         try:
@@ -107,6 +113,26 @@ class FileCompiler:
         return replace(
             result, inputs=(*result.inputs, *git_ignore.inputs_for(evaluation.inputs, config.root))
         )
+
+    def _secret_paths(self, config: Config) -> tuple[str, ...]:
+        return (*pin_files(config).values(), *config.all_pin_files, *self._ignored(config.root))
+
+    def _with_team_rules(
+        self, evaluation: Evaluation, context: Context
+    ) -> tuple[list[Diagnostic], Evaluation, set[tuple[str, str]]]:
+        """Their findings, and what they read. Secret files among that are redacted as the DAG file's own."""
+        from leoflow_compiler.check.team.run import team_findings
+
+        config = context.config
+        findings, read = team_findings(evaluation, context, None)
+        job = Job(context.file, config.root, secret_paths=self._secret_paths(config))
+        secret = sorted((access, path) for access, path in read if is_secret_file(path, job))
+        return findings, replace(evaluation, inputs=(*evaluation.inputs, *secret)), read
+
+    def describe_rules(self, config: Config) -> list[dict[str, Any]]:
+        from leoflow_compiler.check.team.run import team_descriptions
+
+        return team_descriptions(config, None)
 
 
 def _task_functions(evaluation: Evaluation) -> tuple[tuple[str, int, int], ...]:

@@ -33,7 +33,7 @@ def serve(git_environment: str) -> None:
             if compiler.used_own_catalog:
                 evaluator = Evaluator()
             compiler = FileCompiler(evaluator, json.loads(git_environment))
-        loaded = [_loaded(compiler, one["file"], Config(**one["config"])) for one in batch]
+        loaded = [_begun(compiler, request) for request in batch]
         try:
             replies.write(json.dumps([answer() for answer in loaded]).encode() + b"\n")
             replies.flush()
@@ -54,6 +54,21 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     os.register_at_fork(after_in_child=requests.close)
     os.register_at_fork(after_in_child=replies.close)
     return requests, replies
+
+
+def _begun(compiler: FileCompiler, request: dict[str, Any]) -> Callable[[], dict[str, Any]]:
+    """A request without a file asks what the project's own rules are."""
+    config = Config(**request["config"])
+    if "file" in request:
+        return _loaded(compiler, request["file"], config)
+    return partial(_rules, compiler, config)
+
+
+def _rules(compiler: FileCompiler, config: Config) -> dict[str, Any]:
+    try:
+        return {"rules": compiler.describe_rules(config)}
+    except UsageError as error:
+        return _failure(config.root, error)
 
 
 def _loaded(compiler: FileCompiler, file: str, config: Config) -> Callable[[], dict[str, Any]]:

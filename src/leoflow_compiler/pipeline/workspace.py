@@ -12,7 +12,8 @@ from typing import Any, Self
 
 from leoflow_artifact import archives
 from leoflow_compiler.check.ignore import mistakes_in_ignore, refusal_to_ignore
-from leoflow_compiler.check.registry import built_in_rules
+from leoflow_compiler.check.registry import built_in_rules, mistakes_in_rules, rules_of
+from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.check.rules.worker_died import RULE as WORKER_DIED
 from leoflow_compiler.core.cache.states import digest
 from leoflow_compiler.core.cache.store import Cache
@@ -26,7 +27,7 @@ from leoflow_compiler.project.discover.files import Discovery, discover
 from leoflow_compiler.project.discover.projects import Projects
 
 # These may be the fault of a busy machine, and not recur.
-_OF_THE_MOMENT = ("limit-exceeded", "worker-died", "internal-error")
+_OF_THE_MOMENT = ("limit-exceeded", "worker-died", "internal-error", "rule-failed")
 
 Paths = Iterable[str | os.PathLike[str]]
 # Is given how many files are done, and of how many.
@@ -65,13 +66,10 @@ class Workspace:
         self._unsaved.pop(os.path.realpath(path), None)
 
     def projects(self, options: Options) -> Projects:
-        """Takes a new look at the disk. Raises UsageError for a rule that can't be ignored."""
-        for rule_id in options.ignore:
-            if reason := refusal_to_ignore(rule_id, built_in_rules()):
-                raise UsageError("--ignore: " + "; ".join(reason))
+        """Takes a new look at the disk."""
         self._revision += 1
         self._cache = Cache(enabled=not options.no_cache)
-        return Projects(options, self._cache, [mistakes_in_ignore])
+        return Projects(options, self._cache, [mistakes_in_rules, mistakes_in_ignore])
 
     def compile(
         self,
@@ -87,8 +85,10 @@ class Workspace:
         Without `across_dags`, each file is judged by itself. With `thorough`, rules across DAGs load files
         that weren't given on slighter grounds. A project that lacks `options.profile` gets `compile:` alone.
         """
-        projects = self.projects(options or Options())
+        options = options or Options()
+        projects = self.projects(options)
         found = discover([os.fspath(path) for path in paths], projects)
+        _check_ignored(options, found)
         return self._compile(found, projects, on_progress, across_dags, thorough)
 
     def compile_profiles(
@@ -109,6 +109,7 @@ class Workspace:
         names = [os.fspath(path) for path in paths]
         projects = self.projects(options)
         found = discover(names, projects)
+        _check_ignored(options, found)
         profiles = profiles_to_cover(found, options.profile)
         compilations = []
         for profile in profiles:
@@ -152,6 +153,29 @@ class Workspace:
             drafted.update(_with_texts({file: config}, {**self._unsaved, **drafts[file]}))
         return {result.file: result for result, _ in self._from_workers(drafted)}
 
+    def team_rules(self, config: Config) -> list[Rule]:
+        """The project's own rules, without their checks. Raises UsageError if one can't be loaded."""
+        if not config.rules:
+            return []
+        request = {"config": vars(config), "revision": self._revision}
+        [(_, reply)] = self._pool_for(config.worker_python).map([request])
+        if isinstance(reply, Died):
+            raise UsageError("the process that was loading the project's rules ended")
+        _raise_refusal(reply)
+        rules = []
+        for held in reply["rules"]:
+            valid = [Snippet(**one) for one in held["valid"]]
+            invalid = [Snippet(**one) for one in held["invalid"]]
+            rules.append(
+                Rule(held["id"], held["severity"], held["explanation"], valid, invalid, ignorable=True)
+            )
+        return rules
+
+    def _pool_for(self, python: str | None) -> Pool:
+        if python and python not in self._pools:
+            self._pools[python] = Pool(command_under(python))
+        return self._pools[python]
+
     def _results(
         self, configs: Mapping[str, Config], on_progress: Progress | None = None
     ) -> dict[str, FileResult]:
@@ -175,10 +199,8 @@ class Workspace:
 
     def _from_workers(self, configs: Mapping[str, Config]) -> Generator[tuple[FileResult, Any]]:
         for python in dict.fromkeys(config.worker_python for config in configs.values()):
-            if python and python not in self._pools:
-                self._pools[python] = Pool(command_under(python))
             own = {file: config for file, config in configs.items() if config.worker_python == python}
-            yield from self._from_pool(self._pools[python], own)
+            yield from self._from_pool(self._pool_for(python), own)
 
     def _from_pool(self, pool: Pool, configs: Mapping[str, Config]) -> Generator[tuple[FileResult, Any]]:
         files = list(configs)
@@ -194,6 +216,18 @@ class Workspace:
             return False
         read = [path for access, path in result.inputs if access == "read"]
         return any(os.path.realpath(path) in self._unsaved for path in (*result.modules, *read))
+
+
+def _check_ignored(options: Options, found: Discovery) -> None:
+    """`--ignore` may name a rule that only one of the projects has."""
+    if not options.ignore:
+        return
+    configs = {config.root: config for config in (*found.given, *found.files.values())}
+    rule_sets = [rules_of(config) for config in configs.values()] or [built_in_rules()]
+    for rule_id in options.ignore:
+        reasons = [refusal_to_ignore(rule_id, rules) for rules in rule_sets]
+        if reasons[0] and all(reasons):
+            raise UsageError("--ignore: " + "; ".join(reasons[0]))
 
 
 def _narrow(found: Discovery, profile: str | None, only: Container[str] | None) -> None:
@@ -234,6 +268,10 @@ def result_from(file: str, reply: Any | Died) -> FileResult:
         message = f"the process that was compiling this file ended ({how})"
         help = "see whether the machine ran out of memory, and what the file's top level does"
         return FileResult(file, (WORKER_DIED.at(Span(file), message, help),))
+    _raise_refusal(reply)
+    return FileResult.from_json(reply)
+
+
+def _raise_refusal(reply: Any) -> None:
     if "refusal" in reply:
         raise UsageError(reply["refusal"], tuple(map(diagnostic_from_json, reply["diagnostics"])))
-    return FileResult.from_json(reply)

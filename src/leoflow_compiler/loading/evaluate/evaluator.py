@@ -15,6 +15,7 @@ from leoflow_compiler.loading.evaluate.child import Reply, load_in_child
 from leoflow_compiler.loading.evaluate.load import Loaded, Variation
 from leoflow_compiler.loading.evaluate.variations import in_every_variation
 from leoflow_compiler.loading.outcome import Evaluation, Job
+from leoflow_compiler.loading.sandbox.process import Confine
 from leoflow_shim.core.real_modules import is_real
 from leoflow_shim.imports import modules
 
@@ -40,17 +41,17 @@ class Evaluator:
         self._last: Reply | None = None
         self._airflow_names: set[str] = set()
 
-    def evaluate(self, job: Job) -> Evaluation:
-        return in_every_variation(functools.partial(self._load, job))
+    def evaluate(self, job: Job, confine: Confine | None = None) -> Evaluation:
+        return in_every_variation(functools.partial(self._load, job, confine))
 
-    def _load(self, job: Job, variation: Variation) -> Loaded:
+    def _load(self, job: Job, confine: Confine | None, variation: Variation) -> Loaded:
         if (job.project_catalog, job.airflow2_releases) != self._catalog:
             self._catalog, self._last = (job.project_catalog, job.airflow2_releases), None
             self._airflow_names.clear()
             modules.use_catalog(_catalog_for(job))
         if self._last:
             self._warm_up(self._last)
-        self._last = load_in_child(job, variation)
+        self._last = load_in_child(job, variation, confine)
         return self._last.loaded
 
     def _warm_up(self, last: Reply) -> None:

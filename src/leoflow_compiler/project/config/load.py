@@ -63,7 +63,7 @@ def _without_blanks(value: Any, schema: dict[str, Any]) -> Any:
 def referenced_paths(config: Config) -> list[str]:
     """Those that must exist."""
     files = [file for _, file in _named_files(config)]
-    folders = [*config.import_roots, *config.packages.values(), *config.paths.values()]
+    folders = [*config.import_roots, *config.packages.values(), *config.paths.values(), *config.rules]
     return [os.path.join(config.root, path) for path in (*files, *folders)]
 
 
@@ -91,6 +91,7 @@ def _invalid_clocks(config: Config) -> Iterator[Diagnostic]:
 def _broken_references(config: Config) -> Iterator[Diagnostic]:
     folders: list[tuple[KeyPath, str]] = [
         *((("import_roots", index), folder) for index, folder in enumerate(config.import_roots)),
+        *((("rules", index), folder) for index, folder in enumerate(config.rules)),
         *((("packages", name), folder) for name, folder in config.packages.items()),
         *((("paths", deployed), folder) for deployed, folder in config.paths.items()),
     ]

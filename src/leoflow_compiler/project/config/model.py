@@ -87,6 +87,7 @@ class Config:
     ignore: Sequence[str] = ()
     paths: Mapping[str, str] = field(default_factory=dict)
     real_imports: Sequence[str] = ()
+    rules: Sequence[str] = ()
     exclude: Sequence[str] = ()
     baseline: str | None = None
     limits: Mapping[str, float] = field(default_factory=dict)

@@ -11,7 +11,14 @@ from leoflow_compiler.core.paths import is_within
 from leoflow_compiler.project.config.model import Config, mistake, refusal
 
 
+def is_among_rules(file: str, config: Config) -> bool:
+    """A rule's snippets make its file look like a DAG file."""
+    return any(is_within(file, os.path.realpath(os.path.join(config.root, one))) for one in config.rules)
+
+
 def is_excluded(file: str, config: Config) -> bool:
+    if is_among_rules(file, config):
+        return True
     if not config.exclude or not is_within(file, config.root):
         return False
     try:

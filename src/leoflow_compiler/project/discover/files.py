@@ -10,7 +10,7 @@ from functools import cache, partial
 from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.model import Config
-from leoflow_compiler.project.discover.exclude import is_excluded
+from leoflow_compiler.project.discover.exclude import is_among_rules, is_excluded
 from leoflow_compiler.project.discover.projects import Projects
 from leoflow_compiler.project.discover.safe_mode import zipped_dag_files
 from leoflow_compiler.project.discover.walk import Walk
@@ -20,7 +20,7 @@ from leoflow_compiler.project.discover.walk import Walk
 class Discovery:
     # Each file to evaluate, with its project's settings. Symbolic links in its folders are resolved.
     files: dict[str, Config] = field(default_factory=dict)
-    # Named files that aren't Python, as a hook may pass.
+    # Named files that aren't Python, or are the project's rules, as a hook may pass.
     not_python: set[str] = field(default_factory=set)
     unreadable_folders: list[str] = field(default_factory=list)
     # The projects of the folders that were given, which may hold no DAG file.
@@ -50,7 +50,9 @@ def discover(paths: Iterable[str], projects: Projects) -> Discovery:
             # A project may also exclude a project that lies inside it.
             excluding = [config, projects.config_of(given, given)] if os.path.isdir(path) else []
             for file in (os.path.join(resolved, name) for name in names):
-                if not any(is_excluded(file, settings) for settings in excluding):
+                if not excluding and is_among_rules(file, config):
+                    found.not_python.add(file)
+                elif not any(is_excluded(file, settings) for settings in excluding):
                     found.files.setdefault(file, config)
     return found
 

@@ -48,9 +48,10 @@ class Projects:
         from leoflow_compiler.project.config.load import load_config, referenced_paths
 
         config = load_config(file, self._options.resolved_config, self._checks)
-        self._cache.put(
-            file, vars(config), [("read", file), *(("stat", path) for path in referenced_paths(config))]
-        )
+        inputs = [("read", file), *(("stat", path) for path in referenced_paths(config))]
+        # `ignore` may name the rules there.
+        inputs += [("list", os.path.join(root, folder)) for folder in config.rules]
+        self._cache.put(file, vars(config), inputs)
         return config
 
 

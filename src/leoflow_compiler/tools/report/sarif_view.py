@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from leoflow_compiler.check.explain import opening
 from leoflow_compiler.check.registry import built_in_rules
+from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.paths import in_repository
 from leoflow_compiler.core.version import __version__
@@ -19,8 +20,10 @@ from leoflow_compiler.tools.report import reach
 
 def write(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
     rules = sorted({found.rule for found in diagnostics})
+    examples = {found.rule: found for found in diagnostics}
+    described = [_rule(examples[rule_id]) for rule_id in rules]
     run = {
-        "tool": {"driver": {"name": "leoflow", "version": __version__, "rules": list(map(_rule, rules))}},
+        "tool": {"driver": {"name": "leoflow", "version": __version__, "rules": described}},
         "columnKind": "unicodeCodePoints",
         "results": [_result(found, rules.index(found.rule)) for found in diagnostics],
     }
@@ -28,8 +31,11 @@ def write(diagnostics: Sequence[Diagnostic], stream: TextIO) -> None:
     stream.write(json.dumps(document, indent=2) + "\n")
 
 
-def _rule(rule_id: str) -> dict[str, Any]:
-    rule = built_in_rules().named(rule_id)
+def _rule(found: Diagnostic) -> dict[str, Any]:
+    if found.rule in built_in_rules().ids:
+        rule = built_in_rules().named(found.rule)
+    else:
+        rule = Rule(found.rule, found.severity, found.explanation or found.rule)
     explanation = _escaped(inspect.cleandoc(rule.explanation))
     return {
         "id": rule.id,

@@ -1,0 +1,137 @@
+"""Loads and runs a project's rules in this process, which can take no other work afterwards."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import signal
+import sys
+import traceback
+import types
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict, replace
+from importlib.util import source_from_cache
+from typing import Any, NoReturn
+
+from leoflow_compiler.check.rule import Rule, Snippet
+from leoflow_compiler.check.rules.rule_failed import RULE as RULE_FAILED
+from leoflow_compiler.check.team.files import rule_folders
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.paths import is_within
+from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.project.context import Context
+
+Inputs = set[tuple[str, str]]
+# Gives a rule's findings, or its description.
+Use = Callable[[Rule], Iterable[Any]]
+
+_ACCESS = {"open": "read", "os.listdir": "list", "os.scandir": "list"}
+
+
+class _Stop(BaseException):
+    """Its text says what is wrong with a rule. A rule's own `except Exception` doesn't catch it."""
+
+
+def use_rules(files: Mapping[str, str], use: Use, config: Config, seconds: float) -> tuple[list[Any], Inputs]:
+    """All that `use` gave, a diagnostic for each rule that failed, and the paths that the rules read."""
+    inputs = _prepare(config, seconds)
+    results: list[Any] = []
+    for rule_id, file in files.items():
+        try:
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            results.extend(use(_load(rule_id, file, config)))
+        except BaseException as error:
+            results.append(_failure(rule_id, file, error, config))
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    return results, inputs
+
+
+def findings_of(rule: Rule, evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
+    findings: list[object] = []
+    if rule.check_file:
+        findings += rule.check_file(evaluation, context) or ()
+    if rule.check_dag:
+        for built in evaluation.dags:
+            findings += rule.check_dag(built, context) or ()
+    for found in findings:
+        if not isinstance(found, Diagnostic) or found.rule != rule.id:
+            raise _Stop("yields something that its `RULE.at` didn't make")
+        if not (
+            isinstance(found.span, Span) and isinstance(found.message, str) and isinstance(found.help, str)
+        ):
+            raise _Stop("must give `RULE.at` a span, a message and a help text")
+        yield replace(found, explanation=inspect.cleandoc(rule.explanation))
+
+
+def description_of(rule: Rule) -> Iterator[dict[str, Any]]:
+    description: dict[str, Any] = {"id": rule.id, "severity": rule.severity, "explanation": rule.explanation}
+    for kind, snippets in (("valid", rule.valid), ("invalid", rule.invalid)):
+        description[kind] = [asdict(Snippet(one) if isinstance(one, str) else one) for one in snippets]
+    yield description
+
+
+def _prepare(config: Config, seconds: float) -> Inputs:
+    inputs: Inputs = set()
+    ours = (*sys.path, sys.prefix)
+
+    def record(event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _ACCESS or isinstance(arguments[0], int):
+            return
+        path = os.path.abspath(os.fsdecode(arguments[0] or "."))
+        is_installed = any(is_within(path, one) and not is_within(config.root, one) for one in ours)
+        if is_installed:
+            return
+        # A helper's bytecode may be read in place of its source.
+        if os.path.basename(os.path.dirname(path)) == "__pycache__" and path.endswith(".pyc"):
+            path = source_from_cache(path)
+        inputs.add((_ACCESS[event], path))
+
+    def stop(*_: object) -> NoReturn:
+        raise _Stop(f"takes more than {seconds:g} s")
+
+    os.chdir(config.root)
+    sys.dont_write_bytecode = True
+    sys.path += rule_folders(config)
+    sys.addaudithook(record)
+    signal.signal(signal.SIGALRM, stop)
+    return inputs
+
+
+def _load(rule_id: str, file: str, config: Config) -> Rule:
+    with open(file, "rb") as stream:
+        source = stream.read()
+    if (unsaved := config.overlay.get(os.path.realpath(file))) is not None:
+        source = unsaved.encode("latin-1")
+    module = types.ModuleType(f"leoflow_rule_{rule_id.replace('-', '_')}")
+    module.__file__ = file
+    sys.modules[module.__name__] = module
+    exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    rule = vars(module).get("RULE")
+    if not isinstance(rule, Rule):
+        raise _Stop("sets no `RULE = Rule(...)`; start a helper's name with `_`")
+    if rule.id != rule_id:
+        raise _Stop(f"calls itself `{rule.id}`, and a rule's id must match its file's name")
+    if rule.severity not in ("error", "warning"):
+        raise _Stop("needs the severity `error` or `warning`")
+    if rule.summarize or rule.check_project or not (rule.check_dag or rule.check_file):
+        raise _Stop("must set `check_dag` or `check_file`, and no other check")
+    return rule
+
+
+def _failure(rule_id: str, file: str, error: BaseException, config: Config) -> Diagnostic:
+    span = Span(file)
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if any(is_within(frame.f_code.co_filename, folder) for folder in rule_folders(config)):
+            span = Span(frame.f_code.co_filename, line, 1, line, 1)
+    if isinstance(error, SyntaxError) and error.filename == file and error.lineno:
+        span = Span(file, error.lineno, 1, error.lineno, 1)
+    if isinstance(error, _Stop):
+        return failed(rule_id, span, str(error))
+    return failed(rule_id, span, f"raised {type(error).__name__}: {error}".removesuffix(": "))
+
+
+def failed(rule_id: str, span: Span, what: str) -> Diagnostic:
+    help = f"fix the rule, or list `{rule_id}` under `ignore:` until then"
+    return RULE_FAILED.at(span, f"the rule `{rule_id}` {what}", help)
