@@ -12,6 +12,7 @@ _IRREGULAR = {
     "boto3": "botocore s3transfer",
     "cassandra-driver": "cassandra",
     "cx-oracle": "cx_Oracle",
+    "astronomer-cosmos": "cosmos",
     "dag-factory": "dagfactory",
     "dnspython": "dns",
     "gitpython": "git",

@@ -44,6 +44,10 @@ def build_job(file: str, config: Config, declared_modules: frozenset[str]) -> Jo
         unsearched_root=None if folder in roots else folder,
         packages={name: _resolve(path, config) for name, path in config.packages.items()},
         paths=config.deployed_paths(),
+        dbt_manifests={
+            _resolve(project, config): _resolve(manifest, config)
+            for project, manifest in config.compile.get("dbt_manifests", {}).items()
+        },
         pins=pins_of(config),
         declared_modules=declared_modules,
         airflow_version=config.airflow_version,

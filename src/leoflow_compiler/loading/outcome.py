@@ -36,6 +36,8 @@ class Job:
     # module prefixes of providers.
     declared_modules: frozenset[str] = frozenset()
     real_imports: tuple[Installed, ...] = ()
+    # By a dbt project's folder: the manifest to read where Cosmos would call dbt.
+    dbt_manifests: Mapping[str, str] = field(default_factory=dict)
     # Where else the libraries that those need are looked for.
     search_path: tuple[str, ...] = ()
     # Looked in before all else: what `leoflow sync` installed.

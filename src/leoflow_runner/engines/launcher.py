@@ -62,6 +62,7 @@ class Launcher:
         return {
             # They include a plugin that prints into every task's log.
             "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+            "AIRFLOW__COSMOS__ENABLE_TELEMETRY": "false",
             "AIRFLOW__LOGGING__COLORED_CONSOLE_LOG": "false",
             "AIRFLOW__LOGGING__LOG_FORMAT": "[%(asctime)s] %(levelname)s - %(message)s",
             # For --dry-run, which shows them whole.

@@ -26,7 +26,7 @@ SourceKind = Literal[
     "import",
 ]
 # What a project may have to declare or map in leoflow.yaml.
-NeedKind = Literal["package", "provider", "feature", "outside-path", "needed-module"]
+NeedKind = Literal["package", "provider", "feature", "outside-path", "needed-module", "dbt-project"]
 SpellingKind = Literal[
     "old-name", "old-module", "old-argument", "old-default", "ignored-argument", "old-trigger-rule"
 ]

@@ -76,6 +76,8 @@ class Disk:
     guarding: bool = False
     # Whether a file of the project may hold secrets.
     is_secret: Callable[[str], bool] = field(default=lambda path: False)
+    # dbt's manifests and listings. They are full of timestamps, so a task's fingerprint takes only a part.
+    listings: set[str] = field(default_factory=set)
     # The file has set its working directory, which is then no longer Airflow's choice.
     _chose_folder: bool = False
     _library_folders: Sequence[str] = _LIBRARY_FOLDERS

@@ -61,8 +61,13 @@ def _traced(
                     files.append(os.path.normpath(found[0]))
                     texts.append(found[1])
     files += included_paths(texts, folders)
+    excerpts: list[tuple[str, str, str]] = []
+    if "cosmos" in session.module_names:
+        from leoflow_compiler.loading.dbt.tasks import excerpts_for
+
+        excerpts = list(excerpts_for(task))
     function = tracer.piece_of(dict(handed).get("python_callable"))
-    return replace(origin, code=tracer.reach(handed, files, attributes), function=function)
+    return replace(origin, code=tracer.reach(handed, files, attributes, excerpts), function=function)
 
 
 def _extensions(task: Any) -> tuple[str, ...]:

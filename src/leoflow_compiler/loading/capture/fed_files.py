@@ -38,6 +38,7 @@ class FedFiles:
     def __init__(self, paths: ProjectPaths, locator: Locator) -> None:
         self._paths, self._locator = paths, locator
         self._files: dict[str, FedFile | None] = {}
+        self._excerpts: dict[tuple[str, str, str], FedFile] = {}
         self._revealed = revealed_secrets()
         self._folders = [os.path.dirname(session.file), paths.root]
         roots = "|".join(re.escape(folder.rstrip("/")) for folder in {*disk.folders, *disk.moved})
@@ -85,16 +86,26 @@ class FedFiles:
                     self._files[path] = self._read(path)
         return self._files[path]
 
+    def excerpt(self, path: str, part: str, text: str) -> FedFile:
+        key = path, part, text
+        if key not in self._excerpts:
+            name = self._paths.relative(path) if os.path.isabs(path) else path
+            self._excerpts[key] = self._masked(f"{name} ({part})", text, path.endswith(_SCRIPTS))
+        return self._excerpts[key]
+
+    def _masked(self, name: str, text: str, is_script: bool) -> FedFile:
+        text = text.replace("\r\n", "\n")
+        patterns = IN_VALUE if is_script else IN_SETTINGS
+        text = masked(text, [*find_secrets(text, patterns), *find_known(text, self._revealed)])
+        return FedFile(name, digest_of(text), text)
+
     def _read(self, path: str) -> FedFile:
         name = self._paths.relative(path)
         with archives.open_binary(path) as file:
             data = file.read(MAX_FILE_BYTES)
             if len(data) < MAX_FILE_BYTES:
                 with contextlib.suppress(UnicodeDecodeError):
-                    text = data.decode("utf-8-sig").replace("\r\n", "\n")
-                    patterns = IN_VALUE if path.endswith(_SCRIPTS) else IN_SETTINGS
-                    text = masked(text, [*find_secrets(text, patterns), *find_known(text, self._revealed)])
-                    return FedFile(name, digest_of(text), text)
+                    return self._masked(name, data.decode("utf-8-sig"), path.endswith(_SCRIPTS))
             digest = hashlib.sha256(data)
             while data := file.read(MAX_FILE_BYTES):
                 digest.update(data)
@@ -108,7 +119,7 @@ def _is_in_project(path: str) -> bool:
 
 def _is_input(path: str) -> bool:
     name = os.path.basename(path)
-    if not _is_in_project(path) or _NOT_INPUTS.fullmatch(name):
+    if not _is_in_project(path) or _NOT_INPUTS.fullmatch(name) or path in disk.listings:
         return False
     if is_sensitive(os.path.splitext(name)[0]) and not name.endswith(_SCRIPTS):
         return False

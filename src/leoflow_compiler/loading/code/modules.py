@@ -41,6 +41,8 @@ class Files(Protocol):
 
     def file_at(self, path: str) -> FedFile | None: ...
 
+    def excerpt(self, path: str, part: str, text: str) -> FedFile: ...
+
 
 class Module(NamedTuple):
     # None for a namespace package.

@@ -61,16 +61,22 @@ class Tracer:
         handed: Iterable[tuple[str, object]],
         paths: Iterable[str] = (),
         attributes: Iterable[tuple[str, object]] = (),
+        excerpts: Iterable[tuple[str, str, str]] = (),
     ) -> Reach:
         """From pairs of an argument's name and its value, whose data the artifact holds itself.
 
         `paths` are files that feed it besides, and `attributes` are values that the artifact lacks.
+        An excerpt is a file's path, the name of a part of it and that part's text; with no name, all of it.
         """
         starts = []
         for argument, value in sorted(handed, key=lambda pair: pair[0]):
             starts += [(argument, step) for step in self._of_argument(value)]
         others = self._of_files(paths)
         others += [self._of_value(value, "", f"self.{name}") for name, value in attributes]
+        for path, part, text in excerpts:
+            if file := self._files.excerpt(path, part, text) if part else self._files.file_at(path):
+                step = Step(files=[file], label=digest_of(file.path, file.digest))
+                others.append(self._steps.setdefault(step.label if part else file.path, step))
         return self._reach(starts, others)
 
     def reach_of_settings(self) -> Reach:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from leoflow_compiler.tools.init.proposal import Proposal
 
 # By import name. A file that uses one of these gives no DAG without it.
-GENERATORS = frozenset({"gusty", "dagfactory"})
+GENERATORS = frozenset({"gusty", "dagfactory", "cosmos"})
 # These compute and do nothing else, and what they read of the world is known to stay a run-time value.
 RUN_WELL = frozenset({"numpy", "pandas", "pydantic", "typing_extensions"})
 _REASON = "The DAGs' shapes need these, so they really run. `leoflow sync` fetches them."

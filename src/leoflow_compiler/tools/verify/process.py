@@ -50,6 +50,8 @@ def start_airflow(python: str, settings: Mapping[str, str]) -> Iterator[AirflowP
             "AIRFLOW_HOME": home,
             "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
             **os.environ,
+            # It would also add a param to each DAG.
+            "AIRFLOW__COSMOS__ENABLE_TELEMETRY": "false",
             **settings,
             **_own_database(home),
             # The order of sets must be the one that the compiler saw.

@@ -22,6 +22,9 @@ from leoflow_shim.symbolic.files import disk
 
 _OF_SETTINGS = ("assumed-unset", "assumed-environment")
 
+# All else that Cosmos imports, such as dbt and SQLAlchemy, only serves running tasks and stays symbolic.
+_COSMOS_NEEDS = ("aenum", "deprecation")
+
 
 @contextmanager
 def _unreported() -> Iterator[None]:
@@ -41,6 +44,7 @@ class ModulesWithLibraries(ProjectModules):
         synced = [job.synced_libraries] if job.synced_libraries else []
         sys.path[:0] = synced
         super().__init__(job)
+        self._dbt_manifests = job.dbt_manifests
         self._listed = {one.module: one.folder for one in job.real_imports if one.guarded}
         folders = [one.folder for one in job.real_imports]
         disk.installed = [*synced, *job.search_path, *needed.SITE_FOLDERS, *folders]
@@ -73,7 +77,12 @@ class ModulesWithLibraries(ProjectModules):
             module.__name__, file
         )
         with _unreported(), guards.importing():
-            return exec(library_source(file).code, vars(module))
+            exec(library_source(file).code, vars(module))
+        if module.__name__.startswith("cosmos."):
+            from leoflow_compiler.loading.evaluate.libraries.cosmos import adapt
+
+            adapt(module, self._dbt_manifests)
+        return None
 
 
 class ImporterWithLibraries(Importer):
@@ -92,6 +101,8 @@ class ImporterWithLibraries(Importer):
         if level:
             name = importlib.util.resolve_name("." * level + name, (globals or {}).get("__package__"))
         by_library = guards.is_library(globals or {})
+        if by_library and globals["__name__"].partition(".")[0] == "cosmos" and name not in _COSMOS_NEEDS:
+            return self._import_for_library(name, fromlist)
         if name.partition(".")[0] in self._unguarded or (by_library and self._is_needed(name, fromlist)):
             return builtins.__import__(name, fromlist=fromlist)
         if by_library:

@@ -1,0 +1,3 @@
+{% macro in_euros(cents) %}
+    {{ cents }} / 100
+{% endmacro %}

@@ -1,0 +1,5 @@
+models:
+  - name: revenue
+    columns:
+      - name: region
+        data_tests: [unique]

@@ -1,0 +1,1 @@
+"""What is known of a dbt project without running dbt."""
