@@ -63,6 +63,9 @@ class Launcher:
             # They include a plugin that prints into every task's log.
             "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
             "AIRFLOW__COSMOS__ENABLE_TELEMETRY": "false",
+            # It would keep the output of `dbt ls` in a Variable, which a file can't set as it loads.
+            "AIRFLOW__COSMOS__ENABLE_CACHE_DBT_LS": "false",
+            "AIRFLOW__COSMOS__ENABLE_CACHE_DBT_YAML_SELECTORS": "false",
             "AIRFLOW__LOGGING__COLORED_CONSOLE_LOG": "false",
             "AIRFLOW__LOGGING__LOG_FORMAT": "[%(asctime)s] %(levelname)s - %(message)s",
             # For --dry-run, which shows them whole.

@@ -161,7 +161,7 @@ class Disk:
         """The project's files that were read, by path."""
         texts = {}
         for access, path in sorted(self.touched):
-            if access == "read" and os.path.isfile(path):
+            if access == "read" and path not in self.listings and os.path.isfile(path):
                 with open(path, errors="replace") as file:
                     texts[path] = file.read()
         return texts

@@ -52,6 +52,8 @@ def start_airflow(python: str, settings: Mapping[str, str]) -> Iterator[AirflowP
             **os.environ,
             # It would also add a param to each DAG.
             "AIRFLOW__COSMOS__ENABLE_TELEMETRY": "false",
+            # A stale graph would hide a difference.
+            "AIRFLOW__COSMOS__ENABLE_CACHE": "false",
             **settings,
             **_own_database(home),
             # The order of sets must be the one that the compiler saw.

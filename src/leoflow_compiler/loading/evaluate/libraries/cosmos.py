@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
 from leoflow_compiler.loading.evaluate.libraries.cosmos_graph import GraphSource, ManifestPath
+from leoflow_shim.core.problems import Subject
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.concrete import need
@@ -19,6 +21,12 @@ _SWITCHED_OFF = (
     *("enable_telemetry", "rich_logging", "enable_orjson_parser", "enable_cache_profile"),
     *("enable_cache_dbt_ls", "enable_cache_dbt_yaml_selectors"),
     *("enable_cache_partial_parse", "enable_cache_package_lockfile"),
+)
+# What it reads as it is imported, for its telemetry, lineage, hashes and tests.
+_OWN_SWITCHES = (
+    *(Subject("env", name) for name in ("DO_NOT_TRACK", "SCARF_NO_ANALYTICS")),
+    *(Subject("config", name) for name in ("openlineage.namespace", "cosmos.project_hash_excluded_dirs")),
+    Subject("imports", "pytest"),
 )
 
 
@@ -32,8 +40,25 @@ class Deployed:
         return self.expression
 
 
-def adapt(module: ModuleType, manifests: Mapping[str, str]) -> None:
-    """Called once a module has run, and before others take names from it."""
+@contextmanager
+def adapting(module: ModuleType, manifests: Mapping[str, str]) -> Iterator[None]:
+    """Around the run of one of its modules, so that the others take the adapted names from it."""
+    unread = [one for one in _OWN_SWITCHES if one.name not in session.assumes.get(one.kind, ())]
+    yield
+    for switch in unread:
+        if switch.name in session.assumes.get(switch.kind, ()):
+            _forget(switch)
+    _adapt(module, manifests)
+
+
+def _forget(switch: Subject) -> None:
+    del session.assumes[switch.kind][switch.name]
+    if not session.assumes[switch.kind]:
+        del session.assumes[switch.kind]
+    session.findings[:] = [one for one in session.findings if one.subjects != (switch,)]
+
+
+def _adapt(module: ModuleType, manifests: Mapping[str, str]) -> None:
     members = vars(module)
     match module.__name__:
         case "cosmos.settings":

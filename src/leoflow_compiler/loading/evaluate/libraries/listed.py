@@ -6,7 +6,7 @@ import builtins
 import importlib.util
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import ModuleType
 from typing import Any
 
@@ -76,13 +76,15 @@ class ModulesWithLibraries(ProjectModules):
         module.__loader__ = module.__spec__.loader = importlib.machinery.SourceFileLoader(
             module.__name__, file
         )
-        with _unreported(), guards.importing():
-            exec(library_source(file).code, vars(module))
-        if module.__name__.startswith("cosmos."):
-            from leoflow_compiler.loading.evaluate.libraries.cosmos import adapt
+        with self._adapting(module), _unreported(), guards.importing():
+            return exec(library_source(file).code, vars(module))
 
-            adapt(module, self._dbt_manifests)
-        return None
+    def _adapting(self, module: ModuleType) -> AbstractContextManager[None]:
+        if not module.__name__.startswith("cosmos."):
+            return nullcontext()
+        from leoflow_compiler.loading.evaluate.libraries.cosmos import adapting
+
+        return adapting(module, self._dbt_manifests)
 
 
 class ImporterWithLibraries(Importer):
