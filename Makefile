@@ -16,7 +16,7 @@ bytecode: .venv/.installed-dev
 quick: bytecode
 	$(BIN)/pytest -n auto --dist loadfile -m "not airflow and not slow"
 
-test: bytecode .venv-airflow/.installed .venv-airflow-3.2/.installed .venv-airflow-2.11/.installed
+test: bytecode .venv-dbt/.installed .venv-airflow/.installed .venv-airflow-3.2/.installed .venv-airflow-2.11/.installed
 	$(BIN)/pytest -n auto
 
 cluster: bytecode .venv-airflow/.installed
@@ -70,6 +70,11 @@ $(BIN)/python:
 .venv-airflow/.installed: tests/airflow-requirements.txt | .venv/.installed-dev
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-airflow
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-airflow/bin/python --requirement $<
+	touch $@
+
+.venv-dbt/.installed: tests/dbt-requirements.txt | .venv/.installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(@D)/bin/python --requirement $<
 	touch $@
 
 .venv-airflow-%/.installed: tests/airflow-%-requirements.txt | .venv/.installed-dev

@@ -15,6 +15,7 @@ REPOSITORY = Path(__file__).parent.parent
 MARKERS_BY_FIXTURE = {
     "airflow_python": "airflow",
     "airflow2_python": "airflow",
+    "dbt_python": "airflow",
     "airflow_env": "airflow",
     "leoflow": "slow",
     "project": "slow",

@@ -40,7 +40,7 @@ class FileResult:
     artifacts: tuple[Artifact, ...] = ()
     # The file and the helpers that it loaded.
     modules: tuple[str, ...] = ()
-    # Every path that the result depends on, after how: "read", "list", "stat" or "resolve".
+    # Every path that the result depends on, after how: "read", "excerpt", "list", "stat" or "resolve".
     inputs: tuple[tuple[str, str], ...] = ()
     exposure: Exposure = field(default_factory=Exposure)
     # False if `dags` or `inputs` may hold a secret.

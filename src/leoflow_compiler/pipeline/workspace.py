@@ -214,7 +214,7 @@ class Workspace:
     def _rests_on_unsaved(self, result: FileResult) -> bool:
         if not self._unsaved:
             return False
-        read = [path for access, path in result.inputs if access == "read"]
+        read = [path for access, path in result.inputs if access in ("read", "excerpt")]
         return any(os.path.realpath(path) in self._unsaved for path in (*result.modules, *read))
 
 

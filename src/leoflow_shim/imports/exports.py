@@ -86,7 +86,7 @@ _EXPORTS: dict[str, dict[str, Any]] = {
     "airflow.models.variable": {"Variable": ModelVariable},
     "airflow.models.xcom_arg": {"XComArg": XComArg},
     "airflow.configuration": {"conf": Configuration()},
-    "airflow.sdk.configuration": {"conf": Configuration()},
+    "airflow.sdk.configuration": {"conf": Configuration("airflow.sdk")},
     "airflow.task.trigger_rule": {"TriggerRule": TriggerRule},
     "airflow.sdk._shared.timezones": _TIMEZONE,
     "airflow._shared.timezones": _TIMEZONE,

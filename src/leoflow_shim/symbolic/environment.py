@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from leoflow_artifact.assumes import variable_for
-from leoflow_shim.core.exceptions import airflow_exception
+from leoflow_shim.core.exceptions import airflow_exception, exception_at
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source, settle_inside_try, warn_of_effect
 from leoflow_shim.symbolic.concrete import need, opened
@@ -250,7 +250,10 @@ def _boolean(text: str) -> bool:
 
 
 class Configuration:
-    """`airflow.configuration.conf`."""
+    """`airflow.configuration.conf`, or the SDK's. Each raises an exception class of its own."""
+
+    def __init__(self, package: str = "airflow") -> None:
+        self._package = package
 
     def __getattr__(self, method: str) -> Any:
         converters: dict[str, Callable[[str], object]] = {
@@ -281,7 +284,9 @@ class Configuration:
                         found = disk.in_checkout(found)
                     return converters[method](found)
                 if fallback is _ABSENT:
-                    raise airflow_exception("AirflowConfigException")(f"section/key [{name}] not found")
+                    package = "airflow" if session.airflow_version == 2 else self._package
+                    missing = exception_at(f"{package}.exceptions.AirflowConfigException")
+                    raise missing(f"section/key [{name}] not found")
                 return fallback
 
             shown_options = {}

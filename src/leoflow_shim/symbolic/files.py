@@ -22,7 +22,8 @@ from leoflow_shim.symbolic import readings
 from leoflow_shim.symbolic.assumptions import WORKING_DIRECTORY, Source, assume
 from leoflow_shim.symbolic.state import Opaque
 
-Access = Literal["read", "stat", "list"]
+# An "excerpt" is a read of one of `Disk.excerpted`.
+Access = Literal["read", "excerpt", "stat", "list"]
 
 WRITES, STARTS, CONNECTS = "writes to a file", "starts a process", "uses the network"
 # Python's own files and time zone data, which libraries read for themselves.
@@ -76,7 +77,9 @@ class Disk:
     guarding: bool = False
     # Whether a file of the project may hold secrets.
     is_secret: Callable[[str], bool] = field(default=lambda path: False)
-    # dbt's manifests and listings. They are full of timestamps, so a task's fingerprint takes only a part.
+    # The files of dbt projects. Each task's fingerprint covers the parts of them that matter to it.
+    excerpted: set[str] = field(default_factory=set)
+    # Those that dbt wrote. They are full of timestamps, so no fingerprint covers one whole.
     listings: set[str] = field(default_factory=set)
     # The file has set its working directory, which is then no longer Airflow's choice.
     _chose_folder: bool = False
@@ -161,7 +164,7 @@ class Disk:
         """The project's files that were read, by path."""
         texts = {}
         for access, path in sorted(self.touched):
-            if access == "read" and path not in self.listings and os.path.isfile(path):
+            if access == "read" and os.path.isfile(path):
                 with open(path, errors="replace") as file:
                     texts[path] = file.read()
         return texts
@@ -173,7 +176,7 @@ class Disk:
         asked = self.absolute(os.fsdecode(target))
         path = self.in_checkout(asked)
         if within(path, self.folders):
-            self.touched.add((access, path))
+            self.touched.add(("excerpt" if access == "read" and path in self.excerpted else access, path))
             if access == "read":
                 self._note_reading(path)
         elif within(path, self.installed):

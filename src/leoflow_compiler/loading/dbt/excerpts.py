@@ -118,7 +118,9 @@ class Excerpts:
         file = (node.get("patch_path") or node.get("original_file_path") or "").rpartition("://")[2]
         if not (file.endswith((".yml", ".yaml")) and self._project.owns(node)):
             return
-        dropped = ("description",) if with_tests else ("description", "tests", "data_tests")
+        dropped = [] if with_tests else ["tests", "data_tests"]
+        if not (node.get("config") or {}).get("persist_docs"):
+            dropped.append("description")
         entry = _named(self._project.document(file).get(f"{node['resource_type']}s"), node, "source_name")
         if "tables" in entry:
             entry = {**entry, "tables": _named(entry["tables"], node, "name")}
@@ -183,7 +185,9 @@ def _along(tree: Any, folders: list[str]) -> Iterator[dict[str, Any]]:
     for folder in (*folders, None):
         if not isinstance(tree, dict):
             return
-        own = {key: one for key, one in tree.items() if str(key)[0] == "+" or not isinstance(one, dict | None)}
+        own = {
+            key: one for key, one in tree.items() if str(key)[0] == "+" or not isinstance(one, dict | None)
+        }
         if own:
             yield own
         tree = tree.get(folder)
@@ -196,7 +200,7 @@ def _named(entries: Any, node: Node, key: str) -> Mapping[str, Any]:
     return {}
 
 
-def _without(value: Any, keys: tuple[str, ...]) -> Any:
+def _without(value: Any, keys: list[str]) -> Any:
     """Also without the entries of which only a name is left."""
     if isinstance(value, list):
         return [kept for item in value if (kept := _without(item, keys)) != {}]

@@ -42,7 +42,14 @@ def is_file(path: str | None) -> bool:
     return path is not None and os.path.isfile(path)
 
 
+def note_listing(path: str) -> None:
+    """Of a manifest, or a saved `dbt ls`."""
+    disk.listings.add(path)
+    disk.excerpted.add(path)
+
+
 def read(path: str) -> str:
+    disk.excerpted.add(path)
     with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
         return file.read()
 
@@ -50,7 +57,7 @@ def read(path: str) -> str:
 @cache
 def read_manifest(path: str) -> Mapping[str, Any]:
     """Raises ValueError if it is none."""
-    disk.listings.add(path)
+    note_listing(path)
     manifest = json.loads(read(path))
     if not isinstance(manifest, dict) or not isinstance(manifest.get("nodes"), dict):
         raise ValueError("it lists no nodes")
@@ -68,21 +75,18 @@ class DbtProject:
                 self.nodes[key] = {"unique_id": key, "name": key.split(".", 2)[-1], **node}
         self._texts: dict[str, str | None] = {}
         self._documents: dict[str, Mapping[str, Any]] = {}
+        self.settings = self.document("dbt_project.yml")
 
     @cached_property
     def selection(self) -> Selection:
         return Selection(self.nodes, self.manifest.get("selectors") or {})
-
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        return self.document("dbt_project.yml")
 
     def owns(self, node: Node) -> bool:
         """As opposed to one of the packages that it installs."""
         return node.get("package_name") in (None, self.settings.get("name"))
 
     def text(self, name: str) -> str | None:
-        """Of a file, by its path from the project's folder. None if it is absent, or there for its secrets."""
+        """Of a file, by its path from the project's folder. None if it is absent, or may hold secrets."""
         if name not in self._texts:
             path = self.folder and in_checkout(os.path.join(self.folder, name))
             is_readable = is_file(path) and not disk.secret_source(str(path))

@@ -50,9 +50,10 @@ def _named_but_not_loaded(old: Side, new: Side, users: dict[str, set[str]]) -> I
             texts[module] = _read(new, module).decode(errors="replace")
             words.update(_NAME.findall(texts[module]))
     words |= {part for word in words for part in word.split(".")}
+    known = {*users, *(name for load in new.loads.values() for name in load.excerpted)}
     for name in _files_of(old) if texts else ():
         word = os.path.basename(name).removesuffix(".py")
-        if name in users or word not in words or "." not in os.path.basename(name):
+        if name in known or word not in words or "." not in os.path.basename(name):
             continue
         before, after = _read(old, name), _read(new, name)
         if before == after:

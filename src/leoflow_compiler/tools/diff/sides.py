@@ -31,6 +31,8 @@ class Load(NamedTuple):
     # Itself, its modules and the data that it read, named from the side's anchor.
     files: frozenset[str]
     dag_ids: frozenset[str]
+    # The files of dbt projects, which count only through the fingerprints of tasks.
+    excerpted: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -133,7 +135,8 @@ def _load_of(result: FileResult, side: Side) -> Load:
     # These are the modules that only a task imports.
     paths.update(path for access, path in result.inputs if access == "read" and path.endswith(".py"))
     own = [path for path in paths if is_within(path, side.anchor) or path in result.modules]
-    return Load(frozenset(map(side.name_of, own)), frozenset(dag.dag_id for dag in result.dags))
+    excerpted = frozenset(side.name_of(path) for access, path in result.inputs if access == "excerpt")
+    return Load(frozenset(map(side.name_of, own)), frozenset(dag.dag_id for dag in result.dags), excerpted)
 
 
 def _read(paths: Sequence[str]) -> Side:

@@ -240,6 +240,12 @@ def _pin(proposal: Proposal, found: list[Diagnostic], survey: Survey) -> dict[st
         proposal.set("compile", pins | {"config": settings | pins.get("config", {})}, reason)
     if unset := wanted - settings.keys():
         unpinned["config"] = dict.fromkeys(sorted(unset), "...")
+    for folder in sorted(_named(found, "dbt-project")):
+        pins = proposal.settings.get("compile", {})
+        manifests = {folder: os.path.normpath(f"{folder}/target/manifest.json")} | pins.get(
+            "dbt_manifests", {}
+        )
+        proposal.set("compile", pins | {"dbt_manifests": manifests}, reason)
     for path in sorted(_named(found, "outside-path")):
         if mapping := survey.mapping_for(path):
             proposal.update(

@@ -15,6 +15,7 @@ from leoflow_compiler.loading.dbt.project import (
     DbtProject,
     in_checkout,
     is_file,
+    note_listing,
     projects,
     read_manifest,
 )
@@ -80,7 +81,7 @@ class GraphSource:
         for name in ("select", "exclude", "selector", "load_method"):
             setattr(config, name, need(getattr(config, name), _PURPOSE, deep=True))
         if config.dbt_ls_path and (saved := in_checkout(config.dbt_ls_path)):
-            disk.listings.add(saved)
+            note_listing(saved)
         written = graph.project.manifest_path
         if written is None or config.load_method.name not in ("AUTOMATIC", "DBT_MANIFEST"):
             return
@@ -122,11 +123,11 @@ class GraphSource:
             # So that a run compares the artifact with what Cosmos really builds.
             session.changed_process = True
             return file
-        if file or expected:
-            file = file or str(expected)
-            message = f"the dbt manifest `{_shown(file)}` doesn't exist"
-            session.stop("opaque-structure", message, f"make it: {_command(graph, file)}")
-        _ask_for_manifest(graph, reason, key, folder)
+        missing = file or expected
+        if missing is None:
+            _ask_for_manifest(graph, reason, key, folder)
+        message = f"the dbt manifest `{_shown(missing)}` doesn't exist"
+        return session.stop("opaque-structure", message, f"make it: {_command(graph, missing)}")
 
     def _project(self, graph: Any, file: str) -> DbtProject:
         key = _folder_of(graph), file
@@ -149,7 +150,7 @@ def _ask_for_manifest(graph: Any, reason: str, key: str, folder: str | None) -> 
         "opaque-structure",
         f"{reason}, and leoflow.yaml names no manifest to use instead",
         f"make one with {_command(graph, file)}, and add `compile: {{dbt_manifests: {{{setting}}}}}`",
-        subjects=(Subject("dbt-project", _shown(key)),),
+        subjects=(Subject("dbt-project", _shown(folder)),) if folder else (),
     )
 
 

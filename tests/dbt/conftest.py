@@ -1,0 +1,110 @@
+"""A dbt project with a little of everything, and what real dbt says of it."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from sources import write_files
+
+SHOP = {
+    "dbt_project.yml": """
+        name: shop
+        profile: shop
+        vars: {rate: 2}
+        models:
+          shop:
+            marts: {+materialized: table, +tags: [mart]}
+            staging: {+materialized: view}
+    """,
+    "profiles.yml": """
+        shop:
+          target: local
+          outputs:
+            local: {type: duckdb, path: ":memory:"}
+            other: {type: postgres, password: hunter2-in-profile}
+    """,
+    "selectors.yml": """
+        selectors:
+          - name: nightly
+            definition:
+              union:
+                - {method: tag, value: mart, parents: true, parents_depth: 1}
+                - exclude: [regions]
+    """,
+    "seeds/orders.csv": "id,cents\n1,100\n",
+    "macros/money.sql": """
+        {% macro euros(cents) %}{{ divide(cents, 100) }}{% endmacro %}
+        {% macro divide(a, b) %}{{ a }} / {{ b }}{% endmacro %}
+        {% macro unused() %}1{% endmacro %}
+    """,
+    "models/staging/paid.sql": "select * from {{ ref('orders') }}",
+    "models/staging/regions.sql": "select * from {{ source('raw', 'places') }}",
+    "models/staging/inlined.sql": "{{ config(materialized='ephemeral') }} select 1 as id",
+    "models/marts/revenue.sql": "select id, {{ euros('cents') }} from {{ ref('paid') }}",
+    "models/marts/report.sql": """
+        select id, {{ var('rate') }} from {{ ref('revenue') }}, {{ ref('regions') }}, {{ ref('inlined') }}
+    """,
+    "models/schema.yml": """
+        sources:
+          - {name: raw, tables: [{name: places}]}
+        models:
+          - name: paid
+            description: Orders that were paid.
+            config: {meta: {note: "{{ env_var('NOTE') }}"}, tags: [hourly]}
+            columns:
+              - {name: id, data_tests: [unique]}
+          - name: revenue
+            config: {meta: {cosmos: {operator_kwargs: {retries: 4}}}}
+            columns:
+              - name: id
+                data_tests:
+                  - relationships: {arguments: {to: ref('paid'), field: id}}
+    """,
+    "tests/no_gaps.sql": "select * from {{ ref('report') }} where id is null",
+}
+SELECTIONS = [
+    *("", "-s revenue", "-s +revenue", "-s paid+", "-s paid+1", "-s 1+report", "-s @regions"),
+    *("-s tag:mart,+revenue tag:hour*", "-s staging", "-s shop.marts.*", "-s models/staging", "-s paid.sql"),
+    *("-s path:models/schema.yml", "-s source:raw+", "-s source:raw.places", "-s config.materialized:table"),
+    *("-s package:shop --exclude paid", "-s test_type:singular", "--exclude resource_type:test"),
+    *("--selector nightly", "-s missing"),
+]
+LIST = """
+import json, sys
+from dbt.cli.main import dbtRunner
+
+runner = dbtRunner(dbtRunner().invoke(["parse", "-q"]).result)
+asked = json.loads(sys.argv[1])
+answers = {one: runner.invoke(["ls", "-q", "--output", "json", *one.split()]).result for one in asked}
+with open("answers.json", "w") as file:
+    json.dump(answers, file)
+"""
+
+
+@pytest.fixture(scope="session")
+def dbt_python():
+    python = Path(__file__).parents[2] / ".venv-dbt/bin/python"
+    if not python.exists():
+        pytest.fail(f"{python} is missing; `make test` builds it")
+    return python
+
+
+@pytest.fixture(scope="session")
+def dbt_env(dbt_python, airflow_env):
+    return airflow_env | {
+        "PATH": f"{dbt_python.parent}:{airflow_env['PATH']}",
+        "VIRTUAL_ENV": str(dbt_python.parents[1]),
+        "DO_NOT_TRACK": "1",
+        "NOTE": "hunter2-in-config",
+    }
+
+
+@pytest.fixture(scope="session")
+def shop(dbt_python, dbt_env, tmp_path_factory):
+    """Its folder, with target/manifest.json, and with what `dbt ls` gave for each selection in answers.json."""
+    folder = write_files(tmp_path_factory.mktemp("dbt") / "shop", SHOP)
+    command = [dbt_python, "-c", LIST, json.dumps(SELECTIONS)]
+    subprocess.run(command, cwd=folder, env=dbt_env, stdout=subprocess.DEVNULL, check=True)
+    return folder
