@@ -20,6 +20,7 @@ def configs(name="shop", manifest=True):
     }
 """
 VARIANTS = """
+import os
 from cosmos.profiles import PostgresUserPasswordProfileMapping
 
 with DAG("variants", schedule=[Asset("orders")]):
@@ -37,7 +38,7 @@ with DAG("variants", schedule=[Asset("orders")]):
     }.items():
         DbtTaskGroup(name, render_config=rendering, operator_args={"outlets": [Asset(name)]}, **configs())
 
-mapping = PostgresUserPasswordProfileMapping("db", {"schema": "shop", "password": "hunter2-in-mapping"})
+mapping = PostgresUserPasswordProfileMapping("db", {"schema": "shop", "password": os.getenv("NOTE")})
 mapped = configs() | {"profile_config": ProfileConfig("shop", "local", profile_mapping=mapping)}
 whole = DbtDag(dag_id="whole", doc_md="All of it.", default_args={"retries": 1}, **mapped)
 """

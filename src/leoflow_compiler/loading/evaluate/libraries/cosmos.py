@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source
 from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.text import text_of
-from leoflow_shim.symbolic.value import unknown
+from leoflow_shim.symbolic.value import RuntimeValue, unknown
 
 # None of these changes a graph.
 _SWITCHED_OFF = (
@@ -70,11 +72,26 @@ def _adapt(module: ModuleType, manifests: Mapping[str, str]) -> None:
             members["_obtain_cache_dir_path"] = lambda *args, **kwargs: Deployed("<Cosmos's cache folder>")
         case "cosmos.config":
             members["ObjectStoragePath"] = ManifestPath
+            _keep_manifest_path(module.ProjectConfig)
         case "cosmos.dbt.graph":
             GraphSource(module, manifests).install()
             _hide_config(module.DbtNode)
         case "cosmos.converter":
             module.DbtToAirflowConverter._add_dbt_project_hash_to_dag_docs = _add_project_hash
+
+
+def _keep_manifest_path(config_class: Any) -> None:
+    """Some versions import `ObjectStoragePath` inside the constructor, and get a run-time value from it."""
+    construct = config_class.__init__
+
+    @functools.wraps(construct)
+    def construct_and_keep(config: Any, *args: Any, **kwargs: Any) -> None:
+        construct(config, *args, **kwargs)
+        if isinstance(config.manifest_path, RuntimeValue):
+            given = inspect.signature(construct).bind(config, *args, **kwargs).arguments
+            config.manifest_path = ManifestPath(given["manifest_path"])
+
+    config_class.__init__ = construct_and_keep
 
 
 def _hide_config(node_class: Any) -> None:
