@@ -108,8 +108,9 @@ def test_the_calling_process_stays_light(project):
         [sys.executable, "-c", script], cwd=root, capture_output=True, text=True, check=True
     )
     heavy = ("leoflow_shim.", "leoflow_artifact.", "libcst", "packaging", "rich")
-    # Small modules that diagnostics and the terminal's output need.
+    # Small modules that finding files, diagnostics and the terminal's output need.
     allowed = {
+        "leoflow_artifact.archives",
         "leoflow_artifact.controls",
         "leoflow_shim.core",
         "leoflow_shim.core.problems",

@@ -164,6 +164,14 @@ def test_a_result_isnt_kept_if_its_input_changed_meanwhile(tmp_path):
     assert Cache(enabled=True).get("key") is None
 
 
+def test_a_result_is_kept_though_a_folder_above_the_project_changed(tmp_path):
+    cache = Cache(enabled=True)
+    while (tmp_path / "other").mkdir() or tmp_path.stat().st_ctime_ns < cache._began:
+        (tmp_path / "other").rmdir()
+    cache.put("key", "value", [("stat", str(tmp_path / ".git"))])
+    assert Cache(enabled=True).get("key") == "value"
+
+
 def test_another_build_of_leoflow_takes_nothing(monkeypatch):
     Cache(enabled=True).put("key", "value", [])
     assert Cache(enabled=True).get("key") == "value"

@@ -30,4 +30,4 @@ def test_pins_and_packages(tmp_path):
     config = Config(str(tmp_path), packages={"acme": "."}, compile={"env": {"STAGE": "prod"}})
     job = build_job(str(tmp_path / "a.py"), config, frozenset())
     assert job.packages == {"acme": str(tmp_path)}
-    assert job.pins == {"env": {"STAGE": Pin("prod")}, "variables": {}, "config": {}}
+    assert job.pins == {"env": {"STAGE": Pin("prod")}, "variables": {}, "config": {}, "calls": {}}

@@ -52,7 +52,10 @@ def last_change(access: str, path: str) -> int:
     try:
         status = os.stat(path)
     except (OSError, ValueError):
-        parent = os.path.dirname(path)
+        parent, name = os.path.split(path)
+        # A work tree is looked for in every folder above the project, and those, like /tmp, always change.
+        if name == ".git":
+            return 0
         return last_change("list", parent) if parent != path else 0
     # A folder changes whenever anything is written into it, which doesn't alter that it exists.
     return 0 if access != "list" and stat.S_ISDIR(status.st_mode) else status.st_ctime_ns

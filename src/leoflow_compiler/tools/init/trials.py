@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from leoflow_compiler.pipeline.profiles import merged
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.pipeline.workspace import Progress, Workspace
 from leoflow_compiler.project.config.model import Options
@@ -29,7 +30,7 @@ class Trials:
 
     def compile(self, settings: str) -> Compilation:
         with self._options(settings) as options:
-            return self.workspace.compile(self.files, options, self.on_progress)
+            return merged(self.workspace.compile_profiles(self.files, options, self.on_progress))
 
     def fetch(self, settings: str, step: Callable[[Sync], None]) -> bool:
         """Whether nothing failed."""
