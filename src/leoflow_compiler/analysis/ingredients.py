@@ -76,7 +76,7 @@ def recipes_from_json(held: Mapping[str, Any]) -> Recipes:
 
 
 def _ingredients_of(reach: Reach, source: str, root: str) -> Iterator[Ingredient]:
-    for piece in reach.pieces:
+    for piece in (*reach.pieces, *reach.looked_up):
         yield _of_piece(piece, root)
     for value in reach.values:
         file = os.path.relpath(value.file, root) if value.file else source

@@ -10,10 +10,12 @@ from dataclasses import replace
 from typing import Any
 
 from leoflow_artifact.model import Task
-from leoflow_artifact.values import Unencodable
+from leoflow_artifact.values import Unencodable, payloads
 from leoflow_compiler.loading.capture.arguments import given_arguments, is_own_class
 from leoflow_compiler.loading.capture.includes import included_paths, template_texts
 from leoflow_compiler.loading.capture.templates import TemplateFolders
+from leoflow_compiler.loading.code.looked_up import Given
+from leoflow_compiler.loading.code.mentions import is_script, names_something, without_comments
 from leoflow_compiler.loading.code.tracer import Tracer
 from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
 from leoflow_shim.api.dag import DAG, OPTIONS
@@ -23,6 +25,7 @@ from leoflow_shim.core.session import session
 
 # In the place of an argument's name: what the loaded modules set for the whole process.
 PROCESS_SETTINGS = "top level"
+_ONLY_FOR_PEOPLE = ("doc", "task_id", "task_display_name", "owner")
 
 
 def with_code(built: BuiltDag, dag: DAG, tracer: Tracer) -> BuiltDag:
@@ -67,7 +70,22 @@ def _traced(
 
         excerpts = list(excerpts_for(task))
     function = tracer.piece_of(dict(handed).get("python_callable"))
-    return replace(origin, code=tracer.reach(handed, files, attributes, excerpts), function=function)
+    # Cosmos hands every task the whole dbt project, and the excerpts are the part that this one runs.
+    given = _given(model, handed, tracer)._replace(with_files=not excerpts)
+    code = tracer.reach(handed, files, attributes, excerpts, given)
+    return replace(origin, code=code, function=function)
+
+
+def _given(model: Task, handed: list[tuple[str, object]], tracer: Tracer) -> Given:
+    texts, inlined = [], []
+    for name, value in sorted(handed, key=lambda pair: pair[0]):
+        if not name.startswith("doc_") and name not in _ONLY_FOR_PEOPLE:
+            texts += tracer.texts_in(value)
+    for file in payloads([value for _, value in model.arguments()], "$file"):
+        inlined.append(file["path"])
+        if is_script(file["path"], file["text"]) or "macros." in file["text"]:
+            texts.append(without_comments(file["text"]))
+    return Given(tuple(filter(names_something, texts)), tuple(inlined))
 
 
 def _extensions(task: Any) -> tuple[str, ...]:

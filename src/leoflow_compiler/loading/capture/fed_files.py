@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import hashlib
 import os
 import re
@@ -10,10 +11,12 @@ from collections.abc import Iterable, Iterator
 
 from leoflow_artifact import archives
 from leoflow_artifact.airflow.sensitive import is_sensitive
+from leoflow_compiler.loading.capture.folders import DBT_PROJECT, dbt_folders, files_under
 from leoflow_compiler.loading.capture.locator import Locator
+from leoflow_compiler.loading.capture.plugin_macros import plugin_macros_in
 from leoflow_compiler.loading.capture.project_paths import ProjectPaths
 from leoflow_compiler.loading.capture.secrets import file_secrets, revealed_secrets
-from leoflow_compiler.loading.code.digests import digest_of
+from leoflow_compiler.loading.code.digests import data_in, digest_of
 from leoflow_compiler.loading.code.file_names import has_file_ending
 from leoflow_compiler.loading.code.pieces import FedFile
 from leoflow_compiler.loading.outcome import MAX_FILE_BYTES
@@ -28,7 +31,10 @@ from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.files import disk, within
 
 # leoflow's own files and the project's pins, which must not move a fingerprint.
-_NOT_INPUTS = re.compile(r"dag\.json|leoflow[\w-]*\.(ya?ml|json)|(requirements|constraints)[\w.-]*\.txt")
+_NOT_INPUTS = re.compile(
+    r"dag\.json|leoflow[\w-]*\.(ya?ml|json)|(requirements|constraints)[\w.-]*\.txt|.*\.lock"
+)
+_MOST_PARSED = 200_000
 _SCRIPTS = (".sql", ".hql", ".sh", ".py", ".j2", ".jinja", ".jinja2")
 
 
@@ -39,6 +45,11 @@ class FedFiles:
         self._paths, self._locator = paths, locator
         self._files: dict[str, FedFile | None] = {}
         self._excerpts: dict[tuple[str, str, str], FedFile] = {}
+        self.is_folder = functools.cache(_is_folder)
+        self.exists = functools.cache(_exists)
+        self.names_in = functools.cache(_names_in)
+        self.files_under = functools.cache(_files_under)
+        self.plugin_macros_in = functools.cache(plugin_macros_in)
         self._revealed = revealed_secrets()
         self._folders = [os.path.dirname(session.file), paths.root]
         roots = "|".join(re.escape(folder.rstrip("/")) for folder in {*disk.folders, *disk.moved})
@@ -66,8 +77,11 @@ class FedFiles:
             paths += [os.path.normpath(os.path.join(one, relative)) for one in (*folders, *self._folders)]
         return paths
 
-    def is_folder(self, path: str) -> bool:
-        return _is_in_project(path) and os.path.isdir(path)
+    def is_dbt_project(self, folder: str) -> bool:
+        return DBT_PROJECT in self.names_in(folder)
+
+    def dbt_folders(self) -> list[str]:
+        return dbt_folders(self._paths.root, self.files_under(self._paths.root))
 
     def paths_ending(self, ending: str, folders: Iterable[str]) -> Iterator[str]:
         """Any of these may be meant, where the start of a name isn't known."""
@@ -97,7 +111,7 @@ class FedFiles:
         text = text.replace("\r\n", "\n")
         patterns = IN_VALUE if is_script else IN_SETTINGS
         text = masked(text, [*find_secrets(text, patterns), *find_known(text, self._revealed)])
-        return FedFile(name, digest_of(text), text)
+        return FedFile(name, digest_of(_content_of(name, text)), text)
 
     def _read(self, path: str) -> FedFile:
         name = self._paths.relative(path)
@@ -110,6 +124,29 @@ class FedFiles:
             while data := file.read(MAX_FILE_BYTES):
                 digest.update(data)
         return FedFile(name, digest.hexdigest()[:32], None)
+
+
+def _is_folder(path: str) -> bool:
+    return _is_in_project(path) and os.path.isdir(path)
+
+
+def _exists(path: str) -> bool:
+    return _is_in_project(path) and archives.exists(path) and not disk.is_secret(path)
+
+
+def _names_in(folder: str) -> frozenset[str]:
+    return frozenset(disk.names_in(folder))
+
+
+def _files_under(path: str) -> list[str]:
+    return list(files_under(path)) if _is_folder(path) else [path]
+
+
+def _content_of(path: str, text: str) -> str:
+    """For YAML and JSON, without comments and layout. A template's comments may be rendered."""
+    if path.endswith((".yaml", ".yml", ".json")) and "{%" not in text and len(text) < _MOST_PARSED:
+        return data_in(text) or text
+    return text
 
 
 def _is_in_project(path: str) -> bool:

@@ -15,6 +15,7 @@ from leoflow_compiler.loading.outcome import Job, TemplateFile
 from leoflow_shim.symbolic.files import disk
 
 _MACRO = re.compile(r"\bmacros\.(\w+)")
+_MACRO_OF_PLUGIN = re.compile(r"\bmacros\.(\w+)(?:\.(\w+))?")
 
 
 def plugin_macros(
@@ -33,7 +34,24 @@ def plugin_macros(
         if os.path.basename(root) == "plugins" and disk.holds_project_code(root):
             for file in _modules_in(root):
                 plugins.update(_plugins_in(file))
+    plugins.pop("", None)
     return plugins
+
+
+def plugin_macros_in(text: str) -> list[tuple[str, str]]:
+    """Each that a template uses: its plugin's file, and its name, which is empty if it isn't written out."""
+    used = [pair for pair in _MACRO_OF_PLUGIN.findall(text) if pair[0] not in MACROS]
+    found = []
+    for folder in dict.fromkeys(disk.folders) if used else ():
+        if os.path.basename(folder) == "plugins" and disk.holds_project_code(folder):
+            for file in _modules_in(folder):
+                offered = dict(_plugins_in(file))
+                for plugin, macro in used:
+                    if plugin in offered:
+                        found.append((file, macro if macro in (offered[plugin] or ()) else ""))
+                    elif "" in offered:
+                        found.append((file, ""))
+    return found
 
 
 def _modules_in(folder: str) -> Iterator[str]:
@@ -65,6 +83,9 @@ def _plugins_in(file: str) -> Iterator[tuple[str, frozenset[str] | None]]:
                 yield name, names if names <= own_names else None
             case {"name": ast.Constant(str(name)), "macros": _}:
                 yield name, None
+            case {"macros": _}:
+                # Its name is computed or inherited.
+                yield "", None
 
 
 def _attributes(node: ast.stmt) -> dict[str, ast.expr | None]:

@@ -17,7 +17,8 @@ from typing import Any
 from leoflow_artifact.airflow.sensitive import is_sensitive
 from leoflow_compiler.loading.code import objects
 from leoflow_compiler.loading.code.digests import digest_of
-from leoflow_compiler.loading.code.file_names import may_name_file, names_in_expression
+from leoflow_compiler.loading.code.file_names import may_name_file, names_in_expression, texts_in_expression
+from leoflow_compiler.loading.code.mentions import may_mention
 from leoflow_compiler.loading.code.modules import Files, Project
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.taskflow import TaskDecorator
@@ -44,6 +45,8 @@ class Description:
     file_names: list[str] = field(default_factory=list)
     # Those of them that went into a run-time value, and so into code that wasn't run.
     handed_names: list[str] = field(default_factory=list)
+    # The strings in it that may be commands, templates, or names of files or modules.
+    texts: list[str] = field(default_factory=list)
     # It refers back to something that holds it, so the text depends on where the description began.
     is_circular: bool = False
     # A part of it lies too deep to be described.
@@ -53,6 +56,7 @@ class Description:
         self.code += part.code
         self.file_names += part.file_names
         self.handed_names += part.handed_names
+        self.texts += part.texts
         self.is_circular |= part.is_circular
         self.is_cut |= part.is_cut
         return part.text
@@ -61,6 +65,7 @@ class Description:
         if len(self.code) > _MOST_REPEATED:
             self.code = list({id(one): one for one in self.code}.values())
         self.file_names = list(dict.fromkeys(self.file_names))
+        self.texts = list(dict.fromkeys(self.texts))
         self.handed_names = list(dict.fromkeys(self.handed_names))
 
     @functools.cached_property
@@ -108,6 +113,8 @@ class Describer:
         described = Description(self._files.public_text(text, sensitive))
         if type(value) is str and may_name_file(value):
             described.file_names.append(value)
+        if type(value) is str and may_mention(value):
+            described.texts.append(value)
         return described
 
     def _text(self, value: Any, whole: Description, sensitive: bool) -> str:
@@ -144,6 +151,7 @@ class Describer:
         whole.code += self._code_in([value])
         text = history.with_later_changes(value._leo)
         whole.handed_names += names_in_expression(text)
+        whole.texts += texts_in_expression(text)
         return self._files.public_text(text, sensitive)
 
     def _collection(self, value: Any, whole: Description, sensitive: bool) -> str:

@@ -18,6 +18,20 @@ def digest_of(*parts: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
+def data_in(text: str | bytes) -> str | None:
+    """A YAML or JSON text without its comments and layout. None if it is neither."""
+    import yaml
+
+    events = []
+    try:
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            held = [getattr(event, name, None) for name in ("anchor", "tag", "implicit", "value")]
+            events.append(f"{type(event).__name__} {held}")
+    except yaml.YAMLError:
+        return None
+    return "\n".join(events)
+
+
 @functools.lru_cache(maxsize=8192)
 def digest_of_piece(piece: Piece) -> str:
     """Without a definition's own name, which is in what refers to it."""

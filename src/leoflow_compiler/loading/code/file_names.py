@@ -15,6 +15,8 @@ _ENDINGS = (
 )
 _FILE_ENDING = re.compile(rf"\.({_ENDINGS})$")
 _LITERAL = re.compile(r"""(?<=['"])[^'"\\\n]+(?=['"])""")
+_STRING = re.compile(r"""(['"])((?:\\.|(?!\1)[^\\\n])*)\1""")
+_JOINS_PATHS = re.compile(r" / |path\.join\(|Path\(")
 _FOLDER = re.compile(r"[\w./-]{1,100}")
 
 
@@ -28,6 +30,14 @@ def has_file_ending(text: str) -> bool:
 
 def names_in_expression(text: str) -> list[str]:
     return [literal for literal in _LITERAL.findall(text) if may_name_file(literal)]
+
+
+def texts_in_expression(text: str) -> list[str]:
+    """Its literals. A bare word counts as a path where it is joined to one."""
+    texts = [literal[2].replace("\\n", "\n") for literal in _STRING.finditer(text)]
+    if _JOINS_PATHS.search(text):
+        texts += [f"./{one}" for one in texts if _FOLDER.fullmatch(one)]
+    return texts
 
 
 class WrittenNames(NamedTuple):

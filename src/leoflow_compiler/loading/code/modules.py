@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from leoflow_artifact import archives
@@ -24,6 +24,8 @@ class Project(Protocol):
     def loaded_paths(self) -> list[str]:
         """The files of the modules that loading ran."""
 
+    def import_roots(self) -> Sequence[str]: ...
+
 
 class Files(Protocol):
     """The project's files other than its modules, and what they keep secret."""
@@ -38,6 +40,20 @@ class Files(Protocol):
     def paths_ending(self, ending: str, folders: Iterable[str]) -> Iterable[str]: ...
 
     def is_folder(self, path: str) -> bool: ...
+
+    def exists(self, path: str) -> bool: ...
+
+    def names_in(self, folder: str) -> Collection[str]: ...
+
+    def files_under(self, folder: str) -> list[str]:
+        """At any depth. For a file, itself."""
+
+    def is_dbt_project(self, folder: str) -> bool: ...
+
+    def dbt_folders(self) -> list[str]: ...
+
+    def plugin_macros_in(self, text: str) -> list[tuple[str, str]]:
+        """Each that a template uses: its plugin's file, and its name."""
 
     def file_at(self, path: str) -> FedFile | None: ...
 

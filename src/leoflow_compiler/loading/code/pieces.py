@@ -175,6 +175,8 @@ class Reach:
     entries: tuple[Entry, ...] = ()
     # The entries' pieces, and all that those use, however indirectly.
     pieces: tuple[Piece, ...] = ()
+    # What it may look up by name when it runs, such as a script. Rules don't judge these.
+    looked_up: tuple[Piece, ...] = ()
     # What each name in them stands for. The tasks of a file share it.
     links: Mapping[NameAt, set[Piece]] = field(default_factory=dict, compare=False, repr=False)
     values: tuple[NamedValue, ...] = ()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from leoflow_compiler.loading.code.digests import digest_of
+from leoflow_compiler.loading.code.mentions import Mentions
 from leoflow_compiler.loading.code.pieces import FedFile, NamedValue, Piece
 
 
@@ -19,6 +20,9 @@ class Step:
     # Stands for its own content in a fingerprint.
     label: str = ""
     leads_to: list[Step] = field(default_factory=list)
+    mentions: list[Mentions] = field(default_factory=list)
+    # The function, class or module that it was made from.
+    code: object = None
 
 
 def reached(steps: list[Step], *, past_pieces: bool = True) -> list[Step]:

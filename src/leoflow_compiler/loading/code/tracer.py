@@ -21,6 +21,8 @@ from leoflow_compiler.loading.code import names, objects
 from leoflow_compiler.loading.code.descriptions import Describer, Description
 from leoflow_compiler.loading.code.digests import digest_of, digest_of_piece
 from leoflow_compiler.loading.code.file_names import names_written_in
+from leoflow_compiler.loading.code.looked_up import Given, LookedUp
+from leoflow_compiler.loading.code.mentions import Mentions, is_script, mentions_in, without_comments
 from leoflow_compiler.loading.code.modules import (
     Files,
     Module,
@@ -46,6 +48,7 @@ class Tracer:
     def __init__(self, project: Project, files: Files) -> None:
         self._project, self._files = project, files
         self._describer = Describer(project, files)
+        self._looked_up = LookedUp(project, files)
         self._steps: dict[Hashable, Step] = {}
         self._unexplored: list[Callable[[], None]] = []
         self._named: list[tuple[NameAt, list[Step]]] = []
@@ -62,6 +65,7 @@ class Tracer:
         paths: Iterable[str] = (),
         attributes: Iterable[tuple[str, object]] = (),
         excerpts: Iterable[tuple[str, str, str]] = (),
+        given: Given | None = None,
     ) -> Reach:
         """From pairs of an argument's name and its value, whose data the artifact holds itself.
 
@@ -77,36 +81,84 @@ class Tracer:
             if file := self._files.excerpt(path, part, text) if part else self._files.file_at(path):
                 step = Step(files=[file], label=digest_of(file.path, file.digest))
                 others.append(self._steps.setdefault(step.label if part else file.path, step))
-        return self._reach(starts, others)
+        return self._reach(starts, others, given or Given())
+
+    def texts_in(self, value: object) -> list[str]:
+        return self._describer.describe(value).texts
 
     def reach_of_settings(self) -> Reach:
         """What the loaded modules change in libraries and the process, which any task may notice."""
         sources = filter(None, map(self._project.source_at, self._project.loaded_paths()))
         pieces = [Piece(source, "settings") for source in sources]
-        return self._reach([], [self._of_piece(piece) for piece in pieces if any(piece.walk())])
+        return self._reach([], [self._of_piece(piece) for piece in pieces if any(piece.walk())], None)
 
-    def _reach(self, starts: list[tuple[str, Step]], others: list[Step]) -> Reach:
-        key = (*starts, *others)
+    def _reach(self, starts: list[tuple[str, Step]], others: list[Step], given: Given | None) -> Reach:
+        """With `given` as None, nothing is looked up."""
+        key = (*starts, *others, given)
         if key in self._reaches:
             return self._reaches[key]
+        self._explore()
+        entries = [Entry(argument, piece) for argument, step in starts for piece in nearest_pieces([step])]
+        first_steps = [*(step for _, step in starts), *others]
+        sure = reached(first_steps)
+        pieces = dict.fromkeys(piece for step in sure for piece in step.pieces)
+        steps = sure
+        # What is looked up may name more in its turn.
+        while given is not None and (more := self._of_mentions(steps, given)):
+            self._explore()
+            first_steps += more
+            steps = reached(first_steps)
+        every_piece = dict.fromkeys(piece for step in steps for piece in step.pieces)
+        self._reaches[key] = Reach(
+            entries=tuple(dict.fromkeys(entries)),
+            pieces=tuple(pieces),
+            looked_up=tuple(piece for piece in every_piece if piece not in pieces),
+            links=self._links,
+            values=tuple(dict.fromkeys(value for step in steps for value in step.values)),
+            files=tuple(file for step in steps for file in step.files),
+            imports=frozenset(name for step in sure for name in step.imports),
+            fingerprint=fingerprint_of(first_steps, steps) if steps else None,
+        )
+        return self._reaches[key]
+
+    def _explore(self) -> None:
         while self._unexplored:
             self._unexplored.pop()()
         for at, named in self._named:
             self._links.setdefault(at, set()).update(nearest_pieces(named))
         self._named.clear()
-        entries = [Entry(argument, piece) for argument, step in starts for piece in nearest_pieces([step])]
-        first_steps = [*(step for _, step in starts), *others]
-        steps = reached(first_steps)
-        self._reaches[key] = Reach(
-            entries=tuple(dict.fromkeys(entries)),
-            pieces=tuple(dict.fromkeys(piece for step in steps for piece in step.pieces)),
-            links=self._links,
-            values=tuple(dict.fromkeys(value for step in steps for value in step.values)),
-            files=tuple(file for step in steps for file in step.files),
-            imports=frozenset(name for step in steps for name in step.imports),
-            fingerprint=fingerprint_of(first_steps, steps) if steps else None,
-        )
-        return self._reaches[key]
+
+    def _of_mentions(self, steps: list[Step], given: Given) -> list[Step]:
+        """What these may look up when they run, and isn't among them."""
+        mentions = [Mentions(texts=list(given.texts)), *(one for step in steps for one in step.mentions)]
+        found = []
+        if given.with_files:
+            fed = [file.path for step in steps for file in step.files]
+            known = {os.path.join(session.root, path) for path in (*fed, *given.inlined)}
+            found += self._of_files(sorted(set(self._looked_up.files(mentions, known)) - known))
+        for path in self._looked_up.modules(mentions):
+            if source := self._project.source_at(path):
+                found.append(self._of_piece(Piece(source, "module")))
+        texts = [text for one in mentions for text in one.texts]
+        texts += [file.text for step in steps for file in step.files if file.text]
+        for text in texts:
+            for path, macro in self._files.plugin_macros_in(text) if "macros." in text else ():
+                module = Module(self._project.source_at(path), path)
+                found += self._of_member(module, (macro,) if macro else ())
+        found += self._of_reflection(steps, mentions)
+        present = set(steps)
+        return [step for step in dict.fromkeys(found) if step not in present]
+
+    def _of_reflection(self, steps: list[Step], mentions: list[Mentions]) -> Iterator[Step]:
+        if any(one.reads_subclasses for one in mentions):
+            for kind in (step.code for step in steps if isinstance(step.code, type)):
+                for subclass in filter(self._describer.is_project_code, type.__subclasses__(kind)):
+                    yield self._of_value(subclass, "", subclass.__name__)
+        if any(one.reads_docstrings for one in mentions):
+            for step in steps:
+                if step.code and step.pieces and type(step.code.__doc__) is str:
+                    text, piece = inspect.cleandoc(step.code.__doc__), step.pieces[0]
+                    yield self._of_value(text, piece.source.path, f"{piece.name}.__doc__")
 
     def piece_of(self, value: Any) -> Piece | None:
         """The project's function under any decorators, whose signature and source Airflow takes."""
@@ -143,6 +195,8 @@ class Tracer:
             if not path.endswith(".py"):
                 if file := self._files.file_at(path):
                     step = Step(files=[file], label=digest_of(file.path, file.digest))
+                    if file.text and is_script(path, file.text):
+                        step.mentions.append(Mentions(os.path.dirname(path), [without_comments(file.text)]))
                     steps.append(self._steps.setdefault(file.path, step))
             # A module's own `__file__` is there to find other files.
             elif self._project.namespace_at(path) is None and (script := self._project.source_at(path)):
@@ -158,6 +212,7 @@ class Tracer:
         step = self._steps[key] = Step(label=described.digest, leads_to=self._of_code(described))
         if not self._describer.is_project_code(value):
             step.values.append(NamedValue(file, name, described.text))
+        step.mentions.append(Mentions(os.path.dirname(file), described.texts))
         paths = []
         self._folders[step] = []
         for one in (*described.file_names, *described.handed_names):
@@ -172,6 +227,7 @@ class Tracer:
         return self._step(piece, self._explore_piece, piece, None)
 
     def _explore_code(self, step: Step, code: Any) -> None:
+        step.code = code
         if type(code) is types.FunctionType:
             self._explore_function(step, code)
         elif issubclass(type(code), type):
@@ -240,6 +296,11 @@ class Tracer:
         source = piece.source
         step.pieces.append(piece)
         step.label += digest_of_piece(piece)
+        step.mentions.append(mentions_in(piece, os.path.dirname(source.path)))
+        if piece.kind == "module" and self._project.namespace_at(source.path) is None:
+            # Run as a script, it imports from its own folder.
+            beside = [f"./{found.module.replace('.', '/')}.py" for found in names.imports_in(piece)]
+            step.mentions.append(Mentions(os.path.dirname(source.path), beside))
         for name in names.outer_names(piece):
             first = name.path[0]
             if name.in_default and enclosed is not None:

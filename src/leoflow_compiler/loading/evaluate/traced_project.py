@@ -28,6 +28,9 @@ class TracedProject:
     def loaded_paths(self) -> list[str]:
         return sorted(self._modules.sources)
 
+    def import_roots(self) -> tuple[str, ...]:
+        return self._job.import_roots
+
     def places_of(self, name: str) -> list[str]:
         if name not in self._places:
             self._places[name] = self._modules.places_of(name)
