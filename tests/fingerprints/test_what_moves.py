@@ -19,6 +19,8 @@ HERE = Path(__file__).parent
 TAIL = "\nwith DAG('d'):\n    PythonOperator(task_id='t', python_callable=run)\n"
 BASH = "\nwith DAG('d'):\n    BashOperator(task_id='t', bash_command={})\n"
 LATE = "def run():\n    from late import get\n    return get()"
+READS_Q = "def read(name): return (HERE / 'q' / name).read_text()\ndef run(): return read('a.sql')"
+PLUGIN = "def f(): return {}\ndef g(): return {}\nclass P:\n    name = 'acme'\n    macros = [f, g]"
 USES_X = "\ndef run(): return X"
 
 # In each, `@@` is `one` before the edit and `two` after it. Text alone is the DAG file.
@@ -51,6 +53,28 @@ MOVES = {
     "opened by name": {"dag.py": "def run(ds): return open(f'{HERE}/sql/{ds}.sql')", "sql/q.sql": "@@"},
     "parser": {"dag.py": "X = configparser.ConfigParser()\nX.read(HERE / 'a.ini')" + USES_X, "a.ini": "[@@]"},
     "script": {"dag.py": BASH.format("f'python {HERE}/bin/job.py'"), "bin/job.py": "print('@@')"},
+    "script's import": {
+        "dag.py": BASH.format("'python $HOME/bin/job.py'"),
+        "bin/job.py": "import b",
+        "bin/b.py": "@@",
+    },
+    "script's script": {"dag.py": BASH.format("'sh bin/a.sh '"), "bin/a.sh": ". bin/b.sh", "bin/b.sh": "@@"},
+    "module of a command": {"dag.py": BASH.format("'python -m jobs.a'"), "jobs/a.py": "print('@@')"},
+    "folder of a command": {"dag.py": BASH.format("'cd reports && make'"), "reports/in/a": "@@"},
+    "dbt": {"dag.py": BASH.format("'dbt run'"), "shop/dbt_project.yml": "", "shop/models/a.sql": "@@"},
+    "odd ending": {"dag.py": "def run(): return (HERE / 'q' / 'a.rq').read_text()", "q/a.rq": "@@"},
+    "no ending": {"dag.py": "def run(): return open(os.path.join(HERE, 'ALLOWED'))", "ALLOWED": "@@"},
+    "pattern of files": {"dag.py": "def run(): return list(HERE.glob('q/**/*.rq'))", "q/b/a.rq": "@@"},
+    "listed folder": {"dag.py": "D = HERE / 'q'\ndef run(): return list(D.iterdir())", "q/a": "@@"},
+    "helper's folder": {"dag.py": READS_Q, "q/a.sql": "@@"},
+    "computed import": {"dag.py": "def run(n): return __import__(f'jobs.{n}')", "jobs/a.py": "@@ = 1"},
+    "unknown import": {"dag.py": "def run(n): return __import__(n)", "other.py": "@@ = 1"},
+    "plugin's macro": {
+        "dag.py": BASH.format("'{{ macros.acme.f() }}'"),
+        "plugins/p.py": PLUGIN.format("'@@'", 1),
+    },
+    "subclass": "class B: ...\nclass A(B): x = '@@'\ndef run(): return B.__subclasses__()",
+    "docstring that is read": "def run():\n    '@@'\n    return run.__doc__",
     "computed include": {"dag.py": BASH.format("'{% include params.f %}'"), "parts/a.sh": "@@"},
     "constructor's file": {
         "dag.py": "class Op(BaseOperator):\n    def __init__(self, name, **k):\n"
@@ -64,6 +88,22 @@ MOVES = {
     "with DAG('d', deadline=DeadlineAlert(R.DAGRUN_QUEUED_AT, timedelta(1), AsyncCallback(late))): ...",
 }
 STAYS = {
+    "file that isn't picked": {"dag.py": READS_Q, "q/a.sql": "", "q/b.sql": "@@"},
+    "dbt's comments and output": {
+        "dag.py": BASH.format("'dbt run'"),
+        "shop/dbt_project.yml": "name: a # @@",
+        "shop/target/a.sql": "@@",
+        "shop/README.md": "@@",
+    },
+    "other macro": {
+        "dag.py": BASH.format("'{{ macros.acme.f() }}'"),
+        "plugins/p.py": PLUGIN.format(1, "'@@'"),
+    },
+    "other package": {
+        "dag.py": "def run(n): return __import__(f'jobs.{n}')",
+        "jobs/a.py": "",
+        "b.py": "@@ = 1",
+    },
     "comment": "def run():\n    '''@@'''\n    return 1  # @@",
     "unrelated function": "def other(): return '@@'\ndef run(): return 1",
     "unrelated constant": "Y = '@@'\nX = 1" + USES_X,

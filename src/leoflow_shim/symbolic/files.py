@@ -74,6 +74,8 @@ class Disk:
     # With `real_imports`: the folders that packages are installed in, and what was touched there.
     installed: Sequence[str] = ()
     library_files: set[tuple[Access, str]] = field(default_factory=set)
+    # Data files that are tried with another content, and where to read that.
+    drafts: dict[str, str] = field(default_factory=dict)
     guarding: bool = False
     # Whether a file of the project may hold secrets.
     is_secret: Callable[[str], bool] = field(default=lambda path: False)
@@ -84,6 +86,15 @@ class Disk:
     # The file has set its working directory, which is then no longer Airflow's choice.
     _chose_folder: bool = False
     _library_folders: Sequence[str] = _LIBRARY_FOLDERS
+
+    def draft(self, path: str, content: bytes) -> None:
+        """Reading the file gives this instead, for as long as the process lives."""
+        import tempfile
+
+        with tempfile.TemporaryFile() as file:
+            file.write(content)
+            self.drafts[path] = f"/dev/fd/{os.dup(file.fileno())}"
+        self.let_libraries_read(self.drafts[path])
 
     def let_libraries_read(self, folder: str) -> None:
         self._library_folders = (*self._library_folders, folder)
@@ -179,6 +190,8 @@ class Disk:
             self.touched.add(("excerpt" if access == "read" and path in self.excerpted else access, path))
             if access == "read":
                 self._note_reading(path)
+                if path in self.drafts:
+                    return self.drafts[path]
         elif within(path, self.installed):
             self.library_files.add((access, path))
         elif within(path, self._library_folders) or importing_library():

@@ -37,7 +37,11 @@ def diff_of(old, new):
         (cron("@daily", data_intervals=True), {"start_date": "2026-06-01T00:00:00+00:00", "end_date": "2026-06-01T00:00:00+00:00"}, ["06-02T00:00:00+00"]),
         (cron("@daily"), {"start_date": {"$runtime": "now()"}}, None),
         (cron("0 0 31 2 *"), {}, None),
-        (Schedule("delta", delta=DAY), {}, None),
+        (Schedule("delta", delta=DAY), {}, ["03-27T12:00:00+00", "03-28T12:00:00+00", "03-29T12:00:00+00"]),
+        (Schedule("delta", delta=DAY), {"start_date": "2026-03-01T05:00:00+00:00", "catchup": True}, ["03-28T05:00:00+00", "03-29T05:00:00+00", "03-30T05:00:00+00"]),
+        (Schedule("delta", delta=DAY, data_intervals=True), {"start_date": "2026-03-01T05:00:00+00:00"}, ["03-28T00:00:00+00", "03-29T00:00:00+00", "03-30T00:00:00+00"]),
+        (Schedule("delta", delta={"$relativedelta": {"months": 1}}), {"start_date": "2026-01-31T00:00:00+00:00", "catchup": True}, ["03-28T00:00:00+00", "04-28T00:00:00+00", "05-28T00:00:00+00"]),
+        (Schedule("delta", delta={"$runtime": "x"}), {}, None),
     ],
 )  # fmt: skip
 def test_next_runs(schedule, more, times):

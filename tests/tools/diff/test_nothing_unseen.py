@@ -26,6 +26,9 @@ SHOWN = {
     "pandas_csv": ("t.csv", "staging", "live", "+     live"),
 }
 HEAD = "import os\nfrom airflow.sdk import DAG, task\nPROD = os.getenv('STAGE') == 'prod'\n"
+READS_YAML = (
+    "import yaml\ndag = DAG('ID', **yaml.safe_load(open(os.path.dirname(__file__) + '/c.yaml'))['dev'])"
+)
 # The rest of a DAG file, other files, and where an edit must be named. «old|new» is what differs.
 NAMED = {
     "branch": ("dag = DAG('ID', schedule='0 «6|7» * * *' if PROD else None)", {}, ("d.py", 4)),
@@ -37,6 +40,14 @@ NAMED = {
     "unreached": ("import lib\ndag = DAG('ID')", {"lib.py": "x = 1\ndef f(): return «1|2»"}, ("lib.py", 2)),
     "not_imported": ("dag = DAG('ID')\nif PROD:\n    import live_settings", {"live_settings.py": "x = «1|2»"}, ("live_settings.py", 1)),
     "not_read": ("dag = DAG('ID')\nif PROD:\n    open('live.cfg')", {"live.cfg": "a\n«b|c»"}, ("live.cfg", 2)),
+    "same_values": ("dag = DAG('ID', max_active_runs=«1|3», max_active_tasks=«1|3» if PROD else 9)", {}, ("d.py", 4)),
+    "same_values_in_a_table": ("dag = DAG('ID', max_active_runs={True: «1|3», False: «1|3»}[bool(PROD)])", {}, ("d.py", 4)),
+    "new_branch": ("dag = DAG('ID'«|, max_active_runs=3 if PROD else 3»)", {}, ("d.py", 4)),
+    "same_values_in_data": (READS_YAML, {"c.yaml": "dev: {max_active_runs: «1|3»}\nx: 0\nprod: {max_active_runs: «1|3»}"}, ("c.yaml", 3)),
+    "data_change": (READS_YAML, {"c.yaml": "«|# why\n»dev:\n  max_active_runs: «1|3»\n«|  catchup: true\n»"}, None),
+    "taken_branch": ("dag = DAG('ID', catchup=«True|False») if not PROD else None", {}, None),
+    "new_argument": ("dag = DAG('ID', «tags=['a']|max_active_runs=2, catchup=True»)", {}, None),
+    "named_folder": ("dag = DAG('ID')\nif PROD:\n    os.listdir('live_parts')", {"live_parts/a": "«b|c»"}, ("a", 1)),
     "plain_change": ("dag = DAG('ID', tags=['«a|b»'], max_active_runs=«1|2»)", {}, None),
     "body": ("with DAG('ID'):\n    @task\n    def a(x=0):\n        if x: return «x|-x»\n    a()", {}, None),
     "layout": ("«|'Says.'»\nimport «re, json|json, re»\ndag = DAG(«'ID'|\n  \"ID\",  # why\n»)«|\r»\n", {}, None),
@@ -62,6 +73,7 @@ def diff(tmp_path_factory):
         for name, (source, files, _) in NAMED.items():
             (root / name).mkdir()
             for path, text in {"d.py": HEAD + source.replace("ID", name), **files}.items():
+                (root / name / path).parent.mkdir(exist_ok=True)
                 (root / name / path).write_text(one_side(text, side))
         if side:
             shutil.copy(root / "new-helper/after.txt", root / "new-helper/dags/d.py")
@@ -90,7 +102,7 @@ def test_helpers_that_come_and_go_are_shown(diff):
 
 @pytest.mark.parametrize("name", NAMED)
 def test_what_was_not_traced_is_named(diff, name):
-    named = [one for one in diff.untraced if Path(one.file).parent.name == name]
+    named = [one for one in diff.untraced if name in Path(one.file).parent.parts]
     places = [(Path(one.file).name, line) for one in named for line in one.lines]
     assert places == list(filter(None, [NAMED[name][2]]))
 

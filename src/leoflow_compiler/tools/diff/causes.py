@@ -11,6 +11,7 @@ from leoflow_compiler.analysis.ingredients import Ingredient, Recipe
 
 # A library's module or class, or an object such as a logger. The code that uses it says as much.
 _ONLY_A_NAME = re.compile(r"\S+ = (<.*>|(?!True$|False$|None$)[A-Za-z_][\w.]*)")
+_MOST_NEW_FILES = 20
 
 
 class Cause(NamedTuple):
@@ -39,6 +40,9 @@ def causes_of(old: Recipe, new: Recipe) -> list[Cause]:
 def new_to_the_project(recipe: Recipe, known: Container[Hashable]) -> list[Cause]:
     """For a new task, which may well use much that was there already."""
     fresh = [one for one in recipe.ingredients if identity(one) not in known]
+    # These are a folder, such as a dbt project. Those of its files that changed are named as untraced.
+    if sum(one.kind == "file" for one in fresh) > _MOST_NEW_FILES:
+        fresh = [one for one in fresh if one.kind != "file"]
     return [Cause(None, one) for one in fresh if not _is_only_a_name(one)]
 
 

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import ast
+import functools
 import os
 import re
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import NamedTuple
 
 from leoflow_artifact import archives
+from leoflow_compiler.loading.code.mentions import mentions_in, paths_in
+from leoflow_compiler.loading.code.pieces import Piece, Source
+from leoflow_compiler.project.discover.git_ignore import ignored_paths
 from leoflow_compiler.project.discover.walk import may_hold_dags
 from leoflow_compiler.tools.diff.sides import Side
 from leoflow_compiler.tools.diff.statements import parsed
 
 _NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*")
+_NOT_A_FOLDERS_CONTENT = re.compile(r"dag\.json|README.*|\.git.*|.*\.lock|(requirements|constraints).*\.txt")
 
 
 class ChangedFile(NamedTuple):
@@ -23,6 +29,8 @@ class ChangedFile(NamedTuple):
     old: bytes
     new: bytes
     users: frozenset[str]
+    # Otherwise it is only named.
+    is_loaded: bool = True
 
 
 def changed_files(old: Side, new: Side) -> Iterator[ChangedFile]:
@@ -51,19 +59,36 @@ def _named_but_not_loaded(old: Side, new: Side, users: dict[str, set[str]]) -> I
             words.update(_NAME.findall(texts[module]))
     words |= {part for word in words for part in word.split(".")}
     known = {*users, *(name for load in new.loads.values() for name in load.excerpted)}
-    for name in _files_of(old) if texts else ():
+    with_code = {folder for module in texts for folder in PurePath(module).parents}
+    for name in sorted({*_files_of(old), *_files_of(new)} - known) if texts else ():
         word = os.path.basename(name).removesuffix(".py")
-        if name in known or word not in words or "." not in os.path.basename(name):
+        is_named = word in words and "." in os.path.basename(name)
+        folders = {one.name for one in PurePath(name).parents if one not in with_code} & words
+        if _NOT_A_FOLDERS_CONTENT.fullmatch(os.path.basename(name)):
+            folders = set()
+        if not (is_named or folders):
             continue
         before, after = _read(old, name), _read(new, name)
         if before == after:
             continue
         found: set[str] = set()
         for module, text in texts.items():
-            if word in text and _names(module, parsed(module, _read(new, module)), name):
+            if (
+                is_named and word in text and _names(module, parsed(module, _read(new, module)), name)
+            ) or any(folder in text and folder in _path_ends(module, text) for folder in folders):
                 found |= users[module]
         if found:
-            yield ChangedFile(name, before, after, frozenset(found))
+            yield ChangedFile(name, before, after, frozenset(found), is_loaded=False)
+
+
+@functools.lru_cache(maxsize=1024)
+def _path_ends(module: str, text: str) -> set[str]:
+    """The last known part of each path that the module spells."""
+    if not parsed(module, text.encode()):
+        return set()
+    mentions = mentions_in(Piece(Source(module, text.removeprefix("\ufeff")), "module"), "")
+    paths = [*mentions.path_parts, *(path for one in mentions.texts for path in paths_in(one))]
+    return {os.path.basename(path.rstrip("/*")) for path in paths}
 
 
 def _names(module: str, tree: ast.AST | None, name: str) -> bool:
@@ -87,10 +112,15 @@ def _names(module: str, tree: ast.AST | None, name: str) -> bool:
 
 def _files_of(side: Side) -> Iterator[str]:
     for root in sorted(side.roots):
+        ignored = set(ignored_paths(root, os.environ))
         for folder, subfolders, names in os.walk(root):
-            subfolders[:] = sorted(one for one in subfolders if may_hold_dags(os.path.join(folder, one)))
-            for name in sorted(names):
-                yield side.name_of(os.path.join(folder, name))
+            paths = {name: os.path.join(folder, name) for name in (*subfolders, *names)}
+            subfolders[:] = [
+                one for one in subfolders if paths[one] not in ignored and may_hold_dags(paths[one])
+            ]
+            for name in names:
+                if paths[name] not in ignored and not name.endswith(".pyc"):
+                    yield side.name_of(paths[name])
 
 
 def _read(side: Side, name: str) -> bytes:

@@ -51,6 +51,8 @@ def _next_runs(old: Dag | None, new: Dag, now: dt.datetime) -> Iterator[Conseque
     text = f"next runs: {_times(after)}"
     if old:
         text += f"; they were {_times(before)}"
+    if old and any((dag.schedule.time or dag.schedule).kind == "delta" for dag in (old, new)):
+        text += "; if the DAG has scheduled runs, an interval counts from the latest"
     yield Consequence("next-runs", new.dag_id, text, {"old": before, "new": after})
 
 

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator
 
 from leoflow_artifact.model import Dag
-from leoflow_artifact.values import Json, duration_seconds, timezone_named
+from leoflow_artifact.values import Json, decode, duration_seconds, tag_of, timezone_named, walk
 from leoflow_compiler.analysis.schedules import crons_of
 from leoflow_compiler.analysis.simulated_year import Clock
 
@@ -22,13 +22,18 @@ class _NotKnown(Exception):
 
 
 def next_runs(dag: Dag, now: dt.datetime) -> list[str] | None:
-    """In ISO 8601, in the schedule's zone. None if they depend on earlier runs or on a run-time value."""
+    """In ISO 8601, in the schedule's zone. An interval's are those of a DAG that has no runs yet.
+
+    None if they depend on a run-time value or on a timetable's code.
+    """
     schedule = dag.schedule.time or dag.schedule
     if schedule.kind in ("none", "assets"):
         return []
-    if schedule.kind not in ("cron", "multi_cron"):
+    if schedule.kind not in ("cron", "multi_cron", "delta"):
         return None
     try:
+        if schedule.kind == "delta":
+            return [time.isoformat() for time in itertools.islice(_interval_runs(dag, now), _RUNS_SHOWN)]
         zone = timezone_named(schedule.timezone or "UTC")
         start = _moment(dag.start_date) or now
         years = range(max(start, now).year - 1, max(start, now).year + _YEARS_AHEAD)
@@ -60,6 +65,36 @@ def runs_due(dag: Dag, now: dt.datetime) -> int | None:
         return min(max(int((last - start).total_seconds() // step) + 1, 0), MOST_COUNTED + 1)
     except (_NotKnown, LookupError, OverflowError, ValueError):
         return None
+
+
+def _interval_runs(dag: Dag, now: dt.datetime) -> Iterator[dt.datetime]:
+    """From now on."""
+    schedule = dag.schedule.time or dag.schedule
+    if not any(tag_of(part) in ("$timedelta", "$relativedelta") for part in walk(schedule.delta)):
+        raise _NotKnown
+    step = decode(schedule.delta)
+    start, end = _moment(dag.start_date), _moment(dag.end_date)
+    seconds = (now + step - now).total_seconds()
+    is_even = not (getattr(step, "months", 0) or getattr(step, "years", 0))
+    if seconds <= 0:
+        raise _NotKnown
+    if start and (dag.catchup or start > now):
+        date = start
+    elif not schedule.data_intervals:
+        date = now
+    elif is_even:
+        # Airflow rounds the time down to a whole number of intervals since 1970.
+        date = dt.datetime.fromtimestamp(now.timestamp() // seconds * seconds, dt.UTC) - step
+        date = max(date, start or date)
+    else:
+        date = start or now
+    if is_even and date < now:
+        date += dt.timedelta(seconds=max((now - date).total_seconds() // seconds - 1, 0) * seconds)
+    while end is None or date <= end:
+        time = date + step if schedule.data_intervals else date
+        if time >= now:
+            yield time
+        date += step
 
 
 def _cron_runs(dag: Dag, years: range) -> Iterator[int]:

@@ -17,7 +17,7 @@ from leoflow_compiler.core.paths import ARTIFACT_NAME, is_within, shown
 from leoflow_compiler.pipeline.baseline import with_baselines
 from leoflow_compiler.pipeline.results import FileResult, in_order
 from leoflow_compiler.pipeline.run import compile_paths
-from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
+from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config, Options
 from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.project.discover.walk import may_hold_dags
 from leoflow_compiler.tools.diff.statements import may_build_a_dag
@@ -60,6 +60,7 @@ class Side:
     roots: set[str] = field(default_factory=set)
     # By DAG file.
     loads: dict[str, Load] = field(default_factory=dict)
+    compiled: dict[str, tuple[Config, FileResult]] = field(default_factory=dict)
 
     def name_of(self, path: str) -> str:
         return os.path.relpath(path, self.anchor)
@@ -115,6 +116,7 @@ def compile_side(
         side.profiles += [name for name in config.profiles if name not in side.profiles]
         if result.dags or result.failed or may_build_a_dag(result.file):
             side.loads[side.name_of(result.file)] = _load_of(result, side)
+            side.compiled[side.name_of(result.file)] = config, result
         if result.failed:
             side.failed_sources.add(os.path.relpath(result.file, config.root))
             side.failed_dags |= {dag.dag_id for dag in result.dags}

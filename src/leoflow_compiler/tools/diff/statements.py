@@ -10,9 +10,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import yaml
-
 from leoflow_artifact import archives
+from leoflow_compiler.loading.code.digests import data_in
 from leoflow_compiler.loading.code.outline import DEFINITIONS
 from leoflow_compiler.loading.code.pieces import Source
 
@@ -30,7 +29,6 @@ class Statement(NamedTuple):
     words: tuple[str, ...] = ()
     # The functions and classes around it, named as their pieces are.
     owners: tuple[str, ...] = ()
-    is_conditional: bool = False
 
 
 def words_in(text: str) -> list[str]:
@@ -65,35 +63,35 @@ def statements_of(path: str, data: bytes) -> list[Statement]:
     """For what isn't Python, its lines."""
     if tree := parsed(path, data):
         try:
-            return list(_inside(tree, "", (), False))
+            return list(_inside(tree, "", ()))
         except RecursionError:
             pass
     lines = data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").split("\n")
-    return [Statement(line, number, tuple(words_in(line))) for number, line in enumerate(lines, 1)]
+    statements = []
+    for number, line in enumerate(lines, 1):
+        statements.append(Statement(line, number, () if is_remark(path, line) else tuple(words_in(line))))
+    return statements
 
 
 def hold_the_same_data(path: str, old: bytes, new: bytes) -> bool:
     """For YAML and JSON, whose comments and layout aren't read."""
     if not path.endswith((".yaml", ".yml", ".json")):
         return False
-    try:
-        pairs = itertools.zip_longest(_events(old), _events(new))
-        return all(before == after for before, after in pairs)
-    except yaml.YAMLError:
-        return False
+    data = data_in(old)
+    return data is not None and data == data_in(new)
 
 
-def _events(data: bytes) -> Iterator[object]:
-    for event in yaml.parse(data, yaml.SafeLoader):
-        yield type(event), [getattr(event, name, None) for name in ("anchor", "tag", "implicit", "value")]
+def is_remark(path: str, line: str) -> bool:
+    """A blank line or a comment of YAML."""
+    return path.endswith((".yaml", ".yml")) and line.lstrip()[:1] in ("", "#")
 
 
-def _inside(node: ast.AST, place: str, owners: tuple[str, ...], conditional: bool) -> Iterator[Statement]:
+def _inside(node: ast.AST, place: str, owners: tuple[str, ...]) -> Iterator[Statement]:
     for block in _BLOCKS:
         for are_imports, run in itertools.groupby(getattr(node, block, ()), _is_import):
             found: list[Statement] = []
             for child in run:
-                found += _flattened(child, f"{place}/{block}", owners, conditional)
+                found += _flattened(child, f"{place}/{block}", owners)
             # The order of imports is a formatter's business.
             yield from sorted(found) if are_imports else found
 
@@ -102,32 +100,31 @@ def _is_import(node: ast.AST) -> bool:
     return isinstance(node, ast.Import | ast.ImportFrom)
 
 
-def _flattened(node: ast.AST, place: str, owners: tuple[str, ...], conditional: bool) -> Iterator[Statement]:
+def _flattened(node: ast.AST, place: str, owners: tuple[str, ...]) -> Iterator[Statement]:
     if isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
         return
     if isinstance(node, ast.Import | ast.ImportFrom):
         for alias in node.names:
             single = copy.copy(node)
             single.names = [alias]
-            yield _statement(single, place, owners, conditional)
+            yield _statement(single, place, owners)
         return
     head = copy.copy(node)
     if isinstance(node, DEFINITIONS):
         for decorator in node.decorator_list:
-            yield _statement(decorator, place, owners, conditional)
+            yield _statement(decorator, place, owners)
         vars(head)["decorator_list"] = []
         owners = (*owners, ".".join([*owners[-1:], node.name]))
     for block in vars(head).keys() & _BLOCKS:
         vars(head)[block] = []
-    yield _statement(head, place, owners, conditional)
-    yield from _inside(node, place, owners, conditional or isinstance(node, _BRANCHES))
+    yield _statement(head, place, owners)
+    yield from _inside(node, place, owners)
 
 
-def _statement(node: ast.AST, place: str, owners: tuple[str, ...], conditional: bool) -> Statement:
+def _statement(node: ast.AST, place: str, owners: tuple[str, ...]) -> Statement:
     words = []
     for part in ast.walk(node):
-        conditional = conditional or isinstance(part, _BRANCHES)
         if isinstance(part, ast.Constant) and type(part.value) in (str, int, float):
             words += words_in(str(part.value))
     line = node.pattern.lineno if isinstance(node, ast.match_case) else vars(node)["lineno"]
-    return Statement(f"{place} {ast.dump(node)}", line, tuple(words), owners, conditional)
+    return Statement(f"{place} {ast.dump(node)}", line, tuple(words), owners)

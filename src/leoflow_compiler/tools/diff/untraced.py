@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from leoflow_artifact.document import to_json
@@ -11,8 +12,10 @@ from leoflow_artifact.values import Json, payloads, walk
 from leoflow_compiler.tools.diff.changed_files import ChangedFile, changed_files
 from leoflow_compiler.tools.diff.changes import ABSENT, Change, DagPair, SourceEdit
 from leoflow_compiler.tools.diff.lines import edits_between
+from leoflow_compiler.tools.diff.probes import NEW, OLD, Probes, probes_of
 from leoflow_compiler.tools.diff.sides import Side
 from leoflow_compiler.tools.diff.statements import Statement, hold_the_same_data, statements_of, words_in
+from leoflow_compiler.tools.diff.trials import Trials
 from leoflow_compiler.tools.diff.wording import lines_of
 
 _SIMPLE_ESCAPE = re.compile(r"\\[nrt]")
@@ -26,32 +29,60 @@ def source_edits(
     """`hidden` are the DAGs that are reported as not compared."""
     if not old.anchor or not new.anchor or old.anchor == new.anchor:
         return
-    shown: dict[str, _Shown] = {}
-    for file in changed_files(old, new):
-        loads = [side.loads[one] for side in (old, new) for one in file.users if one in side.loads]
-        dag_ids = {dag_id for load in loads for dag_id in load.dag_ids}
-        if hold_the_same_data(file.name, file.old, file.new) or (dag_ids and dag_ids <= set(hidden)):
-            continue
-        changed = sorted(dag_ids & pairs.keys())
-        for dag_id in changed:
-            if dag_id not in shown:
-                shown[dag_id] = _Shown(pairs[dag_id], [one for one in changes if dag_id in one.dags])
-        words = {word for dag_id in changed for word in shown[dag_id].words}
-        whole_files = tuple(path for dag_id in changed for path in shown[dag_id].whole_files)
-        is_shown = (changed and not (file.old and file.new)) or f"/{file.name}".endswith(whole_files)
+    with contextlib.ExitStack() as stack:
+        accounts = _Accounts(old, new, changes, pairs, Trials(old, new, stack))
+        for file in changed_files(old, new):
+            loads = [side.loads[one] for side in (old, new) for one in file.users if one in side.loads]
+            dag_ids = {dag_id for load in loads for dag_id in load.dag_ids}
+            if not (
+                hold_the_same_data(file.name, file.old, file.new) or (dag_ids and dag_ids <= set(hidden))
+            ):
+                yield from accounts.edits_in(file, dag_ids)
+
+
+class _Accounts:
+    """An edit is accounted for if its literals are in the changes, and undoing any part of it changes a DAG."""
+
+    def __init__(
+        self, old: Side, new: Side, changes: Sequence[Change], pairs: Mapping[str, DagPair], trials: Trials
+    ) -> None:
+        self._old, self._new, self._trials = old, new, trials
+        by_dag = defaultdict(list)
+        for change in changes:
+            for dag_id in change.dags:
+                by_dag[dag_id].append(change)
+        self._shown = {dag_id: _Shown(pair, by_dag[dag_id]) for dag_id, pair in pairs.items()}
+        self._whole_files = tuple({path for shown in self._shown.values() for path in shown.whole_files})
+
+    def edits_in(self, file: ChangedFile, dag_ids: set[str]) -> Iterator[SourceEdit]:
+        old, new = self._old, self._new
+        changed = sorted(dag_ids & self._shown.keys())
+        words = {word for dag_id in changed for word in self._shown[dag_id].words}
+        is_shown = f"/{file.name}".endswith(self._whole_files)
+        is_shown |= bool(changed) and file.is_loaded and not (file.old and file.new)
         users = sorted(dag_ids & (new.dags.keys() | new.failed_dags))
         traced = old.traced_in(file.name, changed), new.traced_in(file.name, changed)
+        probes = Probes([], []) if is_shown else probes_of(file.name, file.old, file.new)
+        by_place = defaultdict(list)
+        for index, probe in enumerate(probes.parts):
+            by_place[probe.side, probe.line].append(index)
+        dag_files = self._files_of(changed, file.users)
         for number, (line, gone, come) in enumerate(_edits_of(file, traced)):
-            unexplained = _differences(gone, come)
-            if is_shown:
-                unexplained = set()
-            elif changed:
-                unexplained -= words
-            else:
+            unexplained = set() if is_shown else _differences(gone, come) - words
+            if not (is_shown or changed):
                 unexplained.add(_THE_EDIT)
-            yield SourceEdit(
-                new.shown_name(file.name), number, line, users, frozenset(map(hash, unexplained))
-            )
+            for place in sorted({(OLD, one.line) for one in gone} | {(NEW, one.line) for one in come}):
+                for index in by_place[place]:
+                    if not self._trials.has_effect(file.name, probes.parts[index], probes, dag_files):
+                        unexplained.add(f"part {index}")
+            hashes = frozenset(map(hash, unexplained))
+            yield SourceEdit(new.shown_name(file.name), number, line, users, hashes)
+
+    def _files_of(self, dag_ids: list[str], dag_files: frozenset[str]) -> list[str]:
+        found = set()
+        for side in (self._old, self._new):
+            found |= {one for one in dag_files & side.loads.keys() if side.loads[one].dag_ids & set(dag_ids)}
+        return sorted(found)
 
 
 class _Shown:
@@ -97,10 +128,7 @@ def _is_traced(statement: Statement, traced: set[str]) -> bool:
 
 
 def _differences(gone: list[Statement], come: list[Statement]) -> set[str]:
-    """The words that came or went. Without any, nothing can tell whether an edit in a branch took effect."""
+    """The words that came or went."""
     before = Counter(word for statement in gone for word in statement.words)
     after = Counter(word for statement in come for word in statement.words)
-    differing = {*(before - after), *(after - before)}
-    if not differing and any(statement.is_conditional for statement in gone + come):
-        return {_THE_EDIT}
-    return differing
+    return {*(before - after), *(after - before)}
