@@ -94,6 +94,8 @@ STAYS = {
         "shop/dbt_project.yml": "name: a # @@",
         "shop/target/a.sql": "@@",
         "shop/README.md": "@@",
+        "shop/warehouse.p8": "@@",
+        "shop/profiles.yml": "password: correct-horse-@@",
     },
     "other macro": {
         "dag.py": BASH.format("'{{ macros.acme.f() }}'"),

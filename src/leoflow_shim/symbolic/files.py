@@ -94,7 +94,6 @@ class Disk:
         with tempfile.TemporaryFile() as file:
             file.write(content)
             self.drafts[path] = f"/dev/fd/{os.dup(file.fileno())}"
-        self.let_libraries_read(self.drafts[path])
 
     def let_libraries_read(self, folder: str) -> None:
         self._library_folders = (*self._library_folders, folder)
@@ -182,7 +181,7 @@ class Disk:
 
     def admit(self, target: Any, access: Access) -> Any:
         """The path to use in place of the one asked for."""
-        if isinstance(target, int) or not self.guarding:
+        if isinstance(target, int) or not self.guarding or target in self.drafts.values():
             return target
         asked = self.absolute(os.fsdecode(target))
         path = self.in_checkout(asked)

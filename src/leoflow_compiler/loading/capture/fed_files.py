@@ -34,6 +34,11 @@ from leoflow_shim.symbolic.files import disk, within
 _NOT_INPUTS = re.compile(
     r"dag\.json|leoflow[\w-]*\.(ya?ml|json)|(requirements|constraints)[\w.-]*\.txt|.*\.lock"
 )
+# These are secret as a whole, and no pattern would find all of it.
+_KEY_FILES = re.compile(
+    r".*\.(pem|key|p8|p12|pfx|jks|keytab|ppk|gpg|asc|tfvars|tfstate)|id_(rsa|dsa|ecdsa|ed25519)"
+    r"|\.?(netrc|pgpass|htpasswd|npmrc|pypirc|kubeconfig|credentials|creds)"
+)
 _MOST_PARSED = 200_000
 _SCRIPTS = (".sql", ".hql", ".sh", ".py", ".j2", ".jinja", ".jinja2")
 
@@ -157,6 +162,8 @@ def _is_in_project(path: str) -> bool:
 def _is_input(path: str) -> bool:
     name = os.path.basename(path)
     if not _is_in_project(path) or _NOT_INPUTS.fullmatch(name) or path in disk.listings:
+        return False
+    if _KEY_FILES.fullmatch(name):
         return False
     if is_sensitive(os.path.splitext(name)[0]) and not name.endswith(_SCRIPTS):
         return False

@@ -41,7 +41,7 @@ def source_edits(
 
 
 class _Accounts:
-    """An edit is accounted for if its literals are in the changes, and undoing any part of it changes a DAG."""
+    """An edit is accounted for if the changes hold its literals, and each part of it has an effect."""
 
     def __init__(
         self, old: Side, new: Side, changes: Sequence[Change], pairs: Mapping[str, DagPair], trials: Trials
