@@ -62,6 +62,11 @@ MOVES = {
     "module of a command": {"dag.py": BASH.format("'python -m jobs.a'"), "jobs/a.py": "print('@@')"},
     "folder of a command": {"dag.py": BASH.format("'cd reports && make'"), "reports/in/a": "@@"},
     "dbt": {"dag.py": BASH.format("'dbt run'"), "shop/dbt_project.yml": "", "shop/models/a.sql": "@@"},
+    "dbt at the root": {
+        "dag.py": BASH.format("'dbt run'"),
+        "dbt_project.yml": "model-paths: [shop/sql]",
+        "shop/sql/a.sql": "@@",
+    },
     "odd ending": {"dag.py": "def run(): return (HERE / 'q' / 'a.rq').read_text()", "q/a.rq": "@@"},
     "no ending": {"dag.py": "def run(): return open(os.path.join(HERE, 'ALLOWED'))", "ALLOWED": "@@"},
     "pattern of files": {"dag.py": "def run(): return list(HERE.glob('q/**/*.rq'))", "q/b/a.rq": "@@"},

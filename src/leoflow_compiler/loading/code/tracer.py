@@ -152,7 +152,8 @@ class Tracer:
     def _of_reflection(self, steps: list[Step], mentions: list[Mentions]) -> Iterator[Step]:
         if any(one.reads_subclasses for one in mentions):
             for kind in (step.code for step in steps if isinstance(step.code, type)):
-                for subclass in filter(self._describer.is_project_code, type.__subclasses__(kind)):
+                subclasses: list[type] = type.__subclasses__(kind)
+                for subclass in filter(self._describer.is_project_code, subclasses):
                     yield self._of_value(subclass, "", subclass.__name__)
         if any(one.reads_docstrings for one in mentions):
             for step in steps:
