@@ -67,7 +67,7 @@ runs:
           BASE=FETCH_HEAD
         fi
         # Status 1 means that a DAG has errors, which the step above has judged.
-        leoflow diff --git "$BASE" --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? = 1 ]
+        leoflow diff --git "$BASE" --sync --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? = 1 ]
         if [ -n "$PAGE" ]; then
           page=$(mktemp -d "$RUNNER_TEMP/leoflow-XXXXXX")/leoflow-diff.html
           leoflow diff --git "$BASE" --format html > "$page" || [ $? = 1 ]

@@ -15,8 +15,10 @@ from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.cli.boundary import FAILED, FINE, OUR_BUG
 from leoflow_compiler.cli.options import compile_options
 from leoflow_compiler.cli.reporting import Reporter, show_progress
+from leoflow_compiler.cli.sync import sync_first, sync_option
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.pipeline.causes import each_cause_once
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.tools.diff.compare import compare, narrowed
@@ -37,8 +39,11 @@ from leoflow_compiler.tools.report.formats import write_report
     help="Markdown has a graph, and fits a pull-request comment. HTML is a page to explore.",
 )
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if there are changes.")
+@sync_option
 @compile_options
-def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: bool, options: Options) -> int:
+def command(
+    paths: tuple[str, ...], ref: str | None, format: str, exit_code: bool, sync: bool, options: Options
+) -> int:
     """Say what changed in the DAGs.
 
     OLD and NEW are each a dag.json, a DAG file, or a folder of either. With --git, each PATH is a DAG file or
@@ -50,7 +55,7 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
         if ref is not None:
             # Finding the profiles reads every project under the paths, so a wrong path is refused first.
             work_tree_holding(paths)
-        diff, compared = compare_profiles(paths or (".",), options, partial(_compare, ref))
+        diff, compared = compare_profiles(paths or (".",), options, partial(_compare, ref, sync))
     # The past can't be fixed, so its errors fail nothing.
     judged = [one.old for one in compared if ref is None] + [one.new for one in compared]
     errors = [error for side in judged for error in side.errors]
@@ -67,13 +72,19 @@ def command(paths: tuple[str, ...], ref: str | None, format: str, exit_code: boo
     return FAILED if any(side.failed for side in judged) or (exit_code and diff.may_differ) else FINE
 
 
-def _compare(ref: str | None, paths: Sequence[str], options: Options) -> Compared:
+def _compare(ref: str | None, sync: bool, paths: Sequence[str], options: Options) -> Compared:
     """Under one profile."""
     if ref is None:
+        if sync:
+            _sync(paths, options)
         old, new, notes = _named_sides(paths, options)
         return Compared(old, new, compare(old, new, notes))
-    with sides_since(ref, paths, options, show_progress) as (old, new):
+    with sides_since(ref, paths, options, show_progress, _sync if sync else None) as (old, new):
         return Compared(old, new, compare(old, new))
+
+
+def _sync(paths: Sequence[str], options: Options) -> None:
+    sync_first(Workspace(), [path for path in paths if os.path.isdir(path) or is_source(path)], options)
 
 
 def _named_sides(paths: Sequence[str], options: Options) -> tuple[Side, Side, list[str]]:

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, fields, replace
 from urllib.parse import urlsplit
 
+from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.model import Options
@@ -93,7 +94,10 @@ def settings_for(kept: RunOptions, dry_run: bool) -> Settings:
     """This also notes in `kept` which variables the run has, and refuses if one that it had is gone."""
     from_files: dict[str, str] = {}
     for file in kept.env_files:
-        from_files |= read_env_file(file)
+        held = read_env_file(file)
+        from_files |= held.values
+        for line in held.skipped_lines:
+            say(f"warning: {file}:{line}: this line isn't of the form NAME=value, and was skipped")
     environment = {**os.environ, **from_files}
     missing = [name for name in kept.variable_names if name not in environment]
     if missing:

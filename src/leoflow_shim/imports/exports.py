@@ -29,6 +29,7 @@ from leoflow_shim.api.taskflow import (
 from leoflow_shim.api.xcom import LiteralValue, PlainXComArg, XComArg
 from leoflow_shim.core.exceptions import airflow_exception
 from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.airflow_folders import get_airflow_home
 from leoflow_shim.symbolic.environment import Configuration, ModelVariable, Variable
 
 
@@ -85,8 +86,8 @@ _EXPORTS: dict[str, dict[str, Any]] = {
     "airflow.timetables": _TIMETABLES,
     "airflow.models.variable": {"Variable": ModelVariable},
     "airflow.models.xcom_arg": {"XComArg": XComArg},
-    "airflow.configuration": {"conf": Configuration()},
     "airflow.sdk.configuration": {"conf": Configuration("airflow.sdk")},
+    "airflow.configuration": {"conf": Configuration(), "get_airflow_home": get_airflow_home},
     "airflow.task.trigger_rule": {"TriggerRule": TriggerRule},
     "airflow.sdk._shared.timezones": _TIMEZONE,
     "airflow._shared.timezones": _TIMEZONE,

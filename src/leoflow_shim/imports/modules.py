@@ -28,6 +28,7 @@ from leoflow_shim.core.real_modules import is_real
 from leoflow_shim.core.session import session
 from leoflow_shim.guards.foreign import Foreign
 from leoflow_shim.imports.exports import modelled
+from leoflow_shim.symbolic.airflow_folders import FOLDERS
 
 # The names that this file asked for.
 found: set[str] = set()
@@ -170,6 +171,8 @@ def _stand_in(symbol: Symbol) -> Any:
         model := working.get(symbol.path) or modelled(symbol.path) or legacy.STAND_INS.get(symbol.path)
     ) is not None:
         return model
+    if symbol.path in FOLDERS:
+        return FOLDERS[symbol.path](symbol.path)
     if symbol.kind == "operator":
         return catalog_class(symbol.path)
     if symbol.kind == "exception":

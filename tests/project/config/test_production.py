@@ -84,7 +84,6 @@ def test_the_runner_follows_pins_and_paths(project, leoflow, airflow_python, air
     [
         ("variables.json", '{"password": "s3cret",}', "the file is not JSON"),
         ("variables.json", '["s3cret"]', "must hold one JSON object"),
-        ("ci.env", "A=1\n\ns3cret and more", "ci.env:3: this line isn't of the form NAME=value"),
         ("leoflow.yaml", "compile: {env_file: absent.env}", "there is no file `absent.env`"),
         ("leoflow.yaml", "paths: {relative: .}", "`relative` can't be a key of `paths`"),
     ],
@@ -94,6 +93,16 @@ def test_a_bad_file_is_named_without_showing_its_secrets(project, leoflow, name,
     finished = leoflow("check")
     assert (finished.status, complaint in finished.stderr) == (2, True), finished.stderr
     assert "s3cret" not in finished.stdout + finished.stderr
+
+
+def test_an_env_file_is_read_past_a_line_that_is_no_assignment(project, leoflow):
+    source = "import os\nfrom airflow.sdk import DAG\ndag = DAG(os.environ['NAME'])"
+    env = "A=1\n\ns3cret and more\nNAME=orders"
+    project({"leoflow.yaml": "compile: {env_file: ci.env}", "ci.env": env, "a.py": source})
+    finished = leoflow("check")
+    shown = finished.stdout + finished.stderr
+    assert finished.status == 0 and "Checked 1 DAG" in shown
+    assert "skipped-env-line" in shown and "line 3" in shown and "s3cret" not in shown
 
 
 def test_excluded_files_are_passed_over_unless_named(project, leoflow):

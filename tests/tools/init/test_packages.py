@@ -33,6 +33,16 @@ def test_versions(tmp_path, files, expected):
     assert (packages.airflow(), packages.python(), packages.providers()) == expected
 
 
+@pytest.mark.parametrize("path", ["needs/airflow/all.txt", "/tmp/needs/airflow/all.txt"])
+def test_the_file_that_the_image_installs_is_named(tmp_path, path):
+    files = {
+        "flows/Dockerfile": f"FROM apache/airflow:3.1.0\nRUN uv pip install \\\n -r {path}",
+        "flows/needs/airflow/all.txt": "furl",
+        "flows/needs/tasks/all.txt": "pandas",
+    }
+    assert str(Packages(Survey(str(write_files(tmp_path, files)))).file) == "flows/needs/airflow/all.txt"
+
+
 def test_the_file_that_installs_airflow_is_named(tmp_path):
     files = {
         "requirements.txt": "poetry==2.2.1",

@@ -67,6 +67,34 @@ def test_init_lists_a_library_that_a_shape_needs_if_it_runs(project, source, lis
     assert proposed(root).settings.get("real_imports") == listed
 
 
+@pytest.mark.parametrize(("body", "listed"), [("dag.tags.add('x')", ["flows"]), ("1 / 0", None)])
+def test_init_lists_a_declared_package_that_is_handed_a_dag(project, body, listed):
+    source = "import flows\nfrom airflow.sdk import DAG\ndag = DAG('a')\nflows.fill(dag)"
+    root = project({"requirements.txt": "-f wheels\nflows", "dags/a.py": source})
+    write_wheel(root / "wheels", "flows", "1", {"flows.py": f"def fill(dag): {body}"})
+    assert proposed(root).settings.get("real_imports") == listed
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "Path(configuration.get_airflow_home(), 'dags')",
+        "Path(settings.AIRFLOW_HOME) / 'dags'",
+        "Path(settings.DAGS_FOLDER)",
+    ],
+)
+def test_init_finds_airflows_folders_in_the_image(project, folder):
+    source = f"""from pathlib import Path
+from airflow import configuration, settings
+from airflow.sdk import DAG
+for path in sorted(({folder} / 'sql').glob('*.sql')):
+    with DAG(path.stem): pass
+"""
+    dockerfile = "FROM apache/airflow:3.1.0\nENV AIRFLOW_HOME=/srv/flows"
+    root = project({"Dockerfile": dockerfile, "dags/a.py": source, "dags/sql/orders.sql": ""})
+    assert [artifact.dag_id for artifact in proposed(root).compilation.artifacts] == ["orders"]
+
+
 def test_a_python_that_is_not_installed_is_asked_for(project, leoflow):
     project(
         {"leoflow.yaml": "python_version: '3.29'", "a.py": dag_source("a", top="from typing import later")}

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import subprocess
 import tarfile
 import threading
 from functools import partial
@@ -75,6 +76,31 @@ def test_libraries_come_at_the_projects_pins(project):
     assert dag_ids(root) == ["n2_1"]
     project({"limits.txt": "naming==1"})
     assert dag_ids(root) == ["n1_1"]
+
+
+def test_a_librarys_missing_dependency_is_named_with_a_way_to_get_it(project):
+    root = project({**GENERATED, "requirements.txt": "-f wheels\nmaker\nnaming"})
+    write_wheel(root / "wheels", "maker", "1", {"maker.py": MAKER.format(1)})
+    write_wheel(root / "wheels", "naming", "1", {"naming.py": "NAME = 'n'"})
+    sync(root)
+    [found] = compile_paths([root]).diagnostics
+    assert "`maker` needs it" in found.help and "list `naming` under `real_imports:`" in found.help
+    project({"leoflow.yaml": "requirements: requirements.txt\nreal_imports: [maker, naming]"})
+    sync(root)
+    assert dag_ids(root) == ["n_1"]
+
+
+def test_diff_fetches_the_pins_of_the_base(project, leoflow):
+    root = project({**GENERATED, "requirements.txt": "-f wheels\nmaker==1\nnaming==1"})
+    write_makers(lambda name: root / "wheels")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "base"]):
+        subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True)
+    project({"requirements.txt": "-f wheels\nmaker==2\nnaming==1"})
+    sync(root)
+    assert "give `--sync`" in leoflow("diff", "--git", "HEAD").stdout
+    shown = leoflow("diff", "--git", "HEAD", "--sync").stdout
+    assert "n1_1" in shown and "n1_2" in shown and "--sync" not in shown
 
 
 def test_an_installed_library_is_used_only_at_the_pinned_version(project, monkeypatch):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import dis
 import os
 import re
+import sys
 import traceback
 
 from leoflow_compiler.loading.capture.secrets import saw_secrets
@@ -13,7 +15,7 @@ from leoflow_shim.core.places import Place, place_in
 from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import subjects_of
-from leoflow_shim.symbolic.files import SideEffect, disk
+from leoflow_shim.symbolic.files import SideEffect, disk, within
 from leoflow_shim.symbolic.state import Opaque
 
 # A pattern in the exception's text, then a better message and the help.
@@ -87,8 +89,39 @@ def _described(error: BaseException, memory_mb: int) -> tuple[RuleId, str, str]:
             return "invalid-wiring", message, help
     if isinstance(error, ImportError):
         text = text.replace(os.path.join(session.root, ""), "")
-        return "load-error", text, "check the spelling, and `import_roots:` in leoflow.yaml"
+        return "load-error", text, _import_help(error)
     return "load-error", f"{type(error).__name__}: {text}".removesuffix(": "), _general_help(error)
+
+
+def _import_help(error: ImportError) -> str:
+    library = _library_raising(error)
+    missing = (error.name or "").partition(".")[0]
+    if library is None:
+        return "check the spelling, and `import_roots:` in leoflow.yaml"
+    if isinstance(error, ModuleNotFoundError) and error.name == missing:
+        return (
+            f"`{library}` needs it, and didn't bring it: declare its package, list `{missing}` under "
+            "`real_imports:` in leoflow.yaml too, and run `leoflow sync`"
+        )
+    return (
+        f"`{library}` imports this, so the versions of the packages don't go together; pin them as they are "
+        "deployed, and run `leoflow sync`"
+    )
+
+
+def _library_raising(error: ImportError) -> str | None:
+    """The installed package whose own import statement failed."""
+    for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+        package: str = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package.startswith("leoflow_") or package in sys.stdlib_module_names:
+            continue
+        # A name that it hands to `import_module` may come from the project's files.
+        is_statement = dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("IMPORT_")
+        loaded = session.files.get(frame.f_code.co_filename)
+        if is_statement and within(frame.f_code.co_filename, disk.installed):
+            return None if loaded and loaded.in_project else package
+        return None
+    return None
 
 
 def _general_help(error: BaseException) -> str:

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import io
+from typing import NamedTuple
 
-from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.text import read_text
 
 
-def read_env_file(file: str) -> dict[str, str]:
-    """Nothing is expanded, since a password may hold `$`. A bad line isn't shown, as it may hold a secret."""
+class EnvFile(NamedTuple):
+    values: dict[str, str]
+    # The numbers of the lines that python-dotenv skips. Their text may hold a secret, so it isn't kept.
+    skipped_lines: list[int]
+
+
+def read_env_file(file: str) -> EnvFile:
+    """Nothing is expanded, since a password may hold `$`."""
     from dotenv.parser import parse_stream
 
-    values = {}
+    found = EnvFile({}, [])
     for binding in parse_stream(io.StringIO(read_text(file))):
         if binding.error:
             text = binding.original.string
-            line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
-            raise UsageError(f"{file}:{line}: this line isn't of the form NAME=value")
-        if binding.key and binding.value is not None:
-            values[binding.key] = binding.value
-    return values
+            blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
+            found.skipped_lines.append(binding.original.line + blank_lines)
+        elif binding.key and binding.value is not None:
+            found.values[binding.key] = binding.value
+    return found

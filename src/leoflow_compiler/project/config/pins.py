@@ -64,8 +64,20 @@ def _from_file(kind: str, file: str | None) -> dict[str, Pin]:
 @lru_cache(maxsize=32)
 def _parsed(kind: str, file: str, state: str) -> dict[str, Pin]:
     """`state` is only a key, so that a file is parsed again once it has changed."""
-    texts = read_env_file(file) if kind == "env" else read_variables_file(file)
+    texts = read_env_file(file).values if kind == "env" else read_variables_file(file)
     return {name: Pin(text, from_file=True) for name, text in texts.items()}
+
+
+def skipped_env_lines(config: Config) -> list[int]:
+    file = pin_files(config).get("env")
+    if file is None:
+        return []
+    return _skipped_in(file, state_of("read", file))
+
+
+@lru_cache(maxsize=32)
+def _skipped_in(file: str, state: str) -> list[int]:
+    return read_env_file(file).skipped_lines
 
 
 def read_variables_file(file: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import IO
 
@@ -15,6 +15,7 @@ from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import is_within, work_tree_of
 from leoflow_compiler.project.config.model import Options
+from leoflow_compiler.project.dependencies.synced import SYNC_HELP
 from leoflow_compiler.tools.diff.sides import Progress, Side, compile_side
 
 # A hook's values for these hold only in the folder that it started in.
@@ -35,7 +36,11 @@ def work_tree_holding(paths: Sequence[str]) -> str:
 
 @contextlib.contextmanager
 def sides_since(
-    ref: str, paths: Sequence[str], options: Options, on_progress: Progress = None
+    ref: str,
+    paths: Sequence[str],
+    options: Options,
+    on_progress: Progress = None,
+    sync: Callable[[Sequence[str], Options], None] | None = None,
 ) -> Iterator[tuple[Side, Side]]:
     """The paths at the revision, and in the work tree. The former's files last as long as the context."""
     top = work_tree_holding(paths)
@@ -51,15 +56,23 @@ def sides_since(
         for path, then in zip(paths, earlier, strict=True):
             if not archives.exists(path) and not archives.exists(then):
                 raise UsageError(f"there is no file or folder {path}, now or at {ref}")
-        new = compile_side(list(filter(archives.exists, paths)), options, on_progress, top)
+        current = list(filter(archives.exists, paths))
+        if sync:
+            sync(current, options)
+        new = compile_side(current, options, on_progress, top)
         for folder in sorted(new.import_roots):
             if not is_within(folder, top) and os.path.isdir(folder):
                 _borrow(folder, base, top)
         try:
             present = list(filter(archives.exists, earlier))
+            if sync:
+                sync(present, _moved(options, base))
             old = compile_side(present, _moved(options, base), on_progress, base + top)
         except UsageError as error:
             old = Side(origins={}, errors=list(error.diagnostics), gaps=[str(error).replace(base, "")])
+            # `leoflow sync` looks only at the work tree.
+            if any(SYNC_HELP in one.help for one in error.diagnostics):
+                old.gaps[0] += "; give `--sync` to fetch that revision's packages"
         old.errors = [replace(one, message=one.message.replace(base, "")) for one in old.errors]
         # The change may be the one that adds the baseline.
         accepted = {(base + one.file, one.rule, one.message) for one in new.accepted}

@@ -86,7 +86,7 @@ jobs:
       - if: ${{{{ !cancelled() }}}}
         run: |
           git fetch --quiet --depth=1 origin "$BASE"
-          leoflow diff --git "$BASE" --format html > "$RUNNER_TEMP/leoflow-diff.html" || [ $? = 1 ]
+          leoflow diff --git "$BASE" --sync --format html > "$RUNNER_TEMP/leoflow-diff.html" || [ $? = 1 ]
           leoflow diff --git "$BASE" --format markdown >> "$GITHUB_STEP_SUMMARY"
         working-directory: {json.dumps(folder)}
         env:

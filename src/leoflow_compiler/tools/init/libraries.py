@@ -37,6 +37,23 @@ class Libraries:
                 self._proposal.extend("real_imports", [name], _REASON)
                 self._proposal.compilation = compilation
 
+    def try_builders(self) -> None:
+        """The declared packages that are handed a DAG or a task. One stays only if more files compile."""
+        unknown = {"airflow", *self._proposal.settings.get("provided", ())}
+        builders: set[str] = set()
+        for found in self._proposal.compilation.diagnostics:
+            unknown.update(found.names("imports"))
+            if found.rule == "opaque-structure":
+                builders.update(found.names("package"))
+        for name in sorted(builders - unknown - self._tried):
+            self._tried.add(name)
+            compilation = self._compile_with(name)
+            if compilation is None:
+                self._absent.append(name)
+            elif _failures(compilation) < _failures(self._proposal.compilation):
+                self._proposal.extend("real_imports", [name], _REASON)
+                self._proposal.compilation = compilation
+
     def list_absent(self) -> None:
         self._proposal.extend("real_imports", GENERATORS.intersection(self._absent), _REASON)
         if untried := sorted(set(self._absent) - GENERATORS):

@@ -45,6 +45,7 @@ class Packages:
     def _paths(self) -> Iterator[Path]:
         if requirements := self._survey.requirements():
             yield requirements
+        yield from self._installed_in_image()
         homes = sorted(self._survey.homes)
         places = [*homes, *(above for home in homes for above in home.parents), Path()]
         for place in dict.fromkeys(places):
@@ -52,6 +53,18 @@ class Packages:
             for manifest, locks in MANIFESTS.items():
                 names += [manifest] if (self._survey.root / place / manifest).exists() else locks
             yield from (place / name for name in names if (self._survey.root / place / name).exists())
+
+    def _installed_in_image(self) -> Iterator[Path]:
+        """Each is taken to be the one file of the repository whose path ends as it does in the image."""
+        for name in self._image.requirement_files:
+            parts = Path(name).parts
+            for start in range(len(parts)):
+                ending = parts[start:]
+                alike = [path for path in self._survey.files if path.parts[-len(ending) :] == ending]
+                if len(alike) == 1 and not NOT_DEPLOYED.search(alike[0].name):
+                    yield alike[0]
+                if alike:
+                    break
 
     @cached_property
     def file(self) -> Path | None:
@@ -85,6 +98,12 @@ class Packages:
         version = self._image.python or next((url[2] for url in urls), None)
         config = Config(str(self._survey.root), requirements=str(self.file) if self.file else None)
         return None if allowed_pythons(config) == (version,) else version
+
+    def airflow_home(self) -> str | None:
+        home = self._image.home
+        if home and home.startswith("/") and "$" not in home:
+            return home
+        return None
 
     def providers(self) -> list[str]:
         """The image's pins, apart from those on which the package file has a say."""

@@ -33,7 +33,7 @@ from leoflow_shim.core.problems import SubjectKind
 # A file stops at its first obstacle, so each round may uncover another.
 _MOST_ROUNDS = 15
 _PINNED_IN_FILES: tuple[SubjectKind, ...] = ("variables", "env")
-_DEPLOYED_DAGS = "/opt/airflow/dags"
+_USUAL_HOME = "/opt/airflow"
 _PROVIDED = "Imported and not declared, so taken to come with the deployment. Check that each does."
 
 
@@ -124,10 +124,11 @@ def _propose(
             reason = f"The code compares {stages.variable.name} with these. Keep those that you deploy."
             proposal.set("profiles", stages.profiles, reason)
             proposal.stage = stages.variable.name
-        unpinned = _pin(proposal, found, survey)
+        unpinned = _pin(proposal, found, survey, packages.airflow_home())
         libraries.try_needed(GENERATORS)
         if proposal.text() == before:
             libraries.try_needed(RUN_WELL)
+            libraries.try_builders()
         if proposal.text() == before:
             # Only now, since a folder that was added may have held the module.
             needed = _named(found, "needed-module")
@@ -223,18 +224,23 @@ def _place_imports(proposal: Proposal, found: list[Diagnostic], survey: Survey) 
     return unplaced
 
 
-def _pin(proposal: Proposal, found: list[Diagnostic], survey: Survey) -> dict[str, dict[str, str]]:
+def _pin(
+    proposal: Proposal, found: list[Diagnostic], survey: Survey, home: str | None
+) -> dict[str, dict[str, str]]:
     """Gives what the shapes need and no file of the repository has."""
     reason = "Values for what the DAGs' shapes depend on."
     unpinned: dict[str, dict[str, str]] = {}
     for kind in _PINNED_IN_FILES:
         wanted = _named(found, kind) - {proposal.stage}
+        if kind == "env" and home and "AIRFLOW_HOME" in wanted:
+            proposal.update("compile", {"env": {"AIRFLOW_HOME": home}}, reason)
         if wanted and (file := survey.file_of_pins(kind, wanted)):
             proposal.update("compile", {f"{kind}_file": str(file)}, reason)
         if wanted:
             unpinned[kind] = dict.fromkeys(sorted(wanted), "...")
     wanted = _named(found, "config")
-    settings = dict.fromkeys(wanted & {"core.dags_folder"}, _DEPLOYED_DAGS) | survey.airflow_settings(wanted)
+    dags_folder = os.path.join(home or _USUAL_HOME, "dags")
+    settings = dict.fromkeys(wanted & {"core.dags_folder"}, dags_folder) | survey.airflow_settings(wanted)
     if settings:
         pins = proposal.settings.get("compile", {})
         proposal.set("compile", pins | {"config": settings | pins.get("config", {})}, reason)

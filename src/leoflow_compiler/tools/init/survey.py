@@ -31,6 +31,14 @@ _SUBMODULE_PATH = re.compile(r"^\s*path\s*=\s*(.+?)\s*$", re.MULTILINE)
 _LARGEST_SETTINGS = 2**20
 
 
+def _env_values(file: str) -> dict[str, str]:
+    """Nothing for a file that is mostly something else, such as a page about the environment."""
+    held = read_env_file(file)
+    if len(held.skipped_lines) >= len(held.values):
+        return {}
+    return held.values
+
+
 class Survey:
     """Paths are relative to the root."""
 
@@ -161,7 +169,7 @@ class Survey:
 
     def file_of_pins(self, kind: str, wanted: set[str]) -> Path | None:
         """The file that has most of these names; among equals, one that is meant for testing."""
-        read = read_variables_file if kind == "variables" else read_env_file
+        read = read_variables_file if kind == "variables" else _env_values
         ranked = []
         for path in self.files:
             # A plain `.env` holds one person's secrets, and is missing from other checkouts.
