@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
     from leoflow_compiler.api import Dag, Project
+    from leoflow_compiler.testing import CompiledProject, DagRunner
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("leoflow_paths", "DAG files or folders for the leoflow fixtures", type="paths")
     parser.addini("leoflow_profile", "the one profile for the leoflow fixtures; the default is all")
     parser.addoption("--leoflow-profile", metavar="NAME", help="in place of the setting leoflow_profile")
+    parser.addoption("--leoflow-python", metavar="EXE", help="an environment with Airflow, for leoflow_run")
+
+
+def _paths(config: pytest.Config) -> list[Path]:
+    return config.getini("leoflow_paths") or [config.rootpath]
+
+
+def _profile(config: pytest.Config) -> str | None:
+    return config.getoption("--leoflow-profile") or config.getini("leoflow_profile") or None
 
 
 @pytest.fixture(scope="session")
@@ -21,10 +33,8 @@ def leoflow_project(pytestconfig: pytest.Config) -> Project:
     """The DAGs and diagnostics under `leoflow_paths`, by default pytest's root folder."""
     from leoflow_compiler.api import UsageError, load
 
-    paths = pytestconfig.getini("leoflow_paths") or [pytestconfig.rootpath]
-    profile = pytestconfig.getoption("--leoflow-profile") or pytestconfig.getini("leoflow_profile")
     try:
-        return load(*paths, profile=profile or None)
+        return load(*_paths(pytestconfig), profile=_profile(pytestconfig))
     except UsageError as error:
         problem = str(error)
     pytest.fail(problem, pytrace=False)
@@ -41,3 +51,28 @@ def leoflow_dags(leoflow_project: Project) -> tuple[Dag, ...]:
     if errors or not leoflow_project.dags:
         pytest.fail("\n".join(errors) or "leoflow found no DAG; set `leoflow_paths`", pytrace=False)
     return leoflow_project.dags
+
+
+@pytest.fixture(scope="session")
+def _leoflow_compiled(pytestconfig: pytest.Config) -> CompiledProject:
+    from leoflow_compiler.api import UsageError
+    from leoflow_compiler.testing import CompiledProject
+
+    try:
+        return CompiledProject.of(_paths(pytestconfig), _profile(pytestconfig))
+    except UsageError as error:
+        problem = str(error)
+    pytest.fail(problem, pytrace=False)
+
+
+@pytest.fixture
+def leoflow_run(pytestconfig: pytest.Config, _leoflow_compiled: CompiledProject) -> Iterator[DagRunner]:
+    """A function that runs a DAG or some of its tasks, and gives their states, XComs and logs."""
+    from leoflow_compiler.testing import DagRunner
+
+    python = pytestconfig.getoption("--leoflow-python")
+    if python and "/" in python:
+        python = str(pytestconfig.invocation_params.dir / python)
+    runner = DagRunner(_leoflow_compiled, python)
+    yield runner
+    runner.close()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import datetime as dt
-import json
 import os
 import re
 import shlex
@@ -17,24 +16,28 @@ from typing import Any, NamedTuple
 import click
 
 from leoflow_artifact.document import from_document
-from leoflow_compiler.cli import run_options
-from leoflow_compiler.cli.boundary import FAILED, FINE, say
+from leoflow_compiler.cli import run_options, run_values
+from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import SourcePath, compile_options, plain_format_option, state_option
 from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.cli.run_options import DEFAULT_SLOTS, KeptFlags
+from leoflow_compiler.cli.run_report import report, report_dry_run
 from leoflow_compiler.cli.run_resume import reload_target
 from leoflow_compiler.cli.run_target import artifact_path, config_at, load_target, project_of, state_folder
 from leoflow_compiler.cli.run_tasks import earlier_run, selection_of
+from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.tools.report.streams import unguarded
 from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.database import Database
-from leoflow_runner.core.records import SUCCESS, Document, Run, RunOptions, instant
+from leoflow_runner.core.records import Document, Run, RunOptions
 from leoflow_runner.core.settings import ProjectSettings
+from leoflow_runner.engines.dates import has_dates
 from leoflow_runner.engines.launcher import Launcher
-from leoflow_runner.scheduler.creation import EarlierRun, new_run
+from leoflow_runner.scheduler.batch import RunMaker
+from leoflow_runner.scheduler.creation import EarlierRun, requested_run
 from leoflow_runner.scheduler.scheduler import Scheduler
-from leoflow_runner.views import progress, results
+from leoflow_runner.views import progress
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class _Flags(KeptFlags):
 
     dag_id: str | None
     date: dt.datetime | None
+    until: dt.datetime | None
     conf: dict[str, Any] | None
     state: str | None
     resume: str | None
@@ -51,6 +55,8 @@ class _Flags(KeptFlags):
     downstream: bool
     mark_success: str | None
     dry_run: bool
+    pdb: bool
+    stream: bool
 
 
 class _Start(NamedTuple):
@@ -64,41 +70,27 @@ class _Start(NamedTuple):
     earlier: EarlierRun | None = None
     # For a failed run, its DAG as it is now.
     edited: Document | None = None
-
-
-def _date(context: click.Context, parameter: click.Parameter, text: str | None) -> dt.datetime | None:
-    try:
-        date = None if text is None else dt.datetime.fromisoformat(text)
-    except ValueError:
-        raise click.BadParameter("write it as 2025-03-01 or 2025-03-01T06:00:00+01:00") from None
-    return date and (date if date.tzinfo else date.replace(tzinfo=dt.UTC))
-
-
-def _conf(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, Any] | None:
-    try:
-        conf = None if text is None else json.loads(text)
-    except ValueError as error:
-        raise click.BadParameter(f"it is not JSON: {error}") from None
-    if text is not None and not isinstance(conf, dict):
-        raise click.BadParameter("""it must be a JSON object, as in '{"region": "eu"}'""")
-    return conf
-
-
-def _pattern(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
-    try:
-        return text and re.compile(text).pattern
-    except re.error as error:
-        raise click.BadParameter(str(error)) from None
+    # With `--until`, makes the run for each date.
+    make: RunMaker | None = None
 
 
 @click.command("run")
 @click.argument("what", metavar="[TARGET]", required=False, type=SourcePath())
 @click.option("--dag", "dag_id", metavar="ID", help="The DAG, if TARGET has several.")
 @click.option(
-    "--date", callback=_date, help="The logical date; UTC unless it says otherwise.  [default: now]"
+    "--date", callback=run_values.date, help="The logical date; UTC unless it says otherwise.  [default: now]"
 )
 @click.option(
-    "--conf", metavar="JSON", callback=_conf, help="The run's configuration, which overrides params."
+    "--until",
+    metavar="DATE",
+    callback=run_values.last_date,
+    help="Run each scheduled date from --date to this one.",
+)
+@click.option(
+    "--conf",
+    metavar="JSON",
+    callback=run_values.conf,
+    help="The run's configuration, which overrides params.",
 )
 @click.option("--slots", type=click.IntRange(1), help=f"Tasks at once.  [default: {DEFAULT_SLOTS}]")
 @state_option
@@ -133,9 +125,12 @@ def _pattern(context: click.Context, parameter: click.Parameter, text: str | Non
 @click.option(
     "--mark-success",
     metavar="REGEX",
-    callback=_pattern,
+    callback=run_values.pattern,
     help="Mark tasks whose whole id matches as successful.",
 )
+@click.option("--follow-assets", is_flag=True, help="Also run the DAGs that this run's assets start.")
+@click.option("--pdb", is_flag=True, help="Open the debugger where a task fails.")
+@click.option("--stream", is_flag=True, help="Show the tasks' output as it comes.")
 @click.option("--dry-run", is_flag=True, help="Show each task's rendered templates, and execute nothing.")
 @click.option("--lineage", metavar="FILE|URL", help="Emit OpenLineage events.")
 @plain_format_option
@@ -155,33 +150,51 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
             start = _resumed(what, flags, options, stack)
         else:
             start = _new(what or "", flags, options, stack)
-        run, view = start.run, _progress_view(flags)
+        runs, view = [start.run], _progress_view(flags)
         try:
             with (
                 contextlib.closing(view),
                 Scheduler(start.database, start.launcher, start.project, view) as scheduler,
             ):
-                if flags.resume:
-                    scheduler.reopen(run, start.edited)
-                else:
-                    scheduler.create(run, start.earlier)
+                runs = _add_runs(scheduler, start, flags)
                 scheduler.drive()
         except KeyboardInterrupt:
-            if run.number and not flags.dry_run:
-                say(f"To continue: leoflow run --resume {shlex.quote(run.run_id)}{_state_flag(flags)}")
+            if runs[0].number and not flags.dry_run:
+                say(f"To continue: leoflow run --resume {shlex.quote(runs[0].run_id)}{_state_flag(flags)}")
             raise
-        return _report(start.database, run, format, flags)
+        if flags.dry_run:
+            return report_dry_run(start.database, start.run, format == "json")
+        return report(start.database, scheduler, runs, format == "json", _state_flag(flags))
+
+
+def _add_runs(scheduler: Scheduler, start: _Start, flags: _Flags) -> list[Run]:
+    if start.run.batch:
+        return scheduler.reopen_range(start.run, start.edited)
+    if start.make and flags.date and flags.until:
+        return scheduler.create_range(flags.date, flags.until, start.make)
+    if flags.resume:
+        scheduler.reopen(start.run, start.edited)
+    else:
+        scheduler.create(start.run, start.earlier)
+    return [start.run]
 
 
 def _check_usage(what: str | None, flags: _Flags) -> None:
     if flags.downstream and not flags.tasks:
         raise click.UsageError("--downstream needs --task")
+    if flags.pdb and not run_options.has_terminal():
+        raise click.UsageError("--pdb needs a terminal")
     if not flags.resume:
         if what is None:
             raise click.UsageError("give a DAG file, a folder or a dag.json")
+        if flags.until and not (flags.date and flags.date <= flags.until):
+            raise click.UsageError("--until needs a --date that isn't after it")
+        if flags.until and flags.dry_run:
+            raise click.UsageError("--dry-run shows one date, so it can't take --until")
         return
     for_new_runs = {
         "--date": flags.date,
+        "--until": flags.until,
         "--conf": flags.conf,
         "--task": flags.tasks,
         "--dry-run": flags.dry_run,
@@ -192,9 +205,9 @@ def _check_usage(what: str | None, flags: _Flags) -> None:
 
 
 def _progress_view(flags: _Flags) -> progress.LiveTable | progress.Lines:
-    if sys.stderr.isatty() and not flags.dry_run:
+    if sys.stderr.isatty() and not (flags.dry_run or flags.stream):
         return progress.LiveTable(say, harmless, unguarded(sys.stderr))
-    return progress.Lines(say, quiet=flags.dry_run)
+    return progress.Lines(say, quiet=flags.dry_run, stream=flags.stream)
 
 
 def _state_flag(flags: _Flags) -> str:
@@ -202,7 +215,7 @@ def _state_flag(flags: _Flags) -> str:
 
 
 def _launcher(kept: RunOptions, flags: _Flags, stack: contextlib.ExitStack) -> Launcher:
-    launcher = Launcher(run_options.settings_for(kept, flags.dry_run))
+    launcher = Launcher(run_options.settings_for(kept, flags.dry_run, flags.pdb))
     stack.callback(launcher.close)
     launcher.prestart()
     return launcher
@@ -221,28 +234,24 @@ def _new(what: str, flags: _Flags, options: Options, stack: contextlib.ExitStack
     folder = state_folder(flags.state)
     database = _open(None if flags.dry_run else folder, stack)
 
-    selection = earlier = None
-    if flags.tasks:
-        selection = selection_of(dag, flags.tasks, flags.downstream)
-        stored = _open(folder, stack) if flags.dry_run and folder.exists() else database
-        earlier = earlier_run(stored, dag.dag_id, flags.date)
-        if earlier is None:
-            say(f"There is no earlier run{' for that date' if flags.date else ''} to take XComs from.")
+    if flags.until and not has_dates(dag.schedule):
+        raise UsageError(f"`{dag.dag_id}` has no schedule by time, so --until finds no dates")
+    selection = selection_of(dag, flags.tasks, flags.downstream) if flags.tasks else None
+    stored = _open(folder, stack) if selection and flags.dry_run and folder.exists() else database
     pattern = flags.mark_success
     if pattern and not any(re.fullmatch(pattern, task_id) for task_id in dag.tasks_by_id):
         say(f"--mark-success matches no task; it must match a whole id, as `{pattern}.*` might.")
 
-    date, conf = flags.date, flags.conf
-    if earlier and date is None:
-        date = instant(earlier.run.logical_date)
-    if earlier and conf is None:
-        conf = earlier.run.conf
-    run = new_run(loaded.document, loaded.config.root, date, conf or {})
-    if date is None and dag.schedule.kind == "assets" and not project.why_airflow2(dag.source):
-        # Airflow 3 gives none to a run that assets start.
-        run.logical_date = None
-    run.selection, run.mark_success, run.options = selection, pattern, kept
-    return _Start(run, database, launcher, project, earlier=earlier)
+    def make(date: dt.datetime | None) -> tuple[Run, EarlierRun | None]:
+        earlier = earlier_run(stored, dag.dag_id, date) if selection else None
+        run = requested_run(loaded.document, project, date, flags.conf, earlier)
+        run.selection, run.mark_success, run.options = selection, pattern, kept
+        return run, earlier
+
+    run, earlier = make(flags.date)
+    if selection and earlier is None and not flags.until:
+        say(f"There is no earlier run{' for that date' if flags.date else ''} to take XComs from.")
+    return _Start(run, database, launcher, project, earlier=earlier, make=make)
 
 
 def _resumed(what: str | None, flags: _Flags, options: Options, stack: contextlib.ExitStack) -> _Start:
@@ -260,19 +269,3 @@ def _resumed(what: str | None, flags: _Flags, options: Options, stack: contextli
     run.root = config.root
     project = project_of(config, options, artifact_path(run.options.target), loaded)
     return _Start(run, database, launcher, project, edited=loaded.document if loaded else None)
-
-
-def _report(database: Database, run: Run, format: str, flags: _Flags) -> int:
-    as_json = format == "json"
-    if as_json:
-        click.echo(json.dumps(results.result_document(database, run, rendered=flags.dry_run)))
-    if not flags.dry_run:
-        for line in results.result_lines(database, run, _state_flag(flags)):
-            click.echo(harmless(line), err=as_json)
-    elif not as_json:
-        for line in results.rendered_lines(database, run):
-            click.echo(harmless(line))
-
-    if flags.dry_run and any(instance.error for instance in results.own_instances(database, run)):
-        return FAILED
-    return FINE if run.state == SUCCESS else FAILED

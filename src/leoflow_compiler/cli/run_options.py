@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from dataclasses import dataclass, fields, replace
 from urllib.parse import urlsplit
 
@@ -14,7 +15,8 @@ from leoflow_runner.core.records import RunOptions
 from leoflow_runner.core.settings import Settings
 
 DEFAULT_SLOTS = 8
-_LOOKED_UP = ("AIRFLOW_VAR_", "AIRFLOW_CONN_")
+NATIVE_HOST = "leoflow_compiler.cli.native_host"
+LOOKED_UP = ("AIRFLOW_VAR_", "AIRFLOW_CONN_")
 _URL_SCHEMES = ("http://", "https://")
 
 
@@ -27,6 +29,7 @@ class KeptFlags:
     slots: int | None
     no_native: bool
     no_retries: bool
+    follow_assets: bool
     lineage: str | None
 
 
@@ -43,6 +46,7 @@ def given_options(target: str | None, flags: KeptFlags, compiling: Options) -> R
         slots=flags.slots,
         no_native=flags.no_native,
         no_retries=flags.no_retries,
+        follow_assets=flags.follow_assets,
         lineage=lineage,
         features=list(compiling.features),
         ignore=list(compiling.ignore),
@@ -90,7 +94,12 @@ def compile_options_of(kept: RunOptions, given: Options) -> Options:
     )
 
 
-def settings_for(kept: RunOptions, dry_run: bool) -> Settings:
+def has_terminal() -> bool:
+    """Whether a debugger could be used."""
+    return os.isatty(0) and sys.stderr.isatty()
+
+
+def settings_for(kept: RunOptions, dry_run: bool, pdb: bool) -> Settings:
     """This also notes in `kept` which variables the run has, and refuses if one that it had is gone."""
     from_files: dict[str, str] = {}
     for file in kept.env_files:
@@ -105,7 +114,7 @@ def settings_for(kept: RunOptions, dry_run: bool) -> Settings:
             f"that run had {', '.join(missing)}, and its tasks might now fall back on a default; "
             "set each again, in the environment or with --env-file"
         )
-    looked_up = [name for name in environment if name.startswith(_LOOKED_UP)]
+    looked_up = [name for name in environment if name.startswith(LOOKED_UP)]
     kept.variable_names = sorted({*kept.variable_names, *from_files, *looked_up})
 
     lineage = None if dry_run else kept.lineage
@@ -118,8 +127,10 @@ def settings_for(kept: RunOptions, dry_run: bool) -> Settings:
         environment,
         kept.slots or DEFAULT_SLOTS,
         python=kept.python,
-        native_host=None if kept.no_native else "leoflow_compiler.cli.native_host",
+        native_host=None if kept.no_native else NATIVE_HOST,
         dry_run=dry_run,
+        terminal=has_terminal(),
+        pdb=pdb,
         lineage=lineage,
     )
 

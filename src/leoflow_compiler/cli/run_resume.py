@@ -20,11 +20,11 @@ from leoflow_runner.scheduler.clearing import has_failures
 def reload_target(
     database: Database, run: Run, given: str | None, project: str | None, options: Options
 ) -> RunTarget | None:
-    """A failed run takes its DAG as it is now; an interrupted one must keep its own.
+    """A failed run, or a range of dates, takes its DAG as it is now; an interrupted run must keep its own.
 
     None if the stored artifact is all that is needed, or all that is left.
     """
-    runs_again = run.state != RUNNING and has_failures(database, run)
+    runs_again = run.batch is not None or (run.state != RUNNING and has_failures(database, run))
     target = given
     if runs_again and not given:
         target = artifact_path(run.options.target) or os.path.join(run.root, run.document["source"])

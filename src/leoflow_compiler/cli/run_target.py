@@ -16,6 +16,7 @@ from leoflow_artifact.airflow.airflow2 import table
 from leoflow_artifact.document import from_document
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.catalog.airflow2 import OLD_FOLDER
+from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.core.artifact_file import read_artifact
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import folders_up_from
@@ -36,6 +37,8 @@ from leoflow_runner.core.preflight import with_assumptions
 from leoflow_runner.core.records import Document
 from leoflow_runner.core.settings import Packages, ProjectSettings
 from leoflow_shim.core.suggest import did_you_mean
+
+_STARTED_BY_ASSETS = ("assets", "assets_or_time")
 
 
 class RunTarget(NamedTuple):
@@ -65,8 +68,12 @@ def load_target(target: str, dag_id: str | None, project: str | None, options: O
         return _runnable(
             document, config_at(project or _root_for(target, document["source"]), options, document)
         )
-    options = replace(options, target=DEFAULT_TARGET)
-    compilation = as_one_profile(compile_profiles([target], options), dag_id)
+    return target_among(compile_profiles([target], replace(options, target=DEFAULT_TARGET)), target, dag_id)
+
+
+def target_among(profiles: list[Compilation], target: str, dag_id: str | None) -> RunTarget:
+    """Prints the DAG's diagnostics. `target` is what was compiled, for messages."""
+    compilation = as_one_profile(profiles, dag_id)
     ids = sorted({dag.dag_id for result in compilation.files for dag in result.dags})
     chosen = [artifact for artifact in compilation.artifacts if dag_id in (None, artifact.dag_id)]
     if dag_id is None and len(ids) > 1:
@@ -168,6 +175,20 @@ def project_of(
             raise Refusal(str(error)) from error
 
     @cache
+    def asset_consumers() -> list[Document]:
+        try:
+            compilations = compiled()
+        except UsageError as error:
+            say(f"warning: the DAGs that assets start can't be looked for: {error}")
+            return []
+        documents = {}
+        for compilation in compilations:
+            for found in compilation.artifacts:
+                if compilation.configs[found.file].profile in (None, config.profile):
+                    documents[found.dag_id] = json.loads(found.text)
+        return [one for one in documents.values() if from_document(one).schedule.kind in _STARTED_BY_ASSETS]
+
+    @cache
     def has_old_spellings(source: str) -> bool:
         if loaded and loaded.is_for_airflow2 is not None and source == loaded.document["source"]:
             return loaded.is_for_airflow2
@@ -194,6 +215,7 @@ def project_of(
         if artifact and config.file is None
         else _packages_of(config, loaded.document["source"] if loaded else ""),
         find_dag=find_dag,
+        asset_consumers=asset_consumers,
         why_airflow2=why_airflow2,
         catalog=str(own_catalog) if own_catalog else None,
     )

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from leoflow_artifact.model import Dag
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_runner.core.database import Database
-from leoflow_runner.core.records import Selection, instant
+from leoflow_runner.core.records import QUEUED, Selection, instant
 from leoflow_runner.scheduler.creation import EarlierRun
 from leoflow_runner.scheduler.selection import select, with_downstream
 from leoflow_shim.core.suggest import did_you_mean
@@ -52,6 +52,6 @@ def _tasks_named(dag: Dag, name: str) -> list[str]:
 def earlier_run(database: Database, dag_id: str, date: dt.datetime | None) -> EarlierRun | None:
     """The DAG's latest run for that logical date, or for any if none is given."""
     for run in database.runs(dag_id):
-        if date is None or instant(run.logical_date) == date:
+        if run.state != QUEUED and (date is None or instant(run.logical_date) == date):
             return EarlierRun(database, run)
     return None

@@ -16,7 +16,7 @@ from leoflow_compiler.cli.run_target import state_folder
 from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.database import Database
 from leoflow_runner.core.records import RUNNING, Run, stamp
-from leoflow_runner.views.results import own_instances, result_document, tally
+from leoflow_runner.views.results import own_instances, result_document, short_date, tally
 
 
 @click.command("runs")
@@ -43,6 +43,7 @@ def command(run_id: str | None, dag_id: str | None, limit: int, state: str | Non
                 [
                     one["run_id"],
                     one["dag_id"],
+                    short_date(one["logical_date"]),
                     "interrupted" if one["interrupted"] else one["state"],
                     one["tasks"] + (" (partial)" if one["partial"] else ""),
                 ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import fcntl
 import json
 import sqlite3
@@ -12,15 +11,14 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from leoflow_artifact.values import Json, is_unicode
+from leoflow_artifact.values import Json
+from leoflow_runner.core.asset_events import AssetEvents
 from leoflow_runner.core.errors import BadRequest, Refusal
-from leoflow_runner.core.records import Instance, Run, RunOptions
+from leoflow_runner.core.records import Instance, Run
+from leoflow_runner.core.rows import INSTANCE_COLUMNS, RUN_COLUMNS, fields_of, row_of, run_from
 from leoflow_runner.core.schema import FORMAT_VERSION, migrate
 from leoflow_runner.core.sealing import Sealer
 
-_AS_JSON = frozenset({"conf", "document", "selection", "options", "rendered"})
-_INSTANCE_COLUMNS = [spec.name for spec in dataclasses.fields(Instance)]
-_RUN_COLUMNS = [spec.name for spec in dataclasses.fields(Run)]
 _RUN_PROGRESS = (
     *("started", "interval_start", "interval_end", "state", "ended", "error", "mark_success", "options"),
     *("document", "root", "clears"),
@@ -59,32 +57,6 @@ class LogPart(NamedTuple):
     text: str
 
 
-def _stored(record: object, columns: Iterable[str]) -> list[Any]:
-    values = []
-    for name in columns:
-        value = getattr(record, name)
-        if isinstance(value, RunOptions):
-            value = dataclasses.asdict(value)
-        values.append(json.dumps(value) if name in _AS_JSON else _to_column(value))
-    return values
-
-
-def _to_column(value: Any) -> Any:
-    """SQLite's text is UTF-8, which a path needn't be."""
-    return value.encode(errors="surrogatepass") if isinstance(value, str) and not is_unicode(value) else value
-
-
-def _from_column(value: Any) -> Any:
-    return value.decode(errors="surrogatepass") if isinstance(value, bytes) else value
-
-
-def _loaded(row: Iterable[Any], columns: list[str]) -> dict[str, Any]:
-    return {
-        name: json.loads(value) if name in _AS_JSON else _from_column(value)
-        for name, value in zip(columns, row, strict=True)
-    }
-
-
 def _make_private(folder: Path) -> None:
     """XComs may hold anything. The folder itself may be the user's, so it is the files that are closed."""
     database = folder / "state.db"
@@ -96,12 +68,6 @@ def _make_private(folder: Path) -> None:
         with contextlib.suppress(FileNotFoundError):
             if file.stat().st_mode & 0o077:
                 file.chmod(0o600)
-
-
-def _run_from(row: Iterable[Any]) -> Run:
-    fields = _loaded(row, _RUN_COLUMNS)
-    fields["options"] = RunOptions(**fields["options"])
-    return Run(**fields)
 
 
 class Database:
@@ -128,6 +94,7 @@ class Database:
         with self._lock_file("schema") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             self._open()
+        self.asset_events = AssetEvents(self._db)
 
     def _open(self) -> None:
         (version,) = self._db.execute("PRAGMA user_version").fetchone()
@@ -177,14 +144,14 @@ class Database:
         return False
 
     def add_run(self, run: Run) -> None:
-        columns = [name for name in _RUN_COLUMNS if name != "number"]
+        columns = [name for name in RUN_COLUMNS if name != "number"]
         statement = f"INSERT INTO runs ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
-        run.number = self._db.execute(statement, _stored(run, columns)).lastrowid or 0
+        run.number = self._db.execute(statement, row_of(run, columns)).lastrowid or 0
 
     def save_run(self, run: Run) -> None:
         assignments = ", ".join(f"{name} = ?" for name in _RUN_PROGRESS)
         self._db.execute(
-            f"UPDATE runs SET {assignments} WHERE number = ?", [*_stored(run, _RUN_PROGRESS), run.number]
+            f"UPDATE runs SET {assignments} WHERE number = ?", [*row_of(run, _RUN_PROGRESS), run.number]
         )
 
     def delete_run(self, run: Run) -> None:
@@ -202,11 +169,16 @@ class Database:
     def runs(self, dag_id: str | None = None, run_id: str | None = None) -> Iterator[Run]:
         """Newest first."""
         rows = self._db.execute(
-            f"SELECT {', '.join(_RUN_COLUMNS)} FROM runs"
+            f"SELECT {', '.join(RUN_COLUMNS)} FROM runs"
             " WHERE (:dag IS NULL OR dag_id = :dag) AND (:run IS NULL OR run_id = :run) ORDER BY number DESC",
             {"dag": dag_id, "run": run_id},
         )
-        return map(_run_from, rows.fetchall())
+        return map(run_from, rows.fetchall())
+
+    def batch_of(self, run: Run) -> list[Run]:
+        """The runs of its range of dates, earliest first."""
+        statement = f"SELECT {', '.join(RUN_COLUMNS)} FROM runs WHERE batch = ? ORDER BY number"
+        return list(map(run_from, self._db.execute(statement, [run.batch])))
 
     def find_run(self, run_id: str | None, dag_id: str | None) -> Run:
         """The latest that matches. Any part of an id will do, if only one has it. Raises BadRequest."""
@@ -228,11 +200,11 @@ class Database:
         raise BadRequest(f"the state has {missing}; `leoflow runs` lists them")
 
     def save(self, run: Run, instance: Instance) -> None:
-        values = _stored(instance, _INSTANCE_COLUMNS)
+        values = row_of(instance, INSTANCE_COLUMNS)
         if instance.deferral is not None:
-            values[_INSTANCE_COLUMNS.index("deferral")] = self._sealer.seal(json.dumps(instance.deferral))
-        marks = ", ".join("?" * len(_INSTANCE_COLUMNS))
-        statement = f"REPLACE INTO instances (run, {', '.join(_INSTANCE_COLUMNS)}) VALUES (?, {marks})"
+            values[INSTANCE_COLUMNS.index("deferral")] = self._sealer.seal(json.dumps(instance.deferral))
+        marks = ", ".join("?" * len(INSTANCE_COLUMNS))
+        statement = f"REPLACE INTO instances (run, {', '.join(INSTANCE_COLUMNS)}) VALUES (?, {marks})"
         self._db.execute(statement, [run.number, *values])
 
     def replace_instances(self, run: Run, task_id: str, instances: Iterable[Instance]) -> None:
@@ -241,13 +213,14 @@ class Database:
             for instance in instances:
                 self.save(run, instance)
 
-    def instances(self, run: Run) -> list[Instance]:
+    def instances(self, run: Run, task_id: str | None = None) -> list[Instance]:
+        where, values = self._matching(run, task_id=task_id)
         statement = (
-            f"SELECT {', '.join(_INSTANCE_COLUMNS)} FROM instances WHERE run = ? ORDER BY task_id, map_index"
+            f"SELECT {', '.join(INSTANCE_COLUMNS)} FROM instances WHERE {where} ORDER BY task_id, map_index"
         )
         instances = []
-        for row in self._db.execute(statement, [run.number]).fetchall():
-            fields = _loaded(row, _INSTANCE_COLUMNS)
+        for row in self._db.execute(statement, values).fetchall():
+            fields = fields_of(row, INSTANCE_COLUMNS)
             fields["abandoned"] = bool(fields["abandoned"])
             if fields["deferral"]:
                 fields["deferral"] = json.loads(self._sealer.unseal(fields["deferral"]) or "null")
@@ -308,10 +281,12 @@ class Database:
     def add_log(self, run: Run, part: LogPart) -> None:
         self._db.execute("INSERT INTO logs VALUES (?, ?, ?, ?, ?)", [run.number, *part])
 
-    def logs(self, run: Run, task_id: str | None = None) -> list[LogPart]:
+    def logs(self, run: Run, task_id: str | None = None, skip: int = 0) -> list[LogPart]:
+        """In the order of writing, without the first `skip`."""
         where, values = self._matching(run, task_id=task_id)
         rows = self._db.execute(
-            f"SELECT task_id, map_index, try, text FROM logs WHERE {where} ORDER BY rowid", values
+            f"SELECT task_id, map_index, try, text FROM logs WHERE {where} ORDER BY rowid LIMIT -1 OFFSET ?",
+            [*values, skip],
         )
         return [LogPart(*row) for row in rows]
 

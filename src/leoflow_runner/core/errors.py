@@ -9,6 +9,11 @@ class BadRequest(Refusal):
     """A mistake on the command line."""
 
 
+def is_authors(file: str) -> bool:
+    """Whether a frame's file is neither a library's nor ours."""
+    return not any(part in file for part in ("/lib/python", "/leoflow_", "<"))
+
+
 def described(error: BaseException | None) -> str | None:
     """The exception, and the last line outside the libraries that led to it."""
     if error is None:
@@ -16,9 +21,5 @@ def described(error: BaseException | None) -> str | None:
     import traceback
 
     frames = traceback.extract_tb(error.__traceback__)
-    own = [
-        frame
-        for frame in frames
-        if not any(part in frame.filename for part in ("/lib/python", "/leoflow_", "<"))
-    ]
+    own = [frame for frame in frames if is_authors(frame.filename)]
     return f"{type(error).__name__}: {error}" + (f"\nat {own[-1].filename}:{own[-1].lineno}" if own else "")

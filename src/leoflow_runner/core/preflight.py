@@ -10,10 +10,8 @@ from leoflow_artifact.model import Dag, Param, Task
 from leoflow_artifact.values import decode, is_known, resolve_path
 from leoflow_runner.core.errors import BadRequest, Refusal
 
-_IGNORED_ARGUMENTS = (
-    *("depends_on_past", "wait_for_downstream", "queue", "executor", "executor_config", "run_as_user"),
-    *("resources", "email", "sla"),
-)
+_ONLY_IN_A_RANGE = ("depends_on_past", "wait_for_downstream")
+_IGNORED_ARGUMENTS = ("queue", "executor", "executor_config", "run_as_user", "resources", "email", "sla")
 _IGNORED_OPTIONS = ("deadline", "sla_miss_callback", "max_consecutive_failed_dag_runs")
 
 
@@ -86,9 +84,14 @@ def check_pools(tasks: list[Task], sizes: Mapping[str, int]) -> None:
             )
 
 
-def ignored_settings(dag: Dag, tasks: list[Task], pool_sizes: Mapping[str, int]) -> Iterator[str]:
-    for name in _IGNORED_ARGUMENTS:
-        if ids := [task.task_id for task in tasks if task.args.get(name)]:
+def ignored_settings(
+    dag: Dag, tasks: list[Task], pool_sizes: Mapping[str, int], in_range: bool
+) -> Iterator[str]:
+    for name in (*_ONLY_IN_A_RANGE, *_IGNORED_ARGUMENTS):
+        setting = [task for task in tasks if task.args.get(name)]
+        if in_range and name in _ONLY_IN_A_RANGE:
+            setting = [task for task in setting if task.args[name] is not True]
+        if ids := [task.task_id for task in setting]:
             more = f" and {len(ids) - 3} more" if len(ids) > 3 else ""
             yield f"A local run ignores `{name}`, which is set on {', '.join(ids[:3])}{more}."
     for task in tasks:

@@ -11,6 +11,8 @@ from typing import Any
 SUCCESS, FAILED, SKIPPED, UPSTREAM_FAILED = "success", "failed", "skipped", "upstream_failed"
 SCHEDULED, RUNNING, DEFERRED = "scheduled", "running", "deferred"
 UP_FOR_RETRY, UP_FOR_RESCHEDULE = "up_for_retry", "up_for_reschedule"
+# Of a run: it belongs to a range of dates, and its turn hasn't come.
+QUEUED = "queued"
 # The run's date is outside the task's own. Such an instance never starts, and never counts as finished.
 REMOVED = "removed"
 FINISHED = frozenset({SUCCESS, FAILED, SKIPPED, UPSTREAM_FAILED})
@@ -38,6 +40,7 @@ class RunOptions:
     slots: int | None = None
     no_native: bool = False
     no_retries: bool = False
+    follow_assets: bool = False
     lineage: str | None = None
     # For compiling it again.
     features: list[str] = field(default_factory=list)

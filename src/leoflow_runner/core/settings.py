@@ -31,6 +31,8 @@ class ProjectSettings:
     pins: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # The artifact of another DAG of the project, for TriggerDagRunOperator.
     find_dag: Callable[[str], Document | None] = lambda dag_id: None
+    # The artifacts of the project's DAGs that assets start.
+    asset_consumers: Callable[[], Sequence[Document]] = tuple
     # Given a DAG's source, why its tasks get Airflow 2's context; None if they don't.
     why_airflow2: Callable[[str], str | None] = lambda source: None
     # None for an artifact that is away from its project.
@@ -52,6 +54,11 @@ class Settings:
     dry_run: bool = False
     # A file's absolute path, or a URL.
     lineage: str | None = None
+    # Whether a debugger can ask the user for commands, and whether a failure opens one.
+    terminal: bool = False
+    pdb: bool = False
+    # By DAG and task, what it is taken to return or raise, without running.
+    canned: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
 
 
 class Observer(Protocol):
@@ -64,3 +71,11 @@ class Observer(Protocol):
     def ended(self, run: Run) -> None: ...
 
     def notice(self, text: str) -> None: ...
+
+    def wrote(self, run: Run, instance: Instance, text: str) -> None:
+        """Whole lines of a log, masked."""
+
+    def debugger_prompt(self, run: Run, instance: Instance, text: str) -> None:
+        """The terminal is that debugger's until `debugger_left`."""
+
+    def debugger_left(self, text: str) -> None: ...

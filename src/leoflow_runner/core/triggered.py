@@ -17,6 +17,11 @@ def note_triggered(database: Database, parent: Run, instance: Instance, started:
     database.store(_scope(parent), str(instance.attempt), RunKey(started.dag_id, started.run_id))
 
 
+def note_consumer(database: Database, parent: Run, started: Run) -> None:
+    """For a run that the parent's assets have started."""
+    database.store(_scope(parent), started.run_id, RunKey(started.dag_id, started.run_id))
+
+
 def triggered_by(database: Database, parent: Run, instance: Instance) -> RunKey | None:
     """The run that the instance's present try has started, if any."""
     key = database.stored(_scope(parent)).get(str(instance.attempt))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -14,6 +15,7 @@ from leoflow_runner.core.expansion import KnownLengths
 from leoflow_runner.core.records import Run
 from leoflow_runner.core.settings import ProjectSettings
 from leoflow_runner.engines import dispatch
+from leoflow_runner.engines.dates import ScheduledDate, plain_dates
 from leoflow_runner.engines.environment import name_in, packages_for, python_with
 from leoflow_runner.engines.launcher import GENERIC, NATIVE, Launcher
 from leoflow_runner.engines.programs import write_stand_ins
@@ -59,7 +61,7 @@ WAITS_NATIVELY = PathChoice(NATIVE, "it needs nothing of Airflow; it waits with 
 
 
 class Executors:
-    """The native and the generic host of one run.
+    """The native and the generic host of one run, or of all the runs of a range of dates.
 
     A host is started only if something needs it, so a DAG of native tasks never loads Airflow. `prepare`
     comes first. After `choose`, the host of the chosen path is in `hosts`, ready for jobs.
@@ -98,6 +100,22 @@ class Executors:
         if interval is None or self._needs_airflow(dag):
             return self._start_generic()
         return Preparation(interval[0], interval[1], known_lengths={}, notices=[])
+
+    def scheduled_dates(self, first: dt.datetime, last: dt.datetime) -> list[ScheduledDate]:
+        """Those of the DAG's schedule in that range, both ends included."""
+        dag = self._workload.dag
+        dates = plain_dates(dag.schedule, first, last)
+        if dates is not None:
+            return dates
+        if GENERIC not in self.hosts:
+            self._start_generic()
+        request = {"job": "dates", "first": first.isoformat(), "last": last.isoformat()}
+        reply = self._ask(self.hosts[GENERIC], request)
+        if "dates" not in reply:
+            raise Refusal(
+                f"the dates of `{dag.dag_id}` can't be listed: {reply.get('refusal') or reply['died']}"
+            )
+        return [ScheduledDate(*date) for date in reply["dates"]]
 
     def note_xcom(self, value: Json) -> None:
         """Call this for each XCom of the run, since a native task can't read every one."""
@@ -156,7 +174,6 @@ class Executors:
         # One with a marker is needed only where that holds.
         marked = {name_in(line): line for line in self._workload.dag.pinned_requirements}
         request["dependencies"] = [marked.get(name, name) for name in dependencies]
-        request["run_id"] = self._workload.run.run_id
         request["lineage"] = bool(self._settings.lineage)
         reply = self._start_host(GENERIC, python, request)
         start, end = reply["interval"]
@@ -172,15 +189,19 @@ class Executors:
             "tasks": [task.task_id for task in tasks],
         }
 
+    def _ask(self, host: Host, request: Message) -> Message:
+        reply: Message = {}
+        host.start(request, self._workload.handlers._replace(finished=reply.update))
+        while not reply:
+            self._loop.turn()
+        return reply
+
     def _start_host(self, path: str, python: str, request: Message) -> Message:
         """Start a host, and wait until it has loaded the DAG."""
         launch = self._launcher.launch(path, python, self._workload.environment)
         host = Host(self._loop, launch)
         self.hosts[path] = host
-        reply: Message = {}
-        host.start(request, self._workload.handlers._replace(finished=reply.update))
-        while not reply:
-            self._loop.turn()
+        reply = self._ask(host, request)
         if "died" in reply:
             help = "it needs Airflow 3.2 or later" if path == GENERIC else "try --no-native"
             raise Refusal(f"{python} can't run the tasks; {help} ({reply['died']})")

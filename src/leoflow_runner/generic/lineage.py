@@ -6,6 +6,7 @@ import datetime as dt
 import importlib
 import sys
 import uuid
+from types import SimpleNamespace
 from typing import Any
 
 from leoflow_runner.process.channel import Message
@@ -16,10 +17,14 @@ _ID_BUILDERS = {
 }
 
 
-def prepare_lineage(run_id: str) -> None:
+# The run of the job in this process. The runs of a range of dates share a host.
+current = SimpleNamespace(run_id="")
+
+
+def prepare_lineage() -> None:
     adapter = importlib.import_module("airflow.providers.openlineage.plugins.adapter")
     importlib.import_module("airflow.providers.openlineage.plugins.listener")
-    _give_own_ids(adapter, run_id)
+    _give_own_ids(adapter)
     _redact_late_secrets(adapter)
 
 
@@ -34,14 +39,14 @@ def _redact_late_secrets(adapter: Any) -> None:
     adapter.OpenLineageAdapter.emit = emit_redacted
 
 
-def _give_own_ids(adapter: Any, run_id: str) -> None:
+def _give_own_ids(adapter: Any) -> None:
     """The provider derives ids from the logical date, which a local run may well repeat."""
 
     def own(build: Any) -> Any:
         def build_own(*args: Any, **kwargs: Any) -> str:
             theirs = uuid.UUID(build(*args, **kwargs))
             # The first half holds the time and the version, by which backends sort.
-            return str(uuid.UUID(bytes=theirs.bytes[:9] + uuid.uuid5(theirs, run_id).bytes[9:]))
+            return str(uuid.UUID(bytes=theirs.bytes[:9] + uuid.uuid5(theirs, current.run_id).bytes[9:]))
 
         return build_own
 
@@ -71,10 +76,12 @@ def emit_run_event(dag: Any, job: Message) -> list[str]:
     from openlineage.client.event_v2 import RunState as Kind
     from openlineage.client.facet_v2 import error_message_run
 
+    from leoflow_runner.generic import lineage_facets
+
     run, adapter = job["run"], OpenLineageAdapter()
     failures = _note_failures(adapter.get_or_create_openlineage_client())
     date = dt.datetime.fromisoformat(run["logical_date"] or run["run_after"])
-    run_id = adapter.build_dag_run_id(dag_id=dag.dag_id, logical_date=date, clear_number=0)
+    run_id = adapter.build_dag_run_id(dag_id=dag.dag_id, logical_date=date, clear_number=run["clear_number"])
 
     def emit(kind: Any, time: str, of_job: Any, own_id: str, facets: Message, error: str) -> None:
         if kind is Kind.FAIL:
@@ -95,8 +102,9 @@ def emit_run_event(dag: Any, job: Message) -> list[str]:
             cut["error"],
         )
     kind = {"running": Kind.START, "success": Kind.COMPLETE, "failed": Kind.FAIL}[run["state"]]
-    of_dag = adapter._build_job(dag.dag_id, "DAG", job_description=dag.description, job_tags=sorted(dag.tags))
-    emit(kind, run["end_date"] or run["start_date"], of_dag, run_id, {}, job.get("reason", ""))
+    of_dag = adapter._build_job(dag.dag_id, "DAG", **lineage_facets.of_job(dag, run))
+    facets = lineage_facets.of_run(dag, run, job.get("instances", []))
+    emit(kind, run["end_date"] or run["start_date"], of_dag, run_id, facets, job.get("reason", ""))
     if failures and kind is not Kind.START:
         return [f"An OpenLineage event wasn't delivered, and others may be lost too: {failures[-1]}"]
     return []

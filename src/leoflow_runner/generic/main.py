@@ -40,7 +40,7 @@ class _Executor:
             return {"refusal": str(refusal)}
         if request["lineage"]:
             self._lineage = True
-            lineage.prepare_lineage(request["run_id"])
+            lineage.prepare_lineage()
         warm_up()
         # A stray use of the metadata database then says so, and doesn't create an empty one.
         given = dict(os.environ)
@@ -52,8 +52,14 @@ class _Executor:
 
     def work(self, job: Message, channel: Channel) -> Message:
         comms = Comms(channel)
+        if "run" in job:
+            lineage.current.run_id = job["run"]["run_id"]
         if run := _OF_A_TASK.get(job["job"]):
             return run(self._prepared.operator(job["task_id"]), job, comms)
+        if job["job"] == "dates":
+            from leoflow_runner.generic.dates import scheduled_dates
+
+            return scheduled_dates(self._prepared.timetable, job)
         if job["job"] == "triggers":
             from leoflow_runner.generic.triggers import serve_triggers
 

@@ -32,6 +32,8 @@ class Prepared:
     # Each is None if nothing needs it.
     rebuilt: Any
     source: Any
+    # The scheduler's form of it, if the run has a logical date.
+    timetable: Any = None
 
     @property
     def dag(self) -> Any:
@@ -68,6 +70,7 @@ def prepare(request: Message) -> tuple[Prepared, Message]:
         schedule = _for_scheduling(schedule)
     else:
         schedule = None
+    prepared.timetable = schedule
     if request["as_airflow2"]:
         supply_airflow2_context(model, schedule)
     return prepared, {

@@ -15,7 +15,9 @@ from airflow.sdk.execution_time import task_runner
 
 from leoflow_runner.core.errors import described
 from leoflow_runner.generic.comms import Comms, model
+from leoflow_runner.generic.outlets import asset_events
 from leoflow_runner.process.channel import Message
+from leoflow_runner.process.debugging import debug_failure, set_up_breakpoints
 
 _log = structlog.get_logger(logger_name="task")
 
@@ -49,6 +51,7 @@ def task_instance(operator: Any, job: Message) -> Any:
 
 
 def run_task(operator: Any, job: Message, comms: Comms) -> Message:
+    set_up_breakpoints(job, comms.channel)
     if hasattr(operator, "expect_airflow") or getattr(operator, "is_mapped", False):
         comms.serve_subprocess()
     _leave_out_email(operator)
@@ -67,6 +70,8 @@ def run_task(operator: Any, job: Message, comms: Comms) -> Message:
         traceback.print_exc()
         return {"state": "failed", "error": described(error)}
     state, message, failure = task_runner.run(ti, context, _log)
+    if state.value in ("failed", "up_for_retry"):
+        debug_failure(job, comms.channel, failure)
     context["exception"] = failure
     task_runner.finalize(ti, state, context, _log, failure)
     if getattr(message, "rendered_map_index", None):
@@ -132,6 +137,8 @@ def _leave_out_email(operator: Any) -> None:
 
 def _next_step(message: Any) -> Message:
     kind = type(message).__name__
+    if kind == "SucceedTask":
+        return {"asset_events": asset_events(message)}
     if kind == "RescheduleTask":
         return {"due": message.reschedule_date.isoformat()}
     if kind == "RetryTask":

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Mapping
 from typing import Any
 
+from leoflow_runner.core.asset_events import events_of_outlets
 from leoflow_runner.core.errors import described
 from leoflow_runner.core.preflight import param_values
 from leoflow_runner.core.records import FAILED, RETURN_KEY, SKIPPED, SUCCESS, UP_FOR_RETRY
@@ -18,9 +19,11 @@ from leoflow_runner.native.link import link
 from leoflow_runner.native.plan import Plan, Result
 from leoflow_runner.native.xcoms import restored
 from leoflow_runner.process.channel import Message
+from leoflow_runner.process.debugging import debug_failure, set_up_breakpoints
 
 
 def run_task(plan: Plan, job: Message, root: str) -> Message:
+    set_up_breakpoints(job, link.channel)
     dry = job["job"] == "render"
     # Through an exception, so that a command is stopped too.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("the task was stopped"))
@@ -35,8 +38,12 @@ def run_task(plan: Plan, job: Message, root: str) -> Message:
     except BaseException as error:
         if dry:
             return {"state": SUCCESS, "error": described(error)}
-        return outcome_of(error, job)
-    return {"state": SUCCESS}
+        outcome = outcome_of(error, job)
+        if outcome["state"] != SKIPPED:
+            debug_failure(job, link.channel, error)
+        return outcome
+    events = events_of_outlets(plan.live_task.args.get("outlets"))
+    return {"state": SUCCESS, "asset_events": [vars(event) for event in events]}
 
 
 def render_fields(plan: Plan, job: Message, root: str) -> tuple[dict[str, Any], dict[str, Any]]:

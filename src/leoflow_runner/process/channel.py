@@ -22,6 +22,10 @@ class Channel:
         self._lines = connection.makefile("rb")
         self._lock = threading.Lock()
 
+    @property
+    def is_busy(self) -> bool:
+        return self._lock.locked()
+
     def receive(self) -> Any:
         line = self._lines.readline()
         if not line:

@@ -36,6 +36,11 @@ class Requests(XComRequests, SecretRequests, RunRequests, AssetRequests):
     def SetRenderedMapIndex(self, message: Message) -> None:
         self._instance.map_label = self._dag_run.masker.mask(message["rendered_map_index"])
 
+    def DebuggerPrompt(self, message: Message) -> Later | None:
+        return self._dag_run.debug(self._instance, message)
+
+    DebuggerLeft = DebuggerPrompt
+
     def SkipDownstreamTasks(self, message: Message) -> None:
         self._dag_run.skip([task if isinstance(task, str) else task[0] for task in message["tasks"]])
 

@@ -6,7 +6,9 @@ from typing import Any
 
 from leoflow_artifact.lines import with_plain_text
 from leoflow_artifact.values import payloads
+from leoflow_runner.core.asset_events import AssetEvent
 from leoflow_runner.core.assets import inactive_assets
+from leoflow_runner.core.records import instant
 from leoflow_runner.process.channel import Message
 from leoflow_runner.requests.base import RequestHandler, error_reply, ok_reply
 
@@ -38,14 +40,27 @@ class AssetRequests(RequestHandler):
     GetAssetByUri = GetAssetByName
 
     def GetAssetEventByAsset(self, message: Message) -> Message:
-        """A local run is started by hand, so no asset has events."""
-        return {"type": "AssetEventsResult", "asset_events": []}
+        after, before = instant(message.get("after")), instant(message.get("before"))
+        found = []
+        for event in self._database.asset_events.all():
+            if (after and event.time < after.timestamp()) or (before and event.time > before.timestamp()):
+                continue
+            if _is_meant(event, message):
+                own = {"id": event.number, "asset": _asset_of(event), "created_dagruns": []}
+                found.append(event.described() | own)
+        if not message.get("ascending", True):
+            found.reverse()
+        return {"type": "AssetEventsResult", "asset_events": found[: message.get("limit")]}
 
     GetAssetEventByAssetAlias = GetAssetEventByAsset
 
     def GetAssetsByAlias(self, message: Message) -> Message:
         """Only an event ties an asset to an alias."""
-        return {"type": "AssetsByAliasResult", "assets": []}
+        assets = {}
+        for event in self._database.asset_events.all():
+            if message["alias_name"] in event.aliases:
+                assets[event.name] = _asset_of(event)
+        return {"type": "AssetsByAliasResult", "assets": list(assets.values())}
 
     def _state_store(self, kind: str, message: Message) -> Message:
         owner = "Task" if "Task" in kind else "Asset"
@@ -61,3 +76,13 @@ class AssetRequests(RequestHandler):
         else:
             self._database.unstore(scope, message.get("key"))
         return ok_reply()
+
+
+def _is_meant(event: AssetEvent, message: Message) -> bool:
+    if "alias_name" in message:
+        return message["alias_name"] in event.aliases
+    return message.get("name") in (None, event.name) and message.get("uri") in (None, event.uri)
+
+
+def _asset_of(event: AssetEvent) -> Message:
+    return {"name": event.name, "uri": event.uri, "group": "asset", "extra": {}}

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from leoflow_artifact.document import from_document
 from leoflow_runner.core.database import Database
-from leoflow_runner.core.records import FINISHED, REMOVED, SKIPPED, Document, Instance, Run
+from leoflow_runner.core.records import FINISHED, REMOVED, SKIPPED, Document, Instance, Run, instant
+from leoflow_runner.core.settings import ProjectSettings
 from leoflow_runner.scheduler.task_dates import out_of_dates
 
 
@@ -35,6 +36,26 @@ def new_run(document: Document, root: str, date: dt.datetime | None, conf: dict[
         root=root,
         started=now.timestamp(),
     )
+
+
+def requested_run(
+    document: Document,
+    project: ProjectSettings,
+    date: dt.datetime | None,
+    conf: dict[str, Any] | None,
+    earlier: EarlierRun | None,
+) -> Run:
+    """A run that a user asks for. What they leave out is taken from the earlier run, if there is one."""
+    if earlier and date is None:
+        date = instant(earlier.run.logical_date)
+    if earlier and conf is None:
+        conf = earlier.run.conf
+    run = new_run(document, project.root, date, conf or {})
+    dag = from_document(document)
+    if date is None and dag.schedule.kind == "assets" and not project.why_airflow2(dag.source):
+        # Airflow 3 gives none to a run that assets start.
+        run.logical_date = None
+    return run
 
 
 def store_run(database: Database, run: Run, earlier: EarlierRun | None = None) -> None:
@@ -73,6 +94,8 @@ def _copy_results(earlier: EarlierRun, database: Database, run: Run, task_ids: s
         if chosen is not None and {instance.map_index for instance in copies[task_id]}.issuperset(chosen):
             database.replace_instances(run, task_id, copies[task_id])
             copied.add(task_id)
+    if earlier.database is database:
+        database.asset_events.consume(run, database.asset_events.consumed_by(earlier.run))
     for xcom in earlier.database.xcoms(earlier.run):
         if xcom.task_id in copied and not run.includes(xcom.task_id, xcom.map_index):
             database.set_xcom(run, xcom)

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Iterable, Mapping
 from functools import partial
 
 from leoflow_artifact.document import from_document
-from leoflow_artifact.model import Task
 from leoflow_artifact.values import duration_seconds
 from leoflow_runner.core import preflight
-from leoflow_runner.core.database import LogPart, XCom
+from leoflow_runner.core.database import XCom
 from leoflow_runner.core.expansion import KnownLengths
 from leoflow_runner.core.masking import Masker
 from leoflow_runner.core.records import (
@@ -35,20 +33,21 @@ from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Handlers, Job, Later
 from leoflow_runner.requests import Requests
 from leoflow_runner.requests.secrets import variables_scope
+from leoflow_runner.scheduler import canned
+from leoflow_runner.scheduler.checks import is_marked, tasks_to_execute
 from leoflow_runner.scheduler.deferrals import Deferrals
 from leoflow_runner.scheduler.epilogues import Epilogues
 from leoflow_runner.scheduler.jobs import Jobs
 from leoflow_runner.scheduler.outcomes import Outcome
-from leoflow_runner.scheduler.progress import SKIP_KEY, Progress
-from leoflow_runner.scheduler.retries import last_retried_try, retry_delay
+from leoflow_runner.scheduler.past import Past
+from leoflow_runner.scheduler.progress import Progress
+from leoflow_runner.scheduler.retries import last_retried_try
+from leoflow_runner.scheduler.run_log import RunLog
 from leoflow_runner.scheduler.sensors import Sensors
 from leoflow_runner.scheduler.services import SharedServices
 from leoflow_runner.scheduler.slots import Slots
 from leoflow_runner.scheduler.stalls import StallWatch
-from leoflow_runner.scheduler.task_dates import out_of_dates
 
-# Airflow logs these for its web pages.
-_FOLD_MARKS = re.compile(r"^.* - ::(endgroup::|group::(Pre|Post) Execute) *\n", re.MULTILINE)
 _AS_AIRFLOW2 = "leoflow: the context is Airflow 2's, with keys and dates that Airflow 3 lacks, since {}\n"
 
 
@@ -62,7 +61,8 @@ class DagRun:
 
     progress: Progress
 
-    def __init__(self, run: Run, services: SharedServices) -> None:
+    def __init__(self, run: Run, services: SharedServices, lead: DagRun | None = None) -> None:
+        """With `lead`, it shares that run's hosts, secrets and slots, and needs no `prepare`."""
         self.run = run
         self.dag = from_document(run.document)
         self.database = services.database
@@ -70,14 +70,24 @@ class DagRun:
         self.environment: Mapping[str, str] = preflight.with_assumptions(
             self.dag, self.settings.environment, services.project.pins
         )
-        self.masker = Masker(self.environment)
+        self.masker: Masker = lead.masker if lead else Masker(self.environment)
+        self.terminal = services.terminal
+        self._log = RunLog(run, self.masker, services)
+        self._canned = self.settings.canned.get(run.dag_id, {})
+        self._past: Past | None = None
         self._why_airflow2 = services.project.why_airflow2(self.dag.source)
         self.done = False
         self._services = services
         self._loop = services.loop
         self._observer = services.observer
-        self.executors = Executors(self._loop, services.launcher, services.project, self._observer.notice)
-        self._slots = Slots(self.dag, self.settings.slots, services.pools)
+        self.executors: Executors = (
+            lead.executors
+            if lead
+            else Executors(self._loop, services.launcher, services.project, self._observer.notice)
+        )
+        self._slots: Slots = Slots(
+            self.dag, self.settings.slots, services.pools, lead._slots if lead else None
+        )
         self._epilogues = Epilogues(self, self._observer.notice)
         stalls = StallWatch(self._loop, self._slots, self._observer.notice)
         self._jobs = Jobs(self, self._loop, stalls, self._finished)
@@ -87,21 +97,18 @@ class DagRun:
         # What the hosts print before the run is stored, and so has a log.
         self._early_output: list[str] = []
         self._ending = False
-        self._reported_xcoms: set[tuple[str, str]] = set()
+        self._consumed_events: list[Message] = []
+
+    def for_another_date(self, run: Run, previous: Run | None) -> DagRun:
+        other = DagRun(run, self._services, lead=self)
+        other._known_lengths = self._known_lengths
+        if previous:
+            other._past = Past(self.database, self.dag, previous)
+        return other
 
     def prepare(self) -> None:
         """Check the run and start its hosts. Raises Refusal before anything is stored or run."""
-        left_out = out_of_dates(self.dag, self.run)
-        tasks = [task for task in self.dag.tasks if self._will_execute(task) and task.task_id not in left_out]
-        for task_id, reason in left_out.items():
-            if self.run.includes(task_id):
-                self._observer.notice(f"`{task_id}` is left out of this run, since {reason}.")
-        pool_sizes = self._services.pools.sizes
-        preflight.check_conf(self.dag, tasks, self.run.conf, self.run.root)
-        preflight.check_pools(tasks, pool_sizes)
-        for line in preflight.ignored_settings(self.dag, tasks, pool_sizes):
-            self._observer.notice(line)
-
+        tasks = tasks_to_execute(self.dag, self.run, self._services)
         requests = Requests(self, Instance(""))
         handlers = Handlers(requests.answer, self._early_output.append, lambda _: None)
         workload = Workload(self.dag, self.run, tasks, self.environment, handlers, bool(self._why_airflow2))
@@ -115,7 +122,17 @@ class DagRun:
 
     def begin(self, *, resumed: bool) -> None:
         """Load the stored instances, and queue those that were under way."""
-        self.progress = Progress(self.dag, self.run, self.database, self._known_lengths, self._changed)
+        for task_id, result in self._canned.items():
+            if not self.run.includes(task_id):
+                canned.store_as_ended(
+                    self.database, self.run, self.dag, self.dag.tasks_by_id[task_id], result
+                )
+        self.progress = Progress(
+            self.dag, self.run, self.database, self._known_lengths, self._changed, self._past
+        )
+        self._consumed_events = [
+            event.as_consumed() for event in self.database.asset_events.consumed_by(self.run)
+        ]
         for xcom in self.database.xcoms(self.run):
             self.executors.note_xcom(xcom.value)
         for key, value in self.database.stored(variables_scope(self.run)).items():
@@ -175,30 +192,20 @@ class DagRun:
         self.database.set_xcom(run, xcom.masked_by(self.masker.mask))
 
     def note_missing_xcom(self, instance: Instance, task_id: str, key: str) -> None:
-        """Warn if it is missing because this run leaves that task out."""
-        others = self.progress.instances.get(task_id, [])
-        if self.run.includes(task_id) or all(other.state == SUCCESS for other in others):
-            return
-        if key == SKIP_KEY or (task_id, key) in self._reported_xcoms:
-            return
-        self._reported_xcoms.add((task_id, key))
-        warning = (
-            f"`{instance.name}` finds no XCom `{key}` of `{task_id}`, which hasn't succeeded for this date; "
-            f"add --task {task_id}"
-        )
-        self.log(instance, f"leoflow: {warning}\n")
-        self._observer.notice(f"warning: {warning}")
+        self._log.note_missing_xcom(instance, task_id, key, self.progress.instances.get(task_id, []))
 
     def request_run(self, instance: Instance, message: Message) -> Later:
         return self._services.request_run(self.run, instance, message)
 
     def log(self, instance: Instance, text: str) -> None:
-        if "group::" in text:
-            text = _FOLD_MARKS.sub("", text)
-        if text:
-            text = self.masker.mask_output(text)
-            part = LogPart(instance.task_id, instance.map_index, instance.tries, text)
-            self.database.add_log(self.run, part)
+        self._log.write(instance, text)
+
+    def debug(self, instance: Instance, message: Message) -> Later | None:
+        text = self.masker.mask_output(message["text"])
+        if message["type"] == "DebuggerPrompt":
+            return self.terminal.prompt(self.run, instance, text)
+        self.terminal.release(instance, text)
+        return None
 
     def skip(self, task_ids: Iterable[str]) -> None:
         for task_id in task_ids:
@@ -209,7 +216,7 @@ class DagRun:
     def identity(self, instance: Instance) -> Message:
         """The instance and its run, as a host is given them."""
         return {
-            "run": described(self.run),
+            "run": described(self.run) | {"consumed_asset_events": self._consumed_events},
             "task_id": instance.task_id,
             "map_index": instance.map_index,
             "tries": instance.tries,
@@ -219,12 +226,6 @@ class DagRun:
             "started": stamp(instance.started),
             "deferral": instance.deferral,
         }
-
-    def _will_execute(self, task: Task) -> bool:
-        return self.run.includes(task.task_id) and not self._is_marked(task)
-
-    def _is_marked(self, task: Task) -> bool:
-        return self.run.mark_success is not None and bool(re.fullmatch(self.run.mark_success, task.task_id))
 
     def _changed(self, instance: Instance) -> None:
         self._observer.changed(self.run, instance)
@@ -245,7 +246,14 @@ class DagRun:
 
     def _start(self, instance: Instance) -> None:
         task = self.dag.tasks_by_id[instance.task_id]
-        if self._is_marked(task):
+        if task.task_id in self._canned:
+            self._slots.release(instance)
+            result = self._canned[task.task_id]
+            state = canned.play(self.database, self.run, self.dag, instance, result)
+            self.skip(canned.short_circuited(self.dag, task, result))
+            self._apply(instance, Outcome(state, instance.error))
+            return
+        if is_marked(self.run, task):
             self._slots.release(instance)
             self.log(instance, "leoflow: marked as a success without running\n")
             self.progress.move(instance, SUCCESS)
@@ -270,6 +278,7 @@ class DagRun:
 
     def _finished(self, instance: Instance, requests: Requests, message: Message) -> None:
         self._slots.release(instance)
+        self.terminal.release(instance)
         job = self._jobs.running.pop(instance, None)
         if job is None or instance.state != RUNNING:
             # The run was interrupted, or has already ended this instance.
@@ -294,23 +303,7 @@ class DagRun:
         self._apply(instance, outcome)
 
     def _apply(self, instance: Instance, outcome: Outcome) -> None:
-        if outcome.state == UP_FOR_RETRY and self.run.options.no_retries:
-            # A retry policy may ask for one, whatever the task was told.
-            outcome.state = FAILED
-        instance.error = None
-        if outcome.state in (FAILED, UP_FOR_RETRY) or self.settings.dry_run:
-            instance.error = outcome.error and self.masker.mask_output(outcome.error)
-        instance.deferral = outcome.deferral
-        if outcome.state == UP_FOR_RETRY:
-            delay = outcome.retry_delay
-            if delay is None:
-                delay = retry_delay(self.dag.tasks_by_id[instance.task_id], instance.tries, instance.name)
-            instance.attempt = None
-            instance.due = time.time() + delay
-        elif outcome.state == UP_FOR_RESCHEDULE:
-            instance.reschedules += 1
-        if outcome.due:
-            instance.due = outcome.due.timestamp()
+        outcome.record(instance, self)
         self.progress.move(instance, outcome.state)
 
     def _abandon(self, reason: str, running_become: str) -> None:
@@ -336,6 +329,8 @@ class DagRun:
             self._abandon(self.run.error, SKIPPED)
 
     def _close(self) -> None:
+        self._deferrals.close()
+        self._sensors.close()
         self.database.mask_xcoms(self.run, self.masker.mask)
         self.database.save_run(self.run)
         self.done = True

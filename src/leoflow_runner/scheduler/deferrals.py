@@ -50,6 +50,11 @@ class Deferrals:
         """Leave the instances deferred, whatever their triggers do from now on."""
         self._waiting, self._keys = {}, {}
 
+    def close(self) -> None:
+        """The host may go on for other dates."""
+        if self._job:
+            self._job.stop()
+
     def _answer(self, message: Message) -> Message | Later | None:
         if message["type"] == "GetOrders":
             orders, self._orders = self._orders, {}

@@ -58,6 +58,7 @@ class Epilogues:
                 "callback": callback,
                 "reason": self._reason(),
                 "cut_short": self._abandoned,
+                "instances": [_summary(instance) for instance in self._dag_run.instances()],
             }
             # The callback gets the context of the last instance to fail, or else to end.
             instances = self._dag_run.instances()
@@ -108,3 +109,10 @@ class Epilogues:
             self._start()
         else:
             self._when_idle()
+
+
+def _summary(instance: Instance) -> Message:
+    duration = 0.0
+    if instance.started and instance.ended:
+        duration = instance.ended - instance.started
+    return {"task_id": instance.task_id, "state": instance.state, "duration": duration}

@@ -51,6 +51,8 @@ class Jobs:
     def start(self, instance: Instance, path: str) -> None:
         request = self._dag_run.identity(instance)
         request["job"] = "render" if self._dag_run.settings.dry_run else "task"
+        request["terminal"] = self._dag_run.settings.terminal
+        request["pdb"] = self._dag_run.settings.pdb
         if instance.starts > 1:
             triggered = triggered_by(self._dag_run.database, self._dag_run.run, instance)
             if triggered:
@@ -63,13 +65,13 @@ class Jobs:
         )
         job = self._dag_run.executors.hosts[path].start(request, handlers)
         self.running[instance] = job
-        self._watch(job, self._dag_run.dag.tasks_by_id[instance.task_id])
+        self._watch(job, instance, self._dag_run.dag.tasks_by_id[instance.task_id])
 
-    def _watch(self, job: Job, task: Task) -> None:
+    def _watch(self, job: Job, instance: Instance, task: Task) -> None:
         """Stop a job that outlasts its timeout, and report sensors that keep other tasks waiting."""
 
         def stop_if_running() -> None:
-            if not job.done:
+            if not job.done and instance not in self._dag_run.terminal.debugged:
                 job.stop()
 
         if task.execution_timeout_seconds is not None:

@@ -21,6 +21,7 @@ from leoflow_runner.core.records import (
     Instance,
     Run,
 )
+from leoflow_runner.scheduler.past import Past
 from leoflow_runner.scheduler.selection import partial_graph
 from leoflow_runner.scheduler.structure import Structure
 from leoflow_runner.scheduler.trigger_rules import Tally, verdict
@@ -44,7 +45,11 @@ class Progress:
         database: Database,
         known_lengths: KnownLengths,
         changed: Callable[[Instance], None],
+        past: Past | None,
     ) -> None:
+        self._past = past
+        # By task, why it waits for the date before.
+        self._held: dict[str, str] = {}
         self._run = run
         self._database = database
         self._known_lengths = known_lengths
@@ -78,8 +83,9 @@ class Progress:
         return task_ids
 
     def deadlock(self) -> str | None:
-        """Call it when settled. As in Airflow, a task may wait for ever for one that the run left out."""
-        if not self._removed or not self.unfinished:
+        """Call it when settled. As in Airflow, a task may wait for ever, on one left out or on its past."""
+        is_held = self._held and self._past and self._past.is_settled
+        if not (self._removed or is_held) or not self.unfinished:
             return None
         waiting = []
         for instance in self.all():
@@ -87,6 +93,8 @@ class Progress:
                 waiting.append(instance)
             elif instance.state not in FINISHED and instance.state != REMOVED:
                 return None
+        if is_held:
+            return next(iter(self._held.values()))
         names = ", ".join(f"`{task_id}`" for task_id in self._removed)
         return f"`{waiting[0].name}` can never start, since the run leaves out {names}"
 
@@ -107,6 +115,8 @@ class Progress:
 
     def settle(self) -> None:
         """Decide every instance whose turn has come."""
+        self._to_decide.extend(self._held)
+        self._held.clear()
         while self._to_decide:
             task = self._dag.tasks_by_id[self._to_decide.popleft()]
             for instance in self.instances[task.task_id]:
@@ -131,10 +141,17 @@ class Progress:
             self._expand_if_ready(task, instance)
             return
         state = self._verdict(task, instance)
+        if state == SCHEDULED and self._is_held(task):
+            return
         if state == SCHEDULED and is_placeholder:
             self._expand_if_ready(task, instance)
         elif state:
             self.move(instance, state)
+
+    def _is_held(self, task: Task) -> bool:
+        if self._past and task.task_id not in self._held and (reason := self._past.obstacle(task)):
+            self._held[task.task_id] = reason
+        return task.task_id in self._held
 
     def _expands_early(self, task: Task) -> bool:
         """A group, or a task over literals, expands once its length is known; another task in its turn."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from collections import deque
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,17 +11,26 @@ from leoflow_runner.core.database import Database
 from leoflow_runner.core.errors import Refusal
 from leoflow_runner.core.records import RUNNING, Document, Instance, Run, instant
 from leoflow_runner.core.settings import Observer, ProjectSettings
-from leoflow_runner.core.triggered import RunKey, note_triggered, triggered_by, with_descendants
+from leoflow_runner.core.triggered import (
+    RunKey,
+    note_consumer,
+    note_triggered,
+    triggered_by,
+    with_descendants,
+)
 from leoflow_runner.engines.launcher import Launcher
 from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Job, Later
 from leoflow_runner.process.loop import Loop
 from leoflow_runner.requests.base import error_reply, ok_reply, refused
+from leoflow_runner.scheduler.batch import Batch, RunMaker, has_work_left, store_range
 from leoflow_runner.scheduler.clearing import clear_failures, has_failures
+from leoflow_runner.scheduler.consumers import Consumers, DueRun
 from leoflow_runner.scheduler.creation import EarlierRun, new_run, store_run
 from leoflow_runner.scheduler.dag_run import DagRun
 from leoflow_runner.scheduler.services import SharedServices
 from leoflow_runner.scheduler.slots import Pools
+from leoflow_runner.scheduler.terminal import Terminal
 
 
 class _TriggerRequest(NamedTuple):
@@ -35,8 +45,9 @@ class _TriggerRequest(NamedTuple):
 class Scheduler:
     """The runs of one command, on one event loop.
 
-    `create` and `reopen` add runs and start no task; `drive` then runs all of them. Use it in a `with`
-    block, which leaves no process behind, and after Ctrl-C leaves the runs ready to be resumed.
+    `create`, `reopen` and their forms for a range add runs and start no task; `drive` then runs all of them.
+    Use it in a `with` block, which leaves no process behind, and after Ctrl-C leaves the runs ready to be
+    resumed.
     """
 
     def __init__(
@@ -46,8 +57,20 @@ class Scheduler:
         self._database = database
         self._project = project
         self._services = SharedServices(
-            self._loop, database, launcher, project, Pools(project.pools), observer, self._request_run
+            self._loop,
+            database,
+            launcher,
+            project,
+            Pools(project.pools),
+            observer,
+            Terminal(self._loop, observer),
+            self._request_run,
         )
+        self.consumers = Consumers(self._services)
+        # The runs that assets have started, and how many more were refused.
+        self.followed: list[Run] = []
+        self.refused_consumers = 0
+        self._batch: Batch | None = None
         # All that may have processes, and those of them that are being driven.
         self._prepared: list[DagRun] = []
         self._active: list[DagRun] = []
@@ -71,6 +94,34 @@ class Scheduler:
         store_run(self._database, run, earlier)
         self._activate(dag_run, resumed=False)
 
+    def create_range(self, first: dt.datetime, last: dt.datetime, make: RunMaker) -> list[Run]:
+        """Check and store a run for each scheduled date. If this raises Refusal, nothing was stored."""
+        pattern, _ = make(first)
+        pattern.run_type = "backfill"
+        lead = self._prepare(pattern)
+        runs = store_range(self._database, lead, first, last, make)
+        self._batch = Batch(self._database, lead, runs)
+        return runs
+
+    def reopen_range(self, run: Run, document: Document | None) -> list[Run]:
+        """Take up all that has failed or is unfinished in the run's range of dates."""
+        runs = self._database.batch_of(run)
+        for one in runs:
+            # This fails if another process is driving it.
+            self._database.claim(one)
+            self._database.release(one)
+        if any(has_work_left(self._database, one) for one in runs):
+            lead = self._prepare(replace(run, document=document or run.document))
+            self._batch = Batch(self._database, lead, runs)
+        for one in runs:
+            started = with_descendants(self._database, one)[1:]
+            self._resume([other for other in started if other.state == RUNNING], run)
+        if not (self._batch or self._active):
+            self._services.observer.notice(
+                "Each date of that range has succeeded; there is nothing to resume."
+            )
+        return runs
+
     def reopen(self, run: Run, document: Document | None = None) -> None:
         """Take up a stored run, and the runs that it triggered and that were interrupted with it.
 
@@ -84,7 +135,11 @@ class Scheduler:
                 "That run has succeeded, so there is nothing to resume. "
                 "Start a new one, or repeat some tasks with --task."
             )
-        for one in unfinished:
+        self._resume(unfinished, run)
+
+    def _resume(self, interrupted: list[Run], run: Run) -> None:
+        """With the options of `run`."""
+        for one in interrupted:
             self._database.claim(one)
             one.options = replace(run.options, target=one.options.target)
             dag_run = self._prepare(one)
@@ -103,14 +158,45 @@ class Scheduler:
         """Run tasks until every run has ended."""
         while True:
             self._answer_trigger_requests()
+            self._start_due_runs()
+            if not self._active:
+                return
+            count = len(self._active)
             for dag_run in list(self._active):
                 dag_run.advance()
                 if dag_run.done:
                     self._retire(dag_run)
-            if not self._active:
-                return
-            if not self._trigger_requests:
+                    self.consumers.note_ended(dag_run.run)
+            # The end of a run may let another begin.
+            if len(self._active) == count and not self._trigger_requests:
                 self._loop.turn()
+
+    def _start_due_runs(self) -> None:
+        if self._batch:
+            for dag_run, resumed in self._batch.admit():
+                self._activate(dag_run, resumed=resumed)
+        for due in self.consumers.due([dag_run.run for dag_run in self._active]):
+            try:
+                self._start_consumer(due)
+            except Refusal as refusal:
+                self.refused_consumers += 1
+                self._services.observer.notice(
+                    f"error: `{due.document['dag_id']}` can't be started: {refusal}"
+                )
+
+    def _start_consumer(self, due: DueRun) -> None:
+        run = new_run(due.document, self._project.root, None, {})
+        run.run_type, run.run_id = "asset_triggered", f"asset_triggered__{run.run_after}"
+        run.options = replace(due.parent.options, target=None)
+        if not self._project.why_airflow2(due.document["source"]):
+            run.logical_date = None
+        dag_run = self._prepare(run)
+        with self._database.transaction():
+            store_run(self._database, run)
+            note_consumer(self._database, due.parent, run)
+            self.consumers.note_started(run, due)
+        self.followed.append(run)
+        self._activate(dag_run, resumed=False)
 
     def _prepare(self, run: Run) -> DagRun:
         dag_run = DagRun(run, self._services)
@@ -125,8 +211,10 @@ class Scheduler:
     def _retire(self, dag_run: DagRun) -> None:
         """Close its processes at once, or a DAG that keeps triggering itself would pile them up."""
         self._active.remove(dag_run)
-        self._prepared.remove(dag_run)
-        dag_run.executors.close()
+        # A run of a range has no hosts of its own.
+        if dag_run in self._prepared:
+            self._prepared.remove(dag_run)
+            dag_run.executors.close()
         self._database.release(dag_run.run)
 
     def _interrupt(self, dag_runs: list[DagRun]) -> None:

@@ -61,6 +61,11 @@ class Sensors:
         self._waiting, self._keys = {}, {}
         self._queue.clear()
 
+    def close(self) -> None:
+        """The host may go on for other dates."""
+        if self._job:
+            self._job.stop()
+
     def _remove(self, instance: Instance) -> None:
         del self._waiting[self._keys.pop(instance)]
 

@@ -16,6 +16,7 @@ from leoflow_runner.process.channel import Message
 from leoflow_runner.process.host import Later
 from leoflow_runner.process.loop import Loop
 from leoflow_runner.scheduler.slots import Pools
+from leoflow_runner.scheduler.terminal import Terminal
 
 
 @dataclass(frozen=True)
@@ -28,5 +29,6 @@ class SharedServices:
     project: ProjectSettings
     pools: Pools
     observer: Observer
+    terminal: Terminal
     # Starts the run that an instance of the given run asks for.
     request_run: Callable[[Run, Instance, Message], Later]

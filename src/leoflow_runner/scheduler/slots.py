@@ -29,11 +29,14 @@ class Pools:
 class Slots:
     """A run's queue of scheduled instances, by priority. Each one that is admitted must be released once."""
 
-    def __init__(self, dag: Dag, count: int, pools: Pools) -> None:
+    def __init__(self, dag: Dag, count: int, pools: Pools, shared_with: Slots | None = None) -> None:
         self._dag, self._pools = dag, pools
         self.count = min(count, dag.max_active_tasks)
         self.holders: dict[Instance, Task] = {}
         self._of_task: Counter[str] = Counter()
+        # By task, over all the runs of a range of dates, for which `count` holds together.
+        self._shared: Counter[str] = shared_with._shared if shared_with else Counter()
+        self._shared_count = count
         self._queue: list[tuple[int, int, Instance]] = []
         self._order = itertools.count()
         self._priorities = priorities(dag)
@@ -47,12 +50,12 @@ class Slots:
     def admit(self) -> Iterator[Instance]:
         """Each instance that can start; it holds its slots until it is released."""
         held_back = []
-        while self._queue and len(self.holders) < self.count:
+        while self._queue and len(self.holders) < self.count and self._shared.total() < self._shared_count:
             entry = heapq.heappop(self._queue)
             instance, task = entry[2], self._dag.tasks_by_id[entry[2].task_id]
             if instance.state != SCHEDULED:
                 continue
-            if not self._pools.fits(task) or self._of_task[task.task_id] >= _own_limit(task):
+            if not self._pools.fits(task) or self._is_at_own_limit(task):
                 held_back.append(entry)
                 continue
             self.holders[instance] = task
@@ -67,6 +70,18 @@ class Slots:
     def _count(self, task: Task, change: int) -> None:
         self._pools.used[task.pool] += change * task.pool_slots
         self._of_task[task.task_id] += change
+        self._shared[task.task_id] += change
+        if not self._shared[task.task_id]:
+            # So that the total stays quick to add up.
+            del self._shared[task.task_id]
+
+    def _is_at_own_limit(self, task: Task) -> bool:
+        counts = {"max_active_tis_per_dag": self._shared, "max_active_tis_per_dagrun": self._of_task}
+        for name, running in counts.items():
+            limit = task.args.get(name)
+            if isinstance(limit, int) and 0 < limit <= running[task.task_id]:
+                return True
+        return False
 
     def blocking_sensors(self) -> tuple[str, list[Instance]] | None:
         """What is full, and the sensors that fill it, if nothing but poking sensors keeps a task waiting."""
@@ -83,12 +98,3 @@ class Slots:
             if holders and all(self.holders[holder].mode == "poke" for holder in holders):
                 return full, holders
         return None
-
-
-def _own_limit(task: Task) -> float:
-    lowest = float("inf")
-    for name in ("max_active_tis_per_dag", "max_active_tis_per_dagrun"):
-        limit = task.args.get(name)
-        if isinstance(limit, int) and limit > 0:
-            lowest = min(lowest, limit)
-    return lowest

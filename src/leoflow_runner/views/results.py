@@ -108,11 +108,49 @@ def tally(instances: list[Instance]) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "no tasks"
 
 
-def result_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
-    """The failed runs that it triggered come first, so that the last line is its own."""
+def short_date(date: str | None) -> str:
+    """A logical date, without the parts that are zero."""
+    if date is None:
+        return "no date"
+    return date[:19].removesuffix(":00").removesuffix("T00:00")
+
+
+def range_document(database: Database, runs: list[Run]) -> dict[str, Any]:
+    state = SUCCESS if all(run.state == SUCCESS for run in runs) else FAILED
+    documents = [result_document(database, run) for run in runs]
+    return {"state": state, "dag_id": runs[0].dag_id, "runs": documents}
+
+
+def range_lines(database: Database, runs: list[Run], flags: str) -> Iterator[str]:
+    """The runs in which something failed, and then a count."""
+    for run in runs:
+        yield from _triggered_lines(database, run, flags)
+        if run.state != SUCCESS or any(one.state == FAILED for one in own_instances(database, run)):
+            yield from _failure_lines(database, run, flags)
+            yield _last_line(database, run, "Run")
+    failed = [run for run in runs if run.state == FAILED]
+    if failed:
+        yield f"To run what failed again, on every date: {_resume_command(failed[0], flags)}"
+    counts = ", ".join(
+        f"{count} {state}" for state, count in Counter(run.state for run in runs).most_common()
+    )
+    first, last = short_date(runs[0].logical_date), short_date(runs[-1].logical_date)
+    yield f"Runs of {runs[0].dag_id} from {first} to {last}: {counts}."
+
+
+def _resume_command(run: Run, flags: str) -> str:
+    return f"leoflow run --resume {shlex.quote(run.run_id)}{flags}"
+
+
+def _triggered_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
     for other in with_descendants(database, run)[1:]:
-        if other.state == FAILED:
+        if other.state == FAILED or other.run_type == "asset_triggered":
             yield from _lines_of(database, other, flags, "Triggered run")
+
+
+def result_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
+    """The runs that it triggered come first, so that the last line is its own."""
+    yield from _triggered_lines(database, run, flags)
     if run.selection is None:
         yield from _lines_of(database, run, flags, "Run")
     else:
@@ -120,6 +158,20 @@ def result_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
 
 
 def _lines_of(database: Database, run: Run, flags: str, title: str) -> Iterator[str]:
+    yield from _failure_lines(database, run, flags)
+    if run.state == FAILED:
+        yield f"To run what failed again: {_resume_command(run, flags)}"
+    yield _last_line(database, run, title)
+
+
+def _last_line(database: Database, run: Run, title: str) -> str:
+    reason = f" ({run.error})" if run.error else ""
+    return (
+        f"{title} {run.run_id} of {run.dag_id}: {run.state}{reason}; {tally(own_instances(database, run))}."
+    )
+
+
+def _failure_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
     instances = own_instances(database, run)
     for instance in (one for one in instances if one.state == FAILED):
         cause, *more = (instance.error or "no cause was recorded").split("\n")
@@ -130,10 +182,6 @@ def _lines_of(database: Database, run: Run, flags: str, title: str) -> Iterator[
         yield from (f"  {line}" for line in more)
         yield from (f"  | {line}" for line in _log_tail(database, run, instance))
         yield f"  Its log: leoflow logs {shlex.quote(run.run_id)} {shlex.quote(instance.task_id)}{flags}"
-    reason = f" ({run.error})" if run.error else ""
-    if run.state == FAILED:
-        yield f"To run what failed again: leoflow run --resume {shlex.quote(run.run_id)}{flags}"
-    yield f"{title} {run.run_id} of {run.dag_id}: {run.state}{reason}; {tally(instances)}."
 
 
 def _log_tail(database: Database, run: Run, instance: Instance) -> list[str]:
