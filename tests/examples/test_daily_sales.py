@@ -21,8 +21,10 @@ def test_fail_debug_rerun_backfill_and_test(example, leoflow):
     resumed = leoflow("run", "--resume", short_id)
     assert resumed.status == 0 and "extract" not in resumed.stderr
 
-    again = leoflow("run", "dag.py", "--task", "total", "--stream")
-    assert "total | Returned: 1370" in again.stderr
+    again = leoflow("run", "dag.py", "--task", "total", "--env-file", "local.env", "--stream")
+    assert "total | Returned: 1370" in again.stderr and "warning" not in again.stderr
+    forgetful = leoflow("run", "dag.py", "--task", "total", "--dry-run")
+    assert "had AIRFLOW_VAR_CURRENCY, and this one doesn't; it was given --env-file" in forgetful.stderr
 
     week = leoflow(
         "run", "dag.py", "--date", "2025-03-02", "--until", "2025-03-08", "--env-file", "local.env"

@@ -11,6 +11,7 @@ import click
 from leoflow_compiler.cli.boundary import FINE
 from leoflow_compiler.cli.options import state_option
 from leoflow_compiler.cli.run_target import state_folder
+from leoflow_compiler.cli.run_tasks import split_instance
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.tools.report.terminal import harmless
 from leoflow_runner.core.database import Database, LogPart
@@ -41,6 +42,8 @@ def command(
 ) -> int:
     """Show the logs of a run, by default the latest, or of one of its tasks."""
     folder, task = state_folder(state), task or named_task
+    if task and map_index is None:
+        task, map_index = split_instance(task)
     with contextlib.closing(Database(folder if folder.exists() else None)) as database:
         run = database.find_run(run_id, dag_id)
         if run_id is None:

@@ -24,7 +24,7 @@ from leoflow_compiler.cli.run_options import DEFAULT_SLOTS, KeptFlags
 from leoflow_compiler.cli.run_report import report, report_dry_run
 from leoflow_compiler.cli.run_resume import reload_target
 from leoflow_compiler.cli.run_target import artifact_path, config_at, load_target, project_of, state_folder
-from leoflow_compiler.cli.run_tasks import earlier_run, selection_of
+from leoflow_compiler.cli.run_tasks import earlier_run, missing_variables, selection_of
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.tools.report.streams import unguarded
@@ -249,6 +249,8 @@ def _new(what: str, flags: _Flags, options: Options, stack: contextlib.ExitStack
         return run, earlier
 
     run, earlier = make(flags.date)
+    if earlier and (warning := missing_variables(earlier.run.options, kept, launcher.settings.environment)):
+        say(warning)
     if selection and earlier is None and not flags.until:
         say(f"There is no earlier run{' for that date' if flags.date else ''} to take XComs from.")
     return _Start(run, database, launcher, project, earlier=earlier, make=make)
