@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BROUGHT := src/leoflow_compiler/project/dependencies/brought
 
-.PHONY: cluster environment-facts differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes replay
+.PHONY: round-trip cluster environment-facts differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes replay
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -38,6 +38,11 @@ late-changes: bytecode .venv-airflow/.installed
 environment-facts: .venv-airflow/.installed .venv-airflow-2.11/.installed
 	.venv-airflow/bin/python scripts/generate_brought_modules.py > $(BROUGHT)_3.json
 	.venv-airflow-2.11/bin/python scripts/generate_brought_modules.py > $(BROUGHT)_2.json
+	.venv-airflow/bin/python scripts/generate_operator_looks.py > src/leoflow_compiler/tools/bundle/looks.json
+
+# The projects' DAG files run, so they get no network.
+round-trip: bytecode .venv-airflow/.installed
+	unshare --net --map-root-user $(BIN)/python tests/bundle/round_trip.py $(PROJECTS)
 
 bench: bytecode .venv-airflow/.installed
 	$(BIN)/python benchmarks/run.py

@@ -6,7 +6,6 @@ For a corpus: `make round-trip PROJECTS="FOLDER..."`. The DAG files really run.
 import argparse
 import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
@@ -139,6 +138,10 @@ def _drop_documented(serialized, dag, plan):
             stored.pop(name, None)
         if not plan["source_reasons"] and not stored.get("start_from_trigger"):
             stored.pop("start_trigger_args", None)
+        for name in ("_pre_execute_hook", "_post_execute_hook"):
+            stored[name] = name in stored
+        for name in ("template_fields", "template_ext"):
+            stored.setdefault(name, [])
         if task.subclass:
             stored.pop("_operator_extra_links", None)
         for name in _shown_otherwise(task, stored, plan):
@@ -191,13 +194,7 @@ def main():
     parser.add_argument("projects", nargs="+", type=Path, help="each is the folder of one project")
     parser.add_argument("--python", default=".venv-airflow/bin/python")
     parser.add_argument("--import-root", action="append", default=[])
-    parser.add_argument("--sample", type=int, help="take this many of the files named `example_*.py`")
     given = parser.parse_args()
-    chosen = {project.resolve(): [project] for project in given.projects}
-    if given.sample:
-        files = sorted(file for project in chosen for file in project.rglob("example_*.py"))
-        files = random.Random(0).sample(files, given.sample)
-        chosen = {project: [file for file in files if file.is_relative_to(project)] for project in chosen}
     counts = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         environment = {
@@ -214,8 +211,8 @@ def main():
         roots = [os.path.abspath(root) for root in given.import_root]
         options = Options(FEATURES, ignore=["undeclared-provider"], import_roots=roots)
         with serializer(given.python, environment) as ask:
-            for number, paths in enumerate(filter(None, chosen.values())):
-                compilation = compile_profiles(paths, options, across_dags=False)[0]
+            for number, project in enumerate(given.projects):
+                compilation = compile_profiles([project], options, across_dags=False)[0]
                 for outcome in round_trip(compilation, Path(scratch, str(number)), ask):
                     _report(outcome, counts)
     print(dict(counts))
@@ -228,6 +225,7 @@ def _report(outcome, counts):
         print(f"{outcome.dag_id}: {'; '.join(outcome.source_reasons)}")
     for path, ours, theirs in outcome.differences:
         print(f"{outcome.dag_id}: {path}\n  bundle: {ours!s:.1500}\n  source: {theirs!s:.200}")
+    sys.stdout.flush()
     if outcome.differences:
         counts["different"] += 1
     else:

@@ -27,6 +27,7 @@ class WholeDag(Rebuilder):
 
     def __init__(self, deployed: Deployed, failure: str | None = None) -> None:
         self._deployed, self._failure = deployed, failure
+        self._is_building_real = False
         self._classes: dict[str, Any] = {}
         super().__init__(deployed.model, deployed.root)
 
@@ -143,6 +144,8 @@ class WholeDag(Rebuilder):
             argument, default = facts["fields"].get(field, (field, None))
             if field not in BASE_ARGUMENTS:
                 held[field] = self._value(encoded.get(argument, default))
+        if encoded.get("templates_exts"):
+            held["template_ext"] = self._value(encoded["templates_exts"])
         if "python_callable" in encoded:
             held["python_callable"] = self._function(encoded["python_callable"])
         return operator
@@ -191,8 +194,6 @@ class WholeDag(Rebuilder):
                 result = result.map(self._function(function).__qualname__)
             return result
         return super()._tagged(tag, held)
-
-    _is_building_real = False
 
     def _operator(self, task: Task, given: dict[str, Any]) -> Any:
         """A provider's enum is imported only with its operator."""
