@@ -158,6 +158,8 @@ def _shown_otherwise(task, stored, plan):
     names = {name for name, value in arguments.items() if not _is_plain(value)}
     if is_built_for_parsing(task) and not task.mapping:
         return names & set(stored.get("template_fields", ()))
+    if "python_callable" not in arguments:
+        names.add("python_callable_name")
     fields = plan["classes"][class_key(task)]["fields"]
     for name in stored.get("template_fields", ()):
         if task.subclass or name not in fields or fields[name][0] in names:
@@ -182,6 +184,9 @@ def _differences(path, ours, theirs):
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for key in {**theirs, **ours}:
             yield from _differences(f"{path}.{key}", ours.get(key, ABSENT), theirs.get(key, ABSENT))
+    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+        for pair in zip(ours, theirs, strict=True):
+            yield from _differences(path, *pair)
     elif ours != theirs:
         is_text = isinstance(ours, str) and isinstance(theirs, str)
         is_documentation = path.rpartition(".")[2].startswith(("doc", "description", "tooltip"))

@@ -26,11 +26,12 @@ def stand_in_class(task: Task, facts: OperatorClass, failure: str | None) -> Any
     def __init__(self: Any, **given: Any) -> None:
         sdk.BaseOperator.__init__(self, **{name: given[name] for name in given.keys() & BASE_ARGUMENTS})
 
-    def execute(self: Any, context: Any) -> None:
+    def execute(self: Any, context: Any = None, **resumed: object) -> None:
         raise AirflowFailException(failure or _ONLY_FOR_SCHEDULING)
 
     module, _, name = (task.operator_class or facts["path"]).rpartition(".")
     members = {"__module__": module, "__init__": __init__, "execute": execute, "is_async": False}
+    members |= {"resume_execution": execute, "mode": "poke"}
     members |= decode(facts["attributes"]) | decode(dict(task.subclass.get("attributes", {})))
     if facts["links"]:
         links = [SimpleNamespace(name=label, xcom_key=key) for label, key in facts["links"].items()]
