@@ -141,7 +141,7 @@ def _drop_documented(serialized, dag, plan):
         for name in ("_pre_execute_hook", "_post_execute_hook"):
             stored[name] = name in stored
         for name in ("template_fields", "template_ext"):
-            stored.setdefault(name, [])
+            stored[name] = sorted(stored.get(name, []))
         if task.subclass:
             stored.pop("_operator_extra_links", None)
         for name in _shown_otherwise(task, stored, plan):
