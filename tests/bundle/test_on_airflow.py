@@ -95,7 +95,9 @@ CASES = {
     "callback": {"role": "call_back"},
     "from_source": {"role": "work", "file": "queued.dag.py", "task": "one"},
     "changed_from_source": {
-        **{"role": "work", "file": "queued.dag.py", "task": "one"},
+        "role": "work",
+        "file": "queued.dag.py",
+        "task": "one",
         "edits": {"_leoflow/project/dags/queued.py": ["done", "other"]},
     },
 }
