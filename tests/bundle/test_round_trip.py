@@ -79,7 +79,8 @@ def test_airflows_examples(tmp_path, airflow_python, ask):
         shutil.copytree(installed / folder, root / name, ignore=shutil.ignore_patterns("__pycache__"))
     outcomes = outcomes_of(root, tmp_path / "bundle", ask)
     assert len(outcomes) == 117
-    assert not_compared(outcomes) == set()
+    # Airflow registers their plugins under the examples' package only when it loads the examples itself.
+    assert not_compared(outcomes) <= {"example_custom_weight", "example_workday_timetable"}
     assert from_source(outcomes) == {
         *("example_custom_weight", "example_kubernetes_executor", "example_local_kubernetes_executor"),
         *("example_params_ui_tutorial", "example_workday_timetable", "team_analytics_producer"),
