@@ -84,7 +84,7 @@ def test_airflows_examples(tmp_path, airflow_python, ask):
     assert from_source(outcomes) == {
         *("example_custom_weight", "example_kubernetes_executor", "example_local_kubernetes_executor"),
         *("example_params_ui_tutorial", "example_workday_timetable", "team_analytics_producer"),
-        *("team_ml_consumer", "trailing_week_inference"),
+        *("team_ml_consumer", "trailing_week_inference", "example_asset_with_watchers"),
     }
 
 

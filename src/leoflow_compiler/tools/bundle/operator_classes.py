@@ -56,9 +56,12 @@ def _described(facts: OperatorFacts, catalog: Catalog) -> OperatorClass:
     fields = {}
     for name in facts.template_fields:
         how = facts.attributes.get(name)
-        if how and how.verbatim and how.parameters and how.parameters[0] in facts.parameters:
-            default = facts.parameters[how.parameters[0]].default
-            fields[name] = (how.parameters[0], _encoded(how.fallback if default is None else default))
+        if not (how and how.verbatim and how.parameters):
+            continue
+        parameter = facts.parameters.get(how.parameters[0])
+        if parameter and parameter.computed is None:
+            default = how.fallback if parameter.default is None else parameter.default
+            fields[name] = (how.parameters[0], _encoded(default))
     looks = _looks().get(facts.path, {})
     attributes |= looks.get("attributes", {})
     return OperatorClass(
