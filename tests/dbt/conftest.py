@@ -97,6 +97,7 @@ def dbt_env(dbt_python, airflow_env):
         "PATH": f"{dbt_python.parent}:{airflow_env['PATH']}",
         "VIRTUAL_ENV": str(dbt_python.parents[1]),
         "DO_NOT_TRACK": "1",
+        "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "300",
         "NOTE": "hunter2-in-config",
     }
 

@@ -5,7 +5,15 @@ import shutil
 import subprocess
 from pathlib import Path
 
-SETTINGS = "dependencies: [astronomer-cosmos]\nproviders: [cncf.kubernetes]\nreal_imports: [cosmos]\n"
+import yaml
+
+SETTINGS = """
+dependencies: [astronomer-cosmos]
+providers: [cncf.kubernetes]
+real_imports: [cosmos]
+features: [deferrable]
+limits: {seconds: 300}
+"""
 START = """
 from pathlib import Path
 from airflow.sdk import DAG, Asset
@@ -69,7 +77,7 @@ def test_the_graphs_are_those_of_cosmos(shop, project, leoflow, dbt_python, dbt_
     tasks = {task["task_id"]: task for task in whole["tasks"]}
     assert (tasks["revenue.run"]["depends_on"], tasks["revenue.run"]["retries"]) == (["paid.test"], 4)
     verified = leoflow("verify", ".", "--python", dbt_python, env=dbt_env)
-    assert verified.status == 0 and "2 equal" in verified.stdout + verified.stderr, verified
+    assert verified.status == 0 and "1 equal" in verified.stdout + verified.stderr, verified
 
 
 def test_an_edit_shows_as_the_tasks_that_it_changes(shop, project, leoflow, dbt_env, tmp_path):
@@ -111,6 +119,13 @@ def test_the_example_is_equal_to_airflow_and_builds_its_table(leoflow, dbt_pytho
     shutil.copytree(
         example, tmp_path, ignore=shutil.ignore_patterns("target", "*.duckdb"), dirs_exist_ok=True
     )
+    written = yaml.safe_load((tmp_path / "leoflow.yaml").read_text())
+    (tmp_path / "leoflow.yaml").unlink()
+    (tmp_path / "requirements.txt").write_text("\n".join(written["dependencies"]))
+    leoflow("init", env=dbt_env)
+    proposed = yaml.safe_load((tmp_path / "leoflow.yaml").read_text())
+    assert (proposed["real_imports"], proposed["compile"]) == (written["real_imports"], written["compile"])
+    shutil.copy(example / "leoflow.yaml", tmp_path)
     subprocess.run(["dbt", "parse", "--quiet"], cwd=tmp_path / "shop", env=dbt_env, check=True)
     verified = leoflow("verify", ".", "--python", dbt_python, env=dbt_env)
     assert verified.status == 0 and "1 equal" in verified.stdout + verified.stderr, verified

@@ -134,7 +134,7 @@ def _dotted_names(node: Node) -> list[str]:
 
 
 def _names_of(node: Node) -> set[str]:
-    names = set()
+    names: set[str] = set()
     for dotted in _dotted_names(node):
         parts = dotted.split(".")
         names.update(".".join(parts[:count]) for count in range(1, len(parts) + 1))

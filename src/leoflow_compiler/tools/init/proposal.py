@@ -248,9 +248,8 @@ def _pin(
         unpinned["config"] = dict.fromkeys(sorted(unset), "...")
     for folder in sorted(_named(found, "dbt-project")):
         pins = proposal.settings.get("compile", {})
-        manifests = {folder: os.path.normpath(f"{folder}/target/manifest.json")} | pins.get(
-            "dbt_manifests", {}
-        )
+        usual = os.path.normpath(f"{folder}/target/manifest.json")
+        manifests = {folder: usual} | pins.get("dbt_manifests", {})
         proposal.set("compile", pins | {"dbt_manifests": manifests}, reason)
     for path in sorted(_named(found, "outside-path")):
         if mapping := survey.mapping_for(path):

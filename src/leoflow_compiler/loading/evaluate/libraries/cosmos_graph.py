@@ -148,7 +148,7 @@ def _ask_for_manifest(graph: Any, reason: str, key: str, folder: str | None) -> 
     setting = f"{json.dumps(_shown(key))}: {json.dumps(_shown(file))}"
     session.stop(
         "opaque-structure",
-        f"{reason}, and leoflow.yaml names no manifest to use instead",
+        f"{reason}, and leoflow.yaml names no manifest for `{_shown(key)}`",
         f"make one with {_command(graph, file)}, and add `compile: {{dbt_manifests: {{{setting}}}}}`",
         subjects=(Subject("dbt-project", _shown(folder)),) if folder else (),
     )
