@@ -36,7 +36,7 @@ def table(scratch: Path, python: str) -> Iterator[str]:
         yield f"| {work} | {' | '.join(cells)} | {times[1] / times[0]:.1f} |"
     few, many = (_while_deferred(scratch, python, count) for count in (1, 500))
     yield ""
-    yield f"With one slot and a task running, 1 deferred sensor: {few:.0f} MB; 500: {many:.0f} MB."
+    yield f"With `--no-native`, one slot and a task running, 1 deferred sensor: {few:.0f} MB; 500: {many:.0f} MB."
 
 
 def _while_deferred(scratch: Path, python: str, count: int) -> float:
@@ -51,6 +51,7 @@ def _while_deferred(scratch: Path, python: str, count: int) -> float:
         (folder / "measured").touch()
 
     words = [LEOFLOW, "run", "dags", "--feature", "deferrable", "--slots", "1", "--python", python]
+    words.append("--no-native")
     Command(words, folder, environment_in(scratch) | {"AIRFLOW_CONN_FS_DEFAULT": f"fs://?path={folder}"}).run(
         watch
     )

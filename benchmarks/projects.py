@@ -87,6 +87,23 @@ with DAG("deferred"):
     command = "touch working; until test -e measured; do sleep 0.1; done; touch made"
     BashOperator(task_id="work", bash_command=command, cwd=".", priority_weight=0)
 """
+SENSORS = """\
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.providers.standard.sensors.filesystem import FileSensor
+from airflow.sdk import DAG, chain
+
+with DAG("sensors"):
+    modes = MODES
+    for n in range(COUNT):
+        options = modes[n % len(modes)]
+        FileSensor(task_id=f"wait_{n}", filepath="made", poke_interval=10, timeout=3600, **options)
+    hold = "touch began; until test -e measured; do sleep 0.5; done"
+    chain(
+        BashOperator(task_id="hold", bash_command=hold, cwd="."),
+        *[BashOperator(task_id=f"step_{n}", bash_command="true") for n in range(20)],
+        BashOperator(task_id="release", bash_command="touch made", cwd="."),
+    )
+"""
 WIRINGS = {"chain": "chain(first, *rest)", "fan": "first >> rest[:-1] >> rest[-1]"}
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
+from leoflow_artifact.airflow.sensitive import NAMES_FILE
 from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.catalog.reader import SHIPPED
 from leoflow_compiler.catalog.storage import INDEX
@@ -25,6 +26,7 @@ from leoflow_compiler.tools.catalog_builder import Distribution, build_catalog, 
 REFEREE_REQUIREMENTS = Path(__file__).parent.parent / "tests" / "airflow-requirements.txt"
 THIRD_PARTY = ["airflow-provider-fivetran-async"]
 PYTHON_VERSION = "3.11"
+SENSITIVE_FIELDS = "airflow.sdk._shared.secrets_masker.DEFAULT_SENSITIVE_FIELDS"
 
 
 def main() -> None:
@@ -49,6 +51,14 @@ def main() -> None:
     for problem in build_catalog(distributions, SHIPPED, preinstalled=minimal_install(airflow.version)):
         print(problem, file=sys.stderr)
     print(f"Wrote {len(distributions)} packages to {SHIPPED}")
+    write_sensitive_names()
+
+
+def write_sensitive_names() -> None:
+    symbol = Catalog().resolve(SENSITIVE_FIELDS)
+    if symbol is None or not isinstance(symbol.value, frozenset):
+        sys.exit(f"The catalog has no set at {SENSITIVE_FIELDS}; find where Airflow has moved it")
+    Path(NAMES_FILE).write_text("".join(f"{name}\n" for name in sorted(symbol.value)), encoding="utf-8")
 
 
 def pinned(lines: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Wait for three partners' sales files, add them up, and store the totals."""
 
 import json
+import time
 from pathlib import Path
 
 import pendulum
@@ -14,6 +15,7 @@ DATA = Path(__file__).parent / "data"
 @task(priority_weight=0)
 def deliver(ds=None):
     """Plays the partners. It is last in line, so it runs only if the sensors leave it a slot."""
+    time.sleep(1)
     (DATA / ds).mkdir(parents=True, exist_ok=True)
     for number, partner in enumerate(PARTNERS, start=1):
         (DATA / ds / f"{partner}.txt").write_text(f"{number * 100}\n{number * 10}\n")

@@ -8,5 +8,5 @@ def test_rescheduled_sensors_leave_the_only_slot_to_the_task_that_they_wait_for(
     tasks = run("--slots", "1").json["tasks"]
 
     assert {task["state"] for task in tasks.values()} == {"success"}
-    assert all(tasks[f"wait_for_{partner}"]["reschedules"] >= 1 for partner in TOTALS)
+    assert all(tasks[f"wait_for_{partner}"]["path"] == "native" for partner in TOTALS)
     assert json.loads((project / "data/2025-03-01/totals.json").read_text()) == TOTALS

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from urllib.parse import quote
 
@@ -10,31 +11,11 @@ MASK = "***"
 # Masking anything shorter would blot out half of a log and hide nothing.
 SHORTEST_SECRET = 4
 
-# Those of Airflow's secrets masker. A test compares them with the real list.
-AIRFLOW_NAMES = (
-    "access_key",
-    "access_token",
-    "api_key",
-    "apikey",
-    "auth_header",
-    "authorization",
-    "bearer",
-    "connection_string",
-    "dsn",
-    "keyfile_dict",
-    "passphrase",
-    "passwd",
-    "password",
-    "private_key",
-    "proxies",
-    "proxy",
-    "proxy_password",
-    "secret",
-    "service_account",
-    "service_key",
-    "token",
-    "webhook_url",
-)
+# Those of Airflow's secrets masker. scripts/generate_catalog.py copies them from the catalog, which
+# this package can't import.
+NAMES_FILE = os.path.join(os.path.dirname(__file__), "sensitive_names.txt")
+with open(NAMES_FILE, encoding="utf-8") as _file:
+    AIRFLOW_NAMES = tuple(_file.read().split())
 _AIRFLOW_NAME = re.compile("|".join(AIRFLOW_NAMES))
 _FURTHER_NAME = re.compile(r"accesskey|auth(?!or)|credential|keyfile")
 _HARMLESS = frozenset({"airflow", "true", "false", "none", "null"})

@@ -310,11 +310,11 @@ with DAG("cases", schedule="0 6 * * *", params={"who": "all", "size": 1}):
         )
     file("file_backoff", exponential_backoff=True, max_wait=0.1, timeout=1)
     file("file_backoff_rescheduled", exponential_backoff=True, mode="reschedule", timeout=1)
-    file(
-        "file_capped",
+    DateTimeSensor(
+        task_id="date_capped",
+        target_time="2999-01-01",
         soft_fail=True,
-        poke_interval=60,
-        execution_timeout=dt.timedelta(seconds=2),
+        execution_timeout=dt.timedelta(seconds=1),
         **ONCE_MORE,
     )
     file("file_silent_error", fs_conn_id="absent", silent_fail=True, **HASTY)
