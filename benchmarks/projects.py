@@ -101,7 +101,7 @@ with DAG("sensors"):
     chain(
         BashOperator(task_id="hold", bash_command=hold, cwd="."),
         *[BashOperator(task_id=f"step_{n}", bash_command="true") for n in range(20)],
-        BashOperator(task_id="release", bash_command="touch made", cwd="."),
+        BashOperator(task_id="last", bash_command="touch chained", cwd="."),
     )
 """
 WIRINGS = {"chain": "chain(first, *rest)", "fan": "first >> rest[:-1] >> rest[-1]"}

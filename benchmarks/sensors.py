@@ -18,18 +18,18 @@ _MANY = 5000
 _POKING_IN_AIRFLOW = 11
 _WATCHED_SECONDS = 10
 _WAITING = "SELECT count(*) FROM logs WHERE text LIKE '%for the file%' OR text LIKE '%Poking for file%'"
-_CHAIN = "SELECT max(ended) - min(started) FROM instances WHERE task_id LIKE 'step%'"
 
 
 class _Cost(NamedTuple):
     megabytes: float
     # Of one core.
     cpu_share: float
+    # The scheduler's CPU time for a chain of other tasks.
     chain_seconds: float
 
 
 def table(scratch: Path, python: str) -> Iterator[str]:
-    yield "| Waiting sensors | Memory | CPU | 20 other tasks take |"
+    yield "| Waiting sensors | Memory | CPU | The scheduler's CPU for 20 other tasks |"
     yield "|---|---|---|---|"
     for count in (1, _MANY):
         modes = '[{}, {"mode": "reschedule"}, {"deferrable": True}]'
@@ -41,7 +41,7 @@ def table(scratch: Path, python: str) -> Iterator[str]:
 
 
 def _row(name: str, cost: _Cost) -> str:
-    return f"| {name} | {cost.megabytes:.0f} MB | {cost.cpu_share:.0%} | {cost.chain_seconds:.1f} s |"
+    return f"| {name} | {cost.megabytes:.0f} MB | {cost.cpu_share:.0%} | {cost.chain_seconds:.2f} s |"
 
 
 def _project(folder: Path, count: int, modes: str) -> dict[str, str]:
@@ -52,7 +52,7 @@ def _project(folder: Path, count: int, modes: str) -> dict[str, str]:
 
 def _until(condition: Callable[[], object], process: subprocess.Popen[bytes]) -> None:
     while process.poll() is None and not condition():
-        time.sleep(0.2)
+        time.sleep(0.5)
 
 
 def _cpu_seconds(pid: int) -> float:
@@ -80,10 +80,15 @@ def _cost(scratch: Path, count: int, modes: str, flags: list[str]) -> _Cost:
         time.sleep(_WATCHED_SECONDS)
         cpu_share = (_cpu_seconds(process.pid) - before) / _WATCHED_SECONDS
         found.extend([megabytes(process.pid), cpu_share])
+        scheduler = psutil.Process(process.pid)
+        before = sum(scheduler.cpu_times()[:2])
         (folder / "measured").touch()
+        _until((folder / "chained").exists, process)
+        found.append(sum(scheduler.cpu_times()[:2]) - before)
+        (folder / "made").touch()
 
     Command([LEOFLOW, "run", "dags", "--feature", "deferrable", *flags], folder, environment).run(watch)
-    return _Cost(found[0], found[1], stored(_CHAIN))
+    return _Cost(*found)
 
 
 def _in_airflow(scratch: Path, python: str) -> float:

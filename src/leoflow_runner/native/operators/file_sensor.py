@@ -21,7 +21,9 @@ async def _poke(wait: Wait) -> bool:
     folder = connection(wait.arguments["fs_conn_id"]).extra_dejson.get("path", "")
     pattern = os.path.join(folder, wait.arguments["filepath"])
     wait.log(f"Waiting for the file {pattern}")
-    # In a thread, since a network disk or a large tree may take long.
+    if not glob.has_magic(pattern) and not os.path.lexists(pattern):
+        return False
+    # In a thread, since a large tree may take long.
     found = await asyncio.to_thread(_first_file, pattern, wait.arguments["recursive"])
     if found:
         wait.log(f"Found {found}")

@@ -66,7 +66,9 @@ class SensorTry:
         """As in Airflow, each reschedule renders the templates again, and has its own `execution_timeout`."""
         is_first = True
         while True:
-            self._render(is_first)
+            # Arguments that rendering left as they were hold no template.
+            if is_first or self.arguments is not self._plan.arguments:
+                self._render(is_first)
             try:
                 return await self._start()
             except _Rescheduled as rescheduled:
@@ -85,7 +87,8 @@ class SensorTry:
         arguments = self._plan.arguments | rendered
         if is_first or arguments != self.arguments:
             self._outbox.send("SetRenderedFields", rendered_fields=shown_value(rendered))
-        self.arguments = arguments
+        if arguments != self._plan.arguments:
+            self.arguments = arguments
 
     async def _start(self) -> Any:
         sensor = self._plan.operator
