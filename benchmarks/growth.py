@@ -36,7 +36,8 @@ def table(scratch: Path, python: str) -> Iterator[str]:
         yield f"| {work} | {' | '.join(cells)} | {times[1] / times[0]:.1f} |"
     few, many = (_while_deferred(scratch, python, count) for count in (1, 500))
     yield ""
-    yield f"With `--no-native`, one slot and a task running, 1 deferred sensor: {few:.0f} MB; 500: {many:.0f} MB."
+    setting = "With `--no-native`, one slot and a task running"
+    yield f"{setting}, 1 deferred sensor: {few:.0f} MB; 500: {many:.0f} MB."
 
 
 def _while_deferred(scratch: Path, python: str, count: int) -> float:

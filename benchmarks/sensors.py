@@ -53,7 +53,7 @@ def _until(condition: Callable[[], object], process: subprocess.Popen[bytes]) ->
 
 
 def _cost(scratch: Path, count: int, modes: str, flags: list[str]) -> _Cost:
-    """Once every sensor has poked: first while nothing else happens, then while a chain of tasks runs."""
+    """Measured once every sensor has poked."""
     folder = scratch / f"sensors-{count}-{len(flags)}"
     environment = environment_in(scratch) | _project(folder, count, modes)
     found: list[float] = []
