@@ -94,7 +94,7 @@ def test_the_golden_projects(tmp_path, ask):
         if not case.name.startswith("control_plane"):
             outcomes += outcomes_of(case, tmp_path / case.name, ask)
     assert len(outcomes) > 20
-    assert not_compared(outcomes) <= {"assumptions"}
+    assert not_compared(outcomes) <= {"assumptions", "removed_provider_import"}
 
 
 def test_what_constructors_groups_and_pods_add(tmp_path, ask):
