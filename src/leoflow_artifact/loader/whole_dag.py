@@ -86,6 +86,11 @@ class WholeDag(Rebuilder):
             return f"@{schedule.kind}"
         if schedule.kind == "assets":
             return self._value(schedule.assets)
+        if schedule.kind == "events":
+            # Airflow can't store the SDK's class of this name.
+            from airflow.timetables.events import EventsTimetable
+
+            return EventsTimetable(**{"event_dates": [], **args})
         if schedule.time:
             assets = self._value(schedule.assets)
             return sdk.AssetOrTimeSchedule(timetable=self._time_part(schedule.time), assets=assets)
