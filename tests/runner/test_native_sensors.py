@@ -96,12 +96,12 @@ with DAG("fast", fail_fast=True):
 def test_they_are_retried_if_their_process_dies(write, start_run, until):
     root = write("""
 with DAG("dies"):
-    sensors("wait", "made", retries=1, retry_delay=timedelta(0))
+    sensors("wait", "made*", retries=1, retry_delay=timedelta(0))
     BashOperator(task_id="work", bash_command="touch working", cwd=".")
 """)
     process = start_run("dag.py", native=True)
     until(lambda: all_wait(root, 3) and stored(root, "SELECT 1 FROM instances WHERE state = 'success'"))
-    # It alone has the threads that look for files.
+    # It alone has the threads that match patterns.
     (loop,) = [one for one in psutil.Process(process.pid).children(recursive=True) if one.num_threads() > 1]
     loop.kill()
     (root / "made").touch()
