@@ -59,6 +59,9 @@ class Processor:
         environment = environment_in(home) | {
             "AIRFLOW__CORE__DAGS_FOLDER": str(dags),
             "AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "0",
+            # On a busy machine, the heavy files would pass the defaults.
+            "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "600",
+            "AIRFLOW__DAG_PROCESSOR__DAG_FILE_PROCESSOR_TIMEOUT": "600",
         }
         self._log = home / "log"
         self._pipe, theirs = multiprocessing.Pipe()
@@ -85,10 +88,10 @@ def table(scratch: Path, python: str, rounds: int) -> Iterator[str]:
     Command([python, "-m", "airflow", "db", "migrate"], scratch, environment_in(scratch)).run()
     yield "| Files | Source | Bundle | Times faster | Source, CPU | Bundle, CPU | Times less CPU |"
     yield "|---|---|---|---|---|---|---|"
-    heavy = _compare(_project(scratch / "heavy", _HEAVY, 10), python, rounds)
-    yield _row("10 that import pandas, boto3 and Google's clients", *heavy)
-    trivial = _compare(_project(scratch / "trivial", _TRIVIAL, 30), python, rounds)
-    yield _row("30 with one Bash task", *trivial)
+    heavy = _compare(_project(scratch / "heavy", _HEAVY, 4), python, rounds)
+    yield _row("4 that import pandas, boto3 and Google's clients", *heavy)
+    trivial = _compare(_project(scratch / "trivial", _TRIVIAL, 12), python, rounds)
+    yield _row("12 with one Bash task", *trivial)
 
 
 def _project(folder: Path, template: str, count: int) -> Path:
