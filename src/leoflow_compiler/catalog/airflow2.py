@@ -150,13 +150,15 @@ def _without_renamed(old: OperatorFacts, new: OperatorFacts) -> OperatorFacts:
     """An argument that the table renames reaches the class under its new name."""
     renames = airflow2.renames_for([new.path, *new.bases])
     parameters = dict(old.parameters)
-    refusals = old.refusals
+    refusals, templated = old.refusals, list(old.template_fields)
     for name in renames.keys() & old.parameters.keys() - new.parameters.keys():
         parameter = parameters.pop(name)
         refusals = tuple(refusal for refusal in refusals if not _mentions(refusal.when, name))
         if successor := renames[name]:
             parameters.setdefault(successor, parameter)
-    return replace(old, parameters=parameters, refusals=refusals)
+            if name in templated and successor not in templated:
+                templated[templated.index(name)] = successor
+    return replace(old, parameters=parameters, refusals=refusals, template_fields=tuple(templated))
 
 
 def _mentions(term: object, name: str) -> bool:

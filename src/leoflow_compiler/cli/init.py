@@ -71,6 +71,10 @@ def command(
         say("The workflow installs what the repository variable LEOFLOW_SOURCE names; or give --from.")
     if proposal and proposal.failures:
         say("Next: `leoflow sync`, for what couldn't be fetched; then `leoflow check`.")
+        if proposal.compilation.failed:
+            say(
+                "If errors remain, run `leoflow init` again: with the packages there, it may find more settings."
+            )
     elif proposal and proposal.compilation.failed:
         say("Next: `leoflow check --statistics` groups the errors by cause.")
     else:

@@ -84,6 +84,9 @@ def check_dag(given: Mapping[str, Any], has_start: bool) -> None:
 def _is_set(value: object) -> bool:
     from leoflow_shim.api.params import NOTSET
 
+    # Such as a timetable of the project's own.
+    if isinstance(value, RuntimeValue) and value._leo.instance:
+        return True
     return value is not NOTSET and bool(value)
 
 

@@ -10,7 +10,7 @@ from leoflow_shim.api.wiring import Wirable
 from leoflow_shim.api.xcom import doubtful_references_in
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source, speculating
-from leoflow_shim.symbolic.changed import current, holds
+from leoflow_shim.symbolic.changed import current, holds, is_changed_collection
 from leoflow_shim.symbolic.environment import environ
 from leoflow_shim.symbolic.text import text_of
 from leoflow_shim.symbolic.value import RuntimeValue, borrowing, derive, same_definition, unknown
@@ -94,6 +94,8 @@ def _is_same(left: Any, right: Any) -> bool | None:
     if not isinstance(left, RuntimeValue):
         left, right = right, left
     if not isinstance(left, RuntimeValue):
+        return False
+    if right is None and is_changed_collection(left):
         return False
     if (same := same_definition(left, right)) is not None:
         return same

@@ -20,6 +20,11 @@ def current(value: Any) -> Any:
     return value
 
 
+def is_changed_collection(value: object) -> bool:
+    """Whatever a call did to its items, it is still that collection."""
+    return any(became is value and isinstance(was, CONTAINERS) for was, became in tainted.values())
+
+
 def holds(value: object, kinds: Any, depth: int = 50) -> bool:
     """Whether the value is, or has among its items at any depth, an instance of these classes."""
     if isinstance(current(value), kinds):
