@@ -119,6 +119,9 @@ class ImporterWithLibraries(Importer):
             return False
         # As in Airflow, what is installed comes before the project's own modules.
         installed = top in sys.modules or importlib.machinery.PathFinder.find_spec(top, disk.installed)
+        # It counts on the deployment for this package, which is a stand-in as it is for the project's code.
+        if not installed and top in self._job.declared_modules and not session.would_catch(imports=True):
+            return False
         return bool(installed) or not self._project.holds(name, names or ())
 
     def _import_for_library(self, name: str, names: Sequence[str]) -> Any:
