@@ -83,11 +83,11 @@ def test_a_librarys_missing_dependency_is_named_with_a_way_to_get_it(project):
     write_wheel(root / "wheels", "maker", "1", {"maker.py": MAKER.format(1)})
     write_wheel(root / "wheels", "naming", "1", {"naming.py": "NAME = 'n'"})
     sync(root)
-    [found] = compile_paths([root]).diagnostics
+    [found] = compile_paths([root / "dags"]).diagnostics
     assert "`maker` needs it" in found.help and "list `naming` under `real_imports:`" in found.help
     project({"requirements.txt": "-f wheels\nmaker\nnaming"})
     # Once declared, it is a stand-in, which won't do for an id.
-    assert [found.rule for found in compile_paths([root]).diagnostics] == ["runtime-shape"]
+    assert [found.rule for found in compile_paths([root / "dags"]).diagnostics] == ["runtime-shape"]
     project({"leoflow.yaml": "requirements: requirements.txt\nreal_imports: [maker, naming]"})
     sync(root)
     assert dag_ids(root) == ["n_1"]

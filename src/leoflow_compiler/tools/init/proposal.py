@@ -234,6 +234,7 @@ def _pin(
         wanted = _named(found, kind) - {proposal.stage}
         if kind == "env" and home and "AIRFLOW_HOME" in wanted:
             proposal.update("compile", {"env": {"AIRFLOW_HOME": home}}, reason)
+            wanted.remove("AIRFLOW_HOME")
         if wanted and (file := survey.file_of_pins(kind, wanted)):
             proposal.update("compile", {f"{kind}_file": str(file)}, reason)
         if wanted:
