@@ -72,9 +72,7 @@ def command(
     if proposal and proposal.failures:
         say("Next: `leoflow sync`, for what couldn't be fetched; then `leoflow check`.")
         if proposal.compilation.failed:
-            say(
-                "If errors remain, run `leoflow init` again: with the packages there, it may find more settings."
-            )
+            say("If errors remain, run `leoflow init` again, which may then find more settings.")
     elif proposal and proposal.compilation.failed:
         say("Next: `leoflow check --statistics` groups the errors by cause.")
     else:
