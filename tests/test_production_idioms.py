@@ -5,7 +5,6 @@ import json
 import pytest
 
 from compiling import compile_paths
-from leoflow_compiler.pipeline.causes import by_cause
 from sources import write_files
 
 HEAD = """
@@ -13,7 +12,6 @@ from datetime import datetime
 from airflow import DAG
 from airflow.operators.empty import EmptyOperator
 from airflow.sensors.external_task import ExternalTaskMarker
-from airflow.sensors.filesystem import FileSensor
 START = {"start_date": datetime(2024, 1, 1), "catchup": False}
 """
 PLUGIN = """
@@ -44,10 +42,6 @@ with DAG("handed", schedule=None):
 with DAG("marker", schedule=None):
     ExternalTaskMarker(task_id="m", external_dag_id="handed", external_task_id="given", execution_date="{{ ts }}")
 """,
-    "sensor": """
-with DAG("sensor", schedule="@daily", **START):
-    FileSensor(task_id="wait", filepath="/data/ready", mode="reschedule")
-""",
 }
 
 
@@ -60,7 +54,7 @@ def compilation(tmp_path_factory):
 
 
 def rules(compilation, name):
-    return [found.rule for found in by_cause(compilation) if found.span.file.endswith(f"{name}.py")]
+    return [found.rule for found in compilation.diagnostics if found.span.file.endswith(f"{name}.py")]
 
 
 def document(compilation, name):
@@ -80,7 +74,3 @@ def test_a_list_that_a_call_may_have_changed_is_not_none(compilation):
 def test_a_renamed_argument_stays_templated(compilation):
     assert rules(compilation, "marker") == []
     assert "logical_date" in document(compilation, "marker")["tasks"][0]["templated_fields"]
-
-
-def test_a_missing_timeout_is_reported_once(compilation):
-    assert rules(compilation, "sensor") == ["sensor-outlives-schedule"]

@@ -17,8 +17,6 @@ _PROJECT_WIDE = (
     "undeclared-provider",
     "unsupported-feature",
 )
-# The first rule's finding says all that the second's does at the same place, and its fix settles both.
-_IMPLIES = {"sensor-outlives-schedule": "sensor-without-timeout"}
 
 
 def by_cause(compilation: Compilation, findings: Sequence[Diagnostic] | None = None) -> list[Diagnostic]:
@@ -29,7 +27,7 @@ def by_cause(compilation: Compilation, findings: Sequence[Diagnostic] | None = N
             reached_from[found].append(result)
 
     groups: dict[Hashable, list[Diagnostic]] = defaultdict(list)
-    for found in _without_implied(in_order(compilation.diagnostics if findings is None else findings)):
+    for found in in_order(compilation.diagnostics if findings is None else findings):
         roots = {_root_of(result, compilation) for result in reached_from[found]}
         groups[_cause_of(found, frozenset(roots))].append(found)
 
@@ -43,11 +41,6 @@ def by_cause(compilation: Compilation, findings: Sequence[Diagnostic] | None = N
 def each_cause_once(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
     """As `by_cause`, where the files that reach them aren't known."""
     return by_cause(Compilation((), {}), findings)
-
-
-def _without_implied(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
-    implied = {(_IMPLIES[one.rule], one.severity, one.span) for one in findings if one.rule in _IMPLIES}
-    return [one for one in findings if (one.rule, one.severity, one.span) not in implied]
 
 
 def _root_of(result: FileResult, compilation: Compilation) -> str:
