@@ -51,7 +51,7 @@ runs:
         arguments=(check)
         if [ "$GOLDEN" = true ]; then arguments=(compile --check); fi
         if [ "$STRICT" = true ]; then arguments+=(--strict); fi
-        leoflow "${arguments[@]}" --sync --format github
+        leoflow "${arguments[@]}" --sandbox require --sync --format github
 
     - name: Summarise the change
       id: diff
@@ -67,10 +67,10 @@ runs:
           BASE=FETCH_HEAD
         fi
         # Status 1 means that a DAG has errors, which the step above has judged.
-        leoflow diff --git "$BASE" --sync --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? = 1 ]
+        leoflow diff --git "$BASE" --sandbox require --sync --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? = 1 ]
         if [ -n "$PAGE" ]; then
           page=$(mktemp -d "$RUNNER_TEMP/leoflow-XXXXXX")/leoflow-diff.html
-          leoflow diff --git "$BASE" --format html > "$page" || [ $? = 1 ]
+          leoflow diff --git "$BASE" --sandbox require --format html > "$page" || [ $? = 1 ]
           echo "page=$page" >> "$GITHUB_OUTPUT"
         fi
 

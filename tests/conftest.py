@@ -47,6 +47,8 @@ def pytest_sessionfinish(session):
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LEOFLOW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        # Tests lay out shared folders beside their projects. Those of the sandbox take this back.
+        patch.setenv("LEOFLOW_ALLOW_PATHS", str(tmp_path_factory.getbasetemp()))
         yield
 
 

@@ -13,7 +13,7 @@ import click
 from leoflow_artifact import archives
 from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.core.schema import load_schema
-from leoflow_compiler.project.config.model import DEFAULT_TARGET, Options
+from leoflow_compiler.project.config.model import DEFAULT_TARGET, SANDBOX_MODES, Options
 from leoflow_compiler.targets.registry import TARGETS
 from leoflow_compiler.tools.report.formats import FORMATS
 
@@ -91,6 +91,20 @@ _COMPILE_OPTIONS = (
         "--target",
         type=click.Choice(list(TARGETS)),
         help=f"The artifact's format.  [default: `target` of leoflow.yaml, else {DEFAULT_TARGET}]",
+    ),
+    click.option(
+        "--sandbox",
+        type=click.Choice(SANDBOX_MODES),
+        help="Whether the kernel confines the project's code while it compiles. `require` refuses to go on "
+        "without.  [default: LEOFLOW_SANDBOX, else auto]",
+    ),
+    click.option(
+        "--allow-path",
+        "allow_paths",
+        multiple=True,
+        metavar="PATH",
+        type=click.Path(),
+        help="Let the project use this path outside its checkout. Repeatable.",
     ),
     click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of results."),
 )

@@ -138,7 +138,7 @@ class _Start(NamedTuple):
 def command(what: str | None, format: str, options: Options, **given: Any) -> int:
     """Run a DAG on this machine, with no Airflow database or server.
 
-    TARGET is a DAG file, a folder or a dag.json.
+    TARGET is a DAG file, a folder or a dag.json. Its tasks really run, outside the sandbox.
     """
     flags = _Flags(**given)
     _check_usage(what, flags)

@@ -38,7 +38,7 @@ _WORDS: dict[Outcome, str] = {
 def command(paths: tuple[str, ...], python: str, format: str, options: Options) -> int:
     """Load DAG files under real Airflow, and compare that with what leoflow compiles.
 
-    The files really run there, with your environment and network.
+    The files really run there, outside the sandbox, with your environment and network.
     """
     options = replace(options, target=DEFAULT_TARGET)
     with Reporter(format, False, sys.stdout).showing_refusals():

@@ -14,7 +14,9 @@ from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.rule import ProjectSummary
 from leoflow_compiler.check.run import check_project, needs_project
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.pipeline.in_bounds import finding_in_bounds
 from leoflow_compiler.pipeline.results import FileResult
+from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.discover.exclude import is_excluded
 from leoflow_compiler.project.discover.files import Discovery, likely_dag_files
@@ -54,7 +56,7 @@ def findings_across_dags(
                 seen.add(place)
                 for redactor in redactors:
                     finding = redactor.diagnostic(finding)
-                findings[dag.file].append(finding)
+                findings[dag.file].append(finding_in_bounds(finding, Bounds(config).holds))
     return findings
 
 

@@ -15,6 +15,7 @@ from leoflow_compiler.core.files import write_atomically
 from leoflow_compiler.core.paths import is_within
 from leoflow_compiler.loading.redaction.placeholders import HIDDEN, could_be
 from leoflow_compiler.pipeline.results import Compilation, in_order
+from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import CONFIG_NAME, Config, mistake, refusal
 from leoflow_compiler.project.config.text import read_text
 
@@ -94,7 +95,9 @@ def _accepting(entry: BaselineEntry, left: Counter[BaselineEntry]) -> BaselineEn
 
 
 def _file(config: Config) -> str:
-    return os.path.normpath(os.path.join(config.root, config.baseline or ""))
+    file = os.path.normpath(os.path.join(config.root, config.baseline or ""))
+    Bounds(config).require(file)
+    return file
 
 
 def _read(config: Config) -> Counter[BaselineEntry]:

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from leoflow_artifact.dag_dependencies import dag_dependencies
 from leoflow_compiler.analysis.ingredients import recipes_as_json
-from leoflow_compiler.catalog import Catalog
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.run import check_file, summarize
-from leoflow_compiler.core.diagnostics import Diagnostic
+from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
 from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
 from leoflow_compiler.loading.job import build_job, homes_of
 from leoflow_compiler.loading.outcome import Evaluation, Job
+from leoflow_compiler.loading.sandbox.process import Confine
 from leoflow_compiler.loading.used_packages import dependencies_of
 from leoflow_compiler.pipeline import inputs
+from leoflow_compiler.pipeline.in_bounds import (
+    first_outside,
+    outside_finding,
+    result_in_bounds,
+    why_out_of_bounds,
+)
 from leoflow_compiler.pipeline.missing_modules import as_error_if_missing
+from leoflow_compiler.pipeline.open_project import OpenProject, confinement_to, open_project
 from leoflow_compiler.pipeline.other_python import with_python_help
 from leoflow_compiler.pipeline.overrides import with_task_settings
 from leoflow_compiler.pipeline.redact import redacted
@@ -28,9 +35,8 @@ from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.config.pins import pin_files
 from leoflow_compiler.project.context import Context
 from leoflow_compiler.project.dependencies.airflow2_releases import releases_of
-from leoflow_compiler.project.dependencies.declared import Declared, read_declarations
 from leoflow_compiler.project.discover import git_ignore
-from leoflow_compiler.project.own_catalog import open_catalog, other_versions
+from leoflow_compiler.project.own_catalog import other_versions
 from leoflow_compiler.targets.registry import emit, target_of
 from leoflow_compiler.targets.unwritable import why_unwritable
 
@@ -41,20 +47,28 @@ class FileCompiler:
     def __init__(self, evaluator: Evaluator, git_environment: Mapping[str, str]) -> None:
         self._ignored = cache(partial(git_ignore.ignored_paths, environment=git_environment))
         self._evaluator = evaluator
-        self._projects: dict[tuple[str, ...], tuple[Catalog, Declared, list[tuple[str, str]]]] = {}
+        self._projects: dict[tuple[str, ...], OpenProject] = {}
+        # Only one is kept, since each holds a file descriptor.
+        self._confinement_to = lru_cache(maxsize=1)(confinement_to)
 
     @property
     def used_own_catalog(self) -> bool:
-        return any(catalog.project_folder for catalog, _, _ in self._projects.values())
+        return any(project.catalog.project_folder for project in self._projects.values())
 
-    def evaluate(self, file: str, config: Config) -> Evaluation:
-        homes = homes_of(file, config)
+    def _project(self, config: Config, homes: Sequence[str] = ()) -> OpenProject:
         key = (config.root, *homes)
         if key not in self._projects:
-            catalog = open_catalog(config)
-            declared = read_declarations(config, catalog, homes)
-            self._projects[key] = catalog, declared, list(inputs.of_project(config, declared))
-        catalog, declared, _ = self._projects[key]
+            self._projects[key] = open_project(config, homes)
+        return self._projects[key]
+
+    def _confine(self, project: OpenProject, config: Config) -> Confine | None:
+        if project.unconfined or config.sandbox == "off":
+            return None
+        return self._confinement_to(project.readable)
+
+    def evaluate(self, file: str, config: Config) -> Evaluation:
+        project = self._project(config, homes_of(file, config))
+        catalog, declared, may_read = project.catalog, project.declared, project.readable.holds
         job = replace(
             build_job(file, config, declared.modules),
             project_catalog=str(catalog.project_folder) if catalog.project_folder else None,
@@ -70,17 +84,23 @@ class FileCompiler:
             job = replace(
                 job, airflow2_releases=releases_of((*declared.requirements, *declared.pins), catalog)
             )
-        return self._evaluator.evaluate(job)
+        if path := first_outside([file, *job.import_roots], may_read):
+            return Evaluation(diagnostics=(outside_finding(path, Span(file), config),))
+        evaluation = self._evaluator.evaluate(job, self._confine(project, config))
+        if refused := why_out_of_bounds(evaluation, file, may_read, config):
+            return Evaluation(diagnostics=(refused,))
+        return evaluation
 
     def finish(self, evaluation: Evaluation, file: str, config: Config) -> FileResult:
-        catalog, declared, shared_inputs = self._projects[(config.root, *homes_of(file, config))]
+        project = self._project(config, homes_of(file, config))
+        catalog, declared, shared_inputs = project.catalog, project.declared, project.inputs
         context = Context(file, config, declared, catalog)
         evaluation = _completed(evaluation, context)
         from_loading = [as_error_if_missing(found, context) for found in evaluation.diagnostics]
         from_loading = [with_python_help(found, declared) for found in from_loading]
         findings = [*declared.warnings, *from_loading, *check_file(evaluation, context)]
         if config.rules:
-            from_team, evaluation, read = self._with_team_rules(evaluation, context)
+            from_team, evaluation, read = self._with_team_rules(evaluation, context, project)
             findings += from_team
             shared_inputs = [*shared_inputs, *read]
         diagnostics = tuple(found for found in findings if is_reported(found, config))
@@ -103,8 +123,9 @@ class FileCompiler:
             task_functions=_task_functions(evaluation) if config.is_migrating else (),
             is_for_airflow2=any(map(_is_removed_spelling, evaluation.diagnostics)),
             inputs=tuple(sorted({*evaluation.inputs, *shared_inputs, *inputs.of_place(file, config)})),
+            unconfined=project.unconfined,
         )
-        result = redacted(result, evaluation, config)
+        result = redacted(result_in_bounds(result, project.readable.holds), evaluation, config)
         if config.with_recipes and artifacts:
             recipes = {built.dag.dag_id: recipes_as_json(built, config.root) for built in sound}
             # They hold values that were read from data files, which may be secret.
@@ -118,13 +139,14 @@ class FileCompiler:
         return (*pin_files(config).values(), *config.all_pin_files, *self._ignored(config.root))
 
     def _with_team_rules(
-        self, evaluation: Evaluation, context: Context
+        self, evaluation: Evaluation, context: Context, project: OpenProject
     ) -> tuple[list[Diagnostic], Evaluation, set[tuple[str, str]]]:
         """Their findings, and what they read. Secret files among that are redacted as the DAG file's own."""
         from leoflow_compiler.check.team.run import team_findings
 
         config = context.config
-        findings, read = team_findings(evaluation, context, None)
+        findings, read = team_findings(evaluation, context, self._confine(project, config))
+        read = {(access, path) for access, path in read if project.readable.holds(path)}
         job = Job(context.file, config.root, secret_paths=self._secret_paths(config))
         secret = sorted((access, path) for access, path in read if is_secret_file(path, job))
         return findings, replace(evaluation, inputs=(*evaluation.inputs, *secret)), read
@@ -132,7 +154,7 @@ class FileCompiler:
     def describe_rules(self, config: Config) -> list[dict[str, Any]]:
         from leoflow_compiler.check.team.run import team_descriptions
 
-        return team_descriptions(config, None)
+        return team_descriptions(config, self._confine(self._project(config), config))
 
 
 def _task_functions(evaluation: Evaluation) -> tuple[tuple[str, int, int], ...]:

@@ -51,6 +51,8 @@ class FileResult:
     is_for_airflow2: bool = False
     # For `fix`: the file, line and column of each function that a task or a DAG's callback reaches.
     task_functions: tuple[tuple[str, int, int], ...] = ()
+    # Why the file was loaded without the sandbox, unless the user chose that.
+    unconfined: str | None = None
 
     @property
     def failed(self) -> bool:
@@ -79,6 +81,7 @@ class FileResult:
             exposure=Exposure(*map(tuple, held["exposure"])),
             cacheable=held["cacheable"],
             recipes=held["recipes"],
+            unconfined=held["unconfined"],
             is_for_airflow2=held["is_for_airflow2"],
             task_functions=tuple(map(tuple, held["task_functions"])),
         )

@@ -1,4 +1,4 @@
-"""The way in to compiling. It prints nothing, and writes only to the cache."""
+"""The way in to compiling. It prints no result, and writes only to the cache."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import os
 import signal
 from collections.abc import Callable, Container, Generator, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any, Self
 
 from leoflow_artifact import archives
@@ -186,6 +187,7 @@ class Workspace:
             held = self._cache.get(keys[file])
             if held and not self._rests_on_unsaved(result := FileResult.from_json(held)):
                 results[file] = result
+                _say_if_unconfined(result.unconfined)
             else:
                 missing[file] = config
         with contextlib.closing(self._from_workers(_with_texts(missing, self._unsaved))) as answers:
@@ -209,13 +211,24 @@ class Workspace:
         ]
         with contextlib.closing(pool.map(requests)) as replies:
             for index, reply in replies:
-                yield result_from(files[index], reply), reply
+                result = result_from(files[index], reply)
+                _say_if_unconfined(result.unconfined)
+                yield result, reply
 
     def _rests_on_unsaved(self, result: FileResult) -> bool:
         if not self._unsaved:
             return False
         read = [path for access, path in result.inputs if access in ("read", "excerpt")]
         return any(os.path.realpath(path) in self._unsaved for path in (*result.modules, *read))
+
+
+@cache
+def _say_if_unconfined(reason: str | None) -> None:
+    """Once in a process. Unless the caller has set up logging, it goes to standard error."""
+    if reason:
+        import logging
+
+        logging.getLogger("leoflow").warning("warning: compiling without the sandbox, since %s", reason)
 
 
 def _check_ignored(options: Options, found: Discovery) -> None:

@@ -1,6 +1,6 @@
 """The file system as a DAG file sees it: the project only, read-only, and on record.
 
-This guards against accidents. It is no sandbox for hostile code.
+This guards against accidents. Hostile code is the business of the compiler's `loading/sandbox`.
 """
 
 from __future__ import annotations

@@ -39,7 +39,7 @@ def team_descriptions(config: Config, confine: Confine | None) -> list[dict[str,
     """Each rule as JSON, without its checks. Raises UsageError if one can't be loaded."""
     results, _ = _in_child(rule_files(config), description_of, config, confine)
     if failures := tuple(one for one in results if isinstance(one, Diagnostic)):
-        raise UsageError("; ".join(found.message for found in failures), failures)
+        raise UsageError("; ".join(found.message for found in failures))
     return results
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 from functools import partial
@@ -55,6 +56,8 @@ def _serve(job: Job, variation: Variation) -> bytes:
     except MemoryError:
         raise
     except BaseException as error:
+        if isinstance(error, PermissionError) and isinstance(error.filename, str):
+            return encode(_unreadable(job, error.filename))
         return encode(failures.described(error))
 
 
@@ -66,6 +69,13 @@ def _load(job: Job, variation: Variation) -> Reply:
     signal.setitimer(signal.ITIMER_REAL, 0)
     loaded = loaded._replace(airflow_names=(*loaded.airflow_names, *built))
     return Reply(loaded, tuple(sys.modules.keys() - known - session.module_names))
+
+
+def _unreadable(job: Job, path: str) -> Reply:
+    """The input lets the worker tell whether it was the sandbox that refused."""
+    message = f"`{os.path.relpath(path, job.root)}` can't be read"
+    diagnostic = Diagnostic("load-error", "error", message, "check its permissions", Span(job.file))
+    return Reply(Loaded(Evaluation(diagnostics=(diagnostic,), inputs=(("read", path),))))
 
 
 def _too_slow(job: Job) -> str:

@@ -20,9 +20,18 @@ from leoflow_shim.core.real_modules import is_real
 from leoflow_shim.imports import modules
 
 # Besides the real imports: what the shim imports only when a file needs it.
-_ON_DEMAND = ("croniter", "jsonschema", "leoflow_shim", "leoflow_artifact", "leoflow_compiler")
+_ON_DEMAND = (
+    "croniter",
+    "jsonschema",
+    "jsonschema_rs",
+    "jsonschema_specifications",
+    "leoflow_shim",
+    "leoflow_artifact",
+    "leoflow_compiler",
+)
 # Importing one of these does more than define names.
 _ACTS_ON_IMPORT = ("antigravity", "this", "idlelib", "leoflow_compiler.loading.evaluate.libraries")
+_PROGRAMS = frozenset({"__main__", "test", "tests", "turtledemo", "lib2to3", "benchmarks"})
 
 
 def _catalog_for(job: Job) -> Catalog:
@@ -30,6 +39,14 @@ def _catalog_for(job: Job) -> Catalog:
     if job.airflow2_releases is None:
         return Catalog(folder)
     return Airflow2Catalog(folder, job.airflow2_releases)
+
+
+def _is_safe_to_import(name: str) -> bool:
+    """The name comes from a child, and this process isn't confined."""
+    parts = name.split(".")
+    if not all(part.isidentifier() for part in parts) or not _PROGRAMS.isdisjoint(parts):
+        return False
+    return (is_real(name) or parts[0] in _ON_DEMAND) and not name.startswith(_ACTS_ON_IMPORT)
 
 
 class Evaluator:
@@ -57,8 +74,7 @@ class Evaluator:
     def _warm_up(self, last: Reply) -> None:
         """Files are alike, so what the last one had to load is loaded once here, for all later forks."""
         for name in sorted({*last.loaded.libraries, *last.modules} - sys.modules.keys()):
-            is_wanted = is_real(name) or name.startswith(_ON_DEMAND)
-            if is_wanted and not name.startswith(_ACTS_ON_IMPORT):
+            if _is_safe_to_import(name):
                 with contextlib.suppress(ImportError):
                     importlib.import_module(name)
         modules.prepare(set(last.loaded.airflow_names) - self._airflow_names)

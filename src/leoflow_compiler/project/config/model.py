@@ -15,6 +15,8 @@ CONFIG_NAME = "leoflow.yaml"
 DEFAULT_TARGET = "leoflow-2.0"
 CONTROL_PLANE_TARGET = "leoflow-1.0"
 RESOLVED_CONFIG_VARIABLE = "LEOFLOW_PROJECT_CONFIG_JSON"
+SANDBOX_VARIABLE, ALLOW_VARIABLE = "LEOFLOW_SANDBOX", "LEOFLOW_ALLOW_PATHS"
+SANDBOX_MODES = ("auto", "require", "off")
 
 
 def synced_folder() -> str:
@@ -42,6 +44,10 @@ class Options:
     only_main_dag: bool = False
     # Whether results say what each fingerprint was made from.
     with_recipes: bool = False
+    # One of SANDBOX_MODES. None leaves it to the environment.
+    sandbox: str | None = None
+    # Paths outside the checkout that the project may use.
+    allow_paths: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,9 @@ class Config:
     synced: str = field(default_factory=synced_folder)
     # The executable that loads the project's files, unless it is leoflow's own.
     worker_python: str | None = None
+    # These two come only from the command line and the user's environment. The paths are real ones.
+    sandbox: str = "auto"
+    allowed_paths: Sequence[str] = ()
 
     # A key of the schema fills the field of its name. Paths are as written: join them to `root`.
     connectors: Sequence[str] = ()

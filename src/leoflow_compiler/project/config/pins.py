@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from leoflow_compiler.core.cache.states import state_of
 from leoflow_compiler.core.diagnostics import Span
+from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.call_pins import in_utc, read_result_file
 from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.model import Config, mistake, refusal
@@ -52,7 +53,10 @@ def pin_files(config: Config) -> dict[str, str]:
     named = {kind: config.compile.get(f"{kind}_file") for kind in ("env", "variables")}
     for call, name in config.compile.get("call_files", {}).items():
         named[f"calls.{call}"] = name
-    return {kind: os.path.normpath(os.path.join(config.root, name)) for kind, name in named.items() if name}
+    files = {kind: os.path.normpath(os.path.join(config.root, name)) for kind, name in named.items() if name}
+    for file in files.values():
+        Bounds(config).require(file)
+    return files
 
 
 def _from_file(kind: str, file: str | None) -> dict[str, Pin]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from leoflow_compiler.core.diagnostics import Span
+from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import Config, mistake, refusal
 from leoflow_compiler.project.config.text import read_text
 from leoflow_compiler.project.discover.settings import core_setting, dags_folder_of
@@ -49,6 +50,7 @@ def has_ignore_file(folder: str) -> bool:
 
 def with_patterns_of(folder: str, inherited: Sequence[Pattern], config: Config) -> list[Pattern]:
     file = os.path.join(folder, IGNORE_NAME)
+    Bounds(config).require(file)
     usual_syntax = "regexp" if config.airflow_version == 2 else "glob"
     if core_setting("dag_ignore_file_syntax", usual_syntax, config) != "regexp":
         return [*inherited, *_globs(file)]

@@ -9,6 +9,7 @@ from functools import cache, partial
 
 from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.discover.exclude import is_among_rules, is_excluded
 from leoflow_compiler.project.discover.projects import Projects
@@ -49,6 +50,9 @@ def discover(paths: Iterable[str], projects: Projects) -> Discovery:
             resolved = os.path.realpath(folder)
             # A project may also exclude a project that lies inside it.
             excluding = [config, projects.config_of(given, given)] if os.path.isdir(path) else []
+            # A link may lead to another project, whose own bounds would then apply.
+            if excluding and config is not excluding[1]:
+                Bounds(excluding[1]).require(folder)
             for file in (os.path.join(resolved, name) for name in names):
                 if not excluding and is_among_rules(file, config):
                     found.not_python.add(file)

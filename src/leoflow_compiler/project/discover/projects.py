@@ -7,8 +7,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leoflow_compiler.core.cache.store import Cache
+from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import folders_up_from
-from leoflow_compiler.project.config.model import CONFIG_NAME, Config, ConfigCheck, Options, synced_folder
+from leoflow_compiler.project.config.bounds import Bounds
+from leoflow_compiler.project.config.model import (
+    ALLOW_VARIABLE,
+    CONFIG_NAME,
+    SANDBOX_MODES,
+    SANDBOX_VARIABLE,
+    Config,
+    ConfigCheck,
+    Options,
+    synced_folder,
+)
 
 
 class Projects:
@@ -35,13 +46,16 @@ class Projects:
     def config_of(self, folder: str, given: str) -> Config:
         root = self.root_of(folder, given)
         if root not in self._by_root:
-            self._by_root[root] = _with_python(_with_options(self._load(root), self._options))
+            config = _with_sandbox(self._load(root), self._options)
+            self._by_root[root] = _with_python(_with_options(config, self._options))
         return self._by_root[root]
 
     def _load(self, root: str) -> Config:
         file = os.path.join(root, os.path.basename(self._options.config or CONFIG_NAME))
         if not self._options.config and not os.path.lexists(file):
             return Config(root)
+        if not self._options.config:
+            Bounds(_with_sandbox(Config(root), self._options)).require(file)
         # Reading it is quick, but importing what reads it is not.
         if held := self._cache.get(file):
             return Config(**held)
@@ -53,6 +67,18 @@ class Projects:
         inputs += [("list", os.path.join(root, folder)) for folder in config.rules]
         self._cache.put(file, vars(config), inputs)
         return config
+
+
+def _with_sandbox(config: Config, options: Options) -> Config:
+    mode = options.sandbox or os.environ.get(SANDBOX_VARIABLE) or "auto"
+    if mode not in SANDBOX_MODES:
+        raise UsageError(f"{SANDBOX_VARIABLE} is `{mode}`; set it to one of {', '.join(SANDBOX_MODES)}")
+    paths = [
+        *options.allow_paths,
+        *options.import_roots,
+        *os.environ.get(ALLOW_VARIABLE, "").split(os.pathsep),
+    ]
+    return replace(config, sandbox=mode, allowed_paths=[os.path.realpath(path) for path in paths if path])
 
 
 def _with_options(config: Config, options: Options) -> Config:

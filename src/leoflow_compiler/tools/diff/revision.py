@@ -92,7 +92,11 @@ def _moved(options: Options, base: str) -> Options:
     if options.config and config and not os.path.exists(config):
         os.makedirs(os.path.dirname(config), exist_ok=True)
         shutil.copyfile(options.config, config)
-    return replace(options, config=config, import_roots=[base + _resolved(p) for p in options.import_roots])
+    import_roots = [base + _resolved(path) for path in options.import_roots]
+    # The scratch folder also holds the borrowed import roots, which the new side was allowed.
+    return replace(
+        options, config=config, import_roots=import_roots, allow_paths=[*options.allow_paths, base]
+    )
 
 
 def _borrow(folder: str, base: str, top: str) -> None:

@@ -12,6 +12,7 @@ from leoflow_compiler.core.diagnostics import Diagnostic, Note, UsageError
 from leoflow_compiler.core.files import holds, write_atomically
 from leoflow_compiler.core.paths import ARTIFACT_NAME, is_within, shown
 from leoflow_compiler.pipeline.results import Artifact, Compilation
+from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.targets.registry import target_of
 from leoflow_compiler.tools.golden.ownership import may_replace
@@ -79,7 +80,9 @@ def folder_for(config: Config, output: str | None) -> str:
 
 def output_folder(config: Config, output: str | None) -> str:
     if output is None and config.file:
-        return os.path.realpath(os.path.join(config.root, config.output or "build"))
+        folder = os.path.join(config.root, config.output or "build")
+        Bounds(config).require(folder)
+        return os.path.realpath(folder)
     return os.path.realpath(output or "build")
 
 
