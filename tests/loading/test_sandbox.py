@@ -145,7 +145,7 @@ CATCHES = "try:\n    open(__file__[:-6] + 'link.txt').read()\nexcept OSError:\n 
             "job.sh",
             "secret.txt",
             "from airflow.sdk import DAG\nfrom airflow.providers.standard.operators.bash import BashOperator\n"
-            "BashOperator(task_id='a', bash_command='job.sh', dag=DAG('orders'))",
+            "with DAG('orders'): BashOperator(task_id='a', bash_command='job.sh')",
         ),
     ],
     ids=["data", "helper", "import root", "DAG file", "folder", "template"],

@@ -13,6 +13,7 @@ from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.pipeline.results import FileResult, in_order
 from leoflow_compiler.pipeline.workspace import Workspace
+from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import Config, Options
 from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.discover.projects import Projects
@@ -58,6 +59,8 @@ def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None
         targets = wanted & {path for loaded in sound.values() for path in loaded}
         # An archive is built from sources that lie elsewhere.
         targets = {path for path in targets if not archives.holder_of(path)}
+        bounds = list({config.root: Bounds(config) for config in configs.values()}.values())
+        targets = _in_bounds(targets, bounds)
         users = [file for file, loaded in sound.items() if file in named or loaded & targets]
         keeping = set()
         for file in users:
@@ -65,7 +68,7 @@ def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None
                 keeping |= sound[file]
         survey = trials.compile(users, {}, airflow_version=3)
         loads = {os.path.realpath(file): trials.loaded_by(file) for file in configs}
-        files = files_under({config.root for config in configs.values()})
+        files = _in_bounds(files_under({config.root for config in configs.values()}), bounds)
         trees = read_trees(files, loads)
         catalogs = Catalogs(configs, trials.loaded_by)
         before = Planner(trees, loads, survey.values(), catalogs, keeping)
@@ -107,6 +110,10 @@ def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None
         rewrites[path] = Rewrite(path, rendered[path].encode(), text.encode())
     left = [found for found in in_order(left) if not _is_ignored(found, projects, rewrites)]
     return Outcome(sorted(rewrites.values()), left, not on_2.isdisjoint(touched))
+
+
+def _in_bounds(paths: set[str], bounds: Sequence[Bounds]) -> set[str]:
+    return {path for path in paths if any(one.holds(path) for one in bounds)}
 
 
 def _old_classes(before: Planner, after: Planner, path: str) -> list[Diagnostic]:
