@@ -59,7 +59,7 @@ def first_outside(paths: Iterable[str], may_read: MayRead) -> str | None:
 
 
 def opened(inputs: Iterable[tuple[str, str]]) -> list[str]:
-    return sorted(path for access, path in inputs if access in ("read", "list"))
+    return sorted(path for access, path in inputs if access not in ("stat", "resolve"))
 
 
 def outside_finding(path: str, span: Span, config: Config) -> Diagnostic:

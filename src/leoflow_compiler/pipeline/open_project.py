@@ -40,13 +40,8 @@ def open_project(config: Config, homes: Sequence[str] = ()) -> OpenProject:
     bounds = Bounds(config)
     refuse_settings_out_of_bounds(config)
     refuse_files_out_of_bounds([str(catalog_folder(config))], bounds.holds, config)
-    try:
-        catalog = open_catalog(config)
-        declared = read_declarations(config, catalog, homes)
-    except UsageError as error:
-        # Its messages may quote the file.
-        refuse_files_out_of_bounds([found.file for found in error.diagnostics], bounds.holds, config)
-        raise
+    catalog = open_catalog(config)
+    declared = read_declarations(config, catalog, homes)
     packages = [*config.search_path, *(one.folder for one in declared.real_imports)]
     if declared.synced_libraries:
         packages.append(declared.synced_libraries)

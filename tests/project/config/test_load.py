@@ -158,6 +158,8 @@ def test_each_setting_is_a_key_of_the_schema():
         "worker_python",
         "with_recipes",
         "all_pin_files",
+        "sandbox",
+        "allowed_paths",
         "is_migrating",
         "profile",
         "root",

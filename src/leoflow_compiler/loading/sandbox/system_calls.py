@@ -70,10 +70,12 @@ def compiled_filter() -> bytes:
             rules.add_rule(pyseccomp.ALLOW, number, *conditions)
     # A filter can't see its flags. With this answer, the C library uses `clone`.
     rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "clone3")
-    with open(os.memfd_create("filter"), "w+b", buffering=0) as file:
-        rules.export_bpf(file)
-        file.seek(0)
-        return file.read()
+    # Not a file, which `ulimit -f` would cut short. The filter is far smaller than a pipe's buffer.
+    reading, writing = os.pipe()
+    with open(reading, "rb") as source:
+        with open(writing, "wb") as sink:
+            rules.export_bpf(sink)
+        return source.read()
 
 
 def for_this_process(program: bytes) -> bytes:

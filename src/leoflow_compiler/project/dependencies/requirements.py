@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import work_tree_of
+from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import Config, mistake
 from leoflow_compiler.project.dependencies.formats.locks import read_lock
 from leoflow_compiler.project.dependencies.formats.pipenv import read_pipenv
@@ -56,6 +57,9 @@ def read_packages(config: Config, homes: Sequence[str] = ()) -> Stated:
             stated.nearby += [*found.requirements, *found.others]
             stated.local |= found.local
             stated.inputs |= found.inputs
+    for _, path in sorted(stated.inputs):
+        if os.path.exists(path):
+            Bounds(config).require(path)
     return stated
 
 
