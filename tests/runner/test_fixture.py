@@ -6,7 +6,7 @@ import datetime as dt
 import pytest
 
 from leoflow_compiler import UsageError
-from leoflow_compiler.testing import CompiledProject, DagRunner
+from leoflow_compiler.pytest_plugin.runs import CompiledProject, DagRunner
 from sources import write_files
 
 pytestmark = pytest.mark.slow

@@ -71,5 +71,5 @@ def _keep_parsing(dag: Any, way_from_source: str) -> None:
             value = os.path.normpath(os.path.join(value, way_from_source))
         kind.__setattr__(self, name, value)
 
-    kind = type(dag)
+    kind: Any = type(dag)
     dag.__class__ = type(kind.__name__, (kind,), {"__setattr__": __setattr__, "__module__": kind.__module__})

@@ -49,7 +49,7 @@ class WholeDag(Rebuilder):
 
     def _new_dag(self) -> Any:
         model = self._model
-        options = {}
+        options: dict[str, Any] = {}
         for name, value in model.options.items():
             if name in CALLBACKS:
                 options[name] = self._deployed.callback(None, name)

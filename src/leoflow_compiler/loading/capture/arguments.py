@@ -69,7 +69,7 @@ def chosen_by_constructor(task: Any, given: dict[str, Any]) -> dict[str, Any]:
 
 def own_class_attributes(task: Any, kind: type[BaseOperator]) -> dict[str, Any]:
     """Those that the project's classes or their constructors set."""
-    owners = [ancestor for ancestor in kind.__mro__ if ancestor.__module__ in session.module_names]
+    owners: list[object] = [one for one in kind.__mro__ if one.__module__ in session.module_names]
     if isinstance(task, kind):
         owners.insert(0, task)
     attributes = {}

@@ -104,7 +104,7 @@ class Excerpts:
     def _settings_of(self, node: Node) -> Iterator[Excerpt]:
         """What the project's YAML files say of it, and of the sources that it reads."""
         kind, name = node["resource_type"], node["name"]
-        layers = []
+        layers: list[Any] = []
         for tree in ("tests", "data_tests") if kind == "test" else (f"{kind}s",):
             layers += _along(self._project.settings.get(tree), node.get("fqn") or [name])
         if layers:
@@ -131,7 +131,8 @@ class Excerpts:
     def _used_by(self, text: str) -> list[Excerpt]:
         """The macros and variables that it names, and those that they name."""
         found: list[Excerpt] = []
-        texts, seen = [text], set()
+        texts = [text]
+        seen: set[str] = set()
         for one in texts:
             for name in sorted(set(re.findall(r"\w+", one)) - seen):
                 seen.add(name)

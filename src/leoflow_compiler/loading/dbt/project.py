@@ -122,7 +122,7 @@ class DbtProject:
         """The file of a model that was edited, added or removed since the manifest was made."""
         if not self.settings:
             return None
-        checksums = {}
+        checksums: dict[str, str | None] = {}
         disabled = [node for nodes in (self.manifest.get("disabled") or {}).values() for node in nodes]
         for node in (*self.nodes.values(), *disabled):
             if node["resource_type"] == "model" and self.owns(node) and node.get("original_file_path"):

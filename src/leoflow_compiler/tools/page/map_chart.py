@@ -52,7 +52,7 @@ def _ties(dags: Sequence[Dag], nodes: dict[_End, Node], tables: Tables) -> dict[
         for one in dag.dag_dependencies:
             if one.kind == "asset":
                 names_by_uri[readable(one.uri)] = one.name
-    ties = {}
+    ties: dict[_Tie, None] = {}
     for dag in dags:
         for one in dag.dag_dependencies:
             name = one.name

@@ -10,7 +10,7 @@ import pytest
 
 if TYPE_CHECKING:
     from leoflow_compiler.api import Dag, Project
-    from leoflow_compiler.testing import CompiledProject, DagRunner
+    from leoflow_compiler.pytest_plugin.runs import CompiledProject, DagRunner
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -56,7 +56,7 @@ def leoflow_dags(leoflow_project: Project) -> tuple[Dag, ...]:
 @pytest.fixture(scope="session")
 def _leoflow_compiled(pytestconfig: pytest.Config) -> CompiledProject:
     from leoflow_compiler.api import UsageError
-    from leoflow_compiler.testing import CompiledProject
+    from leoflow_compiler.pytest_plugin.runs import CompiledProject
 
     try:
         return CompiledProject.of(_paths(pytestconfig), _profile(pytestconfig))
@@ -68,7 +68,7 @@ def _leoflow_compiled(pytestconfig: pytest.Config) -> CompiledProject:
 @pytest.fixture
 def leoflow_run(pytestconfig: pytest.Config, _leoflow_compiled: CompiledProject) -> Iterator[DagRunner]:
     """A function that runs a DAG or some of its tasks, and gives their states, XComs and logs."""
-    from leoflow_compiler.testing import DagRunner
+    from leoflow_compiler.pytest_plugin.runs import DagRunner
 
     python = pytestconfig.getoption("--leoflow-python")
     if python and "/" in python:

@@ -61,7 +61,7 @@ class CompiledProject:
     @staticmethod
     def of(paths: Sequence[str | os.PathLike[str]], profile: str | None) -> CompiledProject:
         options = Options(target=DEFAULT_TARGET, profile=profile)
-        return CompiledProject(compile_profiles(list(map(os.fspath, paths)), options), options)
+        return CompiledProject(compile_profiles([os.fspath(path) for path in paths], options), options)
 
 
 class DagRunner:
