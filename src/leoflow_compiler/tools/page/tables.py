@@ -41,7 +41,7 @@ class Tables:
             if name not in _NOT_LISTED and value != []:
                 settings[name] = value
         settings = self.masked(settings)
-        arguments: dict[str, Any] = {}
+        arguments: dict[str, object] = {}
         for name in ("args", "attributes", "options"):
             arguments |= settings.pop(name, {})
         mapping = settings.pop("mapping", None)
