@@ -19,7 +19,8 @@ from leoflow_compiler.project.config.pins import SETTING_KINDS
 from leoflow_compiler.tools.verify.process import AirflowProcess, start_airflow
 from leoflow_compiler.tools.verify.redact import RefereeRedactor
 
-_READ_AT_START = frozenset(variable_for("config", name) for name in ALL_SETTINGS)
+# Installed plugins are imported at the start, and some, like dag-factory's, read the DAGs folder then.
+_READ_AT_START = frozenset(variable_for("config", name) for name in (*ALL_SETTINGS, "core.dags_folder"))
 
 # "refused": leoflow gave a located error. "unloadable": Airflow gave one, so there is nothing to compare.
 Outcome = Literal["equal", "different", "refused", "unloadable", "no-dag"]
