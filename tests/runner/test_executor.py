@@ -84,6 +84,7 @@ def test_source_that_no_longer_matches_is_refused(project, leoflow, run):
 
 def test_a_missing_provider_is_reported_before_any_task_starts(project, run):
     source = "with DAG('d'):\n    BashOperator(task_id='a', bash_command='touch ran', cwd='.')\n"
+    source += "from airflow.providers.snowflake.hooks.snowflake import SnowflakeHook\n"
     root = project({"dag.py": HEAD + source, "leoflow.yaml": "connectors: [snowflake]"})
     finished = run("dag.py")
     assert finished.status == 1
