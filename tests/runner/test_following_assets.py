@@ -1,3 +1,5 @@
+import json
+
 NATIVE = """
     from airflow.providers.standard.operators.bash import BashOperator
     from airflow.sdk import DAG, Asset
@@ -61,7 +63,19 @@ def test_conditions_chains_and_cycles(project, leoflow):
 
 
 def test_a_consumer_gets_the_events(project, run, tasks_of):
-    project({"dag.py": WITH_EVENTS})
-    finished = run("dag.py", "--dag", "producer", "--follow-assets")
+    folder = project({"dag.py": WITH_EVENTS})
+    finished = run("dag.py", "--dag", "producer", "--follow-assets", "--lineage", "events.jsonl")
     assert started(finished) == [("consumer", "success")], finished.stderr
     assert tasks_of()["read"]["xcom"]["return_value"] == [{"rows": 3}, "write", {"rows": 4}, {"rows": 3}]
+
+    runs = {}
+    for line in (folder / "events.jsonl").read_text().splitlines():
+        event = json.loads(line)
+        runs[event["job"]["name"], event["eventType"]] = event["run"]
+    assert "jobDependencies" not in runs["producer", "START"]["facets"]
+    for kind in ("START", "COMPLETE"):
+        (upstream,) = runs["consumer", kind]["facets"]["jobDependencies"]["upstream"]
+        assert upstream["job"]["name"] == "producer.write"
+        assert upstream["run"]["runId"] == runs["producer.write", "COMPLETE"]["runId"]
+        extras = [event["asset_event_extra"] for event in upstream["airflow"]["asset_events"]]
+        assert extras == [{"rows": 3}, {"rows": 4}]

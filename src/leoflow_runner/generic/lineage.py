@@ -104,10 +104,27 @@ def emit_run_event(dag: Any, job: Message) -> list[str]:
     kind = {"running": Kind.START, "success": Kind.COMPLETE, "failed": Kind.FAIL}[run["state"]]
     of_dag = adapter._build_job(dag.dag_id, "DAG", **lineage_facets.of_job(dag, run))
     facets = lineage_facets.of_run(dag, run, job.get("instances", []))
+    producers = job["producers"]
+    facets |= lineage_facets.of_producers(producers, [_id_of(adapter, one) for one in producers])
     emit(kind, run["end_date"] or run["start_date"], of_dag, run_id, facets, job.get("reason", ""))
     if failures and kind is not Kind.START:
         return [f"An OpenLineage event wasn't delivered, and others may be lost too: {failures[-1]}"]
     return []
+
+
+def _id_of(adapter: Any, producer: Message) -> str | None:
+    """The id that a task of another run has in its own events, if it ran."""
+    if not producer["tries"]:
+        return None
+    date = dt.datetime.fromisoformat(producer["date"])
+    own_run_id, current.run_id = current.run_id, producer["run_id"]
+    try:
+        found: str = adapter.build_task_instance_run_id(
+            producer["dag_id"], producer["task_id"], producer["tries"], date, producer["map_index"]
+        )
+    finally:
+        current.run_id = own_run_id
+    return found
 
 
 def _note_failures(client: Any) -> list[Exception]:

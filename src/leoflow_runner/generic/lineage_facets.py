@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import Any
 
+from airflow.providers.openlineage import conf
 from airflow.providers.openlineage.plugins.facets import AirflowStateRunFacet
 from airflow.providers.openlineage.utils import utils
 
@@ -42,6 +43,23 @@ def of_run(dag: Any, run: Message, instances: list[Message]) -> dict[str, Any]:
             tasksDuration={one["task_id"]: one["duration"] for one in instances},
         )
     return facets
+
+
+def of_producers(producers: list[Message], run_ids: list[str | None]) -> dict[str, Any]:
+    """The provider reads this one from Airflow's database too. Older ones don't have it."""
+    if not producers or not hasattr(utils, "get_dag_job_dependency_facet"):
+        return {}
+    from openlineage.client.facet_v2 import job_dependencies_run as facet
+
+    upstream = []
+    for producer, run_id in zip(producers, run_ids, strict=True):
+        dependency = facet.JobDependency(
+            job=facet.JobIdentifier(conf.namespace(), f"{producer['dag_id']}.{producer['task_id']}"),
+            run=facet.RunIdentifier(run_id) if run_id else None,
+            dependency_type="IMPLICIT_ASSET_DEPENDENCY",
+        )
+        upstream.append(dependency.with_additional_properties(airflow={"asset_events": producer["events"]}))
+    return {"jobDependencies": facet.JobDependenciesRunFacet(upstream=upstream)}
 
 
 def _dag_run(dag: Any, run: Message) -> SimpleNamespace:

@@ -34,7 +34,7 @@ class Epilogues:
         return bool(self._queue)
 
     def of_start(self) -> None:
-        self._add({"job": "began"}, Instance(""))
+        self._add({"job": "began", "producers": self._producers()}, Instance(""))
 
     def of_try(self, instance: Instance, state: str, error: str | None) -> None:
         dag_run = self._dag_run
@@ -58,6 +58,7 @@ class Epilogues:
                 "callback": callback,
                 "reason": self._reason(),
                 "cut_short": self._abandoned,
+                "producers": self._producers(),
                 "instances": [_summary(instance) for instance in self._dag_run.instances()],
             }
             # The callback gets the context of the last instance to fail, or else to end.
@@ -69,6 +70,35 @@ class Epilogues:
         self._when_idle = then
         if not self._queue:
             then()
+
+    def _producers(self) -> list[Message]:
+        """For lineage, the task instances whose asset events started this run, each with those events."""
+        database = self._dag_run.database
+        producers: dict[tuple[str, str, str, int], Message] = {}
+        for event in database.asset_events.consumed_by(self._run):
+            key = (event.dag_id, event.run_id, event.task_id, event.map_index)
+            if key not in producers:
+                run = next(database.runs(event.dag_id, event.run_id))
+                tries = {one.map_index: one.tries for one in database.instances(run, event.task_id)}
+                producers[key] = {
+                    "dag_id": event.dag_id,
+                    "run_id": event.run_id,
+                    "date": run.logical_date or run.run_after,
+                    "task_id": event.task_id,
+                    "map_index": event.map_index,
+                    "tries": tries.get(event.map_index),
+                    "events": [],
+                }
+            producers[key]["events"].append(
+                {
+                    "dag_run_id": event.run_id,
+                    "asset_event_id": event.number,
+                    "asset_event_extra": self._dag_run.masker.mask(event.extra) or None,
+                    "asset_uri": event.uri,
+                    "partition_key": event.partition_key,
+                }
+            )
+        return list(producers.values())
 
     def _dag_callback(self) -> str | None:
         """The name of the DAG's callback that is due, if it has one."""
