@@ -87,7 +87,11 @@ def target_among(profiles: list[Compilation], target: str, dag_id: str | None) -
     ]
     write_report(by_cause(compilation, diagnostics), "text", sys.stderr)
     if not chosen and compilation.failed:
-        raise Refusal("nothing was run, because of the errors above")
+        cause = "nothing was run, because of the errors above"
+        if dag_id and ids and dag_id not in ids:
+            help = did_you_mean(dag_id, ids, "it may be in a file that has errors")
+            cause += f"; no DAG `{dag_id}` was found; {help}"
+        raise Refusal(cause)
     if not chosen:
         known = f"its DAGs are {', '.join(ids)}" if ids else "it defines none"
         raise UsageError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +22,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def _paths(config: pytest.Config) -> list[Path]:
+    if _has_stray_root(config):
+        pytest.fail(
+            f"pytest took {config.rootpath} for the project, since it read the path after --leoflow-python "
+            "as a test's; write --leoflow-python=EXE",
+            pytrace=False,
+        )
     return config.getini("leoflow_paths") or [config.rootpath]
+
+
+def _has_stray_root(config: pytest.Config) -> bool:
+    """pytest picks its root folder before it knows our options, from every argument that is a path."""
+    here = config.invocation_params.dir
+    if "--leoflow-python" not in config.invocation_params.args or config.getoption("rootdir"):
+        return False
+    python = Path(os.path.abspath(here / config.getoption("--leoflow-python")))
+    if not python.exists() or not python.is_relative_to(config.rootpath):
+        return False
+    is_own_project = config.inipath is not None and here.is_relative_to(config.rootpath)
+    return not is_own_project and not config.rootpath.is_relative_to(here)
 
 
 def _profile(config: pytest.Config) -> str | None:

@@ -10,8 +10,9 @@ from collections.abc import Iterator, Mapping
 
 from leoflow_artifact.airflow.argument_groups import DOCS
 from leoflow_artifact.model import Dag, Schedule, Task
-from leoflow_artifact.values import decode, payloads
+from leoflow_artifact.values import decode
 from leoflow_runner.core.assets import inactive_assets
+from leoflow_runner.core.expansion import mapped_over
 from leoflow_runner.core.settings import Packages, Settings
 from leoflow_runner.engines.environment import name_in
 from leoflow_runner.native.operators import operator_for
@@ -67,11 +68,7 @@ def _involved_in_mapping(dag: Dag) -> set[str]:
     for task in dag.tasks:
         if task.mapping or any(group.mapping for group in dag.groups_of(task)):
             task_ids.add(task.task_id)
-    mappings = [task.mapping for task in dag.tasks] + [group.mapping for group in dag.groups]
-    for mapping in filter(None, mappings):
-        for xcom in payloads(mapping.over, "$xcom"):
-            task_ids.add(xcom["task_id"])
-    return task_ids
+    return task_ids | mapped_over(dag)
 
 
 def _for_every_task(settings: Settings, environment: Mapping[str, str]) -> Iterator[str]:

@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from leoflow_artifact.model import DYNAMIC_MAPPING, Dag, Task
+from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.values import Json
 from leoflow_runner.core.errors import Refusal
-from leoflow_runner.core.expansion import KnownLengths
+from leoflow_runner.core.expansion import KnownLengths, lengths_in_artifact
 from leoflow_runner.core.records import Run
 from leoflow_runner.core.settings import ProjectSettings
 from leoflow_runner.engines import dispatch
@@ -97,9 +97,10 @@ class Executors:
             self._start_native(candidates)
 
         interval = dispatch.plain_interval(dag.schedule, run.logical_date)
-        if interval is None or self._needs_airflow(dag):
+        lengths = lengths_in_artifact(dag)
+        if interval is None or lengths is None or self._needs_airflow(dag):
             return self._start_generic()
-        return Preparation(interval[0], interval[1], known_lengths={}, notices=[])
+        return Preparation(interval[0], interval[1], lengths, notices=[])
 
     def scheduled_dates(self, first: dt.datetime, last: dt.datetime) -> list[ScheduledDate]:
         """Those of the DAG's schedule in that range, both ends included."""
@@ -143,7 +144,7 @@ class Executors:
             host.close()
 
     def _needs_airflow(self, dag: Dag) -> bool:
-        if self._obstacles or self._settings.lineage or DYNAMIC_MAPPING in dag.requires:
+        if self._obstacles or self._settings.lineage:
             return True
         return "on_success_callback" in dag.options or "on_failure_callback" in dag.options
 

@@ -11,14 +11,14 @@ import pendulum
 from packaging.requirements import Requirement
 
 from leoflow_artifact.document import from_document
-from leoflow_artifact.model import Dag, Expansion, Task
+from leoflow_artifact.model import Dag, Task
 from leoflow_artifact.real.imports import enter_project
 from leoflow_artifact.real.values import is_a
 from leoflow_artifact.rebuild.dag import Rebuilder, Unbuildable, apply_fields
 from leoflow_artifact.rebuild.schedules import timetable
-from leoflow_artifact.values import decode, is_known, tag_of
+from leoflow_artifact.values import is_known
 from leoflow_runner.core.errors import Refusal
-from leoflow_runner.core.expansion import WHOLE
+from leoflow_runner.core.expansion import WHOLE, KnownLengths, lengths_in_artifact, mappings_of
 from leoflow_runner.generic.old_context import supply_airflow2_context
 from leoflow_runner.generic.source import load_source
 from leoflow_runner.process.channel import Message
@@ -84,8 +84,7 @@ def _needs_source(dag: Dag, tasks: list[Task]) -> bool:
     if _has_custom_timetable(dag) or any(task.from_source for task in tasks):
         return True
     callbacks = [dag.options.get("on_success_callback"), dag.options.get("on_failure_callback")]
-    mapped_over = [mapping.over for mapping in _mappings(dag).values()]
-    return not is_known([callbacks, mapped_over])
+    return not is_known(callbacks) or lengths_in_artifact(dag) is None
 
 
 def _has_custom_timetable(dag: Dag) -> bool:
@@ -130,39 +129,22 @@ def _interval(schedule: Any, logical_date: str | None) -> list[str | None]:
     return [pendulum.instance(end).in_timezone("UTC").isoformat() for end in (found.start, found.end)]
 
 
-def _mappings(dag: Dag) -> dict[str, Expansion]:
-    mappings = {}
-    for group in dag.groups:
-        if group.mapping:
-            mappings[group.group_id] = group.mapping
-    for task in dag.tasks:
-        if task.mapping:
-            mappings[task.task_id] = task.mapping
-    return mappings
-
-
-def _measured(prepared: Prepared) -> dict[str, dict[str, int]]:
+def _measured(prepared: Prepared) -> KnownLengths | None:
     """The length of each value to map over that isn't a task's result."""
-    groups = prepared.dag.task_group.get_task_group_dict()
+    if not prepared.source:
+        return lengths_in_artifact(prepared.model)
+    groups = prepared.source.task_group.get_task_group_dict()
     measured = {}
-    for key, mapping in _mappings(prepared.model).items():
-        over = mapping.over
-        if prepared.source and key in groups:
+    for key, mapping in mappings_of(prepared.model).items():
+        if key in groups:
             over = groups[key]._expand_input.value
-        elif prepared.source:
+        else:
             over = prepared.source.task_dict[key]._get_specified_expand_input().value
         if mapping.kind != "expand":
             over = {WHOLE: over}
         lengths = {}
         for name, value in over.items():
-            if prepared.source:
-                if not is_a(value, "XComArg"):
-                    lengths[name] = len(value)
-            elif not str(tag_of(value)).startswith("$xcom"):
-                lengths[name] = _count(value)
+            if not is_a(value, "XComArg"):
+                lengths[name] = len(value)
         measured[key] = lengths
     return measured
-
-
-def _count(value: Any) -> int:
-    return len(decode(value, lambda tag, held: tag))

@@ -7,6 +7,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Mapping
+from types import TracebackType
 from typing import Any
 
 from leoflow_runner.core.asset_events import events_of_outlets
@@ -58,11 +59,25 @@ def outcome_of(error: BaseException, job: Message) -> Message:
     if is_airflows(error, "AirflowSkipException"):
         print(f"Skipping: {error}")
         return {"state": SKIPPED}
-    traceback.print_exception(error)
+    _print_error(error)
     out_of_tries = job["tries"] > job["max_tries"]
     if out_of_tries or is_airflows(error, "AirflowFailException", "AirflowSensorTimeout"):
         return {"state": FAILED, "error": described(error)}
     return {"state": UP_FOR_RETRY, "error": described(error)}
+
+
+def _print_error(error: BaseException) -> None:
+    """Without the runner's frames that led to the task's, unless the runner itself may be at fault."""
+    frames = error.__traceback__
+    while frames and frames.tb_next and _is_runners(frames):
+        frames = frames.tb_next
+    if frames and _is_runners(frames) and not type(error).__name__.startswith("Airflow"):
+        frames = error.__traceback__
+    traceback.print_exception(type(error), error, frames)
+
+
+def _is_runners(frames: TracebackType) -> bool:
+    return str(frames.tb_frame.f_globals.get("__name__")).startswith("leoflow_runner.")
 
 
 def _execute(plan: Plan, arguments: dict[str, Any], context: dict[str, Any]) -> Any:

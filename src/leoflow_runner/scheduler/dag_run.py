@@ -250,7 +250,8 @@ class DagRun:
             self._slots.release(instance)
             result = self._canned[task.task_id]
             state = canned.play(self.database, self.run, self.dag, instance, result)
-            self.skip(canned.short_circuited(self.dag, task, result))
+            if instance.map_index < 0:
+                self.skip(canned.short_circuited(self.dag, task, result))
             self._apply(instance, Outcome(state, instance.error))
             return
         if is_marked(self.run, task):
