@@ -105,7 +105,9 @@ def test_one_mapped_instance_runs_again(project, run):
         return {one["map_index"]: one["tries"] for one in finished.json["tasks"][task_id]["instances"]}
 
     root = project({"dag.py": HEAD + MAPPED})
-    run_id = run("dag.py", "--feature", "dynamic-mapping").json["run_id"]
+    failed = run("dag.py", "--feature", "dynamic-mapping")
+    run_id = failed.json["run_id"]
+    assert f"leoflow logs {run_id} 'each.work[1]'" in failed.stderr
     (root / "fixed").touch()
     chosen = run("dag.py", "--feature", "dynamic-mapping", "--task", "each.work[1]", "--downstream")
     assert tries(chosen, "each.work") == tries(chosen, "each.scale") == {1: 1}
@@ -117,3 +119,12 @@ def test_one_mapped_instance_runs_again(project, run):
         {0: 1, 1: 1, 2: 1},
     )
     assert resumed.json["tasks"]["total"]["xcom"] == {"return_value": 30}
+
+
+def test_secrets_in_the_conf_and_in_env_files_are_masked(project, leoflow):
+    source = 'with DAG("d"):\n    step("a", "echo {{ params.api_key }} $DB_PASSWORD $DB_HOST")\n'
+    project({"dag.py": HEAD + source, "local.env": "DB_PASSWORD=fake-one\nDB_HOST=db.test\n"})
+    given = ["--conf", '{"api_key": "fake-two"}', "--env-file", "local.env"]
+    finished = leoflow("run", "dag.py", *given, "--stream", "--format", "json")
+    assert finished.json["tasks"]["a"]["xcom"]["return_value"] == "*** *** db.test"
+    assert "a | *** *** db.test" in finished.stderr and "fake-" not in finished.stderr

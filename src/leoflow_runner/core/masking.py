@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from leoflow_artifact.airflow.sensitive import MASK, normal_name, spellings, suggests_secret
+from leoflow_runner.core.records import Run
 
 _MORE_NAMES = "AIRFLOW__CORE__SENSITIVE_VAR_CONN_NAMES"
 # An entry of a dict as Python or JSON prints it, whose value is text.
@@ -88,6 +89,13 @@ class Masker:
             with contextlib.suppress(ValueError, RecursionError):
                 if value.lstrip().startswith("{"):
                     self.add(json.loads(value), name)
+
+    def add_given(self, run: Run, environment: Mapping[str, str]) -> None:
+        """The secrets in a run's conf and env files. The shell's other variables aren't the run's."""
+        self.add(run.conf, "conf")
+        for name in run.options.variable_names:
+            if not name.startswith(("AIRFLOW_CONN_", "AIRFLOW_VAR_")):
+                self.add(environment.get(name), name)
 
     def _add_connection(self, text: str) -> None:
         if text.lstrip().startswith("{"):

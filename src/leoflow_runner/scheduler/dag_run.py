@@ -71,6 +71,7 @@ class DagRun:
             self.dag, self.settings.environment, services.project.pins
         )
         self.masker: Masker = lead.masker if lead else Masker(self.environment)
+        self.masker.add_given(run, self.environment)
         self.terminal = services.terminal
         self._log = RunLog(run, self.masker, services)
         self._canned = self.settings.canned.get(run.dag_id, {})

@@ -181,7 +181,7 @@ def _failure_lines(database: Database, run: Run, flags: str) -> Iterator[str]:
         yield f"{instance.name} failed on try {instance.tries}: {cause}"
         yield from (f"  {line}" for line in more)
         yield from (f"  | {line}" for line in _log_tail(database, run, instance))
-        yield f"  Its log: leoflow logs {shlex.quote(run.run_id)} {shlex.quote(instance.task_id)}{flags}"
+        yield f"  Its log: leoflow logs {shlex.quote(run.run_id)} {shlex.quote(instance.name)}{flags}"
 
 
 def _log_tail(database: Database, run: Run, instance: Instance) -> list[str]:
