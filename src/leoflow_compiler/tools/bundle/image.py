@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import re
 from collections.abc import Mapping
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from leoflow_compiler.catalog import Catalog
@@ -19,23 +21,51 @@ COMMON_PROVIDERS = (
     *("microsoft-azure", "mysql", "postgres", "redis", "sftp", "slack", "snowflake", "ssh"),
 )
 _CREDENTIALS = re.compile(r"(?<=://)(?!git@|\$\{\w+\}(:\$\{\w+\})?@)[^/\s]*@|\?\S*")
+_AIRFLOWS_CONSTRAINTS = re.compile(r"/apache/airflow/constraints-(\d[^/]*)/")
 
 
 def requirements_text(declared: Declared, used: set[str], catalog: Catalog, common_providers: bool) -> str:
     """`used` are the names of the packages that the artifacts depend on."""
-    lines = {str(requirement) for requirement in declared.requirements}
+    urls = _constraint_urls(declared, airflow_version(declared, catalog))
     names = {canonicalize_name(requirement.name) for requirement in declared.requirements}
     wanted = used - catalog.preinstalled
-    if common_providers:
-        wanted |= {f"apache-airflow-providers-{name}" for name in COMMON_PROVIDERS}
     pinned = {pin.name for pin in declared.pins}
-    lines |= wanted - names - pinned
+    needed = [*declared.requirements, *map(Requirement, wanted - names - pinned)]
+    if not urls:
+        needed = [_as_checked(requirement, declared, catalog) for requirement in needed]
+    lines = set(map(str, needed))
+    if common_providers:
+        common = {f"apache-airflow-providers-{name}" for name in COMMON_PROVIDERS}
+        lines |= common - wanted - names - pinned
+        wanted |= common
     for pin in (*declared.pins, *declared.constraints):
         is_installed = pin.name in names or pin.name in wanted or pin in declared.pins
         if is_installed and not _is_stated(pin, declared):
             lines.add(str(pin))
     options = [line for line in declared.indexes.as_pip_options() if "file:" not in line]
+    options += [f"--constraint {url}" for url in urls]
     return "".join(f"{_CREDENTIALS.sub('', line)}\n" for line in [*options, *sorted(lines)])
+
+
+def _as_checked(requirement: Requirement, declared: Declared, catalog: Catalog) -> Requirement:
+    """A provider that the project gives no version gets the one that the DAGs were checked against."""
+    package = catalog.packages.get(requirement.name)
+    is_limited = any(limit.name == requirement.name for limit in declared.constraints)
+    if package is None or is_limited or requirement.name in catalog.preinstalled:
+        return requirement
+    exact = copy.copy(requirement)
+    exact.specifier = SpecifierSet(f"=={package.version}")
+    return exact
+
+
+def _constraint_urls(declared: Declared, version: str) -> list[str]:
+    """The constraints of another Airflow release would conflict with the image's packages."""
+    urls = []
+    for url in declared.constraint_urls:
+        release = _AIRFLOWS_CONSTRAINTS.search(url)
+        if release is None or release[1] == version:
+            urls.append(url)
+    return urls
 
 
 def _is_stated(pin: Requirement, declared: Declared) -> bool:
@@ -48,6 +78,10 @@ def airflow_version(declared: Declared, catalog: Catalog) -> str:
         version = exact_version(requirement)
         if requirement.name == "apache-airflow" and version and version.startswith(("3.2.", "3.3.")):
             return version
+    for url in declared.constraint_urls:
+        release = _AIRFLOWS_CONSTRAINTS.search(url)
+        if release and re.fullmatch(r"3\.[23]\.\d+", release[1]):
+            return release[1]
     return catalog.airflow_version
 
 
