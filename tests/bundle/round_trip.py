@@ -5,6 +5,7 @@ For a corpus: `make round-trip PROJECTS="FOLDER..."`. The DAG files really run.
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import sys
@@ -62,8 +63,10 @@ def round_trip(compilation, folder, ask):
     environment = {
         variable_for(kind, name): pin.text for kind in SETTING_KINDS for name, pin in pins[kind].items()
     }
+    last = {artifact.dag_id: artifact for artifact in compilation.artifacts}
     for result in compilation.files:
-        dags = [bundle.dags[artifact.dag_id] for artifact in result.artifacts]
+        # `leoflow bundle` refuses an id that two files use. Here the last of them is compared.
+        dags = [bundle.dags[one.dag_id] for one in result.artifacts if last[one.dag_id] is one]
         if not dags:
             continue
         classes = {str(task.operator_class) for dag in dags for task in dag.tasks}
@@ -89,7 +92,9 @@ def round_trip(compilation, folder, ask):
                 dag.dag_id, bundle.reasons[dag.dag_id], source_error=reply["source"].get("error")
             )
             if "error" in reply["bundle"]:
-                if is_alone or not outcome.source_error:
+                # Airflow may refuse both alike, as for an executor that isn't configured.
+                is_alike = _last_line(reply["bundle"]["error"]) == _last_line(outcome.source_error or "")
+                if (is_alone and not is_alike) or not outcome.source_error:
                     outcome.differences.append(("import error", reply["bundle"]["error"][-1500:], None))
             else:
                 outcome.differences += _compared(dag, reply, folder, config.root, outcome)
@@ -97,6 +102,10 @@ def round_trip(compilation, folder, ask):
                     if _is_forbidden(name, file):
                         outcome.differences.append(("imported", name, None))
             yield outcome
+
+
+def _last_line(text):
+    return text.strip().rpartition("\n")[2]
 
 
 def _is_forbidden(module, file):
@@ -180,6 +189,10 @@ def _shape(value):
     return value
 
 
+def _is_nan(value):
+    return isinstance(value, float) and math.isnan(value)
+
+
 def _differences(path, ours, theirs):
     if isinstance(ours, dict) and isinstance(theirs, dict):
         for key in {**theirs, **ours}:
@@ -187,7 +200,7 @@ def _differences(path, ours, theirs):
     elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
         for pair in zip(ours, theirs, strict=True):
             yield from _differences(path, *pair)
-    elif ours != theirs:
+    elif ours != theirs and not (_is_nan(ours) and _is_nan(theirs)):
         is_text = isinstance(ours, str) and isinstance(theirs, str)
         is_documentation = path.rpartition(".")[2].startswith(("doc", "description", "tooltip"))
         if not (is_text and is_documentation and normal_docstring(ours) == normal_docstring(theirs)):
@@ -234,6 +247,8 @@ def _report(outcome, counts):
     if outcome.differences:
         counts["different"] += 1
     else:
+        if outcome.source_error:
+            print(f"{outcome.dag_id}: not compared: {_last_line(outcome.source_error):.200}")
         counts["source not loaded by Airflow" if outcome.source_error else "equal"] += 1
 
 

@@ -48,19 +48,36 @@ PODS = """
         pod = k8s.V1Pod(spec=k8s.V1PodSpec(containers=[k8s.V1Container(name="base", image=image)]))
         with DAG(name):
             task(lambda: 1, task_id="work", executor_config={"pod_override": pod})()
+
+    def with_pod(name, change):
+        labels, containers = {"team": "data"}, [k8s.V1Container(name="base", args=["a"])]
+        pod = k8s.V1Pod(metadata=k8s.V1ObjectMeta(labels=labels), spec=k8s.V1PodSpec(containers=containers))
+        change(pod, labels, containers)
+        with DAG(name):
+            task(lambda: 1, task_id="work", executor_config={"pod_override": pod})()
+
+    with_pod("nested_pod", lambda pod, labels, containers: None)
+    with_pod("changed_dict", lambda pod, labels, containers: labels.update(tier="gold"))
+    with_pod("changed_list", lambda pod, labels, containers: containers.append(k8s.V1Container(name="b")))
+    with_pod("changed_item", lambda pod, labels, containers: containers[0].args.append("b"))
+    with_pod("changed_pod", lambda pod, labels, containers: pod.metadata.labels.clear())
 """
 
 
 @pytest.fixture(scope="module")
 def ask(airflow_python, airflow_env):
-    with serializer(airflow_python, airflow_env) as ask:
+    # A golden project reads this Variable at its top level.
+    with serializer(airflow_python, airflow_env | {"AIRFLOW_VAR_SHOP_TOKEN": "any"}) as ask:
         yield ask
 
 
 def outcomes_of(project, folder, ask):
-    outcomes = list(round_trip(compile_paths([project], across_dags=False), folder, ask))
-    assert {one.dag_id: one.differences for one in outcomes if one.differences} == {}
-    return outcomes
+    return list(round_trip(compile_paths([project], across_dags=False), folder, ask))
+
+
+def assert_no_differences(outcomes):
+    lines = [f"{one.dag_id}: {difference}" for one in outcomes for difference in one.differences]
+    assert not lines, "\n".join(lines)
 
 
 def from_source(outcomes):
@@ -78,11 +95,12 @@ def test_airflows_examples(tmp_path, airflow_python, ask):
     for name, folder in EXAMPLES.items():
         shutil.copytree(installed / folder, root / name, ignore=shutil.ignore_patterns("__pycache__"))
     outcomes = outcomes_of(root, tmp_path / "bundle", ask)
+    assert_no_differences(outcomes)
     assert len(outcomes) == 117
     # Airflow registers their plugins under the examples' package only when it loads the examples itself.
     assert not_compared(outcomes) <= {"example_custom_weight", "example_workday_timetable"}
     assert from_source(outcomes) == {
-        *("example_custom_weight", "example_kubernetes_executor", "example_local_kubernetes_executor"),
+        *("example_custom_weight", "example_kubernetes_executor"),
         *("example_params_ui_tutorial", "example_workday_timetable", "team_analytics_producer"),
         *("team_ml_consumer", "trailing_week_inference", "example_asset_with_watchers"),
     }
@@ -93,14 +111,24 @@ def test_the_golden_projects(tmp_path, ask):
     for case in sorted({path.parent.parent for path in REPOSITORY.glob("golden/*/expected/*.json")}):
         if not case.name.startswith("control_plane"):
             outcomes += outcomes_of(case, tmp_path / case.name, ask)
+    assert_no_differences(outcomes)
     assert len(outcomes) > 20
+    # Their sources import modules that don't exist.
     assert not_compared(outcomes) <= {"assumptions", "removed_provider_import"}
 
 
 def test_what_constructors_groups_and_pods_add(tmp_path, ask):
     root = write_files(tmp_path / "project", {"leoflow.yaml": CONFIG, "hard.py": HARD_CASES, "pods.py": PODS})
     outcomes = outcomes_of(root, tmp_path / "bundle", ask)
-    assert (len(outcomes), from_source(outcomes), not_compared(outcomes)) == (3, {"open_pod"}, set())
+    assert_no_differences(outcomes)
+    assert (len(outcomes), not_compared(outcomes)) == (8, set())
+    assert from_source(outcomes) == {
+        "open_pod",
+        "changed_dict",
+        "changed_list",
+        "changed_item",
+        "changed_pod",
+    }
 
 
 def test_on_airflow_3_2(tmp_path, airflow_env):
@@ -108,4 +136,5 @@ def test_on_airflow_3_2(tmp_path, airflow_env):
     environment = airflow_env | {"AIRFLOW_HOME": str(tmp_path / "home")}
     with serializer(REPOSITORY / ".venv-airflow-3.2/bin/python", environment) as ask:
         outcomes = outcomes_of(root, tmp_path / "bundle", ask)
+    assert_no_differences(outcomes)
     assert (len(outcomes), from_source(outcomes), not_compared(outcomes)) == (1, set(), set())

@@ -19,7 +19,8 @@ from leoflow_artifact.rebuild.dag import Rebuilder
 from leoflow_artifact.rebuild.schedules import timetable, zone_named
 from leoflow_artifact.values import Json, is_known, tag_of
 
-_AIRFLOWS_DEFINITIONS = ("airflow.sdk.definitions.", "kubernetes.client.")
+_KUBERNETES = "kubernetes.client."
+_AIRFLOWS_DEFINITIONS = ("airflow.sdk.definitions.", _KUBERNETES)
 
 
 class WholeDag(Rebuilder):
@@ -212,6 +213,9 @@ class WholeDag(Rebuilder):
         if not path.startswith(_AIRFLOWS_DEFINITIONS):
             return path.rpartition(".")[2]
         arguments = self._value(state)
+        if path.startswith(_KUBERNETES):
+            # Here `args` is a container's own, and not the positional arguments.
+            return pkgutil.resolve_name(path)(**arguments)
         if callable(function := arguments.get("callback_callable")):
             arguments["callback_callable"] = f"{function.__module__}.{function.__qualname__}"
         if path.endswith("FixedDatetimeDeadline"):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+
 from leoflow_shim.symbolic.changed import current
 from leoflow_shim.symbolic.state import CONTAINERS, Symbolic, ValueState
 from leoflow_shim.symbolic.text import shorten
@@ -23,6 +25,27 @@ def with_later_changes(state: ValueState) -> str:
     if not changes:
         return state.text
     return shorten(f"{state.text}, with {'; '.join(dict.fromkeys(changes))}")
+
+
+def as_handed_over(argument: object, call: ValueState) -> object:
+    """An argument of a call that is known to change none, unless anything else may have changed it.
+
+    A list or dict turns unknown when it goes into a call that isn't made. It is then made from a copy of
+    itself and from the call's operands, and each later change adds to those.
+    """
+    became = current(argument)
+    if type(argument) not in (list, dict) or not isinstance(became, Symbolic):
+        return argument
+    state = became._leo
+    if state.assigned or state.calls or len(state.made_from) != 1 + len(call.made_from):
+        return argument
+    before, *operands = state.made_from
+    if not all(map(operator.is_, operands, call.made_from)):
+        return argument
+    if isinstance(before, dict):
+        return {key: as_handed_over(item, call) for key, item in before.items()}
+    assert isinstance(before, list)
+    return [as_handed_over(item, call) for item in before]
 
 
 def _changed_parts(state: ValueState) -> list[str]:

@@ -22,7 +22,7 @@ from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.changed import current
 from leoflow_shim.symbolic.decorated import Decorated
 from leoflow_shim.symbolic.files import disk
-from leoflow_shim.symbolic.history import with_later_changes
+from leoflow_shim.symbolic.history import as_handed_over, with_later_changes
 from leoflow_shim.symbolic.text import module_of, name_of, text_of
 from leoflow_shim.symbolic.value import RuntimeValue
 
@@ -69,7 +69,8 @@ class ValueCapture(Encoder):
         path, args, kwargs = held.call
         if args or not _KUBERNETES_MODEL.fullmatch(path):
             return None
-        return {"$object": {"class": path, "state": self._unrendered(dict(kwargs))}}
+        given = {name: as_handed_over(item, held) for name, item in kwargs.items()}
+        return {"$object": {"class": path, "state": self._unrendered(given)}}
 
     def without_secrets(self, name: str, encoded: Json) -> Json:
         if self._secrets is None:
