@@ -44,6 +44,7 @@ RUNS = {
     "runs": [["RUN"], ["RUN", "--format", "json"], [IN_NAMES]],
     "logs": [[]],
     "fix": [["--diff"], ["--check"]],
+    "lsp": [[f"--{IN_NAMES}"]],
     "explain": [[IN_NAMES]],
     "catalog": [["show", IN_NAMES], ["show", IN_NAMES, "--format", "json"]],
 }

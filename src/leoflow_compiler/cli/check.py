@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
+from typing import NoReturn
 
 import click
 
@@ -11,6 +13,7 @@ from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import compile_options, format_option, paths_argument, strict_option
 from leoflow_compiler.cli.reporting import Reporter, show_progress
 from leoflow_compiler.cli.sync import sync_first, sync_option
+from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.pipeline.affected import only_affected
 from leoflow_compiler.pipeline.baseline import update_baselines, with_baselines
@@ -29,6 +32,7 @@ from leoflow_compiler.project.config.model import Options
 )
 @click.option("--statistics", is_flag=True, help="Count the findings by rule, and group the errors by cause.")
 @click.option("--update-baseline", is_flag=True, help="Accept the present findings, in the `baseline:` file.")
+@click.option("--watch", is_flag=True, help="Check again whenever a file changes, until Ctrl-C.")
 @sync_option
 @strict_option
 @format_option
@@ -38,6 +42,7 @@ def command(
     affected: bool,
     statistics: bool,
     update_baseline: bool,
+    watch: bool,
     sync: bool,
     strict: bool,
     format: str,
@@ -53,11 +58,15 @@ def command(
         raise click.UsageError("--update-baseline can't be used with --affected")
     if options.profile is not None and update_baseline:
         raise click.UsageError("the baseline serves all profiles, so --update-baseline can't take --profile")
+    if watch and (affected or update_baseline):
+        raise click.UsageError("--watch can't be used with --affected or --update-baseline")
     reporter = Reporter(format, strict, sys.stdout, statistics)
     searched = paths if paths and not affected else (".",)
     with reporter.showing_refusals(), Workspace() as workspace:
         if sync:
             sync_first(workspace, searched, options)
+        if watch:
+            _watch(workspace, searched, options, reporter)
         compilation = merged(workspace.compile_profiles(searched, options, show_progress, thorough=True))
         if update_baseline:
             projects = workspace.projects(options)
@@ -68,3 +77,23 @@ def command(
     if affected:
         compilation = only_affected(compilation, [*paths, *deleted_paths()])
     return reporter.finish(compilation)
+
+
+def _watch(workspace: Workspace, paths: Sequence[str], options: Options, reporter: Reporter) -> NoReturn:
+    from leoflow_compiler.tools.watch import Watcher
+
+    watcher = Watcher(paths)
+    while True:
+        try:
+            with reporter.showing_refusals():
+                compilation = merged(workspace.compile_profiles(paths, options, show_progress, thorough=True))
+                watcher.follow(compilation)
+                reporter.finish(with_baselines(compilation))
+        except UsageError as error:
+            watcher.follow_files(found.file for found in error.diagnostics)
+            say(f"error: {error}")
+        sys.stdout.flush()
+        say("Watching for changes; Ctrl-C stops.")
+        first, *others = watcher.wait()
+        say("")
+        say(f"Changed: {shown(first)}" + (f" and {len(others)} more" if others else ""))

@@ -25,6 +25,7 @@ COMMANDS = (
     "runs",
     "logs",
     "fix",
+    "lsp",
     "explain",
     "catalog",
 )

@@ -9,6 +9,7 @@ from typing import Any
 
 from leoflow_artifact.dag_dependencies import dag_dependencies
 from leoflow_compiler.analysis.ingredients import recipes_as_json
+from leoflow_compiler.analysis.outlines import outline_as_json
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.run import check_file, summarize
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
@@ -126,6 +127,8 @@ class FileCompiler:
             unconfined=project.unconfined,
         )
         result = redacted(result_in_bounds(result, project.readable.holds), evaluation, config)
+        if config.with_outlines and (artifacts or result.cacheable):
+            result = replace(result, outlines=tuple(map(outline_as_json, evaluation.dags)))
         if config.with_recipes and artifacts:
             recipes = {built.dag.dag_id: recipes_as_json(built, config.root) for built in sound}
             # They hold values that were read from data files, which may be secret.

@@ -84,10 +84,13 @@ class _Worker:
             selector.register(self.replies, selectors.EVENT_READ)
             return bool(selector.select(0))
 
-    def stop(self) -> int:
+    def kill(self) -> None:
         # macOS refuses to signal a group that holds only dead processes.
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
+
+    def stop(self) -> int:
+        self.kill()
         with contextlib.suppress(BrokenPipeError):
             self._requests.close()
         self.replies.close()
@@ -122,6 +125,10 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         while self._workers:
             self._workers.pop().stop()
+
+    def interrupt(self) -> None:
+        for worker in list(self._workers):
+            worker.kill()
 
     def _start(self) -> _Worker:
         is_started = _started_early and self._command[0] == sys.executable

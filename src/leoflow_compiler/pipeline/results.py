@@ -53,6 +53,8 @@ class FileResult:
     task_functions: tuple[tuple[str, int, int], ...] = ()
     # Why the file was loaded without the sandbox, unless the user chose that.
     unconfined: str | None = None
+    # For each DAG, if the options ask for them: see `analysis/outlines.py`.
+    outlines: tuple[Any, ...] = ()
 
     @property
     def failed(self) -> bool:
@@ -81,6 +83,7 @@ class FileResult:
             exposure=Exposure(*map(tuple, held["exposure"])),
             cacheable=held["cacheable"],
             recipes=held["recipes"],
+            outlines=tuple(held["outlines"]),
             unconfined=held["unconfined"],
             is_for_airflow2=held["is_for_airflow2"],
             task_functions=tuple(map(tuple, held["task_functions"])),

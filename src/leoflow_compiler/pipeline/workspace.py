@@ -60,17 +60,22 @@ class Workspace:
             pool.__exit__()
 
     def set_unsaved(self, path: str | os.PathLike[str], source: bytes) -> None:
-        """Compile this in place of what a Python file holds on disk."""
+        """Compile this in place of what a module, a template or leoflow.yaml holds on disk."""
         self._unsaved[os.path.realpath(path)] = source
 
     def drop_unsaved(self, path: str | os.PathLike[str]) -> None:
         self._unsaved.pop(os.path.realpath(path), None)
 
+    def interrupt(self) -> None:
+        """For another thread: kills the workers, so that a file that is being loaded gets `worker-died`."""
+        for pool in list(self._pools.values()):
+            pool.interrupt()
+
     def projects(self, options: Options) -> Projects:
         """Takes a new look at the disk."""
         self._revision += 1
         self._cache = Cache(enabled=not options.no_cache)
-        return Projects(options, self._cache, [mistakes_in_rules, mistakes_in_ignore])
+        return Projects(options, self._cache, [mistakes_in_rules, mistakes_in_ignore], self._unsaved)
 
     def compile(
         self,

@@ -97,7 +97,7 @@ def describe(catalog: Catalog, entry: CatalogEntry) -> dict[str, object]:
             for name, parameter in sorted(arguments.items(), key=lambda item: not item[1].required)
         ],
         "takes_any_keyword": facts.open_ended,
-        "templated_fields": _templated(facts),
+        "templated_fields": templated_arguments(facts),
         "template_extensions": list(facts.template_ext),
     }
 
@@ -113,7 +113,7 @@ def summarize(entry: CatalogEntry) -> dict[str, object]:
     }
 
 
-def _templated(facts: OperatorFacts) -> list[str]:
+def templated_arguments(facts: OperatorFacts) -> list[str]:
     """By the names that an author gives, as a few are stored under another."""
     names = (
         name

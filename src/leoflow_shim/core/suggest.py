@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 
@@ -18,3 +19,9 @@ def did_you_mean(
         return otherwise
     choices = " or ".join(f"`{candidates[match]}`" for match in nearest)
     return f"did you mean {choices}?"
+
+
+def suggestions_in(help: str) -> list[str]:
+    """The names that `did_you_mean` put into a help text."""
+    found = re.search(r"did you mean ((?:`[^`]+`(?: or )?)+)\?", help)
+    return re.findall(r"`([^`]+)`", found[1]) if found else []

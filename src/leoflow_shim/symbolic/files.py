@@ -89,11 +89,18 @@ class Disk:
 
     def draft(self, path: str, content: bytes) -> None:
         """Reading the file gives this instead, for as long as the process lives."""
-        import tempfile
+        if sys.platform == "linux":
+            # The sandbox lets a file in memory be opened, and none in a temporary folder.
+            descriptor = os.memfd_create("draft")
+        else:
+            import tempfile
 
-        with tempfile.TemporaryFile() as file:
+            descriptor, name = tempfile.mkstemp()
+            os.unlink(name)
+        with open(descriptor, "wb", closefd=False) as file:
             file.write(content)
-            self.drafts[path] = f"/dev/fd/{os.dup(file.fileno())}"
+            file.seek(0)
+        self.drafts[path] = f"/dev/fd/{descriptor}"
 
     def let_libraries_read(self, folder: str) -> None:
         self._library_folders = (*self._library_folders, folder)

@@ -157,6 +157,7 @@ def test_each_setting_is_a_key_of_the_schema():
         "synced",
         "worker_python",
         "with_recipes",
+        "with_outlines",
         "all_pin_files",
         "sandbox",
         "allowed_paths",

@@ -17,6 +17,7 @@ from leoflow_compiler.loading.sandbox.replies import encode
 from leoflow_shim.api.catalog_operator import built
 from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.files import disk
 
 # Time for the file's own process to say where it was, before it is killed.
 _GRACE_SECONDS = 2
@@ -31,12 +32,22 @@ class Reply(NamedTuple):
 
 def load_in_child(job: Job, variation: Variation, confine: Confine | None) -> Reply:
     work = partial(_serve, job, variation)
-    reply = call_in_child(work, job.timeout_seconds + _GRACE_SECONDS, job.memory_mb, confine)
+    prepare = partial(_draft_and_confine, job, confine)
+    reply = call_in_child(work, job.timeout_seconds + _GRACE_SECONDS, job.memory_mb, prepare)
     if isinstance(reply, Ended):
         return _ended(job, reply)
     if not isinstance(reply, Reply):
         raise RuntimeError(f"in the evaluating process:\n{reply}")
     return reply
+
+
+def _draft_and_confine(job: Job, confine: Confine | None) -> None:
+    """In this order, since a confined process can't make a file."""
+    for path, content in job.overlay.items():
+        if not path.endswith(".py"):
+            disk.draft(path, content)
+    if confine:
+        confine()
 
 
 def _ended(job: Job, ended: Ended) -> Reply:

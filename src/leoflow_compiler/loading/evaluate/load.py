@@ -159,9 +159,6 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     disk.folders, disk.moved = [*disk.folders, *job.paths.values()], job.paths
     if job.project_catalog:
         disk.let_libraries_read(job.project_catalog)
-    for path, content in job.overlay.items():
-        if not path.endswith(".py"):
-            disk.draft(path, content)
     disk.is_secret = lambda path: is_secret_file(path, job)
     os.chdir(job.root)
     sys.dont_write_bytecode = True

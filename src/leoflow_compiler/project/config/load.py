@@ -16,11 +16,13 @@ from leoflow_compiler.project.config.resolved import lay_over
 from leoflow_compiler.project.config.validate import schema_mistakes
 
 
-def load_config(file: str, resolved: str | None = None, checks: Iterable[ConfigCheck] = ()) -> Config:
-    """`file` is absolute, with the symbolic links in its folder resolved."""
+def load_config(
+    file: str, resolved: str | None = None, checks: Iterable[ConfigCheck] = (), text: str | None = None
+) -> Config:
+    """`file` is absolute, with the symbolic links in its folder resolved. `text` is its unsaved content."""
     if os.path.exists(file) and not os.path.isfile(file):
         raise refusal(mistake(Span(file), "this is not a regular file", "put a YAML file in its place"))
-    document = LocatedYaml(file, verbatim=_is_pin)
+    document = LocatedYaml(file, verbatim=_is_pin, text=text)
     if resolved is not None:
         keys = {spec.name for spec in fields(Config)} & load_schema("leoflow")["properties"].keys()
         lay_over(document, resolved, {*keys, "dbt", "dbt_groups"})

@@ -26,7 +26,7 @@ _SYNTAX_HELP = "check the indentation, and quote text that holds `: ` or starts 
 class LocatedYaml:
     """`verbatim` picks the places where a number or boolean is kept as the text that was written."""
 
-    def __init__(self, file: str, verbatim: Callable[[KeyPath], bool]) -> None:
+    def __init__(self, file: str, verbatim: Callable[[KeyPath], bool], text: str | None = None) -> None:
         self.file = file
         self.value_spans: dict[str, Span] = {}
         self.key_spans: dict[str, Span] = {}
@@ -34,7 +34,7 @@ class LocatedYaml:
         self._verbatim = verbatim
         self._values = 0
         self._constructor = yaml.constructor.SafeConstructor()
-        node = self._compose(read_text(file))
+        node = self._compose(read_text(file) if text is None else text)
         self.value: Any = None if node is None else self._convert(node, ())
 
     def _compose(self, text: str) -> yaml.Node | None:

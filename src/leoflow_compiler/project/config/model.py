@@ -44,6 +44,8 @@ class Options:
     only_main_dag: bool = False
     # Whether results say what each fingerprint was made from.
     with_recipes: bool = False
+    # Whether results say where each task is, for an editor.
+    with_outlines: bool = False
     # One of SANDBOX_MODES. None leaves it to the environment.
     sandbox: str | None = None
     # Paths outside the checkout that the project may use.
@@ -69,6 +71,7 @@ class Config:
     # The files of pins that any profile names, which may hold secrets whichever profile is in use.
     all_pin_files: Sequence[str] = ()
     with_recipes: bool = False
+    with_outlines: bool = False
     # How a Workspace hands on unsaved text: by real path, its bytes as Latin-1.
     overlay: Mapping[str, str] = field(default_factory=dict)
     # Where else the packages of `real_imports` are looked for.

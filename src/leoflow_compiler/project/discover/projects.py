@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from leoflow_compiler.core.cache.store import Cache
@@ -25,7 +25,14 @@ from leoflow_compiler.project.config.model import (
 class Projects:
     """Reads each leoflow.yaml once, and lays the command line's options over it."""
 
-    def __init__(self, options: Options, cache: Cache, checks: Sequence[ConfigCheck] = ()) -> None:
+    def __init__(
+        self,
+        options: Options,
+        cache: Cache,
+        checks: Sequence[ConfigCheck] = (),
+        unsaved: Mapping[str, bytes] | None = None,
+    ) -> None:
+        self._unsaved = unsaved or {}
         self._options = options
         self._cache = cache
         self._checks = checks
@@ -56,11 +63,14 @@ class Projects:
             return Config(root)
         if not self._options.config:
             Bounds(_with_sandbox(Config(root), self._options)).require(file)
+        unsaved = self._unsaved.get(os.path.realpath(file))
         # Reading it is quick, but importing what reads it is not.
-        if held := self._cache.get(file):
+        if unsaved is None and (held := self._cache.get(file)):
             return Config(**held)
         from leoflow_compiler.project.config.load import load_config, referenced_paths
 
+        if unsaved is not None:
+            return load_config(file, self._options.resolved_config, self._checks, unsaved.decode("utf-8-sig"))
         config = load_config(file, self._options.resolved_config, self._checks)
         inputs = [("read", file), *(("stat", path) for path in referenced_paths(config))]
         # `ignore` may name the rules there.
@@ -102,6 +112,7 @@ def _with_options(config: Config, options: Options) -> Config:
         compile=pins,
         only_main_dag=options.only_main_dag,
         with_recipes=options.with_recipes,
+        with_outlines=options.with_outlines,
     )
 
 

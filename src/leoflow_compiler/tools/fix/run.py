@@ -43,9 +43,17 @@ class Outcome(NamedTuple):
     leaves_airflow_2: bool
 
 
-def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None = None) -> Outcome:
+def fix_paths(
+    paths: Sequence[str],
+    options: Options,
+    keep_defaults: bool | None = None,
+    unsaved: Mapping[str, bytes] | None = None,
+) -> Outcome:
     """With `keep_defaults` unset, a project keeps Airflow 2's defaults if it says `airflow_version: 2`."""
+    unsaved = unsaved or {}
     with Workspace() as workspace:
+        for path, content in unsaved.items():
+            workspace.set_unsaved(path, content)
         projects = workspace.projects(options)
         named = discover(paths, projects).files
         configs = _with_neighbours(named, projects)
@@ -70,6 +78,8 @@ def fix_paths(paths: Sequence[str], options: Options, keep_defaults: bool | None
         loads = {os.path.realpath(file): trials.loaded_by(file) for file in configs}
         files = _in_bounds(files_under({config.root for config in configs.values()}), bounds)
         trees = read_trees(files, loads)
+        for path in trees.keys() & unsaved.keys():
+            trees[path] = Tree(path, unsaved[path])
         catalogs = Catalogs(configs, trials.loaded_by)
         before = Planner(trees, loads, survey.values(), catalogs, keeping)
         plans = before.plans(targets)
