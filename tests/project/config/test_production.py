@@ -74,7 +74,8 @@ def test_the_runner_follows_pins_and_paths(project, leoflow, airflow_python, air
     flags = ["--python", airflow_python, "--format", "json"]
     finished = leoflow("run", "dags", *flags, env={**airflow_env, "TOKEN": "any"})
     assert finished.status == 0, finished.stderr
-    assert finished.json["tasks"]["qa_ops_gold_eu_x"]["xcom"] == {"return_value": "s3cret"}
+    # Only the value from the pin file is a known secret, and so masked.
+    assert finished.json["tasks"]["qa_ops_gold_eu_x"]["xcom"] == {"return_value": "***"}
     refused = leoflow("run", "dags", *flags, env={**airflow_env, "STAGE": "prod"})
     assert "STAGE as its pinned value, but here it has another value" in refused.stderr
 
