@@ -10,7 +10,7 @@ from pathlib import Path
 import projects
 from measure import LEOFLOW, Command, environment_in, medians
 
-_DAG_BAG = """\
+DAG_BAG = """\
 import sys
 from airflow.dag_processing.dagbag import DagBag
 
@@ -45,7 +45,7 @@ def _one_file(scratch: Path, python: str, rounds: int) -> Iterator[str]:
     folder, path = projects.many_files(scratch / "one", 1), "dags/orders_0.py"
     fresh = _afresh(folder, path, scratch)
     again = Command(fresh.words, folder, fresh.environment)
-    airflow = Command([python, "-c", _DAG_BAG, path, "1"], folder, fresh.environment)
+    airflow = Command([python, "-c", DAG_BAG, path, "1"], folder, fresh.environment)
     first, unchanged, theirs = medians([fresh, again, airflow], rounds)
     memory = (f", {fresh.peak_megabytes():.0f} MB", f", {airflow.peak_megabytes():.0f} MB")
     yield _row("Compile one file, no cache", first, theirs, memory)
@@ -62,7 +62,7 @@ def _many_files(scratch: Path, python: str, rounds: int) -> Iterator[str]:
 
     fresh = _afresh(folder, "dags", scratch)
     again = Command(fresh.words, folder, fresh.environment, edit)
-    airflow = Command([python, "-c", _DAG_BAG, "dags", "1000"], folder, fresh.environment)
+    airflow = Command([python, "-c", DAG_BAG, "dags", "1000"], folder, fresh.environment)
     first, one_edited, theirs = medians([fresh, again, airflow], rounds)
     yield _row("1,000 files, no cache", first, theirs)
     yield _row("1,000 files, one edited", one_edited, theirs)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import against_airflow
 import dag_processor
+import editing
 import growth
 import sensors
 
@@ -22,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", default=str(REPOSITORY / ".venv-airflow/bin/python"), help="has Airflow")
     parser.add_argument("--rounds", type=int, default=3, help="each time is the median of this many")
-    parser.add_argument("--only", choices=["airflow", "bundle", "growth", "sensors"])
+    parser.add_argument("--only", choices=["airflow", "bundle", "editing", "growth", "sensors"])
     given = parser.parse_args()
     # An installed copy has its bytecode, and so does Airflow.
     compileall.compile_dir(REPOSITORY / "src", quiet=1)
@@ -33,6 +34,7 @@ def main() -> None:
         tables = {
             "airflow": against_airflow.table(scratch, python, given.rounds),
             "bundle": dag_processor.table(scratch, python, given.rounds),
+            "editing": editing.table(scratch, python, given.rounds),
             "growth": growth.table(scratch, python),
             "sensors": sensors.table(scratch, python),
         }

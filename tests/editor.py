@@ -36,6 +36,7 @@ class Editor:
             return types.ApplyWorkspaceEditResult(applied=True)
 
         self.wait(self.client.start_io(sys.executable, "-P", "-m", "leoflow_compiler", "lsp"))
+        self.pid = self.client._server.pid
         self.ask("initialize", types.InitializeParams(capabilities=types.ClientCapabilities()))
         self.client.initialized(types.InitializedParams())
 

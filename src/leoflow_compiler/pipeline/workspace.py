@@ -66,6 +66,11 @@ class Workspace:
     def drop_unsaved(self, path: str | os.PathLike[str]) -> None:
         self._unsaved.pop(os.path.realpath(path), None)
 
+    def renew_workers(self) -> None:
+        """Frees what they hold of each version of a file that they have seen."""
+        self.__exit__()
+        self.__enter__()
+
     def interrupt(self) -> None:
         """For another thread: kills the workers, so that a file that is being loaded gets `worker-died`."""
         for pool in list(self._pools.values()):

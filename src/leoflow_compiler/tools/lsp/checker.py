@@ -30,6 +30,8 @@ _QUIET_SECONDS = 0.5
 # A check that keeps an edit waiting this long is stopped.
 _PATIENCE_SECONDS = 2
 _FILES_AT_AN_EDIT, _FILES_IN_A_PAUSE = 4, 48
+# Workers grow with each edit, so they are replaced after this many.
+_EDITS_PER_WORKER = 100
 
 
 class _Interrupted(Exception):
@@ -87,6 +89,7 @@ class Checker:
 
     async def run(self) -> None:
         await self.on_thread(Workspace.__enter__)
+        edits = 0
         while True:
             pause = _QUIET_SECONDS if self._to_check or self._to_search else None
             with contextlib.suppress(TimeoutError):
@@ -95,6 +98,9 @@ class Checker:
             if self._edited:
                 await self._check_edits()
                 self._publish_if_current()
+                edits += 1
+                if edits % _EDITS_PER_WORKER == 0:
+                    await self.on_thread(Workspace.renew_workers)
                 continue
             while (self._to_search or self._to_check) and not self._edited:
                 if self._to_search:
