@@ -49,6 +49,8 @@ def own_cache(tmp_path_factory):
         patch.setenv("LEOFLOW_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         # Tests lay out shared folders beside their projects. Those of the sandbox take this back.
         patch.setenv("LEOFLOW_ALLOW_PATHS", str(tmp_path_factory.getbasetemp()))
+        # Some tests start pytest in a project of their own, which doesn't know this suite's options.
+        patch.delenv("PYTEST_ADDOPTS", raising=False)
         yield
 
 
