@@ -25,6 +25,14 @@ LOADED = {
     """,
 }
 REFUSED = {
+    "map_with_a_function_that_has_no_source": """
+        with DAG("d"):
+            work.expand(x=work().map(len))
+    """,
+    "map_with_a_built_in_class_for_a_group": """
+        with DAG("d"):
+            task_group(lambda x: work(x), group_id="g").expand(x=work().map(str).zip(work()))
+    """,
     "read_only_on_a_mapped_task": """
         with DAG("d"):
             work.expand(x=[1]).operator.doc_md = "Notes"
