@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+REFEREES := .venv-dbt/.installed .venv-airflow/.installed .venv-airflow-3.2/.installed .venv-airflow-2.11/.installed
 BROUGHT := src/leoflow_compiler/project/dependencies/brought
 
-.PHONY: round-trip cluster environment-facts differential demo bytecode quick test fuzz fuzz-secrets golden lint bench late-changes replay
+.PHONY: round-trip cluster environment-facts differential demo bytecode quick test test-all fuzz fuzz-secrets golden lint bench late-changes replay
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -14,9 +15,12 @@ bytecode: .venv/.installed-dev
 	$(BIN)/python -m compileall -q src
 
 quick: bytecode
-	$(BIN)/pytest -n auto --dist loadfile -m "not airflow and not slow"
+	$(BIN)/pytest -n auto --dist loadfile -m "not airflow and not slow and not long"
 
-test: bytecode .venv-dbt/.installed .venv-airflow/.installed .venv-airflow-3.2/.installed .venv-airflow-2.11/.installed
+test: bytecode $(REFEREES)
+	$(BIN)/pytest -n auto -m "not long"
+
+test-all: bytecode $(REFEREES)
 	$(BIN)/pytest -n auto
 
 cluster: bytecode .venv-airflow/.installed

@@ -60,6 +60,7 @@ def real(targets, airflow2_python, airflow_env):
     return json.loads(finished.stdout.splitlines()[-1])
 
 
+@pytest.mark.long
 def test_operators_take_the_same_keywords(targets, real):
     catalog = Airflow2Catalog(None, {})
     common = {*real[BASE_OPERATOR]["keywords"], *real[BASE_SENSOR]["keywords"]}

@@ -90,6 +90,7 @@ def test_the_referee_has_the_catalogs_versions(installed):
     assert installed == {name: CATALOG.packages[name].version for name in installed}
 
 
+@pytest.mark.long
 def test_the_same_classes_are_operators(answer):
     imported = set(answer["modules"]) - answer["unimportable"].keys()
     catalogued = {facts.path for facts in CATALOG.operators() if facts.path.rpartition(".")[0] in imported}
@@ -186,6 +187,7 @@ def plain(value):
     return value.total_seconds() if isinstance(value, timedelta) else value
 
 
+@pytest.mark.long
 def test_names_of_airflow_itself(ask_airflow, installed):
     def claim(path):
         symbol = CATALOG.resolve(path)

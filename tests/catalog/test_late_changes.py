@@ -9,6 +9,8 @@ import random
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from leoflow_compiler.catalog import Catalog
 
 CATALOG = Catalog()
@@ -47,6 +49,7 @@ def dag_file(number, path, cases):
     return PREAMBLE.format(module=module, name=name, number=number) + "".join(lines)
 
 
+@pytest.mark.long
 def test_the_artifact_shows_what_the_operator_sees(project, leoflow, airflow_python, airflow_env, tmp_path):
     classes = real_cases(airflow_python, airflow_env, tmp_path / "answer.json")
     files = {f"dags/dag_{number}.py": dag_file(number, *one) for number, one in enumerate(classes)}

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
 
 SETTINGS = """
@@ -65,6 +66,7 @@ EDITS = {
 }
 
 
+@pytest.mark.long
 def test_the_graphs_are_those_of_cosmos(shop, project, leoflow, dbt_python, dbt_env, tmp_path):
     shutil.copytree(shop, tmp_path / "shop")
     listed = json.loads((shop / "answers.json").read_text())["-s +revenue"]

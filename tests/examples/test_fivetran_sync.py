@@ -24,6 +24,7 @@ def test_the_hand_off_catches_a_sync_that_has_ended_and_slow_syncs_are_deferred(
     assert tasks["sync_ads"]["xcom"]["return_value"] > EARLIER_SYNC
 
 
+@pytest.mark.long
 def test_without_the_hand_off_that_sync_is_missed(run):
     finished = run("--conf", '{"hand_off": false}', status=1)
     tasks = finished.json["tasks"]
@@ -33,6 +34,7 @@ def test_without_the_hand_off_that_sync_is_missed(run):
     assert "AirflowSensorTimeout" in finished.stderr
 
 
+@pytest.mark.long
 def test_the_hand_off_also_catches_it_in_the_default_mode(dag, run):
     dag.write_text(dag.read_text().replace(", deferrable=False", "").replace("deferrable=False,", ""))
     assert "deferrable" not in dag.read_text()

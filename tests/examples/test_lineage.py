@@ -159,6 +159,7 @@ def test_a_missing_method_falls_back_on_the_one_before(project, run, events):
     ("path", "posted_to", "body", "ending"),
     [("", "/api/v1/lineage", "1", "COMPLETE"), ("/own/path", "/own/path", "1 / 0", "FAIL")],
 )
+@pytest.mark.long
 def test_a_url_gets_the_events(project, run, endpoint, event_schema, path, posted_to, body, ending):
     url, received = endpoint
     project({"dag.py": ONE_TASK.replace("lambda: 1", f"lambda: {body}")})

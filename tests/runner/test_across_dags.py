@@ -55,6 +55,7 @@ def states(finished):
 
 
 @pytest.mark.parametrize(("date", "state"), [("2025-03-01T01:00+01:00", "success"), ("2025-03-02", "failed")])
+@pytest.mark.long
 def test_a_sensor_sees_the_run_of_its_logical_date(project, run, date, state):
     project(FILES)
     assert run("orders.py", "--date", "2025-03-01", native=True).status == 0

@@ -36,6 +36,7 @@ OLD = """
     [("", []), (OLD, ["BaseOperator", "DecoratedOperator"])],
     ids=["airflow-3", "airflow-2"],
 )
+@pytest.mark.long
 def test_constructors_are_patched_on_demand(project, run, more, expected):
     project({"dag.py": HEAD + more})
     finished = run("dag.py")

@@ -31,7 +31,10 @@ def instances_in(result):
     }
 
 
-@pytest.mark.parametrize("name", ["trigger_rules", "control_flow", "context", "mapping"])
+LONG = [pytest.param(name, marks=pytest.mark.long) for name in ("trigger_rules", "control_flow", "mapping")]
+
+
+@pytest.mark.parametrize("name", ["context", *LONG])
 def test_states_and_results_are_airflows(name, run, airflow_python, airflow_env, tmp_path):
     file = HERE / "parity" / f"{name}.py"
     expected = by_airflow(file, airflow_python, airflow_env, tmp_path)

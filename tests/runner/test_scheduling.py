@@ -36,6 +36,7 @@ def notes(root):
     ("dag_options", "task_options", "flags"),
     [("", "", ["--slots", "2"]), ("max_active_tasks=2", "", []), ("", "pool='db', pool_slots=2", [])],
 )
+@pytest.mark.long
 def test_as_many_run_at_once_as_the_limit_allows(project, run, dag_options, task_options, flags):
     source = f"""
 with DAG("limits", {dag_options}):

@@ -39,6 +39,7 @@ def is_alive(pid):
 
 @pytest.mark.parametrize("native", [False, True])
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.long
 def test_a_stopped_run_leaves_no_process_and_resumes(project, leoflow, run, start_run, until, how, native):
     root = project({"dag.py": HEAD + STOPPABLE})
     process = start_run("dag.py", native=native)
@@ -80,6 +81,7 @@ with DAG("clock"):
     ] * 2
 
 
+@pytest.mark.long
 def test_two_runs_at_once_keep_their_own_results(project, leoflow, start_run):
     source = """
 with DAG("twins"):
@@ -102,6 +104,7 @@ with DAG("twins"):
     assert len({one["run_id"] for one in leoflow("runs", "--format", "json").json["runs"]}) == 2
 
 
+@pytest.mark.long
 def test_the_edit_loop(project, leoflow, run):
     root = project({"dag.py": HEAD + EDITED})
     dry = run("dag.py", "--dry-run", "--date", "2025-03-01", format="text")

@@ -151,6 +151,7 @@ def test_what_cannot_be_followed_is_refused_with_the_reason(name, results):
 
 @pytest.mark.parametrize(("version", "python"), [(3, "airflow_python"), (2, "airflow2_python")])
 @pytest.mark.airflow
+@pytest.mark.long
 def test_the_listed_names_are_airflows(version, python, request, airflow_env, tmp_path):
     script = REPOSITORY / "scripts/generate_airflow_names.py"
     command = [request.getfixturevalue(python), script, tmp_path / "names.json"]

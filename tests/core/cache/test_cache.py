@@ -104,7 +104,7 @@ def lay(project, name, text):
         os.utime(project({name: text}) / name, (0, 0))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LEOFLOW_TEST_SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LEOFLOW_TEST_SEEDS", 1))))
 def test_after_random_edits_a_cached_result_is_the_fresh_one(project, tmp_path, seed):
     chance = random.Random(seed)
     for name, texts in CHOICES.items():

@@ -143,6 +143,7 @@ def compiled(leoflow, root, env):
 
 
 @pytest.mark.parametrize("files", [GUSTY, FACTORY], ids=["gusty", "dag-factory"])
+@pytest.mark.long
 def test_equal_to_airflow(files, project, leoflow, airflow_python, env):
     project(files)
     finished = leoflow("verify", "dags/make.py", "--python", airflow_python, env=env)

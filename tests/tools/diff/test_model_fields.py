@@ -131,6 +131,7 @@ def test_a_change_in_many_dags_is_reported_once():
     assert change.dags == {"a": ["t"], "b": ["t"], "c": ["t"]}
 
 
+@pytest.mark.long
 def test_a_long_chain_with_every_id_changed():
     def chain(prefix):
         for n in range(10_000):

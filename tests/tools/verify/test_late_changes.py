@@ -123,6 +123,7 @@ def test_airflow_agrees(document, differences):
         ("mapped", "headers", {"late": "x"}, {}),
     ],
 )
+@pytest.mark.long
 def test_the_value_is_airflows_and_verify_notices_another(
     document, differences, task_id, argument, right, wrong
 ):
