@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from redaction.marked_projects import LITERALS, new_marker, routes, traces_of, write_project
 
-PROJECTS = int(os.environ.get("LEOFLOW_FUZZ_PROJECTS", "1"))
+PROJECTS = int(os.environ.get("LEOFLOW_FUZZ_PROJECTS", "2"))
 SEED = int(os.environ.get("LEOFLOW_FUZZ_SEED", "0"))
 FILES = 40
 COMMANDS = [
