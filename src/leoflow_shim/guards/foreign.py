@@ -73,6 +73,8 @@ class Foreign(RuntimeValue):
         object.__setattr__(self, "_leo_values", dict(values or {}))
 
     def __getattr__(self, name: str) -> Any:
+        if name == "__name__" and name in self._leo_values:
+            return self._leo_values[name]
         if name == "__name__":
             return self._leo.text if self._leo_module else self._leo.text.rpartition(".")[2]
         if name.startswith("__") and name.endswith("__") and name != "__version__":

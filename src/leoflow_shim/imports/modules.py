@@ -186,6 +186,9 @@ def _stand_in(symbol: Symbol) -> Any:
 
         return pkgutil.resolve_name(symbol.path)
     values = symbol.value if isinstance(symbol.value, dict) else None
+    if symbol.kind == "value" and values is None:
+        # It was assigned, so it may go by another name: `XCom` is whichever backend is configured.
+        values = {"__name__": Foreign(f"{symbol.path}.__name__")}
     return Foreign(symbol.path, definition=symbol.kind in ("class", "function"), values=values)
 
 
