@@ -25,6 +25,11 @@ LOADED = {
     """,
 }
 REFUSED = {
+    "map_with_a_callable_object": """
+        import operator
+        with DAG("d"):
+            work.expand(x=work().map(operator.itemgetter(0)))
+    """,
     "map_with_a_function_that_has_no_source": """
         with DAG("d"):
             work.expand(x=work().map(len))

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import functools
-import types
+import inspect
 from collections.abc import Iterator, Mapping
 
 from leoflow_shim.api.validation import shapes
 from leoflow_shim.api.xcom import CombinedXComArg, ExpandCall
 from leoflow_shim.core.session import session
-
-_WITHOUT_SOURCE = (types.BuiltinFunctionType, types.MethodDescriptorType, functools.partial)
 
 
 def check_stored(expansion: ExpandCall | None) -> None:
@@ -18,7 +15,7 @@ def check_stored(expansion: ExpandCall | None) -> None:
         return
     for function in _functions_in(expansion.over):
         if _has_no_source(function):
-            name = getattr(function, "__name__", "functools.partial")
+            name = getattr(function, "__name__", type(function).__name__)
             message = f"Airflow can't store this DAG: `map` is given `{name}`, which has no source"
             help = "give a function of your own that calls it"
             session.error("invalid-mapping", message, help, expansion.place)
@@ -38,8 +35,8 @@ def _functions_in(value: object) -> Iterator[object]:
 
 
 def _has_no_source(function: object) -> bool:
-    if not shapes.is_known(function):
+    if not shapes.is_known(function) or not callable(function):
         return False
     if isinstance(function, type):
         return function.__module__ == "builtins"
-    return isinstance(function, _WITHOUT_SOURCE)
+    return not inspect.ismethod(function) and not inspect.isfunction(inspect.unwrap(function))
