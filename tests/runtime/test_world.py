@@ -52,6 +52,7 @@ EFFECTS = [
     "import http.client; c = http.client.HTTPConnection('127.0.0.1', 9); c.request('GET', '/'); c.getresponse()",
     "from urllib.request import Request, urlopen; urlopen(Request('http://127.0.0.1:9'))",
     "import requests; requests.get('http://127.0.0.1:9')",
+    "import socket; socket.create_server(('127.0.0.1', 0))",
     "Variable.set('a', 'b')",
 ]
 SNIPPETS = [

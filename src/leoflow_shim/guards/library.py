@@ -158,8 +158,6 @@ _EFFECTS = {
     | dict.fromkeys(["rename", "replace", "chmod", "symlink"], WRITES),
     "pathlib": dict.fromkeys(PATH_WRITES, WRITES),
     "concurrent": {"ProcessPoolExecutor": STARTS},
-    # The sandbox refuses to make one, before the audit hook could see it connect.
-    "socket": {"socket": CONNECTS},
 }
 LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
 

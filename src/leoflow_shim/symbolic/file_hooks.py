@@ -23,6 +23,7 @@ from leoflow_shim.symbolic.files import (
 from leoflow_shim.symbolic.ordering import arranged
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_AF_UNIX = 1
 _EFFECTS = {
     **dict.fromkeys(["os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.chmod", "os.chown"], WRITES),
     **dict.fromkeys(["os.link", "os.symlink", "os.truncate", "os.utime", "shutil.rmtree"], WRITES),
@@ -81,6 +82,9 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
         return
     if event in _EFFECTS and not importing_library():
         raise SideEffect(_EFFECTS[event])
+    # The sandbox refuses a socket before it can connect. asyncio's own pair is a Unix one.
+    if event == "socket.__new__" and args[1] != _AF_UNIX and not importing_library():
+        raise SideEffect(CONNECTS)
     if event == "open" and not isinstance(args[0], int) and args[0] != os.devnull:
         if args[2] & _WRITE_FLAGS:
             raise SideEffect(WRITES)
