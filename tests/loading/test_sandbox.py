@@ -75,7 +75,8 @@ sys.path.append(root + "/policy")
 from _attempts import attempts
 sys.path.pop()
 child.load = lambda job, variation: child.Loaded(child.Evaluation(revealed=(attempts(*{arguments!r}),)))
-print(FileCompiler(Evaluator(), {{}}).evaluate(root + "/dag.py", Config(root, sandbox="require")).revealed[0])
+compiler, config = FileCompiler(Evaluator(), {{}}), Config(root, sandbox="require")
+print(compiler.evaluate(compiler.prepare(root + "/dag.py", config), config).revealed[0])
 """
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from functools import lru_cache
 from urllib.parse import quote
 
 MASK = "***"
@@ -18,13 +19,15 @@ with open(NAMES_FILE, encoding="utf-8") as _file:
     AIRFLOW_NAMES = tuple(_file.read().split())
 _AIRFLOW_NAME = re.compile("|".join(AIRFLOW_NAMES))
 _FURTHER_NAME = re.compile(r"accesskey|auth(?!or)|credential|keyfile")
+_NOT_A_WORD = re.compile(r"\W+")
 _HARMLESS = frozenset({"airflow", "true", "false", "none", "null"})
 
 
 def normal_name(name: str) -> str:
-    return re.sub(r"\W+", "_", name.strip().lower())
+    return _NOT_A_WORD.sub("_", name.strip().lower())
 
 
+@lru_cache(maxsize=4096)
 def is_sensitive(name: str) -> bool:
     """Whether Airflow hides a value that has this name."""
     return bool(_AIRFLOW_NAME.search(normal_name(name)))

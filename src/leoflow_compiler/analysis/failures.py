@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from leoflow_artifact.model import Task
 from leoflow_compiler.analysis.pulls import pulls_of
 from leoflow_compiler.analysis.task_order import upstream_first
-from leoflow_compiler.loading.code.pieces import Piece
+from leoflow_compiler.loading.code.pieces import Piece, once_for_piece
 
 if TYPE_CHECKING:
     from leoflow_compiler.loading.outcome import BuiltDag
@@ -103,12 +102,12 @@ def _fails_on_purpose(built: BuiltDag, task: Task) -> bool:
     return raises and (is_handler or asks)
 
 
-@functools.lru_cache(maxsize=4096)
+@once_for_piece
 def _may_fail(piece: Piece) -> bool:
     return any(_is_failure(node, piece) for node in piece.walk())
 
 
-@functools.lru_cache(maxsize=4096)
+@once_for_piece
 def _asks_for_states(piece: Piece) -> bool:
     return any(
         isinstance(node, ast.Attribute) and _ASKS_FOR_STATES.search(node.attr) for node in piece.walk()

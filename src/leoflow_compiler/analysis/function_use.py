@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -11,7 +10,7 @@ from typing import Literal, NamedTuple
 from leoflow_compiler.analysis.guarded import is_guarded
 from leoflow_compiler.analysis.held_values import CONTEXT, Held, HeldValues, lookup_in, text_of
 from leoflow_compiler.core.diagnostics import Span
-from leoflow_compiler.loading.code.pieces import Piece
+from leoflow_compiler.loading.code.pieces import Piece, once_for_piece
 from leoflow_compiler.loading.parse.facts import last_name
 
 Bound = frozenset[tuple[str, Held]]
@@ -106,7 +105,7 @@ class FunctionUse:
     holds_context: bool = False
 
 
-@functools.lru_cache(maxsize=8192)
+@once_for_piece
 def function_use(piece: Piece, bound: Bound) -> FunctionUse:
     """The answer is shared by all tasks that hand the function the same things; don't change it."""
     return _Reader(piece, bound).read()

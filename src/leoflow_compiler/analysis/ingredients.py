@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import functools
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from leoflow_compiler.loading.code.digests import digest_of, digest_of_piece
-from leoflow_compiler.loading.code.pieces import Piece, Reach
+from leoflow_compiler.loading.code.pieces import Piece, Reach, once_for_piece
 from leoflow_compiler.loading.outcome import BuiltDag
 
 
@@ -85,7 +84,7 @@ def _ingredients_of(reach: Reach, source: str, root: str) -> Iterator[Ingredient
         yield Ingredient("file", fed.path, "", fed.text, fed.digest)
 
 
-@functools.lru_cache(maxsize=8192)
+@once_for_piece
 def _of_piece(piece: Piece, root: str) -> Ingredient:
     try:
         text = ast.unparse(piece.own_code)

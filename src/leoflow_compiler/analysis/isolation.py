@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import ast
 import builtins
-import functools
 from typing import TYPE_CHECKING, Literal
 
 from leoflow_artifact.model import Task
 from leoflow_compiler.loading.code.outline import FUNCTIONS
-from leoflow_compiler.loading.code.pieces import Piece
+from leoflow_compiler.loading.code.pieces import Piece, once_for_piece
 
 if TYPE_CHECKING:
     from leoflow_compiler.loading.outcome import TaskOrigin
@@ -42,7 +41,7 @@ def names_in_script(task: Task, isolation: Isolation, airflow_version: int) -> s
     return names
 
 
-@functools.lru_cache(maxsize=512)
+@once_for_piece
 def outer_names_needed(function: Piece) -> list[ast.Name]:
     """The first use of each name that the function takes from around it. Annotations aren't evaluated."""
     node, outline = function.node, function.source.outline

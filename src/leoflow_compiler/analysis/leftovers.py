@@ -19,7 +19,7 @@ from leoflow_compiler.analysis.jinja_uses import Lookup
 from leoflow_compiler.analysis.operator_classes import defined_by_operator
 from leoflow_compiler.analysis.task_templates import TaskTemplate, TemplateText, context_lookups, templates_of
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span, Subject
-from leoflow_compiler.loading.code.pieces import Piece
+from leoflow_compiler.loading.code.pieces import Piece, once_for_piece
 from leoflow_shim.core.rule_ids import DeclaredRuleId
 
 if TYPE_CHECKING:
@@ -230,7 +230,7 @@ def _sets_variable(task: Task, name: str) -> bool:
     return any(name in str(task.args.get(one, "")) for one in ("env", "env_vars", "environment"))
 
 
-@functools.lru_cache(maxsize=4096)
+@once_for_piece
 def _reads_of_variable(piece: Piece) -> list[ast.AST]:
     old = members.EXECUTION_DATE_VARIABLE
     if old not in piece.source.text or piece.kind == "module":

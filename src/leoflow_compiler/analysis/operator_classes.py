@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ast
-import functools
 
-from leoflow_compiler.loading.code.pieces import Piece, Reach
+from leoflow_compiler.loading.code.pieces import Piece, Reach, once_for_piece
 
 
 def operator_classes(reach: Reach) -> list[Piece]:
@@ -21,13 +20,13 @@ def defined_by_operator(reach: Reach) -> set[str]:
     return names
 
 
-@functools.lru_cache(maxsize=512)
+@once_for_piece
 def _defined_by(piece: Piece) -> frozenset[str]:
     members = piece.source.outline.scope_of
     names = set()
     for node in ast.walk(piece.node):
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             names.add(node.attr)
-        elif members[node].node is piece.node and isinstance(node, ast.stmt):
+        elif isinstance(node, ast.stmt) and members[node].node is piece.node:
             names.update(members[node].names)
     return frozenset(names)

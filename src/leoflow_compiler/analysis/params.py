@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import functools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from leoflow_compiler.analysis.references import TRIGGER
 from leoflow_compiler.analysis.sensors import argument, may_be_mapped_over
 from leoflow_compiler.analysis.task_templates import context_lookups
 from leoflow_compiler.core.diagnostics import Note, Span
-from leoflow_compiler.loading.code.pieces import Piece
+from leoflow_compiler.loading.code.pieces import Piece, once_for_piece
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_shim.core.suggest import did_you_mean
 
@@ -100,7 +99,7 @@ def _is_conditional(member: MemberUse) -> bool:
     return False
 
 
-@functools.lru_cache(maxsize=4096)
+@once_for_piece
 def _may_add(piece: Piece, name: str) -> bool:
     for node in piece.walk():
         match node:

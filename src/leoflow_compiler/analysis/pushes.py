@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import ast
-import functools
 from typing import NamedTuple
 
 from leoflow_compiler.analysis.held_values import text_of
-from leoflow_compiler.loading.code.pieces import Piece, Reach
+from leoflow_compiler.loading.code.pieces import Piece, Reach, once_for_piece
 from leoflow_compiler.loading.parse.facts import last_name
 
 
@@ -25,7 +24,7 @@ def pushes_in(reach: Reach) -> list[Push]:
     return pushes
 
 
-@functools.lru_cache(maxsize=4096)
+@once_for_piece
 def _pushes_in_piece(piece: Piece) -> list[Push]:
     pushes = []
     for node in piece.walk() if "xcom_push" in piece.source.text else ():

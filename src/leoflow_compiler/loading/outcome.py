@@ -210,6 +210,8 @@ class Evaluation:
     modules: tuple[str, ...] = ()
     # Every path that was read, listed or looked for, with which of these: "read", "list" or "stat".
     inputs: tuple[tuple[str, str], ...] = ()
+    # Those of them that only went into fingerprints, so that no message can quote them.
+    fingerprinted: tuple[tuple[str, str], ...] = ()
     # The names of the pins from files whose values the code got to see.
     revealed: tuple[str, ...] = ()
     # Where an order is used, and what it is the order of, when another one gives other DAGs.

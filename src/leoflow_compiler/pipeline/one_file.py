@@ -13,6 +13,7 @@ from leoflow_compiler.analysis.outlines import outline_as_json
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.check.run import check_file, summarize
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.loading.evaluate.ahead import Ahead
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
 from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
 from leoflow_compiler.loading.job import build_job, homes_of
@@ -48,6 +49,7 @@ class FileCompiler:
     def __init__(self, evaluator: Evaluator, git_environment: Mapping[str, str]) -> None:
         self._ignored = cache(partial(git_ignore.ignored_paths, environment=git_environment))
         self._evaluator = evaluator
+        self.ahead = Ahead()
         self._projects: dict[tuple[str, ...], OpenProject] = {}
         # Only one is kept, since each holds a file descriptor.
         self._confinement_to = lru_cache(maxsize=1)(confinement_to)
@@ -67,9 +69,9 @@ class FileCompiler:
             return None
         return self._confinement_to(project.readable)
 
-    def evaluate(self, file: str, config: Config) -> Evaluation:
+    def prepare(self, file: str, config: Config) -> Job:
         project = self._project(config, homes_of(file, config))
-        catalog, declared, may_read = project.catalog, project.declared, project.readable.holds
+        catalog, declared = project.catalog, project.declared
         job = replace(
             build_job(file, config, declared.modules),
             project_catalog=str(catalog.project_folder) if catalog.project_folder else None,
@@ -85,11 +87,19 @@ class FileCompiler:
             job = replace(
                 job, airflow2_releases=releases_of((*declared.requirements, *declared.pins), catalog)
             )
+        self.ahead.parse(job, project.readable.holds)
+        return job
+
+    def evaluate(self, job: Job, config: Config) -> Evaluation:
+        file = job.file
+        project = self._project(config, homes_of(file, config))
+        may_read = project.readable.holds
         if path := first_outside([file, *job.import_roots], may_read):
             return Evaluation(diagnostics=(outside_finding(path, Span(file), config),))
         evaluation = self._evaluator.evaluate(job, self._confine(project, config))
         if refused := why_out_of_bounds(evaluation, file, may_read, config):
             return Evaluation(diagnostics=(refused,))
+        self.ahead.learn_from(evaluation, job, may_read)
         return evaluation
 
     def finish(self, evaluation: Evaluation, file: str, config: Config) -> FileResult:

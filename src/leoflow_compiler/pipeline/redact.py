@@ -40,7 +40,11 @@ def redacted(result: FileResult, evaluation: Evaluation, config: Config) -> File
 
 
 def may_hold_secrets(evaluation: Evaluation) -> bool:
-    return bool(evaluation.revealed or data_paths(evaluation.inputs, evaluation.modules))
+    return bool(evaluation.revealed or _data_seen(evaluation))
+
+
+def _data_seen(evaluation: Evaluation) -> list[str]:
+    return data_paths(set(evaluation.inputs).difference(evaluation.fingerprinted), evaluation.modules)
 
 
 def redactor_for(result: FileResult, config: Config) -> Redactor:
@@ -73,7 +77,7 @@ def _exposure(evaluation: Evaluation, failed: bool, config: Config) -> Exposure:
 
     # The compiler itself reads the project's catalog while a file loads.
     catalogued = catalog_files(config)
-    files = [path for path in data_paths(evaluation.inputs, evaluation.modules) if path not in catalogued]
+    files = [path for path in _data_seen(evaluation) if path not in catalogued]
     public = []
     for template in _templates(evaluation):
         path = os.path.normpath(os.path.join(config.root, template["path"]))

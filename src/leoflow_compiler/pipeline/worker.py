@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
 from typing import IO, Any
 
 from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
@@ -33,13 +32,14 @@ def serve(git_environment: str) -> None:
             if compiler.used_own_catalog:
                 evaluator = Evaluator()
             compiler = FileCompiler(evaluator, json.loads(git_environment))
-        loaded = [_begun(compiler, request) for request in batch]
+        answers = _answers(compiler, batch)
         try:
-            replies.write(json.dumps([answer() for answer in loaded]).encode() + b"\n")
+            replies.write(json.dumps(answers).encode() + b"\n")
             replies.flush()
         except BrokenPipeError:
             # The command was killed, so nobody waits for this, or for a traceback.
             os._exit(1)
+        compiler.ahead.forget(request.get("file", "") for request in batch)
 
 
 def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
@@ -56,38 +56,34 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return requests, replies
 
 
-def _begun(compiler: FileCompiler, request: dict[str, Any]) -> Callable[[], dict[str, Any]]:
-    """A request without a file asks what the project's own rules are."""
+def _answers(compiler: FileCompiler, batch: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each stage is done for all files before the next, since after a fork every page is slow to write."""
+    compiles = [_stages(compiler, request) for request in batch]
+    answers: dict[int, dict[str, Any]] = {}
+    while len(answers) < len(batch):
+        for index, stages in enumerate(compiles):
+            if index not in answers and (answer := next(stages)):
+                answers[index] = answer
+    return [answers[index] for index in range(len(batch))]
+
+
+def _stages(compiler: FileCompiler, request: dict[str, Any]) -> Iterator[dict[str, Any] | None]:
+    """Yields after each stage, and last the answer. A request without a file asks for the project's rules."""
     config = Config(**request["config"])
-    if "file" in request:
-        return _loaded(compiler, request["file"], config)
-    return partial(_rules, compiler, config)
-
-
-def _rules(compiler: FileCompiler, config: Config) -> dict[str, Any]:
+    file, evaluation = request.get("file", config.root), None
     try:
-        return {"rules": compiler.describe_rules(config)}
-    except UsageError as error:
-        return _failure(config.root, error)
-
-
-def _loaded(compiler: FileCompiler, file: str, config: Config) -> Callable[[], dict[str, Any]]:
-    """Evaluates the file now, and gives what will do the rest."""
-    try:
-        evaluation = compiler.evaluate(file, config)
+        if "file" not in request:
+            yield {"rules": compiler.describe_rules(config)}
+        job = compiler.prepare(file, config)
+        yield None
+        evaluation = compiler.evaluate(job, config)
+        yield None
+        yield compiler.finish(evaluation, file, config).to_json()
     except Exception as error:
-        return partial(_failure, file, error)
-
-    def answer() -> dict[str, Any]:
-        try:
-            return compiler.finish(evaluation, file, config).to_json()
-        except Exception as error:
-            return _failure(file, error, with_text=not may_hold_secrets(evaluation))
-
-    return answer
+        yield _failure(file, error, with_text=not (evaluation and may_hold_secrets(evaluation)))
 
 
-def _failure(file: str, error: Exception, with_text: bool = True) -> dict[str, Any]:
+def _failure(file: str, error: Exception, with_text: bool) -> dict[str, Any]:
     if isinstance(error, UsageError):
         return {"refusal": str(error), "diagnostics": [vars(found) for found in error.diagnostics]}
     trace = trace_of(error, with_text=with_text).rstrip()

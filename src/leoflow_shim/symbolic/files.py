@@ -12,6 +12,7 @@ import sysconfig
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import FrameType
 from typing import Any, Literal
 
@@ -46,7 +47,12 @@ class SideEffect(Opaque):
 
 
 def within(path: str, folders: Sequence[str]) -> bool:
-    return any(folder and (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep) for folder in folders)
+    return (path + os.sep).startswith(_prefixes(*folders))
+
+
+@lru_cache(maxsize=256)
+def _prefixes(*folders: str) -> tuple[str, ...]:
+    return tuple(folder.rstrip(os.sep) + os.sep for folder in folders if folder)
 
 
 def importing_library() -> bool:
@@ -71,6 +77,8 @@ class Disk:
     moved: Mapping[str, str] = field(default_factory=dict)
     # All that the result depends on, files that were looked for and not found included.
     touched: set[tuple[Access, str]] = field(default_factory=set)
+    # What only went into fingerprints, and the project's code never saw.
+    fingerprinted: set[tuple[Access, str]] = field(default_factory=set)
     # With `real_imports`: the folders that packages are installed in, and what was touched there.
     installed: Sequence[str] = ()
     library_files: set[tuple[Access, str]] = field(default_factory=set)
@@ -113,6 +121,14 @@ class Disk:
             yield
         finally:
             self._library_folders = outer
+
+    @contextmanager
+    def fingerprinting(self) -> Iterator[None]:
+        outer, self.touched = self.touched, self.fingerprinted
+        try:
+            yield
+        finally:
+            self.touched = outer
 
     @contextmanager
     def unguarded(self) -> Iterator[None]:

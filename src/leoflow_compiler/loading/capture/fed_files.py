@@ -57,8 +57,12 @@ class FedFiles:
         self.plugin_macros_in = functools.cache(plugin_macros_in)
         self._revealed = revealed_secrets()
         self._folders = [os.path.dirname(session.file), paths.root]
-        roots = "|".join(re.escape(folder.rstrip("/")) for folder in {*disk.folders, *disk.moved})
-        self._absolute = re.compile(rf"(?<![\w./-])(?:{roots})/[^\s'\";|&)]+")
+        self._roots = sorted({folder.rstrip("/") for folder in (*disk.folders, *disk.moved)})
+
+    @functools.cached_property
+    def _absolute(self) -> re.Pattern[str]:
+        roots = "|".join(map(re.escape, self._roots))
+        return re.compile(rf"(?<![\w./-])(?:{roots})/[^\s'\";|&)]+")
 
     def public_text(self, text: str, sensitive: bool) -> str:
         text = self._paths.in_expression(text)
@@ -69,6 +73,8 @@ class FedFiles:
         return text
 
     def absolute_paths_in(self, text: str) -> list[str]:
+        if not any(root in text for root in self._roots):
+            return []
         found = self._absolute.findall(text)
         if self._absolute.match(text) and "\n" not in text:
             found.append(text)
@@ -101,7 +107,7 @@ class FedFiles:
         if path not in self._files:
             self._files[path] = None
             if _is_input(path):
-                with contextlib.suppress(OSError):
+                with contextlib.suppress(OSError), disk.fingerprinting():
                     self._files[path] = self._read(path)
         return self._files[path]
 

@@ -5,16 +5,17 @@ from __future__ import annotations
 import ast
 import functools
 import hashlib
-from collections.abc import Iterator
+from typing import Any
 
 from leoflow_compiler.loading.code.outline import DEFINITIONS
-from leoflow_compiler.loading.code.pieces import Piece
+from leoflow_compiler.loading.code.pieces import Piece, once_for_piece
 
 _SPELLING_FIELDS = frozenset({"ctx", "kind", "type_comment", "type_ignores", "simple"})
+_BLOCKS = ("body", "orelse", "finalbody")
 
 
 def digest_of(*parts: str) -> str:
-    text = "".join(f"{len(part)}:{part}" for part in parts)
+    text = "".join([f"{len(part)}:{part}" for part in parts])
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
@@ -32,7 +33,7 @@ def data_in(text: str | bytes) -> str | None:
     return "\n".join(events)
 
 
-@functools.lru_cache(maxsize=8192)
+@once_for_piece
 def digest_of_piece(piece: Piece) -> str:
     """Without a definition's own name, which is in what refers to it."""
     node = piece.own_code
@@ -41,35 +42,45 @@ def digest_of_piece(piece: Piece) -> str:
     return digest_of(*_tokens(node))
 
 
-def _tokens(tree: ast.AST) -> Iterator[str]:
+def _tokens(tree: ast.AST) -> list[str]:
     """An empty field is left out, since each version of Python adds some."""
-    pending: list[object] = [tree]
+    tokens = []
+    pending: list[Any] = [tree]
     while pending:
         item = pending.pop()
-        if isinstance(item, ast.Constant):
-            yield hex(item.value) if type(item.value) is int else ascii(item.value)
-        elif isinstance(item, ast.AST):
-            yield f"<{type(item).__name__}"
-            pending.append(">")
-            for name, value in sorted(_fields(item).items()):
-                pending += [value, f"{name}="]
-        elif isinstance(item, list):
-            yield f"[{len(item)}"
+        kind = type(item)
+        if kind is str:
+            tokens.append(item)
+        elif kind is ast.Constant:
+            tokens.append(hex(item.value) if type(item.value) is int else ascii(item.value))
+        elif kind is ast.Name:
+            tokens += ("<Name", "id=", item.id, ">")
+        elif kind is list:
+            tokens.append(f"[{len(item)}")
             pending += item
+        elif isinstance(item, ast.AST):
+            tokens.append(f"<{kind.__name__}")
+            pending.append(">")
+            _add_fields(item, pending)
         else:
-            yield str(item)
+            tokens.append(str(item))
+    return tokens
 
 
-def _fields(node: ast.AST) -> dict[str, object]:
-    fields: dict[str, object] = {}
-    for name, value in ast.iter_fields(node):
-        if isinstance(node, ast.JoinedStr):
+def _add_fields(node: ast.AST, pending: list[Any]) -> None:
+    for name in _meaningful_fields(type(node)):
+        value = getattr(node, name, None)
+        if type(value) is list and type(node) is ast.JoinedStr:
             value = _with_joined_text(value)
-        elif isinstance(value, list):
+        elif type(value) is list and name in _BLOCKS:
             value = [item for item in value if not _does_nothing(item)]
-        if name not in _SPELLING_FIELDS and value is not None and value != []:
-            fields[name] = value
-    return fields
+        if value is not None and value != []:
+            pending += (value, f"{name}=")
+
+
+@functools.cache
+def _meaningful_fields(kind: type[ast.AST]) -> list[str]:
+    return sorted(set(kind._fields) - _SPELLING_FIELDS)
 
 
 def _does_nothing(node: object) -> bool:

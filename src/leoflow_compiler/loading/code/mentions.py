@@ -59,6 +59,12 @@ def mentions_in(piece: Piece, folder: str) -> Mentions:
     found = Mentions(folder)
     parent_of = piece.source.outline.parent_of
     for node in piece.walk():
+        if isinstance(node, ast.Name | ast.Attribute):
+            name = _last_name(node)
+            found.lists_a_folder |= name in _LIST_FOLDERS
+            found.reads_subclasses |= name == "__subclasses__"
+            found.reads_docstrings |= name in ("__doc__", "getdoc")
+            continue
         parent = parent_of.get(node)
         if _is_text(node) and not (_is_text(parent) or isinstance(parent, ast.Expr)):
             text = _pattern_of(node)
@@ -71,11 +77,6 @@ def mentions_in(piece: Piece, folder: str) -> Mentions:
             found.texts.append(" ".join(map(_pattern_of, node.elts)))
         elif isinstance(node, ast.Call) and _last_name(node.func) in _IMPORT:
             found.imported.append(_pattern_of(node.args[0]) if node.args else UNKNOWN)
-        elif isinstance(node, ast.Name | ast.Attribute):
-            name = _last_name(node)
-            found.lists_a_folder |= name in _LIST_FOLDERS
-            found.reads_subclasses |= name == "__subclasses__"
-            found.reads_docstrings |= name in ("__doc__", "getdoc")
     return found
 
 

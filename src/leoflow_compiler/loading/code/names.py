@@ -23,7 +23,7 @@ class OuterName(NamedTuple):
 def outer_names(piece: Piece) -> Iterator[OuterName]:
     """Also the names that the piece imports by itself, since those lead out of it too."""
     outline = piece.source.outline
-    nodes = list(piece.walk())
+    nodes = piece.walk()
     own = {piece.node, *nodes} - {outline.top.node}
     attribute_of = {node.value: node for node in nodes if isinstance(node, ast.Attribute)}
     # `count += 1` reads the name too.
@@ -65,7 +65,9 @@ def imports_in(piece: Piece) -> Iterator[ImportedName]:
 def modules_named_in(piece: Piece) -> Iterator[str]:
     """Those that it imports through a call, as far as the name is written out."""
     for node in piece.walk():
-        match node:
-            case ast.Call(function, [ast.Constant(str(name)), *_]):
-                if ast.unparse(function).rpartition(".")[2] in ("import_module", "__import__"):
+        if not isinstance(node, ast.Call):
+            continue
+        match node.func, node.args:
+            case ast.Name(called) | ast.Attribute(attr=called), [ast.Constant(str(name)), *_]:
+                if called in ("import_module", "__import__"):
                     yield name

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from leoflow_compiler.loading.code.trees import children_of
 from leoflow_shim.core.mutators import COLLECTION_MUTATORS
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_NamedScope = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda
+_NAMED_SCOPES = (*DEFINITIONS, ast.Lambda)
+_BINDING_NOTHING = (ast.expr, ast.keyword, ast.arg, ast.alias, ast.arguments)
 
 
 class ImportedName(NamedTuple):
@@ -57,14 +61,9 @@ class ModuleOutline:
         self.qualname_of: dict[ast.AST, str] = {}
         # Each function, lambda and class, by its line and column.
         self.defined_at: dict[tuple[int, int], ast.AST] = {}
-        pending: list[tuple[ast.AST, Bindings]] = [(tree, self.top)]
-        while pending:
-            node, scope = pending.pop()
-            self.scope_of[node] = scope
-            self._note(node, scope)
-            for child, inner in reversed(list(self._children(node, scope))):
-                self.parent_of[child] = node
-                pending.append((child, inner))
+        # What was worked out from these nodes: see `once_for_piece`.
+        self.results: dict[Hashable, Any] = {}
+        self._index(tree)
 
     def imported_name(self, expression: ast.AST) -> str | None:
         """`airflow.sdk.Variable.get` for `Variable.get`, if only that import gives the name its value."""
@@ -88,24 +87,43 @@ class ModuleOutline:
             yield parent, node
             node = parent
 
-    def _children(self, node: ast.AST, scope: Bindings) -> Iterator[tuple[ast.AST, Bindings]]:
-        if isinstance(node, _COMPREHENSIONS):
-            inner = Bindings(node, scope, scope.prefix)
-            yield from ((child, inner) for child in ast.iter_child_nodes(node))
-        elif isinstance(node, (*DEFINITIONS, ast.Lambda)):
-            qualname = scope.prefix + getattr(node, "name", "<lambda>")
-            self.by_qualname[qualname].append(node)
-            self.qualname_of[node] = qualname
-            self.defined_at[node.lineno, node.col_offset] = node
-            inner = Bindings(
-                node, scope, qualname + ("." if isinstance(node, ast.ClassDef) else ".<locals>.")
-            )
-            if not isinstance(node, ast.ClassDef):
-                inner.names = {one.arg: [] for one in ast.iter_child_nodes(node.args) if type(one) is ast.arg}
-            body = set(node.body) if isinstance(node.body, list) else {node.body}
-            yield from ((child, inner if child in body else scope) for child in ast.iter_child_nodes(node))
-        else:
-            yield from ((child, scope) for child in ast.iter_child_nodes(node))
+    def _index(self, tree: ast.Module) -> None:
+        scope_of, parent_of = self.scope_of, self.parent_of
+        scope_of[tree] = self.top
+        pending: list[ast.AST] = [tree]
+        while pending:
+            node = pending.pop()
+            scope = scope_of[node]
+            if type(node) is ast.Name:
+                if type(node.ctx) is ast.Store:
+                    scope.names.setdefault(node.id, [])
+                    scope.targets.setdefault(node.id, []).append(node)
+                continue
+            if type(node) is ast.Constant:
+                node.kind = None  # The `u` of u"text" is formatting.
+                continue
+            if not isinstance(node, _BINDING_NOTHING):
+                self._note(node, scope)
+            children = children_of(node)
+            for child in children:
+                scope_of[child], parent_of[child] = scope, node
+            if isinstance(node, _COMPREHENSIONS):
+                scope_of.update(dict.fromkeys(children, Bindings(node, scope, scope.prefix)))
+            elif isinstance(node, _NAMED_SCOPES):
+                body = node.body if isinstance(node.body, list) else [node.body]
+                scope_of.update(dict.fromkeys(body, self._scope_inside(node, scope)))
+            pending += reversed(children)
+
+    def _scope_inside(self, node: _NamedScope, scope: Bindings) -> Bindings:
+        qualname = scope.prefix + getattr(node, "name", "<lambda>")
+        self.by_qualname[qualname].append(node)
+        self.qualname_of[node] = qualname
+        self.defined_at[node.lineno, node.col_offset] = node
+        if isinstance(node, ast.ClassDef):
+            return Bindings(node, scope, f"{qualname}.")
+        inner = Bindings(node, scope, f"{qualname}.<locals>.")
+        inner.names = {one.arg: [] for one in children_of(node.args) if type(one) is ast.arg}
+        return inner
 
     def _note(self, node: ast.AST, scope: Bindings) -> None:
         match node:
@@ -119,9 +137,6 @@ class ModuleOutline:
                 method in COLLECTION_MUTATORS
             ):
                 _assign([target], node, scope)
-            case ast.Name(id=name, ctx=ast.Store()):
-                scope.names.setdefault(name, [])
-                scope.targets.setdefault(name, []).append(node)
             case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
                 scope.names.setdefault(name, [])
             case ast.MatchStar(name=str(name)) | ast.MatchMapping(rest=str(name)):
@@ -138,8 +153,6 @@ class ModuleOutline:
                     scope.imports.setdefault(alias.asname or alias.name, []).append(found)
         if isinstance(node, DEFINITIONS) and ast.get_docstring(node, clean=False) is not None:
             node.body = node.body[1:] or [ast.Pass()]
-        elif isinstance(node, ast.Constant):
-            node.kind = None  # The `u` of u"text" is formatting.
 
 
 def _assign(targets: list[ast.expr], statement: ast.AST, scope: Bindings) -> None:

@@ -7,18 +7,22 @@ import copy
 import functools
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar, TypeVarTuple
 
 from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.loading.code.outline import DEFINITIONS, FUNCTIONS, ModuleOutline
+from leoflow_compiler.loading.code.trees import children_of, nodes_in
 
 # The top level is a module's statements other than definitions and imports. A whole module stands in
 # for code that can't be traced. Its settings are the statements that change a library or the process.
 PieceKind = Literal["function", "class", "top level", "module", "settings"]
 # A file, and the line and column of a name in it.
 NameAt = tuple[str, int, int]
+
+_More = TypeVarTuple("_More")
+_Result = TypeVar("_Result")
 
 
 class Source(NamedTuple):
@@ -27,7 +31,7 @@ class Source(NamedTuple):
 
     @property
     def outline(self) -> ModuleOutline:
-        return _outline_of(self)
+        return _outlines.get(self) or _outline_of(self)
 
     def span_of(self, node: ast.AST) -> Span:
         assert isinstance(node, ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias)
@@ -42,11 +46,39 @@ class Source(NamedTuple):
         return 1 + len(before.decode(errors="ignore"))
 
 
-@functools.lru_cache(maxsize=512)
+# The files of a project share their helpers, so each is parsed once.
+_outlines: dict[Source, ModuleOutline] = {}
+
+
 def _outline_of(source: Source) -> ModuleOutline:
-    """Raises SyntaxError. The files of a project share their helpers, so each is parsed once."""
+    """Raises SyntaxError."""
     with warnings.catch_warnings(action="ignore"):
-        return ModuleOutline(source.path, ast.parse(source.text, source.path))
+        outline = _outlines[source] = ModuleOutline(source.path, ast.parse(source.text, source.path))
+    return outline
+
+
+def outlined_paths() -> list[str]:
+    return [source.path for source in _outlines]
+
+
+def forget_outlines(paths: Container[str]) -> None:
+    """Only between files, since the nodes of a new outline are other objects."""
+    for source in [source for source in _outlines if source.path in paths]:
+        del _outlines[source]
+
+
+def once_for_piece(function: Callable[[Piece, *_More], _Result]) -> Callable[[Piece, *_More], _Result]:
+    """Keeps each result with the piece's outline, whose nodes it may hold."""
+
+    @functools.wraps(function)
+    def remembering(piece: Piece, /, *more: *_More) -> _Result:
+        results, key = piece.source.outline.results, (function, piece, more)
+        if key not in results:
+            results[key] = function(piece, *more)
+        result: _Result = results[key]
+        return result
+
+    return remembering
 
 
 @functools.lru_cache(maxsize=64)
@@ -101,10 +133,17 @@ class Piece(NamedTuple):
             node.body = list(_settings_among(node.body, self.source.outline))
         return node
 
-    def walk(self) -> Iterator[ast.AST]:
-        """The nodes below `own_code`."""
-        for child in ast.iter_child_nodes(self.own_code):
-            yield from ast.walk(child)
+    def walk(self) -> Sequence[ast.AST]:
+        """The nodes below `own_code`, less operators and contexts."""
+        return _nodes_below(self)
+
+
+@once_for_piece
+def _nodes_below(piece: Piece) -> Sequence[ast.AST]:
+    nodes = []
+    for child in children_of(piece.own_code):
+        nodes += nodes_in(child)
+    return nodes
 
 
 def _is_airflows(decorator: ast.expr, outline: ModuleOutline) -> bool:

@@ -17,12 +17,11 @@ from typing import Any
 
 from leoflow_artifact import archives
 from leoflow_artifact.values import qualified_name
-from leoflow_compiler.loading.code import names, objects
+from leoflow_compiler.loading.code import objects
 from leoflow_compiler.loading.code.descriptions import Describer, Description
-from leoflow_compiler.loading.code.digests import digest_of, digest_of_piece
-from leoflow_compiler.loading.code.file_names import names_written_in
+from leoflow_compiler.loading.code.digests import digest_of
 from leoflow_compiler.loading.code.looked_up import Given, LookedUp
-from leoflow_compiler.loading.code.mentions import Mentions, is_script, mentions_in, without_comments
+from leoflow_compiler.loading.code.mentions import Mentions, is_script, without_comments
 from leoflow_compiler.loading.code.modules import (
     Files,
     Module,
@@ -33,6 +32,7 @@ from leoflow_compiler.loading.code.modules import (
 )
 from leoflow_compiler.loading.code.outline import DEFINITIONS, Bindings, ImportedName
 from leoflow_compiler.loading.code.pieces import Entry, NameAt, NamedValue, Piece, Reach, Source
+from leoflow_compiler.loading.code.readings import reading_of
 from leoflow_compiler.loading.code.steps import Step, fingerprint_of, nearest_pieces, reached
 from leoflow_shim.core.session import session
 
@@ -90,7 +90,7 @@ class Tracer:
         """What the loaded modules change in libraries and the process, which any task may notice."""
         sources = filter(None, map(self._project.source_at, self._project.loaded_paths()))
         pieces = [Piece(source, "settings") for source in sources]
-        return self._reach([], [self._of_piece(piece) for piece in pieces if any(piece.walk())], None)
+        return self._reach([], [self._of_piece(piece) for piece in pieces if piece.walk()], None)
 
     def _reach(self, starts: list[tuple[str, Step]], others: list[Step], given: Given | None) -> Reach:
         """With `given` as None, nothing is looked up."""
@@ -294,15 +294,15 @@ class Tracer:
 
     def _explore_piece(self, step: Step, piece: Piece, enclosed: Mapping[str, object] | None) -> None:
         """`enclosed` is None unless the piece is that of a function object, whose defaults are known."""
-        source = piece.source
+        source, reading = piece.source, reading_of(piece)
         step.pieces.append(piece)
-        step.label += digest_of_piece(piece)
-        step.mentions.append(mentions_in(piece, os.path.dirname(source.path)))
+        step.label += reading.digest
+        step.mentions.append(reading.mentions)
         if piece.kind == "module" and self._project.namespace_at(source.path) is None:
             # Run as a script, it imports from its own folder.
-            beside = [f"./{found.module.replace('.', '/')}.py" for found in names.imports_in(piece)]
+            beside = [f"./{found.module.replace('.', '/')}.py" for found in reading.imports]
             step.mentions.append(Mentions(os.path.dirname(source.path), beside))
-        for name in names.outer_names(piece):
+        for name in reading.outer_names:
             first = name.path[0]
             if name.in_default and enclosed is not None:
                 continue
@@ -325,14 +325,14 @@ class Tracer:
                     step.leads_to.append(self._of_piece(Piece.defined_by(source, member)))
         step.leads_to += self._of_files(self._paths_written_in(piece, step))
         step.leads_to += self._of_imports(piece)
-        for found in names.imports_in(piece):
+        for found in reading.imports:
             if not (found.level or modules_run_by(found, source, self._project)):
                 step.imports.append(".".join(filter(None, [found.module, found.name])))
-        step.imports += names.modules_named_in(piece)
+        step.imports += reading.modules_named
 
     def _paths_written_in(self, piece: Piece, step: Step) -> Iterator[str]:
         """The files that it may open when it runs."""
-        written = names_written_in(piece)
+        written = reading_of(piece).written
         if not written.files:
             return
         folders = [os.path.dirname(piece.source.path)]
@@ -351,12 +351,12 @@ class Tracer:
             yield from self._files.paths_ending(ending, folders)
 
     def _of_imports(self, piece: Piece) -> Iterator[Step]:
-        source = piece.source
-        for found in sorted(set(names.imports_in(piece)), key=str):
+        source, reading = piece.source, reading_of(piece)
+        for found in sorted(set(reading.imports), key=str):
             for module in modules_run_by(found, source, self._project):
                 if module.source and self._project.namespace_at(module.source.path) is None:
                     yield self._of_piece(Piece(module.source, "top level"))
-        for name in names.modules_named_in(piece):
+        for name in reading.modules_named:
             yield from self._of_import(ImportedName(0, name, None), source, ())
 
     def _of_name(self, source: Source, scope: Bindings, path: Path) -> list[Step]:

@@ -112,7 +112,8 @@ def load(job: Job, variation: Variation) -> Loaded:
         uses=uses,
         modules=tuple(project.sources),
         revealed=revealed_pins(),
-        inputs=tuple(sorted(disk.touched | disk.library_files)),
+        inputs=tuple(sorted(disk.touched | disk.library_files | disk.fingerprinted)),
+        fingerprinted=tuple(sorted(disk.fingerprinted - disk.touched)),
     )
     return Loaded(
         evaluation,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.machinery
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -28,6 +28,8 @@ class ProjectModules:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._pythons_path = list(sys.path)
+        # Nothing can be written during a load.
+        self._answers: dict[tuple[object, str, bool], bool] = {}
         self.loaded: dict[str, ModuleType] = {}
         self.sources: dict[str, SourceFile] = {}
 
@@ -183,19 +185,25 @@ class ProjectModules:
             return folder
         return disk.in_checkout(disk.absolute(os.fspath(need(entry, "`sys.path`")), "`sys.path`"))
 
-    @staticmethod
-    def _find(name: str, roots: Sequence[str]) -> tuple[str | None, list[str]]:
+    def _find(self, name: str, roots: Sequence[str]) -> tuple[str | None, list[str]]:
         """The module's file and, for a package, its folders. A namespace package has no file."""
         portions = []
         for root in roots:
             base = os.path.join(root, name)
-            if archives.isdir(base):
-                if archives.isfile(init := os.path.join(base, "__init__.py")):
+            if self._ask(archives.isdir, base):
+                if self._ask(archives.isfile, init := os.path.join(base, "__init__.py")):
                     return init, [base]
                 portions.append(base)
-            if archives.isfile(f"{base}.py"):
+            if self._ask(archives.isfile, f"{base}.py"):
                 return f"{base}.py", []
         return None, portions
+
+    def _ask(self, question: Callable[[str], bool], path: str) -> bool:
+        # Only what is asked under the guards goes on record for the cache.
+        key = question, path, disk.guarding
+        if key not in self._answers:
+            self._answers[key] = question(path)
+        return self._answers[key]
 
     def _check_searched(self, name: str, path: str) -> None:
         folder = os.path.dirname(path.removesuffix(f"{os.sep}__init__.py"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import importlib.util
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from types import CodeType
@@ -42,12 +43,17 @@ class SourceFile:
     @staticmethod
     def parse(path: str, data: bytes, *, secret: bool = False) -> SourceFile:
         """Raises SyntaxError, as Python would on importing it."""
+        if not secret and (known := _parsed.get((path, data))):
+            return known
         try:
             text = importlib.util.decode_source(data)
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise SyntaxError(f"the file is not valid {error.encoding}", (path, line, 1, None)) from None
-        return SourceFile(path, text, *compile_guarded(text, path, secret=secret))
+        source = SourceFile(path, text, *compile_guarded(text, path, secret=secret))
+        if not secret:
+            _parsed[path, data] = source
+        return source
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -79,3 +85,12 @@ class SourceFile:
             return 1 + offset
         before = text.encode()[:offset].decode(errors="ignore")
         return 1 + len(before)
+
+
+# By path and content. A worker fills it for its children.
+_parsed: dict[tuple[str, bytes], SourceFile] = {}
+
+
+def forget_parsed(paths: Container[str]) -> None:
+    for path, data in [key for key in _parsed if key[0] in paths]:
+        del _parsed[path, data]
