@@ -17,7 +17,12 @@ from leoflow_compiler.analysis.guarded import has_fallback
 from leoflow_compiler.analysis.held_values import OPERATOR, text_of, value_under
 from leoflow_compiler.analysis.jinja_uses import Lookup
 from leoflow_compiler.analysis.operator_classes import defined_by_operator
-from leoflow_compiler.analysis.task_templates import TaskTemplate, TemplateText, context_lookups, templates_of
+from leoflow_compiler.analysis.task_templates import (
+    TaskTemplate,
+    TemplateText,
+    context_lookups,
+    texts_holding,
+)
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span, Subject
 from leoflow_compiler.loading.code.pieces import Piece, once_for_piece
 from leoflow_shim.core.rule_ids import DeclaredRuleId
@@ -207,11 +212,10 @@ def dropped_variables(built: BuiltDag) -> list[Leftover]:
         if _sets_variable(task, old):
             continue
         pieces |= dict.fromkeys(built.tasks[task.task_id].code.pieces)
-        for template in templates_of(built, task):
-            for text in template.texts:
-                if old in text.text and new not in text.text:
-                    line = text.text.count("\n", 0, text.text.index(old)) + 1
-                    found.append(blank._replace(span=template.span, text=text, line=line))
+        for span, text in texts_holding(built, task, old):
+            if new not in text.text:
+                line = text.text.count("\n", 0, text.text.index(old)) + 1
+                found.append(blank._replace(span=span, text=text, line=line))
     spans = {one.span for one in found}
     for piece in pieces:
         for node in _reads_of_variable(piece):

@@ -73,8 +73,9 @@ class TaskTemplate(NamedTuple):
 
 
 def templates_of(built: BuiltDag, task: Task) -> Iterator[TaskTemplate]:
+    """A text without a brace is left out, since it holds no Jinja."""
     origin = built.tasks[task.task_id]
-    for template in rendered_texts(task):
+    for template in rendered_texts(task, holding="{"):
         first = TemplateText(template.text, template.path)
         yield _followed(template.argument, origin.span_of(template.argument), first, built)
     for name, text, span in default_templates(task, origin.code):
@@ -87,14 +88,24 @@ def templates_of(built: BuiltDag, task: Task) -> Iterator[TaskTemplate]:
                 yield _followed("python_callable", returned.span, first, built)
 
 
+def texts_holding(built: BuiltDag, task: Task, part: str) -> Iterator[tuple[Span, TemplateText]]:
+    """Among all that the task renders, with Jinja or without. Each comes with its argument's place."""
+    for plain in rendered_texts(task, holding=part):
+        if "{" not in plain.text:
+            yield built.tasks[task.task_id].span_of(plain.argument), TemplateText(plain.text, plain.path)
+    for template in templates_of(built, task):
+        for text in template.texts:
+            if part in text.text:
+                yield template.span, text
+
+
 def context_lookups(built: BuiltDag, task: Task) -> Iterator[tuple[TaskTemplate, TemplateText, Lookup]]:
     """Those of all the task's templates; none if the DAG changes Jinja's syntax."""
     if not has_usual_jinja(built.dag):
         return
     for template in templates_of(built, task):
-        if "{" in template.texts[0].text:
-            for text, lookup in template.lookups():
-                yield template, text, lookup
+        for text, lookup in template.lookups():
+            yield template, text, lookup
 
 
 def _has_computed_jinja(text: str) -> bool:

@@ -22,33 +22,43 @@ class Template(NamedTuple):
     path: str | None = None
 
 
-def rendered_texts(task: Task) -> Iterator[Template]:
-    """Every text that Airflow renders for this task."""
+def rendered_texts(task: Task, holding: str = "") -> Iterator[Template]:
+    """Every text that Airflow renders for this task, or only those that hold some text."""
     for name, value in task.arguments():
         if name in task.templated_fields:
-            yield from texts_in(name, value)
+            yield from texts_in(name, value, holding)
 
 
-def texts_in(argument: str, value: Json) -> Iterator[Template]:
-    """The texts that rendering this value would reach."""
-    tag = tag_of(value)
-    if isinstance(value, str):
-        yield Template(argument, value)
-    elif tag == "$file":
-        yield Template(argument, value[tag]["text"], value[tag]["path"])
-    elif tag == "$concat":
-        yield Template(
-            argument, "".join(part if isinstance(part, str) else "/project" for part in value[tag])
-        )
-    elif tag == "$path":
-        yield Template(argument, f"/project/{value[tag]}")
-    elif tag == "$dict":
-        yield from texts_in(argument, [item for _, item in value[tag]])
-    elif tag in ("$tuple", "$set"):
-        yield from texts_in(argument, value[tag])
-    elif tag is None and isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(argument, item)
+def texts_in(argument: str, value: Json, holding: str = "") -> Iterator[Template]:
+    """The texts that rendering this value would reach. A table's schema alone may have thousands."""
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            if holding in value:
+                yield Template(argument, value)
+        elif isinstance(value, list):
+            pending += reversed(value)
+        elif isinstance(value, dict):
+            tag = tag_of(value)
+            if tag is None:
+                pending += reversed(value.values())
+            elif tag != "$file":
+                pending.append(_rendered_part(tag, value[tag]))
+            elif holding in value[tag]["text"]:
+                yield Template(argument, value[tag]["text"], value[tag]["path"])
+
+
+def _rendered_part(tag: str, payload: Json) -> Json:
+    if tag == "$concat":
+        return "".join(part if isinstance(part, str) else "/project" for part in payload)
+    if tag == "$path":
+        return f"/project/{payload}"
+    if tag == "$dict":
+        return [item for _, item in payload]
+    if tag in ("$tuple", "$set"):
+        return payload
+    return None
 
 
 def has_usual_jinja(dag: Dag) -> bool:

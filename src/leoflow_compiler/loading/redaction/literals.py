@@ -9,13 +9,20 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from leoflow_artifact.airflow.sensitive import AIRFLOW_NAMES
 from leoflow_compiler.loading.parse.facts import last_name
-from leoflow_compiler.loading.redaction.patterns import IN_VALUE, find_secrets, may_be_secret, names_secret
+from leoflow_compiler.loading.redaction.patterns import (
+    IN_VALUE,
+    SECRET_NAMES,
+    find_secrets,
+    may_be_secret,
+    names_secret,
+)
 
-# Most files have none of these, and needn't be parsed again.
-_NAMES = "|".join(name.replace("_", ".?") for name in AIRFLOW_NAMES)
-_HINT = re.compile(rf"{_NAMES}|://[^\s/]*@|auth ?=|curl ")
+# A URL's password, which may stand in the next of several joined literals; `auth=`; curl's login.
+_OTHER_SIGNS = (r"""://(?:(?<=["'\\])(?:\s|#.*\n)+|[^\s/@])*+@""", "auth ?=", r"-u(?:ser)?\b")
+# Most files have none of these, and needn't be parsed again. Each starts with plain text, which `re` finds
+# many times as fast as a choice between words.
+_HINTS = [re.compile(sign) for sign in (*(name.replace("_", ".?") for name in SECRET_NAMES), *_OTHER_SIGNS)]
 # Their second argument is the value of the name in the first.
 _SETTERS = ("getenv", "get", "setdefault", "set", "putenv", "add_header", "param")
 _LONGEST_WORD = 12
@@ -32,7 +39,7 @@ class LiteralSecret(NamedTuple):
 @lru_cache(maxsize=256)
 def literal_secrets(source: str) -> tuple[LiteralSecret, ...]:
     """Nothing for source that can't be parsed."""
-    if not _HINT.search(source.lower()):
+    if not _has_hint(source):
         return ()
     try:
         tree = ast.parse(source)
@@ -52,6 +59,11 @@ def literal_secrets(source: str) -> tuple[LiteralSecret, ...]:
             matches = find_secrets(_text(node), IN_VALUE)
             found[node] = [LiteralSecret(match.value, match.name, node) for match in matches]
     return tuple(secret for secrets in found.values() for secret in secrets)
+
+
+def _has_hint(text: str) -> bool:
+    text = text.lower()
+    return any(hint.search(text) for hint in _HINTS)
 
 
 def distinctive_secrets(source: str) -> set[str]:

@@ -13,7 +13,8 @@ STRING = r"""(?:(?<!\w)|(?<=\b[bfr]))(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")
 
 # These name an address or an account, which is secret only if it holds a password.
 _ADDRESSES = ("connection_string", "dsn", "proxies", "proxy", "service_account")
-_NAMES = "|".join(name.replace("_", "_?") for name in AIRFLOW_NAMES if name not in _ADDRESSES)
+SECRET_NAMES = [name for name in AIRFLOW_NAMES if name not in _ADDRESSES]
+_NAMES = "|".join(name.replace("_", "_?") for name in SECRET_NAMES)
 # Anything else after the word makes it a reference or a setting: `secret_name`, `token_url`, `max_tokens`.
 _SECRET_NAME = re.compile(rf"(?:{_NAMES})(?:_?(?:key|value|b64|base64|prod|dev|test|\d+))*_?$")
 _CURSOR_NAME = re.compile(
