@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from dataclasses import replace
 
 import click
 
@@ -15,11 +14,8 @@ from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.core.paths import shown
 from leoflow_compiler.core.plurals import counted
-from leoflow_compiler.pipeline.profiles import profiles_to_cover
 from leoflow_compiler.pipeline.results import has_errors
-from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
-from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.tools.fix import files
 from leoflow_compiler.tools.fix.leftovers import in_old_text
 from leoflow_compiler.tools.fix.run import Rewrite, fix_paths
@@ -48,8 +44,9 @@ def command(
     # The trees of a whole project stay in use to the end, so collections would find nothing.
     gc.set_threshold(500_000)
     with Reporter("text", False, sys.stderr).showing_refusals():
-        options = _with_one_profile(paths or (".",), options)
-        rewrites, left, leaves_airflow_2 = fix_paths(paths or ["."], options, keep_defaults)
+        rewrites, left, leaves_airflow_2, profiles = fix_paths(paths or ["."], options, keep_defaults)
+    if len(profiles) > 1:
+        say(f"The rewrites are tested with the profile {profiles[0]}; --profile picks another.")
     writes = not (diff or check)
     if writes and (stale := [rewrite for rewrite in rewrites if not files.is_current(rewrite)]):
         say(f"error: {shown(stale[0].path)} changed in the meantime, so nothing was written; run this again")
@@ -68,14 +65,6 @@ def command(
     count = counted(len(rewrites), "file")
     say(f"{'Rewrote' if writes else 'Would rewrite'} {count}; {len(left)} left to do by hand.")
     return FAILED if has_errors(left) or (check and rewrites) else FINE
-
-
-def _with_one_profile(paths: tuple[str, ...], options: Options) -> Options:
-    found = discover(paths, Workspace().projects(options))
-    names = [name for name in profiles_to_cover(found, options.profile) if name]
-    if len(names) > 1:
-        say(f"The rewrites are tested with the profile {names[0]}; --profile picks another.")
-    return replace(options, profile=next(iter(names), None))
 
 
 def _show_diff(rewrite: Rewrite) -> None:

@@ -64,9 +64,15 @@ FILES = {
 def fixed(tmp_path_factory):
     root = write_files(tmp_path_factory.mktemp("unexamined"), FILES)
     parsed = []
-    parse = parsing.parse
+    read_into = parsing.read_into
+
+    def noting(syntax, code, start):
+        parsed.append(code)
+        read_into(syntax, code, start)
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(parsing, "parse", lambda request: parsed.append(request) or parse(request))
+        patch.setattr(parsing, "read_into", noting)
+        patch.delattr(parsing, "scopes_in")
         outcome = fix_paths([str(root)], Options())
     for rewrite in outcome.rewrites:
         write(rewrite)
@@ -97,8 +103,8 @@ def test_templates_are_rewritten_in_files_and_f_strings(fixed):
     assert [found.subjects[0].name for found in listed_in(left, "taken.py")] == ["next_ds"]
 
 
-def test_libcst_parses_only_the_edited_file_and_resolves_no_scopes(fixed):
-    assert [(request.text, request.names) for request in fixed[2]] == [(FILES["taken.py"], frozenset())]
+def test_libcst_parses_only_what_is_edited_and_resolves_no_scopes(fixed):
+    assert fixed[2] == ['(f"echo {os.sep} {{{{ execution_date }}}}")']
 
 
 def test_a_file_stays_if_its_includer_defines_the_new_name(tmp_path):

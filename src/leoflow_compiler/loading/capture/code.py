@@ -37,7 +37,9 @@ def with_code(built: BuiltDag, dag: DAG, tracer: Tracer) -> BuiltDag:
         tasks.append(replace(model, fingerprint=origin.code.fingerprint))
     handed = list(_handed_to_dag(dag))
     by_argument = {name: tracer.reach([(name, value)]) for name, value in handed}
-    by_argument[PROCESS_SETTINGS] = tracer.reach_of_settings()
+    # `fix` compares no fingerprints, and rules don't judge the settings.
+    if not session.is_migrating:
+        by_argument[PROCESS_SETTINGS] = tracer.reach_of_settings()
     by_argument = {name: reach for name, reach in sorted(by_argument.items()) if reach.fingerprint}
     fingerprints = {name: str(reach.fingerprint) for name, reach in by_argument.items()}
     return replace(
@@ -70,8 +72,12 @@ def _traced(
 
         excerpts = list(excerpts_for(task))
     function = tracer.piece_of(dict(handed).get("python_callable"))
-    # Cosmos hands every task the whole dbt project, and the excerpts are the part that this one runs.
-    given = _given(model, handed, tracer)._replace(with_files=not excerpts)
+    if session.is_migrating:
+        # What a task may look up enters only its fingerprint.
+        given = Given(with_files=False)
+    else:
+        # Cosmos hands every task the whole dbt project, and the excerpts are the part that this one runs.
+        given = _given(model, handed, tracer)._replace(with_files=not excerpts)
     code = tracer.reach(handed, files, attributes, excerpts, given)
     return replace(origin, code=code, function=function)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from leoflow_compiler.tools.fix.source import SourceText, located
+from leoflow_compiler.tools.fix.syntax import ScopeFacts
 from leoflow_compiler.tools.fix.tree import FUNCTIONS
 
 
@@ -39,9 +40,13 @@ class Bindings:
         self._followed = {one.local for one in source.imports.values() if matters(one.meaning)}
         self._ambiguous = set(filter(self._is_ambiguous, self._followed))
 
-    def to_resolve(self) -> frozenset[str]:
-        """A `*` may give any name that the file assigns in one scope and reads in another."""
-        return frozenset(self._ambiguous.union(self._tree.reads if self._source.stars else ()))
+    @cached_property
+    def _scopes(self) -> ScopeFacts:
+        from leoflow_compiler.tools.fix.parsing import scopes_in
+
+        # A `*` may give any name that the file assigns in one scope and reads in another.
+        names = self._ambiguous.union(self._tree.reads if self._source.stars else ())
+        return scopes_in(self._source.text, names)
 
     def is_unbound(self, name: str) -> bool:
         """Whether it is read where nothing in the file gives it a value."""
@@ -86,7 +91,7 @@ class Bindings:
         return False
 
     def _is_shared(self, binding: Binding, scope: int) -> bool:
-        if (scope, binding.local) in self._source.syntax.scopes.assigned:
+        if (scope, binding.local) in self._scopes.assigned:
             return True
         # libcst takes neither `del` nor a pattern for an assignment.
         for binder in self._tree.binders[binding.local]:
@@ -96,10 +101,10 @@ class Bindings:
 
     def _scope_of(self, alias: ast.alias) -> int:
         statement = self._source.start(self._source.statement_of(alias))
-        return located(self._source.syntax.scopes.imported_in, (statement, self._source.imports[alias].local))
+        return located(self._scopes.imported_in, (statement, self._source.imports[alias].local))
 
     def _homes(self, read: ast.Name) -> set[int]:
-        return located(self._source.syntax.scopes.homes, self._source.start(read))
+        return located(self._scopes.homes, self._source.start(read))
 
     def _quoted_words(self) -> set[str]:
         holders = self._tree.annotations()

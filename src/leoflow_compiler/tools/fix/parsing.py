@@ -1,71 +1,73 @@
-"""Reads files with libcst. It is slow to import and to run, so only a file that needs it comes here."""
+"""Reads code with libcst. It is slow to import and to run, so only the parts that change come here."""
 
 from __future__ import annotations
 
-import multiprocessing
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+import contextlib
+from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
+from typing import TypeAlias
 
 import libcst as cst
 from libcst import metadata
 
-from leoflow_compiler.pipeline.pool import cores
-from leoflow_compiler.tools.fix.syntax import Item, Point, Request, ScopeFacts, Stretch, Syntax
+from leoflow_compiler.tools.fix.syntax import Item, ScopeFacts, Stretch, Syntax, Unreadable, line_starts
 
-# With fewer characters than this, to start processes takes longer than they save.
-_WORTH_SHARING = 20_000
+_Positions: TypeAlias = Mapping[cst.CSTNode, metadata.CodeRange]
 
 
-def parse_all(requests: Sequence[Request]) -> list[Syntax | None]:
-    """In the same order, with None for a file that libcst can't read."""
-    processes = min(cores(), len(requests))
-    if processes < 2 or sum(len(request.text) for request in requests) < _WORTH_SHARING:
-        return list(map(parse, requests))
-    # A fork has libcst imported already.
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
-        return list(pool.map(parse, requests))
+def read_into(syntax: Syntax, code: str, start: int) -> None:
+    """Add what this code holds. It stands at the offset `start` of its file."""
+    with _as_unreadable():
+        _Reader(code, start, _positions_in(code), syntax).read()
 
 
-def parse(request: Request) -> Syntax | None:
+def scopes_in(text: str, names: Collection[str]) -> ScopeFacts:
+    """This takes a whole file, and longer than all the rest. Few files need it."""
+    with _as_unreadable():
+        wrapper = metadata.MetadataWrapper(cst.parse_module(text), unsafe_skip_copy=True)
+        reader = _Reader(text, 0, wrapper.resolve(metadata.PositionProvider), Syntax())
+        return reader.scope_facts(wrapper.resolve(metadata.ScopeProvider), names)
+
+
+@contextlib.contextmanager
+def _as_unreadable() -> Iterator[None]:
     try:
-        wrapper = metadata.MetadataWrapper(cst.parse_module(request.text), unsafe_skip_copy=True)
-        reader = _Reader(wrapper.resolve(metadata.PositionProvider), request.line_starts)
-        syntax = reader.read()
-        # Scopes take longer than all the rest, and few files need them.
-        if request.names:
-            syntax.scopes = reader.scope_facts(wrapper.resolve(metadata.ScopeProvider), request.names)
-    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
-        return None
-    return syntax
+        yield
+    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError) as error:
+        raise Unreadable from error
+
+
+@lru_cache(maxsize=64)
+def _positions_in(code: str) -> _Positions:
+    """The same import or name is rewritten in many places."""
+    wrapper = metadata.MetadataWrapper(cst.parse_module(code), unsafe_skip_copy=True)
+    return wrapper.resolve(metadata.PositionProvider)
 
 
 class _Reader:
     """The positions hold every node, which saves a walk of the tree."""
 
-    def __init__(self, positions: Mapping[cst.CSTNode, metadata.CodeRange], line_starts: list[int]) -> None:
+    def __init__(self, code: str, start: int, positions: _Positions, syntax: Syntax) -> None:
         self._positions = positions
-        self._line_starts = line_starts
-        self._syntax = Syntax()
+        self._line_starts = [start + offset for offset in line_starts(code)]
+        self._syntax = syntax
 
-    def read(self) -> Syntax:
+    def read(self) -> None:
         syntax = self._syntax
         for node in self._positions:
             if isinstance(node, cst.BaseExpression):
                 self._note_expression(node)
             elif type(node) is cst.Comment:
-                syntax.comments.append(self._stretch(node))
-            elif type(node) is cst.Param:
-                syntax.parameters[self._start(node.name)] = self._stretch(node.name)
+                syntax.comments[self._start(node)] = node.value
             elif type(node) is cst.Decorator:
                 syntax.decorators[self._key(node.decorator)] = self._stretch(node)
             elif type(node) is cst.FormattedStringExpression and node.equal:
                 syntax.printed.append(self._stretch(node))
             elif type(node) is cst.Import or type(node) is cst.ImportFrom:
                 self._note_import(node)
-        return syntax
 
     def scope_facts(
-        self, scopes: Mapping[cst.CSTNode, metadata.Scope | None], names: frozenset[str]
+        self, scopes: Mapping[cst.CSTNode, metadata.Scope | None], names: Collection[str]
     ) -> ScopeFacts:
         facts = ScopeFacts()
         for scope in set(scopes.values()):
@@ -84,11 +86,13 @@ class _Reader:
 
     def _note_expression(self, node: cst.BaseExpression) -> None:
         key = self._key(node)
-        self._syntax.expressions[key] = self._offset(key[0]), self._offset(key[1])
+        self._syntax.expressions[key] = key
         if type(node) is cst.Attribute:
             self._syntax.attributes[key] = self._stretch(node.attr)
         elif type(node) is cst.Call:
-            self._syntax.arguments[key] = list(map(self._argument, node.args))
+            self._syntax.arguments[key] = items = list(map(self._argument, node.args))
+            for item in items:
+                self._syntax.keywords[item.whole[0]] = item.whole
 
     def _argument(self, argument: cst.Arg) -> Item:
         value = self._stretch(argument.value)
@@ -110,25 +114,23 @@ class _Reader:
     def _item(self, whole: Stretch, value: Stretch, comma: cst.Comma | cst.MaybeSentinel) -> Item:
         return Item(whole, value, self._stretch(comma)[1] if isinstance(comma, cst.Comma) else whole[1])
 
-    def _key(self, node: cst.BaseExpression) -> tuple[Point, Point]:
+    def _key(self, node: cst.BaseExpression) -> Stretch:
         """As `ast` bounds the expression."""
         if node.lpar and isinstance(node, cst.Tuple | cst.GeneratorExp):
             return self._start(node.lpar[-1]), self._end(node.rpar[0])
-        return self._start(node), self._end(node)
+        return self._stretch(node)
 
-    def _start(self, node: cst.CSTNode) -> Point:
-        start = self._positions[node].start
-        return start.line, start.column
+    def _start(self, node: cst.CSTNode) -> int:
+        return self._offset(self._positions[node].start)
 
-    def _end(self, node: cst.CSTNode) -> Point:
-        end = self._positions[node].end
-        return end.line, end.column
+    def _end(self, node: cst.CSTNode) -> int:
+        return self._offset(self._positions[node].end)
 
     def _stretch(self, node: cst.CSTNode) -> Stretch:
-        return self._offset(self._start(node)), self._offset(self._end(node))
+        return self._start(node), self._end(node)
 
-    def _offset(self, point: Point) -> int:
-        return self._line_starts[point[0] - 1] + point[1]
+    def _offset(self, position: metadata.CodePosition) -> int:
+        return self._line_starts[position.line - 1] + position.column
 
 
 def _homes(scope: metadata.Scope, name: str) -> set[int]:

@@ -8,7 +8,6 @@ import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
-from pathlib import Path
 
 from leoflow_artifact import archives
 from leoflow_artifact.airflow.airflow2 import table
@@ -22,7 +21,7 @@ from leoflow_compiler.tools.fix.family import Families
 from leoflow_compiler.tools.fix.layout import render
 from leoflow_compiler.tools.fix.plan import Plan
 from leoflow_compiler.tools.fix.source import SourceText
-from leoflow_compiler.tools.fix.syntax import Request, Unparsed, Unreadable
+from leoflow_compiler.tools.fix.syntax import Unreadable
 from leoflow_compiler.tools.fix.tree import Tree
 
 _WITH_OTHER_ARGUMENTS = [(old.rpartition(".")[2], move) for old, move in table.NAMES.items() if move.renamed]
@@ -46,7 +45,10 @@ def files_under(roots: Iterable[str]) -> set[str]:
     for root in roots:
         for folder, subfolders, names in os.walk(root):
             subfolders[:] = [name for name in subfolders if may_hold_dags(os.path.join(folder, name))]
-            paths.update(os.path.realpath(Path(folder, name)) for name in names)
+            resolved = os.path.realpath(folder)
+            for name in names:
+                path = os.path.join(resolved, name)
+                paths.add(os.path.realpath(path) if os.path.islink(path) else path)
     return paths
 
 
@@ -70,37 +72,22 @@ class Planner:
         self._findings = _findings_by_path(list(results))
 
     def plans(self, paths: Iterable[str], to_edit: bool = True) -> dict[str, Plan]:
-        """A file whose text can't be edited gets none.
-
-        Each is first planned without libcst, which then parses those that turn out to need it.
-        """
+        """A file whose text can't be edited gets none."""
         plans = {}
-        waiting: list[tuple[SourceText, Bindings]] = []
         for path in sorted(paths):
-            try:
-                source = SourceText(self._trees[path])
-                bindings = Bindings(source, self._catalogs.successors_for(path).concerns)
-                plan = self._plan(source, bindings)
-                if plan.changes and to_edit:
-                    raise Unparsed
-                plans[path] = plan
-            except Unparsed:
-                waiting.append((source, bindings))
-            except Unreadable:
-                continue
-        _parse(waiting)
-        for source, bindings in waiting:
-            with contextlib.suppress(Unparsed, Unreadable):
-                plan = self._plan(source, bindings)
+            with contextlib.suppress(Unreadable):
+                plan = self._plan(path)
                 # Some nodes are first looked up as the text is put together.
-                render(source, plan.changes)
-                plans[source.tree.path] = plan
-        return dict(sorted(plans.items()))
+                if plan.changes and to_edit:
+                    render(plan.source, plan.changes)
+                plans[path] = plan
+        return plans
 
-    def _plan(self, source: SourceText, bindings: Bindings) -> Plan:
-        path = source.tree.path
+    def _plan(self, path: str) -> Plan:
+        source = SourceText(self._trees[path])
         exported = exports.exported_by(source.tree, self._taken)
         successors = self._catalogs.successors_for(path)
+        bindings = Bindings(source, successors.concerns)
         family, findings = self.families.of(path), self._findings[path]
         return Plan(source, bindings, family, successors, exported, findings, path in self._keeping)
 
@@ -111,19 +98,6 @@ class Planner:
             names.update(alias.name for alias in tree.all(ast.alias))
             names.update(attribute.attr for attribute in tree.all(ast.Attribute))
         return [move for name, move in _WITH_OTHER_ARGUMENTS if name in names]
-
-
-def _parse(files: list[tuple[SourceText, Bindings]]) -> None:
-    if not files:
-        return
-    # A project with nothing to rewrite doesn't pay for the import of libcst.
-    from leoflow_compiler.tools.fix.parsing import parse_all
-
-    requests = []
-    for source, bindings in files:
-        requests.append(Request(source.text, source.line_starts, bindings.to_resolve()))
-    for (source, _), syntax in zip(files, parse_all(requests), strict=True):
-        source.parsed = syntax
 
 
 def _findings_by_path(results: list[FileResult]) -> dict[str, list[Diagnostic]]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from leoflow_artifact import archives
 from leoflow_compiler.check.ignore import is_reported
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.pipeline.profiles import profiles_to_cover
 from leoflow_compiler.pipeline.results import FileResult, in_order
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.bounds import Bounds
@@ -41,6 +42,8 @@ class Outcome(NamedTuple):
     left: list[Diagnostic]
     # Some rewritten file belongs to a project that says `airflow_version: 2`.
     leaves_airflow_2: bool
+    # Those that the options allow. The rewrites were tested with the first.
+    profiles: list[str]
 
 
 def fix_paths(
@@ -55,8 +58,13 @@ def fix_paths(
         for path, content in unsaved.items():
             workspace.set_unsaved(path, content)
         projects = workspace.projects(options)
-        named = discover(paths, projects).files
-        configs = _with_neighbours(named, projects)
+        discovery = discover(paths, projects)
+        profiles = [name for name in profiles_to_cover(discovery, options.profile) if name]
+        if profiles and not options.profile:
+            projects = workspace.projects(replace(options, profile=profiles[0]))
+            discovery = discover(paths, projects)
+        named = discovery.files
+        configs = _with_neighbours(named, paths, projects)
         on_2 = {file for file, config in configs.items() if config.airflow_version == 2}
         if keep_defaults:
             configs = {file: replace(config, airflow_version=2) for file, config in configs.items()}
@@ -119,7 +127,7 @@ def fix_paths(
     for path, text in templates.items():
         rewrites[path] = Rewrite(path, rendered[path].encode(), text.encode())
     left = [found for found in in_order(left) if not _is_ignored(found, projects, rewrites)]
-    return Outcome(sorted(rewrites.values()), left, not on_2.isdisjoint(touched))
+    return Outcome(sorted(rewrites.values()), left, not on_2.isdisjoint(touched), profiles)
 
 
 def _in_bounds(paths: set[str], bounds: Sequence[Bounds]) -> set[str]:
@@ -151,10 +159,13 @@ def _is_ignored(found: Diagnostic, projects: Projects, rewrites: Mapping[str, Re
     return not is_reported(found, projects.config_of(folder, folder))
 
 
-def _with_neighbours(named: Mapping[str, Config], projects: Projects) -> dict[str, Config]:
+def _with_neighbours(
+    named: Mapping[str, Config], paths: Sequence[str], projects: Projects
+) -> dict[str, Config]:
     """Any DAG file of the project may load one of these, and its artifact must stay the same too."""
     roots = {config.root for config in named.values()}
-    found = discover(sorted(roots), projects).files
+    unwalked = roots.difference(map(os.path.abspath, paths))
+    found = discover(sorted(unwalked), projects).files
     return {file: config for file, config in found.items() if config.root in roots} | dict(named)
 
 

@@ -10,14 +10,14 @@ import tokenize
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from leoflow_compiler.tools.fix.syntax import Item, Point, Stretch, Syntax, Unparsed, Unreadable
+from leoflow_compiler.tools.fix.syntax import LINE_END, Item, Stretch, Syntax, Unreadable, line_starts
 from leoflow_compiler.tools.fix.tree import Tree
 
 ImportStatement: TypeAlias = ast.Import | ast.ImportFrom
 Argument: TypeAlias = ast.keyword | ast.expr
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
-_LINE_END = re.compile(r"\r\n?|\n")
+_COMMENT_SIGN = re.compile("#")
 
 
 class Imported(NamedTuple):
@@ -53,7 +53,8 @@ class Imported(NamedTuple):
 class SourceText:
     """One file. It is never modified: edits are splices at the offsets in `text` that libcst gives.
 
-    A method that gives offsets raises Unparsed until `parsed` is set.
+    libcst is given only the expressions and imports that are asked about. A method that gives offsets raises
+    Unreadable if it doesn't find the node where `ast` did.
     """
 
     def __init__(self, tree: Tree) -> None:
@@ -66,8 +67,8 @@ class SourceText:
             raise Unreadable
         self.tree = tree
         self.parents = tree.parents
-        self._lines = _LINE_END.split(self.text)
-        self.line_starts = [0, *(end.end() for end in _LINE_END.finditer(self.text))]
+        self._lines = LINE_END.split(self.text)
+        self._line_starts = line_starts(self.text)
         self.newline = self.after(0)[1] or "\n"
         self.imports: dict[ast.alias, Imported] = {}
         self.stars: list[ast.alias] = []
@@ -76,13 +77,7 @@ class SourceText:
                 self.stars.append(alias)
             else:
                 self.imports[alias] = Imported(module_of(self.statement_of(alias)), alias.name, alias.asname)
-        self.parsed: Syntax | None = None
-
-    @property
-    def syntax(self) -> Syntax:
-        if self.parsed is None:
-            raise Unparsed
-        return self.parsed
+        self._syntax = Syntax()
 
     def statement_of(self, alias: ast.alias) -> ImportStatement:
         statement = self.parents[alias]
@@ -96,35 +91,36 @@ class SourceText:
             found.add(self.imports[binder].meaning if isinstance(binder, ast.alias) else None)
         return found
 
-    def start(self, node: ast.AST) -> Point:
-        return self._point(vars(node)["lineno"], vars(node)["col_offset"])
+    def start(self, node: ast.AST) -> int:
+        return self._offset(vars(node)["lineno"], vars(node)["col_offset"])
 
     def place(self, node: ast.AST) -> tuple[int, int]:
         """Line and column, as a diagnostic counts them."""
-        line, column = self.start(node)
-        return line, column + 1
+        line = vars(node)["lineno"]
+        return line, self._column(line, vars(node)["col_offset"]) + 1
 
     def span(self, node: ast.AST) -> Stretch:
         """Without the node's own parentheses or comma. Of a parameter, only the name."""
-        if isinstance(node, ast.keyword | ast.alias | ast.Starred):
+        if isinstance(node, ast.alias | ast.Starred):
             return self.item(node).whole
+        if isinstance(node, ast.keyword):
+            return self._located(self._syntax.keywords, self.start(node), node)
         if isinstance(node, ImportStatement):
-            return located(self.syntax.imports, self.start(node))
-        if isinstance(node, ast.arg):
-            return located(self.syntax.parameters, self.start(node))
-        return located(self.syntax.expressions, self._bounds(node))
+            return self._located(self._syntax.imports, self.start(node), node)
+        return self._located(self._syntax.expressions, self._bounds(node), node)
 
     def name_span(self, node: ast.keyword | ast.Attribute) -> Stretch:
         if isinstance(node, ast.Attribute):
-            return located(self.syntax.attributes, self._bounds(node))
+            return self._located(self._syntax.attributes, self._bounds(node), node)
         start = self.span(node)[0]
         return start, start + len(node.arg or "")
 
     def module_span(self, statement: ast.ImportFrom) -> Stretch:
-        return located(self.syntax.modules, self.start(statement))
+        return self._located(self._syntax.modules, self.start(statement), statement)
 
     def decorator_span(self, decorator: ast.expr) -> Stretch:
-        return located(self.syntax.decorators, self._bounds(decorator))
+        """`ast` doesn't say where the `@` is, so this takes the whole file."""
+        return self._located(self._syntax.decorators, self._bounds(decorator), self.tree.root)
 
     def code(self, node: ast.AST) -> str:
         start, end = self.span(node)
@@ -137,10 +133,11 @@ class SourceText:
 
     def item(self, node: Argument | ast.alias) -> Item:
         if isinstance(node, ast.alias):
-            return located(self.syntax.aliases, self.start(node))
+            return self._located(self._syntax.aliases, self.start(node), self.statement_of(node))
         call = self.parents[node]
         assert isinstance(call, ast.Call)
-        return located(self.syntax.arguments, self._bounds(call))[self.arguments(call).index(node)]
+        items = self._located(self._syntax.arguments, self._bounds(call), call)
+        return items[self.arguments(call).index(node)]
 
     def value_code(self, argument: Argument) -> str:
         """With its parentheses."""
@@ -148,32 +145,64 @@ class SourceText:
         return self.text[start:end]
 
     def comments(self, start: int, end: int) -> list[str]:
-        return [self.text[first:last] for first, last in self.syntax.comments if start <= first < end]
+        """The stretch must lie inside one node that was located."""
+        signs = [sign.start() for sign in _COMMENT_SIGN.finditer(self.text, start, end)]
+        return [self._syntax.comments[sign] for sign in signs if sign in self._syntax.comments]
 
     def is_printed(self, node: ast.AST) -> bool:
         """Whether an f-string with `=` prints its text."""
         offset = self.span(node)[0]
-        return any(start <= offset < end for start, end in self.syntax.printed)
+        return any(start <= offset < end for start, end in self._syntax.printed)
 
     def before(self, offset: int) -> str:
         """The part of its line that precedes an offset."""
-        line = bisect.bisect_right(self.line_starts, offset) - 1
-        return self.text[self.line_starts[line] : offset]
+        line = bisect.bisect_right(self._line_starts, offset) - 1
+        return self.text[self._line_starts[line] : offset]
 
     def after(self, offset: int) -> tuple[str, str]:
         """The rest of its line, and the line's end."""
-        end = _LINE_END.search(self.text, offset)
+        end = LINE_END.search(self.text, offset)
         return (self.text[offset : end.start()], end[0]) if end else (self.text[offset:], "")
 
-    def _bounds(self, node: ast.AST) -> tuple[Point, Point]:
-        return self.start(node), self._point(vars(node)["end_lineno"], vars(node)["end_col_offset"])
+    def _located(self, table: Mapping[_Key, _Value], key: _Key, holder: ast.AST) -> _Value:
+        """An entry of one of the syntax's tables, which is there once libcst has read `holder`."""
+        if key not in table:
+            # A project with nothing to rewrite doesn't pay for the import of libcst.
+            from leoflow_compiler.tools.fix.parsing import read_into
 
-    def _point(self, line: int, column: int) -> Point:
+            read_into(self._syntax, *self._as_module(holder))
+        return located(table, key)
+
+    def _as_module(self, node: ast.AST) -> tuple[str, int]:
+        """Code that holds the node and parses by itself, with the offset at which it would start."""
+        if node is self.tree.root:
+            return self.text, 0
+        for above in self.tree.ancestors(node):
+            if isinstance(above, ast.JoinedStr):
+                node = above
+        start, end = self._bounds(node)
+        code = self.text[start:end]
+        if isinstance(node, ast.stmt):
+            return code, start
+        if isinstance(node, ast.keyword):
+            return f"_({code})", start - 2
+        return f"({code})", start - 1
+
+    def _bounds(self, node: ast.AST) -> Stretch:
+        start = self.start(node)
+        if isinstance(node, ast.arg):
+            return start, start + len(node.arg)
+        return start, self._offset(vars(node)["end_lineno"], vars(node)["end_col_offset"])
+
+    def _offset(self, line: int, column: int) -> int:
+        return self._line_starts[line - 1] + self._column(line, column)
+
+    def _column(self, line: int, column: int) -> int:
         """`ast` counts columns in bytes of UTF-8."""
         text = self._lines[line - 1]
         if not text.isascii():
             column = len(text.encode()[:column].decode(errors="ignore"))
-        return line, column
+        return column
 
 
 def located(table: Mapping[_Key, _Value], key: _Key) -> _Value:

@@ -7,6 +7,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from importlib.util import decode_source
 
 from leoflow_compiler.analysis import unreached
@@ -16,6 +17,7 @@ from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.code.pieces import Source
 from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.tools.fix.family import Family
+from leoflow_compiler.tools.fix.tree import FUNCTIONS, Tree
 
 _IN_CODE = "no compiled task was seen to get here, so it isn't certain that the value is Airflow's"
 _IN_TEMPLATE = "no compiled task was seen to render this text"
@@ -26,6 +28,7 @@ class Unexamined:
 
     def __init__(self, results: Collection[FileResult], listed: Iterable[Diagnostic]) -> None:
         self._catalog = Catalog()
+        self._has_old_template = cache(_has_old_template)
         self._reached: dict[str, set[tuple[int, int]]] = defaultdict(set)
         self._artifacts: dict[str, list[str]] = defaultdict(list)
         self._read: set[str] = set()
@@ -46,14 +49,12 @@ class Unexamined:
             return
         source = Source(path, decode_source(data))
         found = []
-        for leftover in unreached.in_code(source, self._reached[path], family, self._catalog):
-            found.append((leftover, _IN_CODE))
-        for node, parts in _strings(source):
-            in_text = unreached.in_template("_".join(parts), source.span_of(node))
-            if in_text and not self._is_compiled(max(parts, key=len), path):
-                for leftover, _ in in_text:
-                    if not family.may_be_macro(leftover.subject.name):
-                        found.append((leftover, _IN_TEMPLATE))
+        # A rewrite adds no function, and no string but a copy. So most new texts needn't be parsed.
+        if any(family.own.all(kind) for kind in (*FUNCTIONS, ast.Lambda)):
+            for leftover in unreached.in_code(source, self._reached[path], family, self._catalog):
+                found.append((leftover, _IN_CODE))
+        if any(map(self._has_old_template, family.trees)):
+            found += [(leftover, _IN_TEMPLATE) for leftover in self._in_strings(source, family)]
         for leftover, reason in found:
             if not self._is_listed(leftover):
                 self._listed[path].append(_diagnostic(leftover, reason))
@@ -62,6 +63,14 @@ class Unexamined:
     def in_template_file(self, path: str, text: str) -> Iterator[Diagnostic]:
         for leftover, line in () if path in self._read else unreached.in_template(text, Span(path)):
             yield _diagnostic(leftover._replace(span=Span(path, line, 1, line, 1)), _IN_TEMPLATE)
+
+    def _in_strings(self, source: Source, family: Family) -> Iterator[Leftover]:
+        for node, parts in _strings(source):
+            in_text = unreached.in_template("_".join(parts), source.span_of(node))
+            if in_text and not self._is_compiled(max(parts, key=len), source.path):
+                for leftover, _ in in_text:
+                    if not family.may_be_macro(leftover.subject.name):
+                        yield leftover
 
     def _is_compiled(self, text: str, path: str) -> bool:
         spellings = {json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]}
@@ -81,6 +90,12 @@ def _diagnostic(leftover: Leftover, reason: str) -> Diagnostic:
     return Diagnostic("not-rewritten", "warning", leftover.message, help, leftover.span)
 
 
+def _has_old_template(tree: Tree) -> bool:
+    joined = ["_".join(_literal_parts(string)) for string in tree.all(ast.JoinedStr)]
+    span = Span(tree.path)
+    return any(unreached.in_template(text, span) for text in (*tree.strings, *joined))
+
+
 def _strings(source: Source) -> Iterator[tuple[ast.expr, list[str]]]:
     """Each with its literal parts, which only an f-string has more than one of."""
     for node, parent in source.outline.parent_of.items():
@@ -89,4 +104,8 @@ def _strings(source: Source) -> Iterator[tuple[ast.expr, list[str]]]:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node, [node.value]
         elif isinstance(node, ast.JoinedStr):
-            yield node, [str(part.value) for part in node.values if isinstance(part, ast.Constant)]
+            yield node, _literal_parts(node)
+
+
+def _literal_parts(string: ast.JoinedStr) -> list[str]:
+    return [str(part.value) for part in string.values if isinstance(part, ast.Constant)]
