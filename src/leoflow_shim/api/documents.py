@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from leoflow_shim.symbolic.changed import current
+from leoflow_shim.symbolic.decorated import Decorated
 from leoflow_shim.symbolic.hooks import hooks
+from leoflow_shim.symbolic.value import RuntimeValue
 
 
 def documentation(doc_md: Any) -> Any:
@@ -18,6 +21,11 @@ def documentation(doc_md: Any) -> Any:
         return doc_md
 
 
-def docstring(function: Any) -> str | None:
-    text = getattr(function, "__wrapped__", function).__doc__
-    return text if isinstance(text, str) else None
+def docstring(function: Any) -> Any:
+    """Text or None; a run-time value where it is that of a library's function."""
+    if isinstance(function, Decorated):
+        function = function.__wrapped__
+    if isinstance(function, RuntimeValue):
+        return function._leo_attribute("__doc__")
+    text = current(function.__doc__)
+    return text if isinstance(text, str | RuntimeValue) else None

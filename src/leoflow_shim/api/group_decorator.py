@@ -11,6 +11,7 @@ from leoflow_shim.api.group import TaskGroup
 from leoflow_shim.api.taskflow import check_mapped_names
 from leoflow_shim.api.xcom import ExpandCall, MappedArgument
 from leoflow_shim.core.session import session
+from leoflow_shim.symbolic.decorated import Decorated
 from leoflow_shim.symbolic.value import RuntimeValue
 
 
@@ -19,7 +20,7 @@ class GroupFactory:
 
     def __init__(self, function: Any, options: dict[str, Any], fixed: dict[str, Any] | None = None) -> None:
         self.function = function
-        self.__name__ = getattr(function, "__wrapped__", function).__name__
+        self.__name__ = (function.__wrapped__ if isinstance(function, Decorated) else function).__name__
         self._options = {"group_id": self.__name__, **options}
         self._fixed = fixed or {}
 

@@ -141,7 +141,8 @@ class TaskDecorator:
             self._check_call(signature, args, kwargs)
         task = self._kind(**settings, op_args=args, op_kwargs=kwargs)
         documented = any(name.startswith("doc") and name in base.BASE_DEFAULTS for name in task._leo.given)
-        if not documented and (text := docstring(self._plain)):
+        text = docstring(self._plain)
+        if not documented and (isinstance(text, RuntimeValue) or text):
             task._leo.given["doc_md"] = vars(task)["doc_md"] = text
         return self._marked(task)
 

@@ -17,6 +17,7 @@ from leoflow_shim.api.task import TriggerRule
 from leoflow_shim.core.real_modules import is_real
 from leoflow_shim.core.session import session
 from leoflow_shim.guards import library
+from leoflow_shim.guards.descriptions import DESCRIBING, description
 from leoflow_shim.guards.frames import caller_of
 from leoflow_shim.guards.unknown_classes import UnknownBase
 from leoflow_shim.symbolic.assumptions import Source
@@ -29,12 +30,16 @@ from leoflow_shim.symbolic.value import RuntimeValue, derive, unknown
 def attribute(owner: Any, name: str) -> Any:
     """`owner.name`, where that may be a fact about the host, or a trigger rule of Airflow 2."""
     owner = current(owner)
-    if name.lower() in TRIGGER_RULES and getattr(owner, "__name__", "") == "TriggerRule":
+    if name in DESCRIBING:
+        return description(owner, name)
+    if name.lower() in TRIGGER_RULES and isinstance(owner, type) and owner.__name__ == "TriggerRule":
         return name.lower()
     if session.airflow2_rules and name in NEW_DAG_ATTRIBUTES and type(owner) is DAG:
         return legacy.new_dag_attribute(owner, name)
     if session.airflow2_rules and owner is TriggerRule and name.lower() in NEW_TRIGGER_RULES:
         raise AttributeError(f"Airflow 2 has no trigger rule {name}")
+    if name == "__file__" and isinstance(owner, RuntimeValue):
+        return owner._leo_attribute(name)
     if name == "f_back" and isinstance(owner, types.FrameType):
         return caller_of(owner)
     if name == "__dict__" and isinstance(hidden := unknown_members(owner), RuntimeValue):

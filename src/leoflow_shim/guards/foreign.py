@@ -72,15 +72,10 @@ class Foreign(RuntimeValue):
         object.__setattr__(self, "_leo_module", module)
         object.__setattr__(self, "_leo_values", dict(values or {}))
 
-    def __getattr__(self, name: str) -> Any:
-        if name == "__name__" and name in self._leo_values:
-            return self._leo_values[name]
-        if name == "__name__":
-            return self._leo.text if self._leo_module else self._leo.text.rpartition(".")[2]
-        if name.startswith("__") and name.endswith("__") and name != "__version__":
-            raise AttributeError(name)
+    def _leo_attribute(self, name: str) -> Any:
+        """Its path doesn't tell even its `__name__`, since a library may offer one thing under many names."""
         if self._leo.before_pin and hasattr(self._leo.shadow, name):
-            return super().__getattr__(name)
+            return super()._leo_attribute(name)
         if name not in self._leo_values:
             may_raise(f"{self._leo.text}.{name}")
             self._leo_values[name] = Foreign(f"{self._leo.text}.{name}")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from leoflow_shim.core.session import session
-from leoflow_shim.guards import dynamic_code, type_tests
+from leoflow_shim.guards import descriptions, dynamic_code, type_tests
 from leoflow_shim.guards.attributes import assigned_to, attribute
 from leoflow_shim.guards.handlers import or_if_it_raises, thread_pool
 from leoflow_shim.guards.hidden import without_address
@@ -95,6 +95,8 @@ REPLACEMENTS: dict[str, Callable[..., Any]] = {
     "builtins.compile": dynamic_code.guarded_compile,
     "concurrent.as_completed": _as_completed,
     "concurrent.ThreadPoolExecutor": thread_pool,
+    "functools.update_wrapper": descriptions.update_wrapper,
+    "functools.wraps": descriptions.wraps,
     "operator.is_": lambda left, right: identity(left, right, True),
     "operator.is_not": lambda left, right: identity(left, right, False),
     "operator.contains": lambda collection, item: membership(item, collection, True),

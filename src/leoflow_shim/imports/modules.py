@@ -185,10 +185,11 @@ def _stand_in(symbol: Symbol) -> Any:
         import pkgutil
 
         return pkgutil.resolve_name(symbol.path)
-    values = symbol.value if isinstance(symbol.value, dict) else None
-    if symbol.kind == "value" and values is None:
-        # It was assigned, so it may go by another name: `XCom` is whichever backend is configured.
-        values = {"__name__": Foreign(f"{symbol.path}.__name__")}
+    values = dict(symbol.value) if isinstance(symbol.value, dict) else {}
+    if symbol.kind == "class":
+        # The catalog has the path of its definition.
+        module, _, name = symbol.path.rpartition(".")
+        values.update(__module__=module, __name__=name, __qualname__=name)
     return Foreign(symbol.path, definition=symbol.kind in ("class", "function"), values=values)
 
 

@@ -54,6 +54,10 @@ class RuntimeValue(Symbolic):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") and name.endswith("__") and name not in ("__name__", "__version__"):
             raise AttributeError(name)
+        return self._leo_attribute(name)
+
+    def _leo_attribute(self, name: str) -> Any:
+        """Also for a name that this class has itself, such as `__doc__`."""
         state = self._leo
         chain = state.chain and state.chain.attribute(name)
         owner = self

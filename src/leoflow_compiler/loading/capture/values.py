@@ -127,6 +127,8 @@ class ValueCapture(Encoder):
         if isinstance(value, Decorated | TaskDecorator | functools._lru_cache_wrapper):
             return self.encode(value.__wrapped__)
         if isinstance(value, _FUNCTIONS) and isinstance(getattr(value, "__self__", types), types.ModuleType):
+            if isinstance(current(value.__qualname__), RuntimeValue):
+                return self.runtime(value)
             return {"$function": {"module": module_of(value), "qualname": qualified_name(value.__qualname__)}}
         return self._object(value)
 

@@ -16,13 +16,14 @@ from leoflow_compiler.loading.parse.nodes import (
 from leoflow_compiler.loading.parse.purity import is_harmless
 from leoflow_compiler.loading.parse.walker import Walker, guard_keys
 from leoflow_shim.guards import library
+from leoflow_shim.guards.descriptions import DESCRIBING
 
 HOST_ATTRIBUTES = frozenset({"environ", "environb", "version_info", "platform"}).union(
     *library.HOST_ATTRIBUTES.values()
 )
 _WATCHED = HOST_ATTRIBUTES | library.INSTALLATION_ATTRIBUTES | library.STAT_ATTRIBUTES | {"age"}
 _WATCHED |= {"f_back", "__class__", "__dict__"} | {rule.upper() for rule in TRIGGER_RULES}
-_WATCHED |= {rule.upper() for rule in NEW_TRIGGER_RULES}
+_WATCHED |= DESCRIBING | {rule.upper() for rule in NEW_TRIGGER_RULES}
 _COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
 _COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
 
