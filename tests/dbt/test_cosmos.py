@@ -66,6 +66,11 @@ EDITS = {
 }
 
 
+def commit(folder):
+    for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm old"):
+        subprocess.run(["git", *command.split()], cwd=folder, check=True)
+
+
 @pytest.mark.long
 def test_the_graphs_are_those_of_cosmos(shop, project, leoflow, dbt_python, dbt_env, tmp_path):
     shutil.copytree(shop, tmp_path / "shop")
@@ -87,8 +92,7 @@ def test_an_edit_shows_as_the_tasks_that_it_changes(shop, project, leoflow, dbt_
         shutil.copytree(shop, tmp_path / name)
     dags = f"for name in {list(EDITS)}:\n    globals()[name] = DbtDag(dag_id=name, **configs(name))\n"
     project({"leoflow.yaml": SETTINGS, "dag.py": START + dags})
-    for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm old"):
-        subprocess.run(["git", *command.split()], cwd=tmp_path, check=True)
+    commit(tmp_path)
     for name, (file, old, new, _) in EDITS.items():
         path = tmp_path / name / file
         assert old in path.read_text()
@@ -102,18 +106,75 @@ def test_an_edit_shows_as_the_tasks_that_it_changes(shop, project, leoflow, dbt_
     assert "hunter2" not in finished.stdout and "manifest.json" not in finished.stdout
 
 
-def test_errors_say_how_to_get_a_manifest(shop, project, leoflow, dbt_env, tmp_path):
-    for name in ("unnamed", "stale"):
-        shutil.copytree(shop, tmp_path / name)
-        project({f"{name}.py": f"{START}dag = DbtDag(dag_id={name!r}, **configs({name!r}, None))\n"})
-    project({"stale/models/new.sql": "select 1"})
-    project({"leoflow.yaml": SETTINGS + "compile: {dbt_manifests: {stale: stale/target/manifest.json}}"})
-    stale, unnamed = leoflow("check", ".", "--format", "json", env=dbt_env).json["diagnostics"]
-    assert "made before `models/new.sql` changed" in stale["message"]
+def test_findings_say_how_to_get_a_current_manifest(shop, project, leoflow, dbt_env, tmp_path):
+    # By dbt project: whether the DAG names the manifest, and whether dbt's record is beside it.
+    cases = {
+        "alone": (None, False),
+        "named": (True, True),
+        "named_alone": (True, False),
+        "stale": (None, True),
+    }
+    dags = START
+    for name, (is_named, has_record) in cases.items():
+        shutil.copytree(
+            shop, tmp_path / name, ignore=None if has_record else shutil.ignore_patterns("*.msgpack")
+        )
+        dags += f"{name} = DbtDag(dag_id={name!r}, **configs({name!r}, {is_named}))\n"
+    shutil.copytree(shop, tmp_path / "unnamed")
+    for name in ("named", "stale"):
+        project(
+            {f"{name}/models/schema.yml": (shop / "models/schema.yml").read_text().replace("hourly", "daily")}
+        )
+    manifests = {name: f"{name}/target/manifest.json" for name in ("alone", "stale")}
+    project(
+        {
+            "leoflow.yaml": SETTINGS + f"compile: {{dbt_manifests: {json.dumps(manifests)}}}",
+            "several.py": dags,
+            "unnamed.py": f"{START}dag = DbtDag(dag_id='unnamed', **configs('unnamed', None))\n",
+        }
+    )
+    alone, named, stale, unnamed = leoflow("check", ".", "--format", "json", env=dbt_env).json["diagnostics"]
+    assert [one["severity"] for one in (alone, named, stale)] == ["warning", "warning", "error"]
+    assert (
+        "may be older than the dbt project" in alone["message"] and "partial_parse.msgpack" in alone["help"]
+    )
+    for one in (named, stale):
+        assert "made before `models/schema.yml` changed" in one["message"] and "`dbt parse " in one["help"]
     assert unnamed["help"] == (
         "make one with `dbt parse --project-dir unnamed --profiles-dir unnamed --target local`, "
         'and add `compile: {dbt_manifests: {"unnamed": "unnamed/target/manifest.json"}}`'
     )
+
+
+def test_an_earlier_revision_borrows_the_manifest_of_the_same_project(
+    shop, project, leoflow, dbt_env, tmp_path
+):
+    # The second DAG's project is the one that changes.
+    dags = START + "".join(
+        f"{one} = DbtDag(dag_id={one!r}, **configs({one!r}))\n" for one in ("same", "other")
+    )
+    for name in ("same", "other"):
+        shutil.copytree(shop, tmp_path / name)
+    project({"leoflow.yaml": SETTINGS, ".gitignore": "target/\nlogs/", "dag.py": dags})
+    project({"other/models/removed.sql": "select 1"})
+    commit(tmp_path)
+    (tmp_path / "other/models/removed.sql").unlink()
+    [error] = leoflow("diff", "--git", "HEAD", ".", "--format", "json", env=dbt_env).json["errors"]
+    assert "`other/target/manifest.json` doesn't exist" in str(error) and "`git worktree add`" in str(error)
+
+
+@pytest.mark.long
+def test_a_change_beside_the_dbt_project_needs_no_committed_manifest(
+    shop, project, leoflow, dbt_env, tmp_path
+):
+    shutil.copytree(shop, tmp_path / "shop")
+    settings = SETTINGS + "compile: {dbt_manifests: {shop: shop/target/manifest.json}}"
+    dag = START + "dag = DbtDag(dag_id='shop', schedule='@daily', **configs(manifest=None))\n"
+    project({"leoflow.yaml": settings, ".gitignore": "target/\nlogs/", "dag.py": dag})
+    commit(tmp_path)
+    project({"dag.py": dag.replace("@daily", "@hourly")})
+    diff = leoflow("diff", "--git", "HEAD", ".", "--format", "json", env=dbt_env).json
+    assert diff["errors"] == [] and [change["dags"] for change in diff["changes"]] == [{"shop": []}]
 
 
 def test_the_example_is_equal_to_airflow_and_builds_its_table(leoflow, dbt_python, dbt_env, tmp_path):

@@ -27,6 +27,8 @@ SourceKind = Literal[
 ]
 # What a project may have to declare or map in leoflow.yaml.
 NeedKind = Literal["package", "provider", "feature", "outside-path", "needed-module", "dbt-project"]
+# A manifest that is missing or stale, and its dbt project.
+ManifestKind = Literal["dbt-manifest", "dbt-folder"]
 SpellingKind = Literal[
     "old-name", "old-module", "old-argument", "old-default", "ignored-argument", "old-trigger-rule"
 ]
@@ -34,7 +36,7 @@ SpellingKind = Literal[
 LeftoverKind = Literal[
     "old-context-key", "old-attribute", "old-variable", "database", "untargeted-pull", "pushing-task"
 ]
-SubjectKind = SourceKind | NeedKind | SpellingKind | LeftoverKind | Literal["unknown-keyword"]
+SubjectKind = SourceKind | NeedKind | ManifestKind | SpellingKind | LeftoverKind | Literal["unknown-keyword"]
 
 _FIX_HINT = "; `leoflow fix` rewrites it"
 

@@ -33,6 +33,7 @@ StageRuleId = Literal[
     "opaque-structure",
     "runtime-shape",
     "skipped-requirement",
+    "stale-dbt-manifest",
     "syntax-error",
     "top-level-side-effect",
     "undeclared-import",

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from leoflow_compiler.loading.code.digests import digest_of
-from leoflow_compiler.loading.dbt.project import FOLDERS, DbtProject
+from leoflow_compiler.loading.dbt.project import FOLDERS, PACKAGE_FILES, DbtProject, layers_of
 from leoflow_compiler.loading.dbt.selection import Node, parents_of
 
 _DEFINITION = re.compile(r"\{%-?\s*(macro|test|materialization)\s+(\w+).*?\{%-?\s*end\1\s*-?%\}", re.DOTALL)
@@ -24,7 +24,6 @@ _DEFINITION = re.compile(r"\{%-?\s*(macro|test|materialization)\s+(\w+).*?\{%-?\
 _CALLED_BY_DBT = re.compile(r"generate_\w+_name|ref|source|get_incremental_\w+_sql")
 # The keys of dbt_project.yml that set the config of nodes, by folder.
 _TREES = ("models", "seeds", "snapshots", "sources", "tests", "data_tests", "unit_tests", "exposures")
-_PACKAGE_FILES = ("packages.yml", "dependencies.yml", "package-lock.yml")
 # A manifest's config has environment variables filled in, so only these are shown.
 _PLAIN_CONFIG = ("materialized", "incremental_strategy", "unique_key", "on_schema_change", "severity", "tags")
 
@@ -55,7 +54,7 @@ class Excerpts:
         return list(dict.fromkeys(found))
 
     def of_everything(self) -> list[Excerpt]:
-        names = ["dbt_project.yml", "selectors.yml", *_PACKAGE_FILES]
+        names = ["dbt_project.yml", "selectors.yml", *PACKAGE_FILES]
         for setting in FOLDERS:
             names += self._project.files(setting)
         return [Excerpt(name) for name in names if not name.endswith(".md")]
@@ -75,7 +74,7 @@ class Excerpts:
     def _common(self) -> list[Excerpt]:
         general = {key: value for key, value in self._project.settings.items() if key not in _TREES}
         general.pop("vars", None)
-        found = [Excerpt(name) for name in _PACKAGE_FILES]
+        found = [Excerpt(name) for name in PACKAGE_FILES]
         if general:
             found.append(Excerpt("dbt_project.yml", "general settings", _as_yaml(general)))
         built_in = set()
@@ -106,7 +105,7 @@ class Excerpts:
         kind, name = node["resource_type"], node["name"]
         layers: list[Any] = []
         for tree in ("tests", "data_tests") if kind == "test" else (f"{kind}s",):
-            layers += _along(self._project.settings.get(tree), node.get("fqn") or [name])
+            layers += layers_of(self._project.settings.get(tree), node.get("fqn") or [name])
         if layers:
             yield Excerpt("dbt_project.yml", name, _as_yaml(layers))
         subject = self._project.nodes.get(node.get("attached_node") or "", node)
@@ -179,19 +178,6 @@ def _config_of(node: Node) -> str:
     shown = {name: config.pop(name) for name in _PLAIN_CONFIG if config.get(name)}
     rest = json.dumps([config, (node.get("test_metadata") or {}).get("kwargs")], sort_keys=True, default=str)
     return _as_yaml({**shown, "digest of the rest": digest_of(rest)})
-
-
-def _along(tree: Any, folders: list[str]) -> Iterator[dict[str, Any]]:
-    """The settings at each level of a tree of dbt_project.yml, down to a node."""
-    for folder in (*folders, None):
-        if not isinstance(tree, dict):
-            return
-        own = {
-            key: one for key, one in tree.items() if str(key)[0] == "+" or not isinstance(one, dict | None)
-        }
-        if own:
-            yield own
-        tree = tree.get(folder)
 
 
 def _named(entries: Any, node: Node, key: str) -> Mapping[str, Any]:

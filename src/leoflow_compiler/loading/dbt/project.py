@@ -10,11 +10,12 @@ from functools import cache, cached_property
 from typing import Any
 
 import yaml
+from pathspec import GitIgnoreSpec
 
 from leoflow_compiler.loading.dbt.selection import Node, Selection
 from leoflow_shim.symbolic.files import disk, within
 
-_SECTIONS = (
+SECTIONS = (
     *("nodes", "sources", "exposures", "unit_tests", "functions"),
     *("metrics", "semantic_models", "saved_queries"),
 )
@@ -26,6 +27,9 @@ FOLDERS = {
     "test-paths": "tests",
     "macro-paths": "macros",
 }
+# No task runs an analysis, and only newer versions of dbt have functions.
+ALL_FOLDERS = FOLDERS | {"analysis-paths": "analyses", "function-paths": "functions"}
+PACKAGE_FILES = ("packages.yml", "dependencies.yml", "package-lock.yml")
 # By the folder that tasks are given, as it is written.
 projects: dict[str, DbtProject] = {}
 
@@ -70,9 +74,11 @@ class DbtProject:
     def __init__(self, folder: str | None, manifest: Mapping[str, Any]) -> None:
         self.folder, self.manifest = folder, manifest
         self.nodes: dict[str, Node] = {}
-        for section in _SECTIONS:
+        for section in SECTIONS:
             for key, node in (manifest.get(section) or {}).items():
                 self.nodes[key] = {"unique_id": key, "name": key.split(".", 2)[-1], **node}
+        # The files that were asked for and not read, since they may hold secrets.
+        self.withheld: set[str] = set()
         self._texts: dict[str, str | None] = {}
         self._documents: dict[str, Mapping[str, Any]] = {}
         self.settings = self.document("dbt_project.yml")
@@ -85,12 +91,28 @@ class DbtProject:
         """As opposed to one of the packages that it installs."""
         return node.get("package_name") in (None, self.settings.get("name"))
 
+    @cached_property
+    def own_nodes(self) -> list[Node]:
+        """The disabled ones too."""
+        disabled = [node for nodes in (self.manifest.get("disabled") or {}).values() for node in nodes]
+        return [node for node in (*self.nodes.values(), *disabled) if self.owns(node)]
+
+    def _path_of(self, name: str) -> str | None:
+        return self.folder and in_checkout(os.path.join(self.folder, name))
+
+    def has_file(self, name: str) -> bool:
+        return is_file(self._path_of(name))
+
     def text(self, name: str) -> str | None:
         """Of a file, by its path from the project's folder. None if it is absent, or may hold secrets."""
         if name not in self._texts:
-            path = self.folder and in_checkout(os.path.join(self.folder, name))
-            is_readable = is_file(path) and not disk.secret_source(str(path))
-            self._texts[name] = read(str(path)) if is_readable else None
+            self._texts[name] = None
+            if self.has_file(name):
+                path = str(self._path_of(name))
+                if disk.secret_source(path):
+                    self.withheld.add(name)
+                else:
+                    self._texts[name] = read(path)
         return self._texts[name]
 
     def document(self, name: str) -> Mapping[str, Any]:
@@ -103,47 +125,49 @@ class DbtProject:
             self._documents[name] = held if isinstance(held, dict) else {}
         return self._documents[name]
 
+    def folders(self, setting: str) -> list[str]:
+        return folders_of(self.settings, setting)
+
     def files(self, setting: str) -> Iterator[str]:
-        """Those in the folders that one of `FOLDERS` names."""
-        for folder in self.settings.get(setting) or [FOLDERS[setting]]:
-            yield from self._files_under(os.path.normpath(folder))
+        for folder in self.folders(setting):
+            yield from self._files_under(folder)
 
     def _files_under(self, name: str) -> Iterator[str]:
-        path = self.folder and in_checkout(os.path.join(self.folder, name))
+        path = self._path_of(name)
         if path and os.path.isdir(path):
             for inner in disk.names_in(path):
                 if not inner.startswith((".", "#", "~")):
-                    yield from self._files_under(os.path.join(name, inner))
+                    yield from self._files_under(os.path.normpath(os.path.join(name, inner)))
         elif is_file(path):
             yield name
 
+    def parsed_files(self, setting: str, *endings: str) -> Iterator[str]:
+        """Without those that `.dbtignore` names."""
+        for name in self.files(setting):
+            if name.lower().endswith(endings) and not self._ignored.match_file(name):
+                yield name
+
     @cached_property
-    def changed_model(self) -> str | None:
-        """The file of a model that was edited, added or removed since the manifest was made."""
-        if not self.settings:
-            return None
-        checksums: dict[str, str | None] = {}
-        disabled = [node for nodes in (self.manifest.get("disabled") or {}).values() for node in nodes]
-        for node in (*self.nodes.values(), *disabled):
-            if node["resource_type"] == "model" and self.owns(node) and node.get("original_file_path"):
-                name = node["original_file_path"].replace("\\", "/")
-                checksums[name] = (node.get("checksum") or {}).get("checksum")
-        for name, checksum in checksums.items():
-            text = self.text(name)
-            if text is None or (checksum and checksum not in _checksums_of(text)):
-                return name
-        from pathspec import GitIgnoreSpec
-
-        ignored = GitIgnoreSpec.from_lines((self.text(".dbtignore") or "").splitlines(), backend="simple")
-        for name in self.files("model-paths"):
-            if name.endswith((".sql", ".py")) and name not in checksums and not ignored.match_file(name):
-                return name
-        return None
+    def _ignored(self) -> GitIgnoreSpec:
+        return GitIgnoreSpec.from_lines((self.text(".dbtignore") or "").splitlines(), backend="simple")
 
 
-def _checksums_of(text: str) -> Iterator[str]:
-    """The manifest may come from a checkout with other line ends, and versions of dbt differ on blanks."""
-    plain = text.replace("\r\n", "\n")
-    for spelling in (text, plain, plain.replace("\n", "\r\n"), "\ufeff" + text):
-        for hashed in (spelling.strip(), spelling, " ".join(spelling.split())):
-            yield hashlib.sha256(hashed.encode()).hexdigest()
+def folders_of(settings: Mapping[str, Any], setting: str) -> list[str]:
+    """Those that one of `ALL_FOLDERS` names, in the content of a dbt_project.yml."""
+    named = settings.get(setting)
+    return [
+        os.path.normpath(str(one)) for one in (named if isinstance(named, list) else [ALL_FOLDERS[setting]])
+    ]
+
+
+def layers_of(tree: Any, names: list[str]) -> Iterator[dict[str, Any]]:
+    """The settings at each level of a tree of dbt_project.yml, down to a node."""
+    for name in (*names, None):
+        if not isinstance(tree, dict):
+            return
+        own = {
+            key: one for key, one in tree.items() if str(key)[0] == "+" or not isinstance(one, dict | None)
+        }
+        if own:
+            yield own
+        tree = tree.get(name)

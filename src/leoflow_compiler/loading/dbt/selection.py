@@ -62,6 +62,10 @@ class Selection:
         for name, combine in (("union", set.union), ("intersection", set.intersection)):
             if name in definition:
                 return self._combined(definition[name], combine)
+        if len(definition) == 1:
+            # As selectors.yml may have it: `tag: nightly`.
+            [(method, value)] = definition.items()
+            definition = {"method": method, "value": value}
         if "method" not in definition:
             raise UnknownSelection(str(definition))
         return self._by_criterion(definition) - self._combined(definition.get("exclude", []), set.union)

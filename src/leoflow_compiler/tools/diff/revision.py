@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import IO
 
 from leoflow_artifact import archives
@@ -67,7 +68,8 @@ def sides_since(
             present = list(filter(archives.exists, earlier))
             if sync:
                 sync(present, _moved(options, base))
-            old = compile_side(present, _moved(options, base), on_progress, base + top)
+            compile_old = partial(compile_side, present, _moved(options, base), on_progress, base + top)
+            old = _with_dbt_manifests(compile_old, new, ref)
         except UsageError as error:
             old = Side(origins={}, errors=list(error.diagnostics), gaps=[str(error).replace(base, "")])
             # `leoflow sync` looks only at the work tree.
@@ -79,6 +81,19 @@ def sides_since(
         old.errors = [one for one in old.errors if (one.file, one.rule, one.message) not in accepted]
         old.shown = lambda path: f"{ref}:{os.path.relpath(path.removeprefix(base), top)}"
         yield old, new
+
+
+def _with_dbt_manifests(compile_old: Callable[[], Side], new: Side, ref: str) -> Side:
+    old = compile_old()
+    if any(error.names("dbt-manifest") for error in old.errors):
+        from leoflow_compiler.tools.diff.dbt_manifests import lend_manifests, with_way_out
+
+        lent: set[str] = set()
+        # A file stops at the first manifest that it lacks.
+        while lend_manifests(old, new, lent):
+            old = compile_old()
+        old.errors = [with_way_out(error, ref) for error in old.errors]
+    return old
 
 
 def _resolved(path: str) -> str:

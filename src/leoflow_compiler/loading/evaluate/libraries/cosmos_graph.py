@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
+from leoflow_compiler.loading.dbt.freshness import RECORD, Freshness, freshness_of
 from leoflow_compiler.loading.dbt.listing import dbt_ls
 from leoflow_compiler.loading.dbt.project import (
     DbtProject,
@@ -20,7 +21,7 @@ from leoflow_compiler.loading.dbt.project import (
     read_manifest,
 )
 from leoflow_compiler.loading.dbt.selection import UnknownSelection
-from leoflow_shim.core.problems import Subject
+from leoflow_shim.core.problems import Blame, Subject
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source, refuse
 from leoflow_shim.symbolic.concrete import need
@@ -58,6 +59,7 @@ class GraphSource:
     def __init__(self, module: ModuleType, manifests: Mapping[str, str]) -> None:
         self._module, self._manifests = module, manifests
         self._known: dict[tuple[str | None, str], DbtProject] = {}
+        self._freshness: dict[DbtProject, Freshness] = {}
 
     def install(self) -> None:
         graph_class = self._module.DbtGraph
@@ -88,18 +90,25 @@ class GraphSource:
         if not isinstance(written, ManifestPath):
             written = graph.project.manifest_path = ManifestPath(written)
         file = in_checkout(str(written))
-        if not (file and is_file(file)):
+        stands_in = not is_file(file)
+        if file is None or stands_in:
             file = self._stand_in(graph, "Cosmos reads a manifest that isn't in the project", file)
         written.file = file
         graph._leo_project = self._project(graph, file)
+        freshness = self._freshness[graph._leo_project]
+        # Otherwise the graph is Airflow's whatever the manifest's age, so a mere doubt isn't worth a warning.
+        if stands_in or freshness.changed:
+            _warn_unless_current(graph, file, freshness)
 
     def _list_nodes(self, graph: Any) -> None:
         """Cosmos writes the command and reads the answer, as it does with dbt."""
         file = self._stand_in(graph, "Cosmos would run `dbt ls` to find the models", None)
         project = graph._leo_project = self._project(graph, file)
-        if changed := project.changed_model:
-            message = f"`{_shown(file)}` was made before `{changed}` changed, so its graph may be out of date"
-            session.stop("opaque-structure", message, f"make it again: {_command(graph, file)}")
+        freshness = self._freshness[project]
+        if freshness.changed:
+            help = f"make it again: {_command(graph, file)}"
+            session.stop("opaque-structure", _stale(file, freshness.changed), help, **_blame(graph, file))
+        _warn_unless_current(graph, file, freshness)
 
         def run_command(command: Sequence[str], *args: Any, **kwargs: Any) -> str:
             try:
@@ -127,7 +136,8 @@ class GraphSource:
         if missing is None:
             _ask_for_manifest(graph, reason, key, folder)
         message = f"the dbt manifest `{_shown(missing)}` doesn't exist"
-        return session.stop("opaque-structure", message, f"make it: {_command(graph, missing)}")
+        help = f"make it: {_command(graph, missing)}"
+        return session.stop("opaque-structure", message, help, **_blame(graph, missing))
 
     def _project(self, graph: Any, file: str) -> DbtProject:
         key = _folder_of(graph), file
@@ -137,7 +147,36 @@ class GraphSource:
             except ValueError as error:
                 message = f"`{_shown(file)}` isn't a dbt manifest: {error}"
                 session.stop("opaque-structure", message, f"make it again: {_command(graph, file)}")
+            self._freshness[self._known[key]] = freshness_of(self._known[key], file)
         return self._known[key]
+
+
+def _stale(file: str, changed: str) -> str:
+    return f"`{_shown(file)}` was made before `{changed}` changed, so its graph may be out of date"
+
+
+def _warn_unless_current(graph: Any, file: str, freshness: Freshness) -> None:
+    command = _command(graph, file)
+    if freshness.changed:
+        message, help = _stale(file, freshness.changed), f"make it again: {command}"
+    elif freshness.doubt:
+        message = f"`{_shown(file)}` may be older than the dbt project: {freshness.doubt}"
+        help = f"run {command} before leoflow, and ignore this rule where you do"
+        if freshness.lacks_record:
+            help = f"run {command}, and keep the `{RECORD}` that it writes beside the manifest"
+    else:
+        return
+    session.warn("stale-dbt-manifest", message, help, cause=f"`{_shown(file)}`")
+
+
+def _blame(graph: Any, file: str) -> Blame:
+    """Tells `diff` which manifest an earlier revision lacks."""
+    subjects = [Subject("dbt-manifest", _shown(file))]
+    cause = f"`{_shown(file)}`"
+    if folder := _folder_of(graph):
+        subjects.append(Subject("dbt-folder", _shown(folder)))
+        cause = f"the manifest of `{_shown(folder)}`"
+    return {"cause": cause, "subjects": tuple(subjects)}
 
 
 def _ask_for_manifest(graph: Any, reason: str, key: str, folder: str | None) -> NoReturn:

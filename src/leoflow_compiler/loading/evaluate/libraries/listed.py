@@ -40,6 +40,9 @@ def _unreported() -> Iterator[None]:
 
 class ModulesWithLibraries(ProjectModules):
     def __init__(self, job: Job) -> None:
+        if any(one.module == "cosmos" for one in job.real_imports):
+            # Later, the libraries that this needs would be taken for those of Cosmos.
+            importlib.import_module("leoflow_compiler.loading.dbt.freshness")
         sys.path += [folder for folder in job.search_path if folder not in sys.path]
         synced = [job.synced_libraries] if job.synced_libraries else []
         sys.path[:0] = synced
