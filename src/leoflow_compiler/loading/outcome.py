@@ -212,6 +212,8 @@ class Evaluation:
     inputs: tuple[tuple[str, str], ...] = ()
     # Those of them that only went into fingerprints, so that no message can quote them.
     fingerprinted: tuple[tuple[str, str], ...] = ()
+    # Its code may have learnt the checkout's path.
+    knows_its_place: bool = False
     # The names of the pins from files whose values the code got to see.
     revealed: tuple[str, ...] = ()
     # Where an order is used, and what it is the order of, when another one gives other DAGs.

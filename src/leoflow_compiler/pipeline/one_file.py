@@ -135,6 +135,7 @@ class FileCompiler:
             is_for_airflow2=any(map(_is_removed_spelling, evaluation.diagnostics)),
             inputs=tuple(sorted({*evaluation.inputs, *shared_inputs, *inputs.of_place(file, config)})),
             unconfined=project.unconfined,
+            knows_its_place=evaluation.knows_its_place or _may_look_around(config),
         )
         result = redacted(result_in_bounds(result, project.readable.holds), evaluation, config)
         if config.with_outlines and (artifacts or result.cacheable):
@@ -168,6 +169,11 @@ class FileCompiler:
         from leoflow_compiler.check.team.run import team_descriptions
 
         return team_descriptions(config, self._confine(self._project(config), config))
+
+
+def _may_look_around(config: Config) -> bool:
+    """A team's rules are given absolute paths, and what lies beside a checkout doesn't move with it."""
+    return bool(config.rules or config.allowed_paths) or config.sandbox == "off"
 
 
 def _task_functions(evaluation: Evaluation) -> tuple[tuple[str, int, int], ...]:

@@ -45,6 +45,8 @@ class FileResult:
     exposure: Exposure = field(default_factory=Exposure)
     # False if `dags` or `inputs` may hold a secret.
     cacheable: bool = True
+    # Its code may have learnt where the checkout lies, so the result holds only there.
+    knows_its_place: bool = False
     # By DAG, if the options ask for them: see `analysis/ingredients.py`.
     recipes: Mapping[str, Any] = field(default_factory=dict)
     # Whether it has a spelling that Airflow 3 no longer takes, even if that finding is ignored.
@@ -82,6 +84,7 @@ class FileResult:
             inputs=tuple((access, path) for access, path in held["inputs"]),
             exposure=Exposure(*map(tuple, held["exposure"])),
             cacheable=held["cacheable"],
+            knows_its_place=held["knows_its_place"],
             recipes=held["recipes"],
             outlines=tuple(held["outlines"]),
             unconfined=held["unconfined"],

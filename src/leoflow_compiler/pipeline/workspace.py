@@ -16,6 +16,7 @@ from leoflow_compiler.check.ignore import mistakes_in_ignore, refusal_to_ignore
 from leoflow_compiler.check.registry import built_in_rules, mistakes_in_rules, rules_of
 from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.check.rules.worker_died import RULE as WORKER_DIED
+from leoflow_compiler.core.cache.checkout import Checkout
 from leoflow_compiler.core.cache.states import digest
 from leoflow_compiler.core.cache.store import Cache
 from leoflow_compiler.core.diagnostics import Span, UsageError
@@ -48,6 +49,7 @@ class Workspace:
         # By real path.
         self._unsaved: dict[str, bytes] = {}
         self._cache = Cache(enabled=False)
+        self._copied_under = ""
         # A worker forgets what it has read of a project when this changes.
         self._revision = 0
 
@@ -80,6 +82,7 @@ class Workspace:
         """Takes a new look at the disk."""
         self._revision += 1
         self._cache = Cache(enabled=not options.no_cache)
+        self._copied_under = options.copied_under
         return Projects(options, self._cache, [mistakes_in_rules, mistakes_in_ignore], self._unsaved)
 
     def compile(
@@ -190,11 +193,11 @@ class Workspace:
     def _results(
         self, configs: Mapping[str, Config], on_progress: Progress | None = None
     ) -> dict[str, FileResult]:
-        keys = _cache_keys(configs)
+        keys = _cache_keys(configs, self._copied_under)
         results = {}
         missing = {}
         for file, config in configs.items():
-            held = self._cache.get(keys[file])
+            held = self._cache.get(*keys[file])
             if held and not self._rests_on_unsaved(result := FileResult.from_json(held)):
                 results[file] = result
                 _say_if_unconfined(result.unconfined)
@@ -204,7 +207,7 @@ class Workspace:
             for result, reply in answers:
                 results[result.file] = result
                 if _is_lasting(result) and not self._rests_on_unsaved(result):
-                    self._cache.put(keys[result.file], reply, result.inputs)
+                    self._cache.put(*keys[result.file], reply, result.inputs, tied=result.knows_its_place)
                 if on_progress:
                     on_progress(len(results), len(configs))
         return results
@@ -267,14 +270,17 @@ def _with_texts(configs: Mapping[str, Config], texts: Mapping[str, bytes]) -> Ma
     return {file: replace(config, overlay=overlay) for file, config in configs.items()}
 
 
-def _cache_keys(configs: Mapping[str, Config]) -> dict[str, str]:
+def _cache_keys(configs: Mapping[str, Config], copied_under: str) -> dict[str, tuple[str, Checkout]]:
     """Unsaved text is no part of a key, so that it costs only the files that load it their results."""
-    digests: dict[int, str] = {}
+    shared: dict[int, tuple[str, Checkout]] = {}
     keys = {}
     for file, config in configs.items():
-        if id(config) not in digests:
-            digests[id(config)] = digest(json.dumps({**vars(config), "overlay": {}}).encode())
-        keys[file] = f"{digests[id(config)]} {file}"
+        if id(config) not in shared:
+            checkout = Checkout.holding(config.root, copied_under)
+            settings = checkout.portable(json.dumps({**vars(config), "overlay": {}}))
+            shared[id(config)] = digest(settings.encode()), checkout
+        settings, checkout = shared[id(config)]
+        keys[file] = json.dumps([settings, file]), checkout
     return keys
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from leoflow_compiler.core.cache.checkout import Checkout
 from leoflow_compiler.core.cache.store import Cache
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.pipeline import workspace as pipeline
@@ -14,6 +15,7 @@ from leoflow_compiler.pipeline.run import compile_paths
 from leoflow_compiler.project.config.model import Options
 from sources import dag_source
 
+CHECKOUT = Checkout("/checkout", "/checkout")
 READER = """
     import json, os
     from pathlib import Path
@@ -129,6 +131,36 @@ def test_only_what_an_edit_reaches_is_compiled_again(project, compiled_anew):
     assert len(compiled_anew) == 5
 
 
+def test_another_checkout_uses_the_results_that_hold_anywhere(tmp_path, compiled_anew, monkeypatch):
+    monkeypatch.delenv("LEOFLOW_ALLOW_PATHS")
+    first, second = tmp_path / "dev/repo", tmp_path / "prod/repo"
+    files = {
+        "plain.py": dag_source("plain", top="import helper"),
+        "helper.py": "",
+        "asks.py": dag_source("asks", top="assert '/prod/' in __file__"),
+        "spells.py": dag_source("spells", top=f"import os; assert os.path.exists('{second}/helper.py')"),
+        "leoflow.yaml": "dependencies: []",
+    }
+    first.mkdir(parents=True)
+    for name, text in files.items():
+        (first / name).write_text(text)
+    shutil.copytree(first, second)
+    outcome(first, Options())
+    compiled_anew.clear()
+    cached = outcome(second, Options())
+    assert sorted(compiled_anew) == ["asks.py", "spells.py"]
+    assert cached == outcome(second, Options(no_cache=True))
+    assert [len(result.artifacts) for result in cached] == [1, 1, 1]
+
+
+def test_going_back_to_an_earlier_text_needs_no_compiling(project, compiled_anew):
+    root = project({"a.py": dag_source("a", top="import helper")})
+    for text in ("one = 1", "two = 2", "one = 1", "two = 2"):
+        project({"helper.py": text})
+        outcome(root, Options())
+    assert compiled_anew == ["a.py", "a.py"]
+
+
 @pytest.mark.parametrize(
     "damage", [lambda data: data[:-9], lambda data: data.replace(b"load", b"lord"), lambda _: b"\xff"]
 )
@@ -160,20 +192,24 @@ def test_a_result_isnt_kept_if_its_input_changed_meanwhile(tmp_path):
     cache, path = Cache(enabled=True), tmp_path / "a.py"
     while path.write_text("edited") and path.stat().st_ctime_ns < cache._began:
         pass
-    cache.put("key", "from the text before", [("read", str(path))])
-    assert Cache(enabled=True).get("key") is None
+    cache.put("key", CHECKOUT, "from the text before", [("read", str(path))])
+    assert Cache(enabled=True).get("key", CHECKOUT) is None
 
 
-def test_a_result_is_kept_though_a_folder_above_the_project_changed(tmp_path):
-    cache = Cache(enabled=True)
-    while (tmp_path / "other").mkdir() or tmp_path.stat().st_ctime_ns < cache._began:
-        (tmp_path / "other").rmdir()
-    cache.put("key", "value", [("stat", str(tmp_path / ".git"))])
-    assert Cache(enabled=True).get("key") == "value"
+def test_a_work_tree_that_appears_above_the_project_is_a_miss(tmp_path, compiled_anew):
+    root = tmp_path / "repo"
+    root.mkdir()
+    (root / "leoflow.yaml").write_text("dependencies: []")
+    (root / "a.py").write_text(dag_source("a"))
+    outcome(root, Options())
+    outcome(root, Options())
+    (tmp_path / ".git").mkdir()
+    outcome(root, Options())
+    assert compiled_anew == ["a.py", "a.py"]
 
 
 def test_another_build_of_leoflow_takes_nothing(monkeypatch):
-    Cache(enabled=True).put("key", "value", [])
-    assert Cache(enabled=True).get("key") == "value"
+    Cache(enabled=True).put("key", CHECKOUT, "value", [])
+    assert Cache(enabled=True).get("key", CHECKOUT) == "value"
     monkeypatch.setattr("leoflow_compiler.core.cache.store.installation", lambda: "another")
-    assert Cache(enabled=True).get("key") is None
+    assert Cache(enabled=True).get("key", CHECKOUT) is None

@@ -1,27 +1,21 @@
-"""What a compilation could have learnt about a path, and about leoflow itself."""
+"""What a compilation could have learnt about a path."""
 
 from __future__ import annotations
 
 import hashlib
 import os
 import stat
-import sys
-from collections.abc import Iterator
-from functools import cache
-
-from leoflow_compiler.core.paths import COMPILING_PACKAGES, PACKAGES_FOLDER
-from leoflow_compiler.core.version import __version__
-
-# Folders of ours whose code has no part in a result.
-_NO_BEARING = ("__pycache__", "cli", "tools")
 
 
 def digest(data: bytes) -> str:
     return hashlib.blake2b(data, digest_size=16).hexdigest()
 
 
-def state_of(access: str, path: str) -> str:
-    """By content, since a file's time says too little and too much."""
+def state_of(access: str, path: str, checkout: str = "") -> str:
+    """By content, since a file's time says too little and too much.
+
+    A file that spells out the path of its `checkout` means something else in another.
+    """
     try:
         if access == "resolve":
             return os.path.realpath(path)
@@ -36,8 +30,11 @@ def state_of(access: str, path: str) -> str:
             return f"{link} {status.st_mode} {status.st_size}"
         with open(path, "rb", buffering=0) as file:
             content = hashlib.blake2b(digest_size=16)
+            spelt = os.fsencode(checkout)
             while block := file.read(min(status.st_size + 1, 2**20)):
                 content.update(block)
+                if spelt in block:
+                    content.update(spelt)
         return f"{link} {content.hexdigest()}"
     except (OSError, ValueError) as error:
         return f"error {getattr(error, 'errno', '')} {os.path.lexists(path)}"
@@ -52,33 +49,7 @@ def last_change(access: str, path: str) -> int:
     try:
         status = os.stat(path)
     except (OSError, ValueError):
-        parent, name = os.path.split(path)
-        # A work tree is looked for in every folder above the project, and those, like /tmp, always change.
-        if name == ".git":
-            return 0
+        parent = os.path.dirname(path)
         return last_change("list", parent) if parent != path else 0
     # A folder changes whenever anything is written into it, which doesn't alter that it exists.
     return 0 if access != "list" and stat.S_ISDIR(status.st_mode) else status.st_ctime_ns
-
-
-@cache
-def installation() -> str:
-    """Another for each build of leoflow, catalog included, and whenever a package is installed beside it."""
-    own = [
-        stamp for package in COMPILING_PACKAGES for stamp in _stamps(os.path.join(PACKAGES_FOLDER, package))
-    ]
-    sites = [
-        os.stat(entry).st_mtime_ns
-        for entry in sys.path
-        if entry.endswith("-packages") and os.path.isdir(entry)
-    ]
-    return digest(ascii([__version__, sys.version, sys.prefix, sorted(own), sites]).encode())
-
-
-def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if not entry.is_dir():
-                yield entry.name, (status := entry.stat()).st_mtime_ns, status.st_size
-            elif entry.name not in _NO_BEARING:
-                yield from _stamps(entry.path)

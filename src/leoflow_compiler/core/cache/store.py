@@ -1,4 +1,4 @@
-"""The entries: a file each, holding a checksum and JSON. Whatever goes wrong with one is a miss."""
+"""The entries: a file for each key, with a line for each of its latest versions. A damaged one is a miss."""
 
 from __future__ import annotations
 
@@ -6,16 +6,20 @@ import contextlib
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
-from leoflow_compiler.core.cache.states import digest, installation, last_change, state_of
+from leoflow_compiler.core.cache.checkout import Checkout
+from leoflow_compiler.core.cache.installation import installation
+from leoflow_compiler.core.cache.states import digest, last_change, state_of
 from leoflow_compiler.core.files import write_atomically
 from leoflow_runner.core.folders import cache_folder
 
 _DAY = 24 * 3600
 _KEPT_FOR = 30 * _DAY
+# Enough for a diff's two sides, and for a switch between branches.
+_VERSIONS = 4
 
 
 class Cache:
@@ -27,43 +31,70 @@ class Cache:
         self._state_of = cache(state_of)
         self._prepared = False
 
-    def get(self, key: str) -> Any:
-        """None unless all that the value depended on is as it was."""
-        if self._folder is None:
-            return None
-        try:
-            with open(os.path.join(self._folder, _name(key)), "rb", buffering=0) as file:
-                checksum, _, body = file.read().partition(b"\n")
-            if checksum.decode() != _checksum(key, body):
-                return None
-            inputs, value = json.loads(body)
-        except (OSError, ValueError):
-            return None
-        return value if all(self._state_of(access, path) == state for access, path, state in inputs) else None
+    def get(self, key: str, checkout: Checkout) -> Any:
+        """None unless all that a value depended on is as it was, in this checkout or in another."""
+        key = checkout.portable(key)
+        for checksum, place, states, value in self._versions(key):
+            if checksum != _checksum(key, place, states, value):
+                continue
+            is_for_here = json.loads(place) in (None, checkout.path, checkout.stands_for)
+            if is_for_here and self._still_hold(json.loads(checkout.local(states)), checkout):
+                return json.loads(checkout.local(value))
+        return None
 
-    def put(self, key: str, value: Any, inputs: Iterable[tuple[str, str]]) -> None:
+    def put(
+        self,
+        key: str,
+        checkout: Checkout,
+        value: Any,
+        inputs: Collection[tuple[str, str]],
+        *,
+        tied: bool = False,
+    ) -> None:
+        """A value that is `tied` depends on where its checkout lies."""
         if self._folder is None:
             return
-        states = [(access, path, self._state_of(access, path)) for access, path in inputs]
+        key = checkout.portable(key)
+        found = [(access, path, self._state_of(access, path, checkout.path)) for access, path in inputs]
         # The value may rest on what such a path held before.
-        if any(last_change(access, path) >= self._began for access, path, _ in states):
+        if any(last_change(access, path) >= self._began for access, path in inputs):
             return
-        body = json.dumps([states, value], separators=(",", ":"))
+        states, text = checkout.portable(_compact(found)), checkout.portable(_compact(value))
+        place = _compact(checkout.stands_for if tied else None)
+        if checkout.is_named_in(text):
+            place = _compact(checkout.path)
+        others = [version for version in self._versions(key) if version[1:3] != [place, states]]
+        versions = [[_checksum(key, place, states, text), place, states, text], *others][:_VERSIONS]
         with contextlib.suppress(OSError):
             if not self._prepared:
                 self._prepared = True
                 _prepare(self._folder)
-            write_atomically(
-                os.path.join(self._folder, _name(key)), f"{_checksum(key, body.encode())}\n{body}"
-            )
+            write_atomically(os.path.join(self._folder, _name(key)), "\n".join(map("\t".join, versions)))
+
+    def _versions(self, key: str) -> list[list[str]]:
+        if self._folder is None:
+            return []
+        try:
+            with open(os.path.join(self._folder, _name(key)), "rb", buffering=0) as file:
+                lines = file.read().decode("ascii").split("\n")
+        except (OSError, ValueError):
+            return []
+        return [parts for line in lines if len(parts := line.split("\t")) == 4]
+
+    def _still_hold(self, states: list[list[str]], checkout: Checkout) -> bool:
+        return all(self._state_of(access, path, checkout.path) == state for access, path, state in states)
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
 
 
 def _name(key: str) -> str:
     return digest(ascii(key).encode())
 
 
-def _checksum(key: str, body: bytes) -> str:
-    return digest(f"{installation()} {key!a} ".encode() + body)
+def _checksum(key: str, *parts: str) -> str:
+    return digest(" ".join([installation(), ascii(key), *parts]).encode())
 
 
 def _prepare(folder: str) -> None:

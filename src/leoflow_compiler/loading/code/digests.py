@@ -79,7 +79,7 @@ def _add_fields(node: ast.AST, pending: list[Any]) -> None:
 
 
 @functools.cache
-def _meaningful_fields(kind: type[ast.AST]) -> list[str]:
+def _meaningful_fields(kind: Any) -> list[str]:
     return sorted(set(kind._fields) - _SPELLING_FIELDS)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from functools import cache
+from typing import Any
 
 _NEVER_NODES = frozenset(
     {"ctx", "op", "ops", "id", "attr", "arg", "asname", "module", "level", "kind", "type_comment"}
@@ -12,7 +13,7 @@ _NEVER_NODES = frozenset(
 
 
 @cache
-def fields_with_nodes(kind: type[ast.AST]) -> tuple[str, ...]:
+def _fields_with_nodes(kind: Any) -> tuple[str, ...]:
     if kind is ast.Constant:
         return ()
     return tuple(name for name in kind._fields if name not in _NEVER_NODES)
@@ -20,7 +21,7 @@ def fields_with_nodes(kind: type[ast.AST]) -> tuple[str, ...]:
 
 def children_of(node: ast.AST) -> list[ast.AST]:
     children = []
-    for name in fields_with_nodes(type(node)):
+    for name in _fields_with_nodes(type(node)):
         child = getattr(node, name, None)
         if type(child) is list:
             for item in child:

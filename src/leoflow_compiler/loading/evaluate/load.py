@@ -112,6 +112,7 @@ def load(job: Job, variation: Variation) -> Loaded:
         uses=uses,
         modules=tuple(project.sources),
         revealed=revealed_pins(),
+        knows_its_place=_knows_its_place(job, project),
         inputs=tuple(sorted(disk.touched | disk.library_files | disk.fingerprinted)),
         fingerprinted=tuple(sorted(disk.fingerprinted - disk.touched)),
     )
@@ -225,6 +226,12 @@ def _project_paths(job: Job, locator: Locator) -> ProjectPaths:
     paths = ProjectPaths(job.root, disk.folders, climbs, _text_read)
     paths.installed = [folder for folder in disk.installed if not _holds_project(folder)]
     return paths
+
+
+def _knows_its_place(job: Job, project: ProjectModules) -> bool:
+    if job.real_imports or session.saw_own_path or session.files.keys() - project.sources.keys():
+        return True
+    return any(source.facts.may_learn_its_place for source in project.sources.values())
 
 
 def _holds_project(folder: str) -> bool:

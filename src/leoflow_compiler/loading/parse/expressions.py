@@ -24,6 +24,12 @@ HOST_ATTRIBUTES = frozenset({"environ", "environb", "version_info", "platform"})
 _WATCHED = HOST_ATTRIBUTES | library.INSTALLATION_ATTRIBUTES | library.STAT_ATTRIBUTES | {"age"}
 _WATCHED |= {"f_back", "__class__", "__dict__"} | {rule.upper() for rule in TRIGGER_RULES}
 _WATCHED |= DESCRIBING | {rule.upper() for rule in NEW_TRIGGER_RULES}
+# Through these, code can get an absolute path in the checkout.
+_GIVE_A_PLACE = frozenset(
+    {"__file__", "__path__", "__spec__", "__traceback__", "co_filename", "fileloc", "folder", "inspect"}
+    | {"getfile", "getcwd", "cwd", "abspath", "realpath", "resolve", "absolute"}
+    | {"DAGS_FOLDER", "PLUGINS_FOLDER", "AIRFLOW_HOME"}
+)
 _COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
 _COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
 
@@ -35,7 +41,9 @@ class ExpressionRewriter(Walker):
         return node
 
     def on_Name(self, node: ast.Name) -> ast.AST:
-        self.facts.uses_own_path |= node.id == "__file__"
+        if node.id in _GIVE_A_PLACE:
+            self.facts.may_learn_its_place = True
+            self.facts.uses_own_path |= node.id == "__file__"
         if node.id == "__name__" and isinstance(node.ctx, ast.Load):
             return guard_call("module_name", node, node)
         return node
@@ -57,6 +65,8 @@ class ExpressionRewriter(Walker):
         return node
 
     def on_Attribute(self, node: ast.Attribute, *, is_called: bool = False) -> ast.expr:
+        if node.attr in _GIVE_A_PLACE:
+            self.facts.may_learn_its_place = True
         node.value = self.visit(node.value)
         if isinstance(node.ctx, ast.Load):
             if node.attr in _WATCHED or (node.attr in NEW_DAG_ATTRIBUTES and not is_called):

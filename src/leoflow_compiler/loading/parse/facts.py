@@ -35,6 +35,7 @@ class Facts:
     # Each entry of a dict display or `dict(...)` call, from key to value, by its key.
     entries: dict[str, list[tuple[ast.AST, ast.AST]]] = field(default_factory=dict)
     uses_own_path: bool = False
+    may_learn_its_place: bool = False
 
     def note_try(self, node: ast.Try | ast.TryStar) -> None:
         swallowing = [handler for handler in node.handlers if not _ends_loading(handler.body[-1])]

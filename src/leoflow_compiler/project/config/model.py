@@ -50,6 +50,8 @@ class Options:
     sandbox: str | None = None
     # Paths outside the checkout that the project may use.
     allow_paths: Sequence[str] = ()
+    # For the files of a git revision: the folder that holds each under its whole path.
+    copied_under: str = ""
 
 
 @dataclass(frozen=True)

@@ -6,23 +6,16 @@ import os
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 
-from leoflow_compiler.core.paths import folders_up_from, is_within
+from leoflow_compiler.core.paths import folders_up_from, is_within, work_tree_of
 
 # Whoever owns the checkout, git must answer, and must start no program that its settings name.
 _GIT = ("git", "-c", "safe.directory=*", "-c", "core.fsmonitor=false")
 _LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", ":/")
 
 
-def _top_of(folder: str) -> str | None:
-    for above in folders_up_from(folder):
-        if os.path.lexists(os.path.join(above, ".git")):
-            return above
-    return None
-
-
 def ignored_paths(root: str, environment: Mapping[str, str]) -> tuple[str, ...]:
     """Files and whole folders, in all of the work tree that holds the project."""
-    top = _top_of(root)
+    top = work_tree_of(root)
     if top is None:
         return ()
     try:
@@ -36,9 +29,10 @@ def ignored_paths(root: str, environment: Mapping[str, str]) -> tuple[str, ...]:
 
 def inputs_for(inputs: Iterable[tuple[str, str]], root: str) -> Iterator[tuple[str, str]]:
     """For the cache: the files that decide whether git ignores those that were read."""
-    top = _top_of(root)
+    top = work_tree_of(root)
     if top is None:
-        yield from (("stat", os.path.join(above, ".git")) for above in folders_up_from(root))
+        # One further up would change the checkout, and so the key.
+        yield "stat", os.path.join(root, ".git")
         return
     yield "read", os.path.join(top, ".git", "info", "exclude")
     read = {os.path.dirname(path) for access, path in inputs if access == "read"}

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from leoflow_compiler.core.cache.checkout import Checkout
 from leoflow_compiler.core.cache.store import Cache
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import folders_up_from
@@ -64,8 +66,9 @@ class Projects:
         if not self._options.config:
             Bounds(_with_sandbox(Config(root), self._options)).require(file)
         unsaved = self._unsaved.get(os.path.realpath(file))
+        key, checkout = json.dumps(file), Checkout.holding(root)
         # Reading it is quick, but importing what reads it is not.
-        if unsaved is None and (held := self._cache.get(file)):
+        if unsaved is None and (held := self._cache.get(key, checkout)):
             return Config(**held)
         from leoflow_compiler.project.config.load import load_config, referenced_paths
 
@@ -75,7 +78,7 @@ class Projects:
         inputs = [("read", file), *(("stat", path) for path in referenced_paths(config))]
         # `ignore` may name the rules there.
         inputs += [("list", os.path.join(root, folder)) for folder in config.rules]
-        self._cache.put(file, vars(config), inputs)
+        self._cache.put(key, checkout, vars(config), inputs)
         return config
 
 

@@ -1,27 +1,22 @@
-"""A git revision's files, in a scratch folder. The repository is only read."""
+"""The two sides of `diff --git`."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import IO
 
 from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import is_within, work_tree_of
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.project.dependencies.synced import SYNC_HELP
+from leoflow_compiler.tools.diff.export import export, git
 from leoflow_compiler.tools.diff.sides import Progress, Side, compile_side
-
-# A hook's values for these hold only in the folder that it started in.
-_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
-_LINK, _SUBMODULE = b"120000", b"160000"
 
 
 def work_tree_holding(paths: Sequence[str]) -> str:
@@ -45,14 +40,14 @@ def sides_since(
 ) -> Iterator[tuple[Side, Side]]:
     """The paths at the revision, and in the work tree. The former's files last as long as the context."""
     top = work_tree_holding(paths)
-    found = _git(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{tree}}")
+    found = git(top, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{tree}}")
     if found.returncode:
         cause = os.fsdecode(found.stderr).strip() or "check its spelling, or fetch it if the clone is shallow"
         raise UsageError(f"git has no revision `{ref}`: {cause}")
     with tempfile.TemporaryDirectory(prefix="leoflow-diff-") as scratch:
         # Each file goes under its whole path, so that names of folders and relative paths stay the same.
         base = os.path.realpath(scratch)
-        _export(top, found.stdout.decode().strip(), base)
+        export(top, found.stdout.decode().strip(), base)
         earlier = [base + _resolved(path) for path in paths]
         for path, then in zip(paths, earlier, strict=True):
             if not archives.exists(path) and not archives.exists(then):
@@ -66,9 +61,10 @@ def sides_since(
                 _borrow(folder, base, top)
         try:
             present = list(filter(archives.exists, earlier))
+            moved = _moved(options, base, new)
             if sync:
-                sync(present, _moved(options, base))
-            compile_old = partial(compile_side, present, _moved(options, base), on_progress, base + top)
+                sync(present, moved)
+            compile_old = partial(compile_side, present, moved, on_progress, base + top)
             old = _with_dbt_manifests(compile_old, new, ref)
         except UsageError as error:
             old = Side(origins={}, errors=list(error.diagnostics), gaps=[str(error).replace(base, "")])
@@ -102,15 +98,17 @@ def _resolved(path: str) -> str:
     return os.path.realpath(path) if os.path.isdir(path) else os.path.join(os.path.realpath(folder), name)
 
 
-def _moved(options: Options, base: str) -> Options:
+def _moved(options: Options, base: str, new: Side) -> Options:
     config = options.config and base + _resolved(options.config)
     if options.config and config and not os.path.exists(config):
         os.makedirs(os.path.dirname(config), exist_ok=True)
         shutil.copyfile(options.config, config)
     import_roots = [base + _resolved(path) for path in options.import_roots]
-    # The scratch folder also holds the borrowed import roots, which the new side was allowed.
+    # The scratch folder holds copies of what the new side was allowed, such as import roots.
+    allowed = {base + path for settings, _ in new.compiled.values() for path in settings.allowed_paths}
+    allow_paths = [*options.allow_paths, *sorted(allowed)]
     return replace(
-        options, config=config, import_roots=import_roots, allow_paths=[*options.allow_paths, base]
+        options, config=config, import_roots=import_roots, allow_paths=allow_paths, copied_under=base
     )
 
 
@@ -126,57 +124,3 @@ def _borrow(folder: str, base: str, top: str) -> None:
         ]
 
     shutil.copytree(folder, base + folder, symlinks=True, ignore=skipped, dirs_exist_ok=True)
-
-
-def _export(top: str, tree: str, base: str) -> None:
-    """Blob by blob, since `git archive` would obey `export-ignore` and `export-subst`."""
-    links = {}
-    pending = [(top, tree)]
-    while pending:
-        folder, tree = pending.pop()
-        listing = _git(folder, "ls-tree", "-r", "-z", "--full-tree", tree)
-        if listing.returncode:
-            raise UsageError(f"git can't list {tree} in {folder}: {os.fsdecode(listing.stderr).strip()}")
-        # This marks the root of a project that has no leoflow.yaml.
-        os.makedirs(os.path.join(base + folder, ".git"), exist_ok=True)
-        command = ["git", "cat-file", "--batch"]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, cwd=folder, env=_environment(), stdin=pipe, stdout=pipe) as reader:
-            assert reader.stdin and reader.stdout
-            for entry in filter(None, listing.stdout.split(b"\0")):
-                details, _, name = entry.partition(b"\t")
-                mode, _, blob = details.split()
-                path = os.path.normpath(os.path.join(folder, os.fsdecode(name)))
-                if not is_within(path, folder):
-                    raise UsageError(f"the revision holds {os.fsdecode(name)}, which git can't check out")
-                os.makedirs(base + (path if mode == _SUBMODULE else os.path.dirname(path)), exist_ok=True)
-                if mode == _SUBMODULE:
-                    pending += [(path, blob.decode())] * os.path.exists(os.path.join(path, ".git"))
-                elif mode == _LINK:
-                    links[path] = os.fsdecode(_blob(reader.stdin, reader.stdout, blob, path))
-                else:
-                    with open(base + path, "wb") as file:
-                        file.write(_blob(reader.stdin, reader.stdout, blob, path))
-    # Last, so that no file is written through one.
-    for path, target in links.items():
-        target = os.path.normpath(os.path.join(os.path.dirname(path), target))
-        os.symlink(base + target if is_within(target, top) else target, base + path)
-
-
-def _blob(requests: IO[bytes], replies: IO[bytes], name: bytes, path: str) -> bytes:
-    requests.write(name + b"\n")
-    requests.flush()
-    header = replies.readline().split()
-    if header[1:2] != [b"blob"]:
-        raise UsageError(f"git can't read the earlier {path}")
-    return replies.read(int(header[2]) + 1)[:-1]
-
-
-def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _PLACES}
-
-
-def _git(folder: str, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(
-        ["git", *arguments], cwd=folder, env=_environment(), capture_output=True, check=False
-    )
