@@ -93,7 +93,17 @@ PASSING = [
     "if not os.getenv('U') or not Variable.get('v'):\n  logging.error('x')\n  raise ValueError",
     "if os.environ['U'].isdigit(): pass\nelse: raise ValueError",
 ]
+# In a function named `token`.
+RETURNING = [
+    "if value := acme.token(): return value\n  raise ValueError",
+    "value = acme.token()\n  if value is not None: return value\n  logging.error('x')\n  raise ValueError",
+    "if not names: return 1\n  elif acme.token(): return 2\n  raise ValueError",
+    "for _ in 'ab':\n    if acme.token(): continue\n    raise ValueError",
+]
+IN_FUNCTION = "def token():\n  {}\ntoken()"
 REFUSED = {
+    IN_FUNCTION.format("if acme.token(): return 1\n  if acme.other(): return 2\n  raise ValueError"): "calls",
+    IN_FUNCTION.format("if acme.token(): return 1\n  names.clear()\n  raise ValueError"): "calls",
     "if acme.token() is None:\n  acme.x = names = []": "calls",
     "u = os.getenv('U')\nassert u\nif u == 'a': names = []": "env: {U:",
     "u = os.getenv('U')\nif u == 'a': names = []\nassert u": "env: {U:",
@@ -146,7 +156,7 @@ def proposal(result):
 @pytest.fixture(scope="module")
 def unpinned(tmp_path_factory):
     model = "import sqlalchemy\nM = type('M', (sqlalchemy.orm.declarative_base(),), {'id': 1})"
-    snippets = [*PROPOSED, *PASSING, *REFUSED, SECRET, model]
+    snippets = [*PROPOSED, *PASSING, *map(IN_FUNCTION.format, RETURNING), *REFUSED, SECRET, model]
     results = compiled(tmp_path_factory.mktemp("unpinned"), snippets, {})
     return results | {"model": results[model]}
 
@@ -200,6 +210,14 @@ def test_a_condition_that_only_raises_is_taken_to_pass(unpinned, snippet):
     artifact = document(unpinned[snippet])
     assert artifact["assumes"] == {"guards": {artifact["dag_id"]: None}}
     assert not unpinned[snippet].diagnostics
+
+
+@pytest.mark.parametrize("body", RETURNING)
+def test_a_condition_that_returns_before_a_raise_is_taken_to_pass(unpinned, body):
+    result = unpinned[IN_FUNCTION.format(body)]
+    artifact = document(result)
+    assert artifact["assumes"] == {"guards": {f"{artifact['dag_id']}.token": None}}
+    assert not result.diagnostics
 
 
 @pytest.mark.parametrize("snippet", REFUSED)

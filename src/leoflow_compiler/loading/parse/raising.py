@@ -28,6 +28,24 @@ def passing_answer(node: ast.If | ast.Assert, function: str) -> bool | None:
     return None
 
 
+def move_raise_into_else(block: list[ast.stmt]) -> None:
+    """Gives `if x: return x` and a `raise` after it the form that `passing_answer` knows."""
+    start = len(block) - 1
+    while start and _prepares_error(block[start - 1]):
+        start -= 1
+    if not start or not isinstance(last := block[start - 1], ast.If):
+        return
+    while len(last.orelse) == 1 and isinstance(last.orelse[0], ast.If) and _leaves(last.body):
+        last = last.orelse[0]
+    if _leaves(last.body) and not last.orelse:
+        last.orelse = block[start:]
+        del block[start:]
+
+
+def _leaves(block: list[ast.stmt]) -> bool:
+    return isinstance(block[-1], ast.Return | ast.Continue | ast.Break)
+
+
 def _only_raises(block: list[ast.stmt], function: str) -> bool:
     if not block or not isinstance(last := block[-1], ast.Raise):
         return False

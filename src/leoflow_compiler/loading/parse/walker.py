@@ -11,6 +11,7 @@ from leoflow_compiler.loading.parse.facts import Facts
 from leoflow_compiler.loading.parse.nodes import (
     current_value,
 )
+from leoflow_compiler.loading.parse.raising import move_raise_into_else
 
 _SKIPPED_FIELDS = frozenset({"ctx", "op", "ops", "annotation", "returns", "pattern", "type_params"})
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -47,6 +48,8 @@ class Walker:
                 continue
             child = getattr(node, name, None)
             if type(child) is list:
+                if child and type(child[-1]) is ast.Raise:
+                    move_raise_into_else(child)
                 for index, item in enumerate(child):
                     if isinstance(item, ast.AST):
                         child[index] = self.visit(item)
