@@ -78,6 +78,18 @@ def test_a_variable_that_a_needed_library_reads_on_import_is_reported(build):
     assert "`settings_reader` reads the environment variable `STAGE`" in warning.message
 
 
+def test_a_known_librarys_own_switches_are_reported_only_if_the_project_reads_them(build):
+    library = """
+        import os
+        os.getenv("NBFORMAT_EARLY")
+        def reads(): return "a" if os.environ.get("NBFORMAT_VALIDATOR") else "b"
+    """
+    own = "import os, flowmaker\nif flowmaker.nbformat.reads() == 'b' and os.getenv('NBFORMAT_OURS'): pass"
+    files = {"site/nbformat.py": library, "site/flowmaker/__init__.py": "import nbformat", "work/dag.py": own}
+    [warning] = build(files).diagnostics
+    assert warning.names("env") == ["NBFORMAT_OURS"]
+
+
 def test_a_swallowed_gap_in_the_shim_is_an_error(build):
     [error] = build({"work/dag.py": "import flowmaker\nflowmaker.quietly('made')"}).diagnostics
     assert (error.severity, error.span.line) == ("error", 2)

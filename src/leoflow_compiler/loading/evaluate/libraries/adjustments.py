@@ -15,7 +15,11 @@ from leoflow_shim.symbolic.files import disk
 from leoflow_shim.symbolic.state import Opaque
 
 # What these read of the environment as they are imported are switches of their own, taken to be unset.
-WITH_OWN_SWITCHES = frozenset({"numpy", "pandas", "pydantic", "pydantic_core"})
+WITH_OWN_SWITCHES = frozenset(
+    {"numpy", "pandas", "pydantic", "pydantic_core"}
+    # gusty reads a task's file with these.
+    | {"jupytext", "nbformat", "traitlets"}
+)
 # Where pandas hands text to its compiled date parsers, which read the clock for "today".
 _DATE_PARSERS = {
     "pandas.core.arrays.datetimes": ("objects_to_datetime64", "DatetimeArray._scalar_from_string"),

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from leoflow_compiler.loading.evaluate import failures
+from leoflow_compiler.loading.evaluate.libraries.adjustments import WITH_OWN_SWITCHES
 from leoflow_compiler.loading.evaluate.libraries.sources import sources
 from leoflow_shim import api, imports
 from leoflow_shim.core.findings import Finding
@@ -62,7 +63,7 @@ def reportable(findings: list[Finding]) -> Iterator[Finding]:
     raised = {one.cause or one.message for one in findings}
     swallowed = [one for one in _swallowed.values() if (one.cause or one.message) not in raised]
     for finding in [*findings, *swallowed]:
-        if not _is_airflows_default(finding):
+        if not _is_airflows_default(finding) and not _is_own_switch(finding):
             yield _with_definition(finding)
 
 
@@ -74,6 +75,15 @@ def _is_airflows_default(finding: Finding) -> bool:
     name = re.escape(settings[0].rpartition(".")[2])
     by_library = any(re.search(f"[\"']{name}[\"']", source.text) for source in sources.values())
     return by_library and not any(re.search(rf"\b{name}\b", text) for _, text in _texts())
+
+
+def _is_own_switch(finding: Finding) -> bool:
+    """As `NBFORMAT_VALIDATOR` is. The artifact still records that it was taken to be unset."""
+    names = finding.names("env")
+    if not names or finding.rule != "assumed-unset":
+        return False
+    is_librarys = names[0].partition("_")[0].lower() in WITH_OWN_SWITCHES & sys.modules.keys()
+    return is_librarys and not any(names[0] in text for _, text in _texts())
 
 
 def _with_definition(finding: Finding) -> Finding:
