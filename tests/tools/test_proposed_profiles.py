@@ -21,6 +21,7 @@ CASES = {
     '"prod" == settings.TIER': ["local", "prod"],
     "settings.CRONS.get(settings.TIER)": ["local", "prod", "qa"],
     'os.getenv("DEPLOY") == "true"': [],
+    'os.getenv("AIRFLOW__CORE__EXECUTOR") == "LocalExecutor"': [],
     'os.getenv("COLOUR") == "red"': [],
     'os.getenv("ENV_TOKEN") == "prod-abc"': [],
 }

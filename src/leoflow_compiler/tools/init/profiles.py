@@ -50,7 +50,9 @@ def propose_profiles(compilation: Compilation) -> Stages | None:
 def _profiles_for(variable: Subject, nodes: list[ast.AST]) -> dict[str, dict[str, Any]]:
     uses = _Uses(variable.name, nodes)
     compared = [value for value in uses.compared_values() if _is_name(value)]
-    is_stage = _NAMES_A_STAGE.search(variable.name) or any(map(_USUAL_STAGE.search, compared))
+    # The values of Airflow's own settings, such as `LocalExecutor`, only look like stages.
+    has_usual_values = not variable.name.startswith("AIRFLOW__") and any(map(_USUAL_STAGE.search, compared))
+    is_stage = _NAMES_A_STAGE.search(variable.name) or has_usual_values
     if not compared or not is_stage:
         return {}
     profiles: dict[str, dict[str, Any]] = {}
