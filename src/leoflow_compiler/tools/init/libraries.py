@@ -5,10 +5,8 @@ from __future__ import annotations
 import copy
 from typing import TYPE_CHECKING
 
-from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.tools.init.trials import Trials
-from leoflow_compiler.tools.sync.steps import Sync
 
 if TYPE_CHECKING:
     from leoflow_compiler.tools.init.proposal import Proposal
@@ -27,15 +25,19 @@ class Libraries:
         # They couldn't be fetched, so later trials go without them.
         self._absent: list[str] = []
 
-    def try_needed(self, candidates: frozenset[str]) -> None:
-        for name in sorted((_needed(self._proposal.compilation) & candidates) - self._tried):
-            self._tried.add(name)
-            compilation = self._compile_with(name)
-            if compilation is None:
-                self._absent.append(name)
-            elif name in GENERATORS or _failures(compilation) <= _failures(self._proposal.compilation):
+    def add_generators(self) -> None:
+        for name in self._untried(_needed(self._proposal.compilation) & GENERATORS):
+            if self._is_there(name):
                 self._proposal.extend("real_imports", [name], _REASON)
-                self._proposal.compilation = compilation
+
+    def try_needed(self) -> None:
+        """All at once, and one by one only if that does harm."""
+        needed = self._untried(_needed(self._proposal.compilation) & RUN_WELL)
+        names = [name for name in needed if self._is_there(name)]
+        if len(names) > 1 and self._keep(names, least_gain=0):
+            return
+        for name in names:
+            self._keep([name], least_gain=0)
 
     def try_builders(self) -> None:
         """The declared packages that are handed a DAG or a task. One stays only if more files compile."""
@@ -45,14 +47,9 @@ class Libraries:
             unknown.update(found.names("imports"))
             if found.rule == "opaque-structure":
                 builders.update(found.names("package"))
-        for name in sorted(builders - unknown - self._tried):
-            self._tried.add(name)
-            compilation = self._compile_with(name)
-            if compilation is None:
-                self._absent.append(name)
-            elif _failures(compilation) < _failures(self._proposal.compilation):
-                self._proposal.extend("real_imports", [name], _REASON)
-                self._proposal.compilation = compilation
+        for name in self._untried(builders - unknown):
+            if self._is_there(name):
+                self._keep([name], least_gain=1)
 
     def list_absent(self) -> None:
         self._proposal.extend("real_imports", GENERATORS.intersection(self._absent), _REASON)
@@ -60,17 +57,34 @@ class Libraries:
             reason = "Shapes need these, which weren't there to try. List them, and run `leoflow sync`"
             self._proposal.leave_open("real_imports", untried, reason)
 
-    def _compile_with(self, name: str) -> Compilation | None:
+    def _untried(self, names: set[str]) -> list[str]:
+        untried = sorted(names - self._tried)
+        self._tried |= names
+        return untried
+
+    def _is_there(self, name: str) -> bool:
+        if self._trials.has_libraries(self._settings_with([name])):
+            return True
+        self._absent.append(name)
+        return False
+
+    def _keep(self, names: list[str], least_gain: int) -> bool:
+        """Lists them if at least that many more files then compile."""
+        settings = self._settings_with(names)
+        if not self._trials.has_libraries(settings):
+            return False
+        compilation = self._trials.compile(settings)
+        if _failures(self._proposal.compilation) - _failures(compilation) < least_gain:
+            return False
+        self._proposal.extend("real_imports", names, _REASON)
+        self._proposal.compilation = compilation
+        return True
+
+    def _settings_with(self, names: list[str]) -> str:
         draft = copy.copy(self._proposal)
         draft.settings, draft.reasons = dict(draft.settings), dict(draft.reasons)
-        draft.extend("real_imports", [name], _REASON)
-        if not self._trials.fetch(draft.text(), Sync.libraries):
-            return None
-        try:
-            return self._trials.compile(draft.text())
-        except UsageError:
-            # It isn't installed, and nothing was to be fetched.
-            return None
+        draft.extend("real_imports", names, _REASON)
+        return draft.text()
 
 
 def _needed(compilation: Compilation) -> set[str]:

@@ -21,7 +21,7 @@ from leoflow_compiler.project.config.model import CONFIG_NAME, Config, Options
 from leoflow_compiler.project.dependencies.connectors import short_name
 from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.own_catalog import open_catalog
-from leoflow_compiler.tools.init.libraries import GENERATORS, RUN_WELL, Libraries
+from leoflow_compiler.tools.init.libraries import GENERATORS, Libraries
 from leoflow_compiler.tools.init.packages import Packages
 from leoflow_compiler.tools.init.profiles import propose_profiles
 from leoflow_compiler.tools.init.survey import Survey
@@ -31,7 +31,7 @@ from leoflow_compiler.tools.sync.steps import Sync
 from leoflow_shim.core.problems import SubjectKind
 
 # A file stops at its first obstacle, so each round may uncover another.
-_MOST_ROUNDS = 15
+_MOST_ROUNDS = 40
 _PINNED_IN_FILES: tuple[SubjectKind, ...] = ("variables", "env")
 _USUAL_HOME = "/opt/airflow"
 _PROVIDED = "Imported and not declared, so taken to come with the deployment. Check that each does."
@@ -107,11 +107,13 @@ def _propose(
     libraries = Libraries(proposal, trials)
     trials.fetch(proposal.text(), Sync.python)
     has_catalog = True
+    # A few files stand for the rest until they ask for no more.
+    is_settled = False
     for _ in range(_MOST_ROUNDS):
-        before = proposal.text()
+        before, imports_before = proposal.text(), _import_settings(proposal)
         # A provider that the last round declared may have a pin in a constraints file.
         has_catalog = has_catalog and trials.fetch(before, Sync.catalog)
-        proposal.compilation = trials.compile(before)
+        proposal.compilation = trials.compile(before, sample=not is_settled)
         found = proposal.compilation.diagnostics
         is_old = any(one.rule == "airflow2-removed" for one in found)
         if not pinned and is_old and not survey.uses_airflow_3(files):
@@ -125,20 +127,28 @@ def _propose(
             proposal.set("profiles", stages.profiles, reason)
             proposal.stage = stages.variable.name
         unpinned = _pin(proposal, found, survey, packages.airflow_home())
-        libraries.try_needed(GENERATORS)
-        if proposal.text() == before:
-            libraries.try_needed(RUN_WELL)
-            libraries.try_builders()
-        if proposal.text() == before:
-            # Only now, since a folder that was added may have held the module.
-            needed = _named(found, "needed-module")
+        # Not before, since a folder or a package that was added may have held the module.
+        if _import_settings(proposal) == imports_before:
+            needed = _named(found, "needed-module") - GENERATORS
             proposal.extend("provided", filter(str.isidentifier, needed), _PROVIDED)
-        if proposal.text() == before:
+        libraries.add_generators()
+        if is_settled and proposal.text() == before:
+            libraries.try_needed()
+            libraries.try_builders()
+        if is_settled and proposal.text() == before:
             _leave_open(proposal, unplaced, unpinned, survey)
             break
+        is_settled = proposal.text() == before
+    else:
+        proposal.compilation = trials.compile(proposal.text())
     libraries.list_absent()
     proposal.failures = trials.failures
     return proposal
+
+
+def _import_settings(proposal: Proposal) -> list[Any]:
+    keys = ("airflow_version", "connectors", "dependencies", "import_roots", "packages")
+    return [proposal.settings.get(key) for key in keys]
 
 
 def _set_versions(proposal: Proposal, packages: Packages) -> None:

@@ -90,25 +90,30 @@ class Sync:
             build_catalog(from_environment([sources], names), Path(draft), fallback=self._shipped)
             shutil.rmtree(sources)
 
+    def missing_libraries(self) -> list[str]:
+        version, executable = synced.worker_python(self._config)
+        held = synced.synced_libraries(self._shelf(version), self._declared.constraints, version)
+        path = [*filter(None, [held]), *_own_path(executable), *self._config.search_path]
+        listed = [name for name in self._config.real_imports if not is_airflows(name)]
+        return [name for name in listed if not self._is_in(name, path, version)]
+
     def libraries(self) -> None:
         version, executable = synced.worker_python(self._config)
         wanted = wanted_libraries(self._config, self._stated, self._shipped)
-        shelf = synced.libraries_shelf(self._config, version, wanted.values(), self._declared.indexes)
-        held = synced.synced_libraries(shelf, self._declared.constraints, version)
-        path = [*_own_path(executable), *self._config.search_path]
-        missing = [
-            name
-            for name in self._config.real_imports
-            if not is_airflows(name) and not self._is_in(name, [held, *path] if held else path, version)
-        ]
+        missing = self.missing_libraries()
         if any(name in wanted for name in missing):
+            path = [*_own_path(executable), *self._config.search_path]
             absent = [each for name, each in wanted.items() if not self._is_in(name, path, version)]
-            self._fetch_libraries(absent, shelf, executable or sys.executable)
+            self._fetch_libraries(absent, self._shelf(version), executable or sys.executable)
         if undeclared := [name for name in missing if name not in wanted]:
             raise NotFetched(
                 f"`{undeclared[0]}` is listed under `real_imports:`, and no package file says where it comes "
                 "from. Add its package to `dependencies:`, or its folder to PYTHONPATH"
             )
+
+    def _shelf(self, python: str) -> str:
+        wanted = wanted_libraries(self._config, self._stated, self._shipped)
+        return synced.libraries_shelf(self._config, python, wanted.values(), self._declared.indexes)
 
     def _is_in(self, name: str, path: list[str], python: str) -> bool:
         found = find_library(name, path)
