@@ -1,0 +1,197 @@
+"""Projects that can be made at any size, each large in a way of its own."""
+
+from __future__ import annotations
+
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+HEAD = """\
+from datetime import datetime
+
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
+from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
+from airflow.providers.standard.sensors.filesystem import FileSensor
+from airflow.sdk import DAG, Asset, TaskGroup, task
+
+DAILY = {"schedule": "@daily", "start_date": datetime(2025, 1, 1), "default_args": {"retries": 1}}
+WAITING = {"poke_interval": 300, "timeout": 3600}
+
+
+def bash(name, command="work {{ ds }}", **more):
+    return BashOperator(task_id=name, bash_command=command, **more)
+
+
+@task
+def step(value):
+    return value
+
+
+"""
+ONE_DAG = """\
+with DAG("large", **DAILY):
+    first = last = step.override(task_id="first")("the start")
+    end = EmptyOperator(task_id="end")
+"""
+# What to replace in a project's source. The id of each repeated task has `old_` in it.
+EDITS = {
+    "one change": ("the start", "another start"),
+    "every task changed": ('"retries": 1', '"retries": 2'),
+    "every task renamed": ("old_", "new_"),
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`part` is repeated for each number `n`: in a loop, or else written out with the number for `NUMBER`."""
+
+    name: str
+    count: int
+    part: str
+    # How many of `count` each part adds.
+    per_part: int = 1
+    # The parts aren't tasks of one DAG, but make DAGs of their own.
+    makes_dags: bool = False
+    file_for_each: bool = False
+
+    def write(self, folder: Path, count: int, edit: tuple[str, str] = ("", "")) -> Path:
+        (folder / "dags").mkdir(parents=True)
+        (folder / "leoflow.yaml").write_text("features: [dynamic-mapping]\n")
+        for name, source in self._files(count // self.per_part).items():
+            (folder / "dags" / name).write_text(source.replace(*edit))
+        return folder
+
+    def _files(self, parts: int) -> dict[str, str]:
+        part = textwrap.dedent(self.part)
+        if self.file_for_each:
+            files = {"large.py": HEAD + ONE_DAG}
+            for number in range(parts):
+                files[f"part_{number}.py"] = f"{HEAD}n = {number}{part}"
+            return files
+        if "NUMBER" in part:
+            body = "".join(part.replace("NUMBER", str(number)) for number in range(parts))
+        else:
+            body = f"for n in range({parts}):{textwrap.indent(part, '    ')}"
+        if not self.makes_dags:
+            body = textwrap.indent(body, "    ")
+        return {"large.py": HEAD + ONE_DAG + body}
+
+
+_LINKED_DAG = """
+    with DAG(f"dag_{n}", **DAILY):
+        last = f"dag_{n - 1}" if n else "large"
+        wait = ExternalTaskSensor(task_id="old_wait", external_dag_id=last, external_task_id="end", **WAITING)
+        start = TriggerDagRunOperator(task_id="old_start", trigger_dag_id=f"after_{n}")
+        wait >> start >> bash("end", outlets=[Asset(f"table_{n}"), Asset("catalog")])
+    with DAG(f"after_{n}", schedule=[Asset(f"table_{n}")], default_args={"retries": 1}):
+        bash("old_report", "report")
+    """
+SHAPES = [
+    Shape(
+        "chained TaskFlow tasks",
+        3000,
+        """
+        last = step.override(task_id=f"old_{n}")(last)
+        """,
+    ),
+    Shape(
+        "fanned TaskFlow tasks",
+        3000,
+        """
+        step.override(task_id=f"old_{n}")(first) >> end
+        """,
+    ),
+    Shape(
+        "calls of one TaskFlow function",
+        3000,
+        """
+        @task
+        def old_again(value):
+            return value
+
+        last = old_again(last)
+        """,
+    ),
+    Shape(
+        "TaskFlow functions",
+        3000,
+        """
+        @task
+        def old_NUMBER(value, ds=None):
+            return f"{value} NUMBER {ds}"
+
+        last = old_NUMBER(last)
+        """,
+    ),
+    Shape(
+        "branching tasks",
+        6000,
+        """
+        @task.branch(task_id=f"old_pick_{n}")
+        def pick(left, right, ds=None):
+            return left if ds else right
+
+        ways = [bash(f"old_left_{n}", f"left {n}"), bash(f"old_right_{n}", f"right {n}")]
+        join = EmptyOperator(task_id=f"old_join_{n}", trigger_rule="none_failed_min_one_success")
+        last >> pick(ways[0].task_id, ways[1].task_id) >> ways >> join
+        last = join
+        """,
+        per_part=4,
+    ),
+    Shape(
+        "tasks in nested groups",
+        3000,
+        """
+        with TaskGroup(f"old_{n}") as outer:
+            with TaskGroup("middle"), TaskGroup("inner"):
+                bash("extract", f"extract {n}") >> bash("load", f"load {n}")
+            bash("check", f"check {n}")
+        last >> outer
+        last = outer
+        """,
+        per_part=3,
+    ),
+    Shape(
+        "sensors",
+        3000,
+        """
+        first >> FileSensor(task_id=f"old_{n}", filepath=f"/in/{n}", mode="reschedule", **WAITING) >> end
+        """,
+    ),
+    Shape(
+        "tasks with setups and teardowns",
+        3000,
+        """
+        create, work = bash(f"old_create_{n}", f"create {n}"), bash(f"old_work_{n}", f"work {n}")
+        last >> create >> work >> bash(f"old_drop_{n}", f"drop {n}").as_teardown(setups=create)
+        last = work
+        """,
+        per_part=3,
+    ),
+    Shape(
+        "`xcom_pull` templates",
+        3000,
+        """
+        source = f"old_{n - 1}" if n else "first"
+        last = last >> bash(f"old_{n}", f"work {n} {{{{ ti.xcom_pull(task_ids='{source}') }}}}")
+        """,
+    ),
+    Shape(
+        "tasks with assets",
+        3000,
+        """
+        first >> bash(f"old_{n}", inlets=[Asset(f"table_{n}")], outlets=[Asset(f"table_{n + 1}")])
+        """,
+    ),
+    Shape(
+        "mapped tasks",
+        3000,
+        """
+        last = step.override(task_id=f"old_{n}").expand(value=last)
+        """,
+    ),
+    Shape("linked DAGs in one file", 1000, _LINKED_DAG, per_part=2, makes_dags=True),
+    Shape("files of linked DAGs", 300, _LINKED_DAG, makes_dags=True, file_for_each=True),
+]
