@@ -83,6 +83,8 @@ class Session:
     # By package, where the project pins another version than the catalog holds: words that say so.
     other_versions: Mapping[str, str] = field(default_factory=dict)
     max_tasks: int = 100_000
+    # Called for each task that joins a DAG.
+    on_new_task: Callable[[], None] = field(default=lambda: None)
     _pointed: Place | None = None
 
     def here(self) -> Place:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import signal
 import sys
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -12,7 +14,13 @@ from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.evaluate import failures
 from leoflow_compiler.loading.evaluate.load import Loaded, Variation, load
 from leoflow_compiler.loading.outcome import Evaluation, Job
-from leoflow_compiler.loading.sandbox.process import OUT_OF_MEMORY, Confine, Ended, call_in_child
+from leoflow_compiler.loading.sandbox.process import (
+    OUT_OF_MEMORY,
+    Confine,
+    Ended,
+    ask_for_more_time,
+    call_in_child,
+)
 from leoflow_compiler.loading.sandbox.replies import encode
 from leoflow_shim.api.catalog_operator import built
 from leoflow_shim.core.rule_ids import RuleId
@@ -21,6 +29,8 @@ from leoflow_shim.symbolic.files import disk
 
 # Time for the file's own process to say where it was, before it is killed.
 _GRACE_SECONDS = 2
+# The time limit is for the file's own work, so the tasks that it builds earn it more time.
+_TASKS_PER_EXTENSION, _EXTENSION_SECONDS = 1000, 5
 _TIME_HELP = "move the slow work into a task, or raise `limits.seconds` in leoflow.yaml"
 
 
@@ -33,7 +43,8 @@ class Reply(NamedTuple):
 def load_in_child(job: Job, variation: Variation, confine: Confine | None) -> Reply:
     work = partial(_serve, job, variation)
     prepare = partial(_draft_and_confine, job, confine)
-    reply = call_in_child(work, job.timeout_seconds + _GRACE_SECONDS, job.memory_mb, prepare)
+    extensions = [_EXTENSION_SECONDS] * (session.max_tasks // _TASKS_PER_EXTENSION)
+    reply = call_in_child(work, job.timeout_seconds + _GRACE_SECONDS, job.memory_mb, prepare, extensions)
     if isinstance(reply, Ended):
         return _ended(job, reply)
     if not isinstance(reply, Reply):
@@ -76,10 +87,19 @@ def _load(job: Job, variation: Variation) -> Reply:
     known = set(sys.modules)
     signal.signal(signal.SIGALRM, lambda *_: session.stop("limit-exceeded", _too_slow(job), _TIME_HELP))
     signal.setitimer(signal.ITIMER_REAL, job.timeout_seconds)
+    session.on_new_task = partial(_extend_time, itertools.count(1))
     loaded = load(job, variation)
     signal.setitimer(signal.ITIMER_REAL, 0)
     loaded = loaded._replace(airflow_names=(*loaded.airflow_names, *built))
     return Reply(loaded, tuple(sys.modules.keys() - known - session.module_names))
+
+
+def _extend_time(tasks_built: Iterator[int]) -> None:
+    count = next(tasks_built)
+    if count % _TASKS_PER_EXTENSION == 0 and count <= session.max_tasks:
+        left, _ = signal.getitimer(signal.ITIMER_REAL)
+        signal.setitimer(signal.ITIMER_REAL, left + _EXTENSION_SECONDS)
+        ask_for_more_time()
 
 
 def _unreadable(job: Job, path: str) -> Reply:

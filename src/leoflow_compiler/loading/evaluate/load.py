@@ -191,6 +191,9 @@ def _run(job: Job, project: ProjectModules) -> list[DAG]:
             session.findings.append(failures.finding_for(error, job.memory_mb))
         held = []
     session.loading = False
+    if any(finding.rule == "limit-exceeded" for finding in session.findings):
+        # Capturing what it has built would take as long again, with no limit left to end it.
+        return []
     return with_subdags({**scope.registered, **{id(dag): dag for dag in held}}.values())
 
 

@@ -10,7 +10,7 @@ import select
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, NoReturn
 
 from leoflow_compiler.loading.sandbox.replies import decode
@@ -18,6 +18,10 @@ from leoflow_compiler.loading.sandbox.replies import decode
 # The exit status of a process that has no memory left to reply with.
 OUT_OF_MEMORY = 112
 _LENGTH_BYTES = 8
+# In the place of a reply's length, which is never 0.
+_MORE_TIME = bytes(_LENGTH_BYTES)
+# In a child: the pipe to its parent.
+_to_parent = -1
 
 # Confines the process that calls it, for good.
 Confine = Callable[[], None]
@@ -38,9 +42,16 @@ class Ended(NamedTuple):
 
 
 def call_in_child(
-    work: Callable[[], bytes], seconds: float, memory_mb: int, confine: Confine | None
+    work: Callable[[], bytes],
+    seconds: float,
+    memory_mb: int,
+    confine: Confine | None,
+    extensions: Iterable[float] = (),
 ) -> object:
-    """What `work` encoded, or Ended. Raises BadReply if the reply isn't data."""
+    """What `work` encoded, or Ended. Raises BadReply if the reply isn't data.
+
+    Each time that `work` calls `ask_for_more_time`, it gets the next of `extensions`, in seconds.
+    """
     reading, writing = os.pipe()
     pid = os.fork()
     if pid == 0:
@@ -48,7 +59,7 @@ def call_in_child(
         _serve(work, memory_mb, confine, writing)
     os.close(writing)
     try:
-        reply = _receive(reading, time.monotonic() + seconds, memory_mb << 20)
+        reply = _receive(reading, time.monotonic() + seconds, iter(extensions), memory_mb << 20)
     except TimeoutError:
         return Ended(None)
     finally:
@@ -59,7 +70,11 @@ def call_in_child(
     return decode(reply)
 
 
-def _receive(pipe: int, deadline: float, most: int) -> bytes | None:
+def ask_for_more_time() -> None:
+    os.write(_to_parent, _MORE_TIME)
+
+
+def _receive(pipe: int, deadline: float, extensions: Iterator[float], most: int) -> bytes | None:
     """A reply starts with its length, so there is no need to wait for the child's end."""
     received = bytearray()
     while len(received) <= most:
@@ -68,6 +83,11 @@ def _receive(pipe: int, deadline: float, most: int) -> bytes | None:
         if not (block := os.read(pipe, 2**16)):
             break
         received += block
+        while received.startswith(_MORE_TIME):
+            del received[:_LENGTH_BYTES]
+            if (extension := next(extensions, None)) is None:
+                return None
+            deadline += extension
         if len(received) >= _LENGTH_BYTES + int.from_bytes(received[:_LENGTH_BYTES]):
             return bytes(received[_LENGTH_BYTES:])
     return None
@@ -80,6 +100,8 @@ def _stop(pid: int) -> int:
 
 
 def _serve(work: Callable[[], bytes], memory_mb: int, confine: Confine | None, pipe: int) -> NoReturn:
+    global _to_parent
+    _to_parent = pipe
     try:
         replies = os.fdopen(pipe, "wb")
         _limit(memory_mb)
