@@ -362,6 +362,7 @@ class DAG:
         if len(self.task_dict) >= session.max_tasks:
             help = "split the DAG, or map a task over a list with `expand`"
             session.stop("limit-exceeded", f"this DAG has more than {session.max_tasks:,} tasks", help)
+        session.on_new_task()
         used = self.task_group.used_ids
         if task.task_id in used:
             refuse_duplicate("task", task.task_id, used[task.task_id])
@@ -369,7 +370,8 @@ class DAG:
         if not task.task_group:
             (scope.group(self) or self.task_group).add(task)
         self.task_dict.setdefault(task.task_id, task)
-        used.setdefault(task.task_id, task._leo_place)
+        if task.task_id not in used:
+            used.add(task.task_id, task._leo_place)
         stem, _, number = task.task_id.rpartition("__")
         if number.isdecimal():
             self._leo_suffixes[stem] = max(int(number), self._leo_suffixes.get(stem, 0))

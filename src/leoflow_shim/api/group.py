@@ -11,6 +11,7 @@ from leoflow_shim.api import airflow2_checks
 from leoflow_shim.api.context import scope
 from leoflow_shim.api.documents import documentation
 from leoflow_shim.api.keeping import deep_copy
+from leoflow_shim.api.used_ids import UsedIds
 from leoflow_shim.api.validation import groups, read_only
 from leoflow_shim.api.wiring import Node, Wirable, as_list, check_id
 from leoflow_shim.core.exceptions import airflow_exception
@@ -99,7 +100,7 @@ class TaskGroup(Node):
                 )
                 help = "leave the argument out, or give `dag.task_group`"
             session.fail(RuntimeError, "invalid-argument", message, help)
-        self.used_ids: dict[str, Place] = parent.used_ids if parent else {}
+        self.used_ids: UsedIds = parent.used_ids if parent else UsedIds()
         if self._group_id is not None:
             self._join(add_suffix_on_collision)
 
@@ -114,8 +115,8 @@ class TaskGroup(Node):
         check_id(self._group_id, "group_id", group=True)
         if self.group_id in self.used_ids and add_suffix:
             base = re.sub(r"__\d+$", "", self._group_id)
-            taken = [int(found[1]) for used in self.used_ids if (found := re.match(rf"{base}__(\d+)$", used))]
-            self._group_id = f"{base}__{max(taken) + 1}" if taken else f"{self._group_id}__1"
+            last = self.used_ids.last_suffixes.get(base)
+            self._group_id = f"{self._group_id}__1" if last is None else f"{base}__{last + 1}"
         self.task_group = self.task_group or self.dag.task_group
         if self.group_id in self.used_ids or self.group_id in self.task_group.children:
             sibling = self.task_group.children.get(self.group_id)
@@ -128,9 +129,8 @@ class TaskGroup(Node):
             )
         self.task_group.children[self.group_id] = self
         vars(self)["default_args"] = {**self.task_group.default_args, **self.default_args}
-        self.used_ids |= dict.fromkeys(
-            [self.group_id, self.upstream_join_id, self.downstream_join_id], self._leo_place
-        )
+        for node_id in (self.group_id, self.upstream_join_id, self.downstream_join_id):
+            self.used_ids.add(node_id, self._leo_place)
 
     def __enter__(self) -> TaskGroup:
         scope.groups.append(self)

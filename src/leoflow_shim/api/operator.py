@@ -298,11 +298,15 @@ class BaseOperator(AbstractOperator):
         stored = self._leo_facts.attributes.get(attribute) if self._leo_facts else None
         if stored:
             return stored.parameters[0] if stored.verbatim else None
-        return attribute if attribute in self._leo_accepted() and attribute not in PLACEMENT else None
+        return attribute if self._leo_accepts(attribute) and attribute not in PLACEMENT else None
 
     @classmethod
     def _leo_accepted(cls) -> set[str]:
         return {name for kind in cls._leo_constructors() for name in vars(kind)["__init__"]._leo_names}
+
+    @classmethod
+    def _leo_accepts(cls, name: str) -> bool:
+        return any(name in vars(kind)["__init__"]._leo_names for kind in cls._leo_constructors())
 
     @classmethod
     def _leo_constructors(cls) -> tuple[type, ...]:

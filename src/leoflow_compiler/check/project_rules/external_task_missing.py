@@ -6,11 +6,11 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from leoflow_compiler.analysis.durations import spoken
+from leoflow_compiler.analysis.known_ids import KnownIds
 from leoflow_compiler.check.rule import DagSummary, ProjectSummary, Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.context import Context
-from leoflow_shim.core.suggest import did_you_mean
 
 if TYPE_CHECKING:
     from leoflow_compiler.loading.outcome import BuiltDag
@@ -32,9 +32,11 @@ def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnos
         by_id[dag.dag_id].append(dag)
     dated = {dag_id for dag in project.dags for dag_id in dag.facts[RULE.id]["dates_given_to"]}
 
+    dag_ids = KnownIds(by_id)
+
     @cache
-    def members(dag_id: str, kind: str) -> frozenset[str]:
-        return frozenset(name for target in by_id[dag_id] for name in target.facts[RULE.id][kind])
+    def members(dag_id: str, kind: str) -> KnownIds:
+        return KnownIds({name for target in by_id[dag_id] for name in target.facts[RULE.id][kind]})
 
     for dag in project.named:
         # A loop may have made thousands of tasks at one place, and a suggestion is slow to find.
@@ -48,8 +50,8 @@ def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnos
             if dag_id not in by_id:
                 if span not in reported and project.surely_lacks(dag_id):
                     reported.add(span)
-                    help = did_you_mean(
-                        dag_id, by_id, "correct the id; if that DAG lives elsewhere, ignore this rule"
+                    help = dag_ids.did_you_mean(
+                        dag_id, "correct the id; if that DAG lives elsewhere, ignore this rule"
                     )
                     yield (
                         dag,
@@ -61,7 +63,7 @@ def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnos
                 continue
             notes = [Note("the DAG that it names", targets[0].span)]
             for kind, name, written in reference["members"]:
-                if name not in members(dag_id, kind) and (span := Span(*written)) not in reported:
+                if name not in members(dag_id, kind).ids and (span := Span(*written)) not in reported:
                     reported.add(span)
                     message = f"{task} waits for the {kind} `{name}`, which DAG `{dag_id}` lacks"
                     yield dag, RULE.at(span, message, _nearest(name, kind, members(dag_id, kind)), notes)
@@ -78,10 +80,10 @@ def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnos
                 yield dag, RULE.at(span, message, why[1], notes)
 
 
-def _nearest(name: str, kind: str, known: frozenset[str]) -> str:
-    if prefixed := sorted(one for one in known if one.endswith(f".{name}")):
+def _nearest(name: str, kind: str, known: KnownIds) -> str:
+    if prefixed := known.with_prefix(name):
         return f"did you mean `{prefixed[0]}`? An id starts with that of its group"
-    return did_you_mean(name, known, f"name one of that DAG's {kind}s, or none to wait for the whole run")
+    return known.did_you_mean(name, f"name one of that DAG's {kind}s, or none to wait for the whole run")
 
 
 def _why_never(

@@ -3,31 +3,31 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leoflow_artifact.model import Dag, Task
+from leoflow_compiler.analysis.known_ids import KnownIds
 from leoflow_compiler.analysis.pulls import pulls_of
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
-from leoflow_shim.core.suggest import did_you_mean
 
 
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:
+    known = KnownIds(built.dag.tasks_by_id)
     for pull in pulls_of(built):
         if pull.task_id not in built.dag.tasks_by_id and pull.span not in done:
             message = f"`xcom_pull` names `{pull.task_id}`, which is no task of this DAG"
-            yield RULE.at(pull.span, message, _help(pull.task_id, pull.reader, built.dag))
+            yield RULE.at(pull.span, message, _help(pull.task_id, pull.reader, built.dag, known))
 
 
-def _help(name: str, reader: Task, dag: Dag) -> str:
-    prefixed = [task_id for task_id in dag.tasks_by_id if task_id.endswith(f".{name}")]
-    if prefixed:
+def _help(name: str, reader: Task, dag: Dag, known: KnownIds) -> str:
+    if prefixed := known.with_prefix(name):
         sibling = f"{reader.group}.{name}"
-        nearest = sibling if sibling in prefixed else prefixed[0]
+        nearest = sibling if sibling in known.ids else prefixed[0]
         return f"a task's id includes its group's: write `{nearest}`"
     if name in dag.groups_by_id:
         return f"`{name}` is a group, which has no result; name one of its tasks"
-    return did_you_mean(name, dag.tasks_by_id, "name one of its tasks, or give `dag_id=` for another DAG's")
+    return known.did_you_mean(name, "name one of its tasks, or give `dag_id=` for another DAG's")
 
 
 _TEMPLATE = """

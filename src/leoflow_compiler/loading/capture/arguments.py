@@ -25,6 +25,7 @@ _CLASS_ATTRIBUTES = (
 )
 # The artifact has these elsewhere.
 _NO_PRESETS = (*LISTS, *PLACEMENT, *TASK_FIELDS, *SETUP_FLAGS, "executor_config", "start_date", "end_date")
+_PRESET_DEFAULTS = sorted(pair for pair in base.BASE_DEFAULTS.items() if pair[0] not in _NO_PRESETS)
 # BaseOperator itself converts these when they are given.
 _CONVERTED = ("max_retry_delay", "resources", "task_display_name")
 
@@ -54,12 +55,12 @@ def given_arguments(task: Any, kind: type[BaseOperator]) -> dict[str, Any]:
 
 def chosen_by_constructor(task: Any, given: dict[str, Any]) -> dict[str, Any]:
     """BaseOperator's arguments, where the task holds neither what was given nor the default."""
-    chosen = {}
-    for name, default in sorted(base.BASE_DEFAULTS.items()):
-        if name in _NO_PRESETS or name in task._leo.assigned or (name in given and name in _CONVERTED):
-            continue
-        held = vars(task).get(name)
+    chosen, attributes = {}, vars(task)
+    for name, default in _PRESET_DEFAULTS:
+        held = attributes.get(name)
         if held is None or held is given.get(name, default):
+            continue
+        if name in task._leo.assigned or (name in given and name in _CONVERTED):
             continue
         # What a provider's constructor makes of an argument is unknown, and `args` has the argument.
         if is_own_class(type(task)) or not isinstance(held, RuntimeValue):

@@ -110,6 +110,7 @@ class TaskCapture:
         self._given = given_arguments(task, self._kind)
         self._templated = templated_arguments(task, self._kind, self._given)
         self._extensions = _template_extensions(task)
+        self._positional = self._positional_names()
 
     def model(self, dag_params: ParamsDict, all_from_source: bool) -> Task:
         task, record = self._task, self._record
@@ -184,7 +185,7 @@ class TaskCapture:
         args = {name: self._encoded(name, value) for name, value in sorted(self._given.items())}
         op_args = args.get("op_args")
         if type(op_args) is list:
-            for index, name in enumerate(self._positional()):
+            for index, name in enumerate(self._positional):
                 op_args[index] = self._values.without_secrets(name, op_args[index])
         return args
 
@@ -211,10 +212,10 @@ class TaskCapture:
             operator_name=f"@{record.decorator}" if record.decorator else self._kind.__name__,
             lineage=tuple(self._lineage()),
             mapped_at=locator.span(record.expansion.place) if record.expansion else None,
-            deferral_switch="deferrable" in self._kind._leo_accepted() or "deferrable" in record.given,
+            deferral_switch=self._kind._leo_accepts("deferrable") or "deferrable" in record.given,
             catalogued=not self._kind._leo_uncatalogued,
             template_ext=self._extensions if all_templates_found else (),
-            positional=self._positional(),
+            positional=self._positional,
             waiting=capture_waiting(self._task, self._kind, self._setting) if self._sensor else None,
             absent_template_fields=absent_template_fields(self._task, self._kind),
             may_render_more=self._kind._leo_uncatalogued or (self._own_class and self._may_render_more()),
@@ -299,7 +300,7 @@ class TaskCapture:
             if any(self._may_have(flags) for flags in self._facts.defers_with):
                 return True
             how = "switch" if how == "switch" else None
-        switch = "deferrable" in self._kind._leo_accepted() or self._kind._leo_uncatalogued
+        switch = self._kind._leo_accepts("deferrable") or self._kind._leo_uncatalogued
         if how is None and (self._kind._leo_uncatalogued or self._own_code_uses("defer", "TaskDeferred")):
             how = "switch" if switch else "always"
         expansion = None if self._record.decorator else self._record.expansion
@@ -343,7 +344,7 @@ class TaskCapture:
             or changed
         )
 
-    def _positional(self) -> tuple[str, ...]:
+    def _positional_names(self) -> tuple[str, ...]:
         if not self._record.decorator or "op_args" not in self._given:
             return ()
         parameters = inspect.signature(inspect.unwrap(self._given["python_callable"])).parameters.values()
@@ -361,7 +362,7 @@ class TaskCapture:
         if self._record.decorator:
             inputs = [pair for pair in inputs if pair[0] not in ("op_args", "op_kwargs")]
             inputs += [
-                *zip(self._positional(), encoded.get("op_args", ()), strict=False),
+                *zip(self._positional, encoded.get("op_args", ()), strict=False),
                 *encoded.get("op_kwargs", {}).items(),
             ]
         if mapping:
