@@ -76,9 +76,11 @@ $(BIN)/python:
 	touch $@ .venv/.installed
 
 # Real Airflow, which the tests compare with. Without bytecode, each of its starts would compile it anew.
-.venv-airflow/.installed: tests/airflow-requirements.txt | .venv/.installed-dev
+.venv-airflow/.installed: tests/airflow-requirements.txt tests/databricks-requirements.txt | .venv/.installed-dev
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-airflow
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-airflow/bin/python --requirement $<
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-airflow/bin/python --no-deps \
+		--target .venv-airflow/databricks --requirement tests/databricks-requirements.txt
 	touch $@
 
 .venv-dbt/.installed: tests/dbt-requirements.txt | .venv/.installed-dev

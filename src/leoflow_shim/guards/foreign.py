@@ -14,6 +14,7 @@ from leoflow_shim.core.call_chains import Chain
 from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
 from leoflow_shim.guards.handover import hand_over, keep
+from leoflow_shim.guards.provider_helpers import help_for
 from leoflow_shim.guards.unknown_classes import unknown_base
 from leoflow_shim.guards.unmade import (
     GENERATORS,
@@ -127,7 +128,8 @@ class _DecoratedFunction(Decorated):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if package := package_that_may_build(self._leo):
             message = f"`{self._leo.text}` is called here, and its decorator isn't imported when compiling"
-            session.stop("opaque-structure", message, REAL_IMPORTS_HELP, **blame_package(package))
+            help = help_for(package) if package.startswith("airflow.") else REAL_IMPORTS_HELP
+            session.stop("opaque-structure", message, help, **blame_package(package))
         chain = Chain.named(name_of(self.__wrapped__)).call(arguments_text(args, kwargs))
         result = self._left_uncalled(call_text(self._leo.text, args, kwargs), self, *args, *kwargs.values())
         follow(result._leo, chain)

@@ -12,6 +12,7 @@ from leoflow_shim.core.findings import Stop
 from leoflow_shim.core.places import Place
 from leoflow_shim.core.problems import blame_package
 from leoflow_shim.core.session import session
+from leoflow_shim.guards import provider_helpers
 from leoflow_shim.guards.handover import hand_over
 from leoflow_shim.guards.library import is_logging
 from leoflow_shim.symbolic.assumptions import Source
@@ -67,6 +68,7 @@ def refuse_structure(path: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -
     name = path.rpartition(".")[2]
     if is_logging(path):
         return
+    helper = provider_helpers.helper_module(path)
     generator = path.partition(".")[0] in GENERATORS and not name.endswith(("Config", "Mapping"))
     if generator or name in ("DAG", "dag"):
         reason = "generates DAGs or tasks"
@@ -76,21 +78,25 @@ def refuse_structure(path: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -
         reason = f"is given `{named[0]}=`, so it may build part of a DAG"
     elif holds(given, (DAG, Node)):
         reason = "is given a DAG or a task, so it may change the graph"
+    elif helper and scope.dags:
+        reason = "may build tasks"
     elif any(type(value) is dict and value.get("__builtins__") is session.builtins for value in given):
         reason = "is given `globals()`, so it may register DAGs"
     else:
         return
     help = REAL_IMPORTS_HELP
-    if path.startswith("airflow."):
+    if helper:
+        help = provider_helpers.help_for(helper)
+    elif path.startswith("airflow."):
         help = "build these tasks with operators and TaskGroup"
     message = f"`{path}` {reason}, and it isn't imported when compiling"
-    session.stop("opaque-structure", message, help, **blame_package(path.partition(".")[0]))
+    session.stop("opaque-structure", message, help, **blame_package(helper or path.partition(".")[0]))
 
 
 def package_that_may_build(state: ValueState) -> str | None:
     """The package that the value comes from, if it may know Airflow."""
     if state.text.startswith("airflow."):
-        return None
+        return provider_helpers.helper_module(state.text.partition("(")[0])
     for source in sorted(state.sources):
         is_airflows = source.name.startswith("airflow.")
         if source.kind == "import" and not is_airflows and not session.catalog.builds_no_tasks(source.name):

@@ -124,3 +124,25 @@ def test_files_load_under_the_projects_python(repository, project, leoflow):
     finished = leoflow("compile", "--dag", "e", "-o", "-", "--strict")
     assert finished.status == 0, finished
     assert finished.json["tasks"][0]["retries"] == 2
+
+
+def test_init_fetches_the_module_of_a_providers_helper(project):
+    module = "airflow.providers.google.cloud.utils.dataform"
+    root = project(
+        {
+            "requirements.txt": "-f wheels\napache-airflow-providers-google",
+            "dags/a.py": f"""
+                from airflow.sdk import DAG
+                from {module} import make_initialization_workspace_flow
+
+                with DAG("models"):
+                    make_initialization_workspace_flow()
+            """,
+        }
+    )
+    source = "from airflow.sdk import BaseOperator\ndef make_initialization_workspace_flow(): BaseOperator(task_id='a')"
+    files = {module.replace(".", "/") + ".py": source}
+    write_wheel(root / "wheels", "apache-airflow-providers-google", "1", files, ["not-on-any-index"])
+    proposal = proposed(root)
+    assert (proposal.settings["real_imports"], proposal.failures) == ([module], [])
+    assert len(json.loads(proposal.compilation.artifacts[0].text)["tasks"]) == 1

@@ -131,7 +131,7 @@ class TaskCapture:
             type=self._type(path),
             operator_class=None if record.decorator else path,
             decorator=record.decorator,
-            provider=session.catalog.package_of(self._kind._leo_path),
+            provider=self._provider(path),
             mode=self._mode(),
             group=task.task_group.group_id if task.task_group else None,
             from_source=all_from_source or self._only_source_builds_it() or needs_source(held),
@@ -157,6 +157,11 @@ class TaskCapture:
             templated_fields=tuple(sorted(self._templated)),
             xcom_input=self._xcom_input(args | attributes, mapping),
         )
+
+    def _provider(self, path: str) -> str | None:
+        """The class is the provider's own also where its module really ran, under `real_imports`."""
+        is_providers = path.startswith("airflow.providers.")
+        return session.catalog.package_of(path if is_providers else self._kind._leo_path)
 
     def _presets(self, args: dict[str, Json]) -> dict[str, Json]:
         presets = {}

@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 from leoflow_compiler.core.diagnostics import Diagnostic
 from leoflow_compiler.core.import_names import import_names, well_known_distribution
 from leoflow_compiler.project.config.model import Config, mistake
-from leoflow_compiler.project.dependencies.libraries import is_airflows
+from leoflow_compiler.project.dependencies.libraries import is_airflows, is_providers_module
 from leoflow_compiler.project.dependencies.python_version import RUNNING
 from leoflow_compiler.project.dependencies.synced import SYNC_HELP, unmet_pin
 
@@ -53,12 +53,12 @@ def find_installed(
     for index, name in enumerate(config.real_imports):
         span = config.span_of("real_imports", index)
         if is_airflows(name):
-            help = "remove it; a provider belongs under `connectors:`"
+            help = "remove it; a provider belongs under `connectors:`, and only a helper's module here"
             yield mistake(span, f"`{name}` is part of Airflow, which never runs when compiling", help)
         elif not (found := find_library(name, path)):
             help = SYNC_HELP if name in wanted else _UNDECLARED_HELP
             help += (
-                f"; or install it beside leoflow (`pip install {well_known_distribution(name) or name}`), "
+                f"; or install it beside leoflow (`pip install {_distribution(name, wanted)}`), "
                 "activate the virtualenv that has it, or add its folder to PYTHONPATH"
             )
             yield mistake(span, f"`{name}` is listed under `real_imports:` but isn't installed", help)
@@ -69,10 +69,18 @@ def find_installed(
             yield from found
 
 
+def _distribution(name: str, wanted: Mapping[str, Requirement]) -> str:
+    if is_providers_module(name) and name in wanted:
+        return f"--no-deps {wanted[name].name}"
+    return well_known_distribution(name) or name
+
+
 def find_library(name: str, path: list[str]) -> list[Installed]:
     """The top-level modules of a package, by its import name or its distribution's."""
     import importlib.metadata
 
+    if is_providers_module(name):
+        return _find_providers_module(name, path)
     module = name.partition(".")[0]
     if folder := _folder_of(module, path):
         names = (name, well_known_distribution(module) or module)
@@ -84,6 +92,22 @@ def find_library(name: str, path: list[str]) -> list[Installed]:
         return []
     modules = sorted((_modules_of(owner) | import_names(canonicalize_name(name))) - _STRAYS)
     return [_installed(one, folder, owner) for one in modules if (folder := _folder_of(one, path))]
+
+
+def _find_providers_module(name: str, path: list[str]) -> list[Installed]:
+    """Providers share the folder `airflow`, so it is the list of files that tells which one has it."""
+    import importlib.metadata
+
+    stem = name.replace(".", "/")
+    for folder in path:
+        for file in (f"{stem}.py", f"{stem}/__init__.py"):
+            if not os.path.isfile(os.path.join(folder, file)):
+                continue
+            for owner in importlib.metadata.distributions(path=[folder]):
+                if f"{file}," in (owner.read_text("RECORD") or ""):
+                    return [Installed(name, folder, canonicalize_name(owner.name), True, owner.version)]
+            return [Installed(name, folder, None, guarded=True)]
+    return []
 
 
 def _installed(module: str, folder: str, owner: Distribution | None) -> Installed:

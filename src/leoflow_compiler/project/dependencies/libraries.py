@@ -11,7 +11,14 @@ from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.dependencies.stated import Stated
 
 
+def is_providers_module(name: str) -> bool:
+    return name.startswith("airflow.providers.") and all(map(str.isidentifier, name.split(".")))
+
+
 def is_airflows(name: str) -> bool:
+    """Of Airflow's code, only a provider's modules can run against the shim."""
+    if is_providers_module(name):
+        return False
     return name.partition(".")[0] == "airflow" or canonicalize_name(name).startswith("apache-airflow")
 
 
@@ -22,7 +29,7 @@ def wanted_libraries(config: Config, stated: Stated, catalog: Catalog) -> dict[s
     names = {each.name for each in declared} | catalog.preinstalled
     wanted = {}
     for entry in config.real_imports:
-        name = _distribution_for(entry, names)
+        name = catalog.package_of(entry) if is_providers_module(entry) else _distribution_for(entry, names)
         if name is None or name in stated.local or is_airflows(entry):
             continue
         wanted[entry] = requirement = Requirement(name)

@@ -126,7 +126,13 @@ class Sync:
         excluded = {*AIRFLOW_ITSELF, *providers, *_THE_WORKERS_OWN} - set(names)
         with self._fetching(", ".join(names), os.path.join(shelf, os.urandom(8).hex())) as draft:
             options = ["--target", draft, "--python", python, "--compile-bytecode"]
-            self._installer.install(requirements, options, excluded=sorted(excluded))
+            libraries = [each for each in requirements if each.name not in providers]
+            if libraries:
+                self._installer.install(libraries, options, excluded=sorted(excluded))
+            # What a provider depends on isn't imported for it.
+            if len(libraries) < len(requirements):
+                of_providers = [each for each in requirements if each.name in providers]
+                self._installer.install(of_providers, [*options, "--no-deps"])
 
     @contextmanager
     def _fetching(self, what: str, folder: str) -> Iterator[str]:

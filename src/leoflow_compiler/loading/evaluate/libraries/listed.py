@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import importlib.util
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -11,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from leoflow_compiler.loading.evaluate.importer import Importer
-from leoflow_compiler.loading.evaluate.libraries import guards, needed
+from leoflow_compiler.loading.evaluate.libraries import guards, needed, provider_methods
 from leoflow_compiler.loading.evaluate.libraries.sources import library_source
 from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.outcome import Job
@@ -22,7 +23,9 @@ from leoflow_shim.symbolic.files import disk
 
 _OF_SETTINGS = ("assumed-unset", "assumed-environment")
 
-# All else that Cosmos imports, such as dbt and SQLAlchemy, only serves running tasks and stays symbolic.
+# All else that Cosmos or a provider imports, such as dbt or a cloud's client, only serves running tasks and
+# stays symbolic.
+_BUILD_ALONE = ("cosmos", "airflow")
 _COSMOS_NEEDS = ("aenum", "deprecation")
 
 
@@ -50,10 +53,12 @@ class ModulesWithLibraries(ProjectModules):
         self._dbt_manifests = job.dbt_manifests
         self._listed = {one.module: one.folder for one in job.real_imports if one.guarded}
         folders = [one.folder for one in job.real_imports]
+        provider_methods.folders += [one.folder for one in job.real_imports if is_ours(one.module)]
         disk.installed = [*synced, *job.search_path, *needed.SITE_FOLDERS, *folders]
 
     def is_listed(self, name: str) -> bool:
-        return name.partition(".")[0] in self._listed and not is_real(name)
+        """A package, or one of a provider's modules, with all beneath it."""
+        return any(f"{name}.".startswith(f"{one}.") for one in self._listed) and not is_real(name)
 
     def is_mounted(self, name: str) -> bool:
         return self.is_listed(name) or super().is_mounted(name)
@@ -62,9 +67,13 @@ class ModulesWithLibraries(ProjectModules):
         if name in self.loaded or not self.is_listed(name):
             return super().load(name)
         parent = name.rpartition(".")[0]
-        folders = getattr(self.load(parent), "__path__", ()) if parent else [self._listed[name]]
+        is_inner = self.is_listed(parent)
+        if is_inner:
+            folders = getattr(self.load(parent), "__path__", ())
+        else:
+            folders = [os.path.join(self._listed[name], *name.split(".")[:-1])]
         found = self._find(name.rpartition(".")[2], folders)
-        if parent and any(found):
+        if is_inner and (any(found) or is_ours(name)):
             return super().load(name)
         # What has no source may be a compiled extension.
         return self._create(name, found[0], found[1] or None) if any(found) else importlib.import_module(name)
@@ -98,6 +107,7 @@ class ImporterWithLibraries(Importer):
         super().__init__(job, project)
         self._unguarded = {one.module for one in job.real_imports if not one.guarded}
         self._in_library = False
+        self._is_listed = project.is_listed
         needed.install(self._import_for_library, project.is_listed)
 
     def __call__(
@@ -106,7 +116,7 @@ class ImporterWithLibraries(Importer):
         if level:
             name = importlib.util.resolve_name("." * level + name, (globals or {}).get("__package__"))
         by_library = guards.is_library(globals or {})
-        if by_library and globals["__name__"].partition(".")[0] == "cosmos" and name not in _COSMOS_NEEDS:
+        if by_library and globals["__name__"].partition(".")[0] in _BUILD_ALONE and name not in _COSMOS_NEEDS:
             return self._import_for_library(name, fromlist)
         if name.partition(".")[0] in self._unguarded or (by_library and self._is_needed(name, fromlist)):
             return builtins.__import__(name, fromlist=fromlist)
@@ -141,6 +151,15 @@ class ImporterWithLibraries(Importer):
             builtins.__import__(name)
             return sys.modules[name]
         return super()._module(name, names)
+
+    def _name_in(self, module: Any, name: str, key: str) -> Any:
+        # Another of the provider's modules may offer what a listed one defines.
+        symbol = session.catalog.resolve(f"{name}.{key}") if name not in self._project.loaded else None
+        if symbol and symbol.kind != "module":
+            home, _, own_name = symbol.path.rpartition(".")
+            if self._is_listed(home):
+                return getattr(self._project.load(home), own_name)
+        return super()._name_in(module, name, key)
 
     def _check_declared(self, name: str, *, is_provider: bool, optional: bool = False) -> None:
         if not self._in_library:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from leoflow_compiler.loading.evaluate.libraries.provider_methods import add_method
 from leoflow_shim.api.catalog_operator import uncatalogued_class
 from leoflow_shim.api.operator import BaseOperator
 from leoflow_shim.core.session import session
@@ -25,7 +26,7 @@ def _lacks(owner: Any, name: Any) -> bool:
         return False
     # The catalog doesn't list methods, so the runner must check the outcome against the source.
     session.changed_process = True
-    return True
+    return not add_method(kind, name)
 
 
 def _getattr(guarded: Any, owner: Any, name: Any, default: Any = _MISSING) -> Any:
