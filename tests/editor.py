@@ -1,5 +1,6 @@
 """An editor for tests and benchmarks: pygls's client, with one `leoflow lsp` behind it."""
 
+import ast
 import asyncio
 import re
 import sys
@@ -67,6 +68,11 @@ class Editor:
             change = types.TextDocumentContentChangeWholeDocument(text)
             self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
 
+    def close(self, path):
+        del self.texts[path], self.versions[path]
+        document = types.TextDocumentIdentifier(path.as_uri())
+        self.client.text_document_did_close(types.DidCloseTextDocumentParams(document))
+
     def diagnostics(self, path, *rules):
         """Waits until the file's present version has findings of just these rules."""
 
@@ -99,8 +105,32 @@ class Editor:
                 Path(to_fs_path(change.uri)).touch()
                 continue
             path = Path(to_fs_path(change.text_document.uri))
-            [edit] = change.edits
-            self.type(path, edited(self.texts.get(path) or path.read_text(), edit))
+            text = self.texts.get(path) or path.read_bytes().decode()
+            for edit in reversed(change.edits):
+                text = edited(text, edit)
+            self.type(path, text)
+
+    def actions(self, path, diagnostic):
+        document = types.TextDocumentIdentifier(path.as_uri())
+        params = types.CodeActionParams(document, diagnostic.range, types.CodeActionContext([]))
+        return self.ask("textDocument/codeAction", params)
+
+    def take_fix(self, path, diagnostic, title):
+        [action] = [one for one in self.actions(path, diagnostic) if one.title.startswith(title)]
+        if isinstance(action, types.CodeAction):
+            return self.apply(action.edit)
+        # This client reads an action that holds a command as a bare command, named by that command's repr.
+        held = ast.literal_eval(action.command)
+        return self.ask(
+            "workspace/executeCommand", types.ExecuteCommandParams(held["command"], held["arguments"])
+        )
+
+    def complete(self, path, before):
+        found = self.ask("textDocument/completion", types.CompletionParams(**self.at(path, before)))
+        return {item.label: item for item in found.items}
+
+    def hover(self, path, before):
+        return self.ask("textDocument/hover", types.HoverParams(**self.at(path, before))).contents.value
 
 
 def edited(text, edit):

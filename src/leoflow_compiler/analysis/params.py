@@ -16,7 +16,7 @@ from leoflow_compiler.analysis.task_templates import context_lookups
 from leoflow_compiler.core.diagnostics import Note, Span
 from leoflow_compiler.loading.code.pieces import Piece, once_for_piece
 from leoflow_compiler.loading.outcome import BuiltDag
-from leoflow_shim.core.suggest import did_you_mean
+from leoflow_shim.core.suggest import nearest_names
 
 
 class ParamRead(NamedTuple):
@@ -52,7 +52,7 @@ def _undefined(built: BuiltDag, root: str, by_hand: bool) -> Iterator[dict[str, 
             if read.name in declared or (read.name, read.span) in done:
                 continue
             done.add((read.name, read.span))
-            nearest = did_you_mean(read.name, declared, "", in_code=True)
+            nearest = nearest_names(read.name, declared, in_code=True)
             if read.conditional and (read.name in anywhere or not nearest):
                 continue
             yield {"name": read.name, "span": read.span, "nearest": nearest, "notes": read.notes}

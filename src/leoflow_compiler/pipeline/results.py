@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from leoflow_compiler.check.rule import DagSummary
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span, Subject
 from leoflow_compiler.project.config.model import Config
+from leoflow_shim.core.problems import Rename, Setting
 
 
 class Artifact(NamedTuple):
@@ -142,4 +143,7 @@ def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
 def diagnostic_from_json(held: Mapping[str, Any]) -> Diagnostic:
     notes = tuple(Note(message, Span(*span)) for message, span in held["notes"])
     subjects = tuple(Subject(*subject) for subject in held["subjects"])
-    return Diagnostic(**{**held, "span": Span(*held["span"]), "notes": notes, "subjects": subjects})
+    renames = tuple(Rename(*rename) for rename in held["renames"])
+    settings = tuple(Setting(tuple(keys), value, is_item) for keys, value, is_item in held["settings"])
+    records = {"notes": notes, "subjects": subjects, "renames": renames, "settings": settings}
+    return Diagnostic(**{**held, "span": Span(*held["span"]), **records})

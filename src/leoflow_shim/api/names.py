@@ -11,7 +11,7 @@ from leoflow_shim.api import legacy
 from leoflow_shim.api.airflow2_checks import MOVE_ON
 from leoflow_shim.core.facts import Symbol
 from leoflow_shim.core.places import Place
-from leoflow_shim.core.problems import Subject
+from leoflow_shim.core.problems import Advice, Rename, Subject
 from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
@@ -138,7 +138,8 @@ def _elsewhere(dotted: str) -> str | None:
         paths = [path.replace(".providers.standard", "") for path in paths]
     for wanted, more in ((name, ""), (name.replace("Async", ""), " with `deferrable=True`")):
         if homes := [path.rpartition(".")[0] for path in paths if path.endswith(f".{wanted}")]:
-            return f"use `from {homes[0]} import {wanted}`{more}"
+            renames = [Rename(dotted.rpartition(".")[0], homes[0])] if wanted == name else []
+            return Advice(f"use `from {homes[0]} import {wanted}`{more}", renames)
     return None
 
 

@@ -28,6 +28,7 @@ from leoflow_shim.api.task import AbstractOperator, Record, merged_defaults
 from leoflow_shim.api.validation import read_only, task_fields
 from leoflow_shim.api.wiring import check_id
 from leoflow_shim.core.facts import Keeping, OperatorFacts
+from leoflow_shim.core.problems import extended
 from leoflow_shim.core.rule_ids import RuleId
 from leoflow_shim.core.session import session
 from leoflow_shim.core.suggest import did_you_mean
@@ -137,7 +138,7 @@ def refuse_unknown(kind: type[BaseOperator], name: str) -> None:
         and not other_version(kind._leo_path)
     ):
         older = f"if your version of {package} takes it, pin that under `dependencies:` in leoflow.yaml"
-        help = f"{older}; otherwise, {help}"
+        help = extended(help, before=f"{older}; otherwise, ")
     kind._leo_complain(
         TypeError, "unknown-argument", f"{kind._leo_name()} has no argument `{name}`", help, name
     )

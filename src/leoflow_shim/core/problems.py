@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple, TypedDict
 
@@ -48,9 +49,47 @@ class Subject(NamedTuple):
     name: str
 
 
+class Rename(NamedTuple):
+    """A name as the author wrote it, and the one that was probably meant."""
+
+    written: str
+    meant: str
+
+
+class Setting(NamedTuple):
+    """Something to add to leoflow.yaml."""
+
+    # From the top of the file, such as `("compile", "env", "STAGE")`.
+    keys: tuple[str, ...]
+    value: str
+    # The last key holds a list, and the value is one of its items.
+    is_item: bool = False
+
+
+class Advice(str):
+    """A help text that holds the edits which it proposes. The problem that is given it takes them over.
+
+    So the code that words a help says once what it proposes, however far from there the problem is made.
+    """
+
+    renames: tuple[Rename, ...]
+    settings: tuple[Setting, ...]
+
+    def __new__(cls, text: str, renames: Iterable[Rename] = (), settings: Iterable[Setting] = ()) -> Advice:
+        advice = super().__new__(cls, text)
+        advice.renames, advice.settings = tuple(renames), tuple(settings)
+        return advice
+
+
+def extended(help: str, *, before: str = "", after: str = "") -> str:
+    """With more words, and still with the edits that it proposes."""
+    text = before + help + after
+    return Advice(text, help.renames, help.settings) if isinstance(help, Advice) else text
+
+
 @dataclass(frozen=True)
 class Problem:
-    """An error or a warning, apart from its place. Code reads `rule`, `subjects` and `fixable`, not the text.
+    """An error or a warning, apart from its place. Code reads its data, never `message` or `help`.
 
     The shim's `Finding` adds a place as CPython counts, and the compiler's `Diagnostic` one as editors do.
     """
@@ -65,6 +104,13 @@ class Problem:
     subjects: tuple[Subject, ...] = ()
     # `help` was made by `with_fix_hint`.
     fixable: bool = False
+    # What `help` proposes: any one of the renames, or all of the settings.
+    renames: tuple[Rename, ...] = ()
+    settings: tuple[Setting, ...] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.help, Advice):
+            vars(self).update(help=str(self.help), renames=self.help.renames, settings=self.help.settings)
 
     def names(self, kind: SubjectKind) -> list[str]:
         return [subject.name for subject in self.subjects if subject.kind == kind]

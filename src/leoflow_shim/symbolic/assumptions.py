@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 
 from leoflow_artifact.assumes import recorded, variable_for
 from leoflow_shim.core.findings import explained
-from leoflow_shim.core.problems import SourceKind, Subject
+from leoflow_shim.core.problems import Advice, Setting, SourceKind, Subject, extended
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.outcomes import may_raise
 
@@ -111,7 +111,9 @@ def _unpinned(sources: Iterable[Source]) -> list[Source]:
 
 def _pin_line(sources: Iterable[Source]) -> str:
     by_kind: dict[str, list[str]] = {}
+    settings = []
     for source in sources:
+        settings.append(Setting(("compile", source.kind, source.name), "..."))
         name = source.name
         if not name.replace(".", "_").isidentifier():
             name = json.dumps(name)
@@ -125,7 +127,7 @@ def _pin_line(sources: Iterable[Source]) -> str:
     line = "pin it in leoflow.yaml: `compile: {" + ", ".join(pins) + "}`"
     if file_settings:
         line += ", or in the file of " + " and ".join(file_settings)
-    return line
+    return Advice(line, settings=settings)
 
 
 def assume(sources: frozenset[Source], purpose: str) -> None:
@@ -182,17 +184,19 @@ def _for_missing_pins(unpinned: list[Source], on_host: list[Source]) -> _Refusal
     for source in on_host:
         if source.outside_path:
             reason += f", so it reads {source}"
-            help += "; or map the folder that it leads to under `paths:`"
+            help = extended(help, after="; or map the folder that it leads to under `paths:`")
             return _Refusal([*unpinned, source], names, reason, help)
     return _Refusal(unpinned, names, reason, help)
 
 
 def _call_pin_line(calls: Sequence[str], purpose: str) -> str:
-    example = '["..."]' if purpose == "a loop" else '"..."'
+    is_list = purpose == "a loop"
+    example = '["..."]' if is_list else '"..."'
     entries = ", ".join(f"{json.dumps(key, ensure_ascii=False)}: {example}" for key in calls)
-    return (
+    return Advice(
         "pin the result in leoflow.yaml: `compile: {calls: {" + entries + "}}`, "
-        "or name a file that holds it under `compile.call_files`"
+        "or name a file that holds it under `compile.call_files`",
+        settings=[Setting(("compile", "calls", key), "...", is_list) for key in calls],
     )
 
 
@@ -201,11 +205,13 @@ def _for_outside_world(source: Source, calls: Sequence[str], purpose: str) -> _R
     if source == MACHINE:
         help = f"distinguish machines by an environment variable, which can be pinned; for a path, {help}"
     if source == CLOCK and not source.pin:
-        help = 'pin the time in leoflow.yaml: `compile: {clock: "2025-01-01T00:00:00Z"}`; or ' + help
+        pin = Setting(("compile", "clock"), "2025-01-01T00:00:00Z")
+        line = f'pin the time in leoflow.yaml: `compile: {{clock: "{pin.value}"}}`'
+        help = Advice(f"{line}; or {help}", settings=[pin])
     elif calls and source.outside_path:
-        help += "; or " + _call_pin_line(calls, purpose)
+        help = extended(_call_pin_line(calls, purpose), before=f"{help}; or ")
     elif calls:
-        help = f"{_call_pin_line(calls, purpose)}; or {help}"
+        help = extended(_call_pin_line(calls, purpose), after=f"; or {help}")
     return _Refusal([source], str(source), f"that comes from {source}", help)
 
 

@@ -1,6 +1,6 @@
 """One server, driven by a real client. Each test has a project of its own."""
 
-import ast
+import time
 from pathlib import Path
 
 import pytest
@@ -38,34 +38,13 @@ def dag(project):
     return project({"leoflow.yaml": "# Ours.\n", "dag.py": SOUND, "run.sh": "echo {{ ds }}\n"}) / "dag.py"
 
 
-def take_fix(editor, path, diagnostic, title):
-    document = types.TextDocumentIdentifier(path.as_uri())
-    params = types.CodeActionParams(document, diagnostic.range, types.CodeActionContext([]))
-    [action] = [one for one in editor.ask("textDocument/codeAction", params) if one.title.startswith(title)]
-    if isinstance(action, types.CodeAction):
-        return editor.apply(action.edit)
-    # This client reads an action that holds a command as a bare command, whose name is that command's repr.
-    held = ast.literal_eval(action.command)
-    command = types.ExecuteCommandParams(held["command"], held["arguments"])
-    return editor.ask("workspace/executeCommand", command)
-
-
-def complete(editor, path, before):
-    found = editor.ask("textDocument/completion", types.CompletionParams(**editor.at(path, before)))
-    return {item.label: item for item in found.items}
-
-
-def hover(editor, path, before):
-    return editor.ask("textDocument/hover", types.HoverParams(**editor.at(path, before))).contents.value
-
-
 def test_a_finding_in_unsaved_text_has_its_place_explanation_and_fix(editor, dag):
     right = SOUND.replace('"true"', '"😀é\u2028", retries=1').replace("\n", "\r\n")
     editor.type(dag, right.replace("retries", "retrys"))
     [found] = editor.diagnostics(dag, "unknown-argument")
     assert found.range.start == editor.at(dag, '\u2028", ')["position"]
-    assert "**unknown-argument**\n\n" in hover(editor, dag, "retr")
-    take_fix(editor, dag, found, "Change to `retries`")
+    assert "**unknown-argument**\n\n" in editor.hover(dag, "retr")
+    editor.take_fix(dag, found, "Change to `retries`")
     assert editor.texts[dag] == right
     editor.diagnostics(dag)
     assert dag.read_text() == SOUND
@@ -74,7 +53,7 @@ def test_a_finding_in_unsaved_text_has_its_place_explanation_and_fix(editor, dag
 def test_a_name_in_a_template_is_fixed(editor, dag):
     editor.type(dag, SOUND.replace("true", "echo {{ ds_nodsh }}"))
     [found] = editor.diagnostics(dag, "template-invalid")
-    take_fix(editor, dag, found, "Change")
+    editor.take_fix(dag, found, "Change")
     assert editor.texts[dag] == SOUND.replace("true", "echo {{ ds_nodash }}")
 
 
@@ -89,11 +68,14 @@ def test_an_unsaved_helper_template_or_setting_updates_a_closed_dag(editor, proj
     editor.diagnostics(root / "dag.py")
     editor.type(root / "run.sh", "echo {{ dss }}\n")
     editor.diagnostics(root / "dag.py", "template-invalid")
-    editor.type(root / "run.sh", "echo {{ ds }}\n")
+    [found] = editor.diagnostics(root / "run.sh", "template-invalid")
+    editor.take_fix(root / "run.sh", found, "Change")
+    assert editor.texts[root / "run.sh"] == "echo {{ ds }}\n"
     editor.diagnostics(root / "dag.py")
-    editor.type(root / "leoflow.yaml", "conectors: []\n")
-    editor.diagnostics(root / "leoflow.yaml", "invalid-config")
-    editor.type(root / "leoflow.yaml", "connectors: []\n")
+    editor.type(root / "leoflow.yaml", "conectors: []  # conectors\n")
+    [found] = editor.diagnostics(root / "leoflow.yaml", "invalid-config")
+    editor.take_fix(root / "leoflow.yaml", found, "Change")
+    assert editor.texts[root / "leoflow.yaml"] == "connectors: []  # conectors\n"
     editor.diagnostics(root / "leoflow.yaml")
 
 
@@ -103,7 +85,9 @@ def test_it_outlives_bad_code_and_never_goes_back_a_version(editor, dag):
     editor.type(dag, SOUND + "import os\nos._exit(1)\n")
     editor.diagnostics(dag, "load-error")
     editor.type(dag, SOUND + "while True: pass\n")
-    assert "bash_command" in hover(editor, dag, "    Bash")
+    # No message tells that the loop is running. If it isn't yet, the test only proves less.
+    time.sleep(0.3)
+    assert "bash_command" in editor.hover(dag, "    Bash")
     editor.type(dag, SOUND)
     editor.diagnostics(dag)
     versions = [one.version for one in editor.history if one.uri == dag.as_uri()]
@@ -111,22 +95,92 @@ def test_it_outlives_bad_code_and_never_goes_back_a_version(editor, dag):
     assert 3 not in versions
 
 
+def test_an_edit_is_checked_while_another_file_never_ends(editor, project):
+    root = project(
+        {"leoflow.yaml": "limits: {seconds: 600}", "dag.py": SOUND, "loop.py": SOUND + "while True: pass"}
+    )
+    editor.type(root / "dag.py", SOUND)
+    editor.diagnostics(root / "dag.py")
+    time.sleep(0.7)
+    editor.type(root / "dag.py", SOUND.replace("task_id", "retrys=1, task_id"))
+    editor.diagnostics(root / "dag.py", "unknown-argument")
+    editor.type(root / "loop.py", SOUND)
+    editor.diagnostics(root / "loop.py", "duplicate-dag-id")
+
+
+def test_files_keep_the_names_that_the_editor_has_for_them(editor, project):
+    files = {"leoflow.yaml": "", "dags/closed.py": HEAD + "1 / 0", "shared/orders.txt": SOUND}
+    root = project({f"real é/{name}": text for name, text in files.items()})
+    (root / "real é/dags/dag.py").symlink_to("../shared/orders.txt")
+    link = root / "my 100% #link"
+    link.symlink_to("real é")
+    dag = link / "dags/dag.py"
+    editor.type(dag, "from airflow.providers.http.operators.http import HttpOperator\n" + SOUND)
+    [found] = editor.diagnostics(dag, "undeclared-provider")
+    editor.diagnostics(link / "dags/closed.py", "load-error")
+    editor.take_fix(dag, found, "Declare")
+    assert editor.texts[link / "leoflow.yaml"] == "connectors: [http]\n"
+    editor.diagnostics(dag)
+    document = types.TextDocumentIdentifier(dag.as_uri())
+    [outline] = editor.ask("textDocument/documentSymbol", types.DocumentSymbolParams(document))
+    assert outline.children[0].range.start.line == 4
+    editor.type(root / "real é/dags/closed.py", files["dags/closed.py"])
+    editor.diagnostics(root / "real é/dags/closed.py", "load-error")
+    editor.diagnostics(link / "dags/closed.py")
+
+
+RULE = """\
+from _limits import MOST
+from leoflow_compiler.rules import Rule
+
+def check(built, context):
+    for task in built.dag.tasks:
+        if task.retries > MOST:
+            yield RULE.at(built.tasks[task.task_id].span_of("retries"), "too many", "use fewer")
+
+RULE = Rule("few-retries", "error", "Retries hide failures.", check_dag=check)
+"""
+
+
+def test_a_teams_rule_is_explained_ignored_and_edited(editor, project):
+    source = SOUND.replace('"true"', '"true", retries=5')
+    files = {"policy/few_retries.py": RULE, "policy/_limits.py": "MOST = 3\n"}
+    root = project({"leoflow.yaml": "rules: [policy]", "dag.py": source, **files})
+    dag, rule, helper = root / "dag.py", root / "policy/few_retries.py", root / "policy/_limits.py"
+    editor.type(dag, source)
+    [found] = editor.diagnostics(dag, "few-retries")
+    assert "**few-retries**\n\nRetries hide failures." in editor.hover(dag, "retr")
+    editor.take_fix(dag, found, "Ignore `few-retries`")
+    editor.diagnostics(dag)
+    editor.close(dag)
+    editor.diagnostics(dag, "few-retries")
+    editor.type(helper, "MOST = 5\n")
+    editor.diagnostics(dag)
+    editor.type(rule, RULE.replace("> MOST", ">= MOST") + "# For each Airflow DAG.\n")
+    editor.diagnostics(dag, "few-retries")
+    editor.diagnostics(rule)
+    editor.type(helper, "\nMOST = (\n")
+    [failure] = editor.diagnostics(helper, "rule-failed")
+    assert failure.range == types.Range(types.Position(1, 0), types.Position(1, 8))
+    editor.diagnostics(dag)
+
+
 def test_a_provider_and_a_pin_are_added_to_the_settings(editor, dag):
     source = "from airflow.providers.http.operators.http import HttpOperator\n" + SOUND
     editor.type(dag, source.replace('"orders"', '"a" + Variable.get("team")'))
     provider, pin = editor.diagnostics(dag, "undeclared-provider", "runtime-shape")
-    take_fix(editor, dag, provider, "Declare `http`")
+    editor.take_fix(dag, provider, "Declare `http`")
     editor.diagnostics(dag, "runtime-shape")
-    take_fix(editor, dag, pin, "Add a pin")
+    editor.take_fix(dag, pin, "Add a pin")
     editor.diagnostics(dag)
-    expected = "# Ours.\nconnectors:\n- http\ncompile:\n  variables:\n    team: '...'\n"
+    expected = "# Ours.\nconnectors: [http]\ncompile:\n  variables:\n    team: '...'\n"
     assert editor.texts[dag.parent / "leoflow.yaml"] == expected
 
 
 def test_a_rule_is_ignored(editor, dag):
     editor.type(dag, SOUND.replace('"orders"', '"orders",\n  default_args={"retrie": 1}'))
     [found] = editor.diagnostics(dag, "ignored-default-arg")
-    take_fix(editor, dag, found, "Ignore")
+    editor.take_fix(dag, found, "Ignore")
     editor.diagnostics(dag)
     assert "# leoflow: ignore[ignored-default-arg]\nwith DAG" in editor.texts[dag]
 
@@ -134,32 +188,32 @@ def test_a_rule_is_ignored(editor, dag):
 def test_unsaved_text_is_rewritten_for_airflow_3(editor, dag):
     editor.type(dag, SOUND.replace('"orders"', '"orders", schedule_interval=None'))
     [found] = editor.diagnostics(dag, "airflow2-removed")
-    take_fix(editor, dag, found, "Rewrite")
+    editor.take_fix(dag, found, "Rewrite")
     assert editor.texts[dag] == SOUND.replace('"orders"', '"orders", schedule=None')
     assert dag.read_text() == SOUND
 
 
 def test_the_catalog_completes_half_typed_code(editor, dag):
     editor.type(dag, SOUND + "    S3KeyS")
-    [edit] = complete(editor, dag, "S3KeyS")["S3KeySensor"].additional_text_edits
+    [edit] = editor.complete(dag, "S3KeyS")["S3KeySensor"].additional_text_edits
     text = edited(editor.texts[dag], edit)
     assert text.startswith(HEAD + "from airflow.providers.amazon.aws.sensors.s3 import S3KeySensor\n")
     editor.type(dag, text + "ensor(task_id='a,(', ")
-    items = complete(editor, dag, "'a,(', ")
+    items = editor.complete(dag, "'a,(', ")
     assert items["bucket_key="].detail == "required, templated"
     assert {"poke_interval=", "retries="} <= items.keys()
     assert "task_id=" not in items
-    assert "- `wildcard_match`: default `False`" in hover(editor, dag, "    S3Key")
-    assert hover(editor, dag, "bash_comm") == "`bash_command` of `BashOperator`: required, templated"
+    assert "- `wildcard_match`: default `False`" in editor.hover(dag, "    S3Key")
+    assert editor.hover(dag, "bash_comm") == "`bash_command` of `BashOperator`: required, templated"
 
 
 def test_the_graph_answers(editor, dag):
     editor.type(dag, GRAPH)
     editor.diagnostics(dag)
-    assert complete(editor, dag, "{{ params.").keys() == {"region"}
-    assert "logical_date" in complete(editor, dag, "echo {{ ")
-    assert "T04:30:00+00:00" in hover(editor, dag, '"30 4')
-    assert "T04:30:00+00:00" in hover(editor, dag, "sched")
+    assert editor.complete(dag, "{{ params.").keys() == {"region"}
+    assert "logical_date" in editor.complete(dag, "echo {{ ")
+    assert "T04:30:00+00:00" in editor.hover(dag, '"30 4')
+    assert "T04:30:00+00:00" in editor.hover(dag, "sched")
     [task] = editor.ask("textDocument/definition", types.DefinitionParams(**editor.at(dag, '"get.pa')))
     assert task.range.start == types.Position(5, 12)
     [file] = editor.ask("textDocument/definition", types.DefinitionParams(**editor.at(dag, '"run.')))
@@ -168,8 +222,17 @@ def test_the_graph_answers(editor, dag):
     [outline] = editor.ask("textDocument/documentSymbol", types.DocumentSymbolParams(document))
     assert [one.name for one in outline.children] == ["get", "load"]
     assert [one.name for one in outline.children[0].children] == ["get.part_a", "get.part_b"]
-    page = take_fix(editor, dag, outline, "Open the DAG's page")
+    page = editor.take_fix(dag, outline, "Open the DAG's page")
     assert "part_b" in Path(to_fs_path(page)).read_text()
     editor.type(dag, GRAPH + "def pull(ti):\n    ti.xcom_pull(task_ids='get.")
     editor.diagnostics(dag, "syntax-error")
-    assert complete(editor, dag, "task_ids='get.").keys() == {"get.part_a", "get.part_b", "load"}
+    assert editor.complete(dag, "task_ids='get.").keys() == {"get.part_a", "get.part_b", "load"}
+
+
+def test_an_unsaved_subclass_is_completed(editor, project):
+    root = project({"leoflow.yaml": "", "dags/dag.py": SOUND, "plugins/ours.py": ""})
+    dag = root / "dags/dag.py"
+    editor.type(root / "plugins/ours.py", HEAD + "class Ours(BashOperator):\n    template_fields = ['cwd']\n")
+    editor.type(dag, "import ours as o\n" + SOUND + "    o.Ours(")
+    assert editor.complete(dag, "o.Ours(")["cwd="].detail == "default None, templated"
+    assert editor.hover(dag, "o.Ou").startswith("`Ours`, from `plugins/ours.py`.")

@@ -11,6 +11,8 @@ from leoflow_compiler.check.rule import DagSummary, ProjectSummary, Rule, Snippe
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.context import Context
+from leoflow_shim.core.problems import extended
+from leoflow_shim.core.suggest import suggestion
 
 if TYPE_CHECKING:
     from leoflow_compiler.loading.outcome import BuiltDag
@@ -82,7 +84,7 @@ def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnos
 
 def _nearest(name: str, kind: str, known: KnownIds) -> str:
     if prefixed := known.with_prefix(name):
-        return f"did you mean `{prefixed[0]}`? An id starts with that of its group"
+        return extended(suggestion(name, prefixed[0]), after=" An id starts with that of its group")
     return known.did_you_mean(name, f"name one of that DAG's {kind}s, or none to wait for the whole run")
 
 

@@ -8,6 +8,7 @@ from leoflow_compiler.check.rule import DagSummary, ProjectSummary, Rule
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.context import Context
+from leoflow_shim.core.suggest import suggestion
 
 if TYPE_CHECKING:
     from leoflow_compiler.loading.outcome import BuiltDag
@@ -40,7 +41,8 @@ def check_project(project: ProjectSummary) -> Iterator[tuple[DagSummary, Diagnos
                 continue
             notes = [Note(message, Span(*span)) for message, span in read["notes"]]
             message = f"nothing defines the param `{name}`"
-            yield dag, RULE.at(Span(*read["span"]), message, read["nearest"] or _DECLARE, notes, cause=name)
+            help = suggestion(name, *read["nearest"]) if read["nearest"] else _DECLARE
+            yield dag, RULE.at(Span(*read["span"]), message, help, notes, cause=name)
 
 
 def _running(expression: str) -> str:

@@ -11,7 +11,8 @@ from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
-from leoflow_shim.core.suggest import did_you_mean
+from leoflow_shim.core.problems import extended
+from leoflow_shim.core.suggest import did_you_mean, suggestion
 
 _PREFIX = "An id starts with that of its group"
 
@@ -40,7 +41,7 @@ def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagno
             else:
                 continue
             if meant:
-                help = f"did you mean `{meant}`? {_PREFIX}"
+                help = extended(suggestion(start, meant), after=f" {_PREFIX}")
             elif built_on_same_condition(target, start):
                 continue
             else:

@@ -9,6 +9,7 @@ from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
+from leoflow_shim.core.suggest import suggestion
 
 _RENAMED = {"schedule_interval": "schedule", "timetable": "schedule", "concurrency": "max_active_tasks"}
 
@@ -27,7 +28,7 @@ def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagno
         meant = _nearest(key, unused.common, 0.75) or (catalogued and _nearest(key, unused.accepted, 0.88))
         if meant:
             message = f"no task takes `{key}`, so it has no effect in `default_args`"
-            yield RULE.at(span, message, f"did you mean `{meant}`?", cause=key)
+            yield RULE.at(span, message, suggestion(key, meant), cause=key)
 
 
 @lru_cache(maxsize=1024)

@@ -16,7 +16,8 @@ from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.outcome import BuiltDag, TaskOrigin
 from leoflow_compiler.project.context import Context
-from leoflow_shim.core.suggest import did_you_mean
+from leoflow_shim.core.problems import Advice, Rename
+from leoflow_shim.core.suggest import did_you_mean, suggestion
 
 # It renders its message late, with a variable and a filter of its own.
 _RENDERS_ITS_OWN_WAY = "airflow.providers.slack.transfers.sql_to_slack_webhook.SqlToSlackWebhookOperator"
@@ -83,8 +84,8 @@ def _is_known(definitions: Json) -> bool:
 
 def _suggestion(name: str, known: set[str], dag: Dag) -> str:
     if name == "try_number":
-        return "use `ti.try_number`"
-    return f"did you mean `params.{name}`?" if name in dag.params else did_you_mean(name, known, "")
+        return Advice("use `ti.try_number`", [Rename(name, "ti.try_number")])
+    return suggestion(name, f"params.{name}") if name in dag.params else did_you_mean(name, known, "")
 
 
 def _halved(text: str, span: Span) -> str | None:

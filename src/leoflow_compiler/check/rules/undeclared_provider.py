@@ -10,6 +10,7 @@ from leoflow_compiler.loading.used_packages import providers_used
 from leoflow_compiler.project.config.model import CONFIG_NAME
 from leoflow_compiler.project.context import Context
 from leoflow_compiler.project.dependencies.connectors import short_name
+from leoflow_shim.core.problems import Advice, Setting
 from leoflow_shim.core.suggest import did_you_mean
 
 
@@ -17,7 +18,9 @@ def check_file(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]
     for package, span in providers_used(evaluation, context.catalog).items():
         if package not in context.declared.available:
             message = f"the provider {package} is used but not declared"
-            help = _doubt(package, context) + _help(package, context)
+            setting = _declaration(package, context)
+            doubt = _doubt(package, context)
+            help = Advice(doubt + _help(setting, context), settings=[] if doubt else [setting])
             yield RULE.at(span, message, help, cause=package, subject=Subject("provider", package))
 
 
@@ -30,10 +33,15 @@ def _doubt(package: str, context: Context) -> str:
     return f"leoflow doesn't know this provider; {guess} If it is right, "
 
 
-def _help(package: str, context: Context) -> str:
-    config = context.config
+def _declaration(package: str, context: Context) -> Setting:
     connector = short_name(package) if package in context.catalog.packages else None
     key, entry = ("connectors", connector) if connector else ("dependencies", package)
+    return Setting((key,), entry, is_item=True)
+
+
+def _help(declaration: Setting, context: Context) -> str:
+    config = context.config
+    [key], entry = declaration.keys, declaration.value
     if config.file is None:
         return f"create {CONFIG_NAME} at the project's root, with the line `{key}: [{entry}]`"
     name = os.path.basename(config.file)

@@ -15,6 +15,7 @@ from leoflow_compiler.core.diagnostics import Diagnostic, Span, Subject
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
 from leoflow_compiler.project.own_catalog import other_versions
+from leoflow_shim.core.problems import Advice, Rename
 from leoflow_shim.core.suggest import did_you_mean
 
 _COUNTERPARTS = {"default_var": "default", "default": "default_var"}
@@ -51,7 +52,8 @@ def _written(call: ast.Call) -> str:
 
 def _help(name: str, accepted: Sequence[str]) -> str:
     if _COUNTERPARTS.get(name) in accepted:
-        return f"write `{_COUNTERPARTS[name]}=`; `airflow.sdk` and `airflow.models` differ in this"
+        help = f"write `{_COUNTERPARTS[name]}=`; `airflow.sdk` and `airflow.models` differ in this"
+        return Advice(help, [Rename(name, _COUNTERPARTS[name])])
     return did_you_mean(name, accepted, "remove it", in_code=True)
 
 

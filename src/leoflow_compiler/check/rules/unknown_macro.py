@@ -12,7 +12,7 @@ from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
-from leoflow_shim.core.suggest import did_you_mean
+from leoflow_shim.core.suggest import did_you_mean, suggestion
 
 # These are easily taken for the modules that they come from.
 _NOT_MODULES = {"datetime": dt.datetime, "timedelta": dt.timedelta, "random": random.random}
@@ -53,13 +53,13 @@ def _fault(lookup: Lookup, built: BuiltDag) -> tuple[int, str] | None:
         return 2, _help_for_function(name, built)
     # An installed package may bring a plugin of this name.
     for plugin in _plugins_offering(rest[0], built.plugin_macros):
-        return 2, f"did you mean `macros.{plugin}.{rest[0]}`?"
+        return 2, suggestion(f"macros.{name}.{rest[0]}", f"macros.{plugin}.{rest[0]}")
     return None
 
 
 def _help_for_function(name: str, built: BuiltDag) -> str:
     for plugin in _plugins_offering(name, built.plugin_macros):
-        return f"did you mean `macros.{plugin}.{name}`?"
+        return suggestion(f"macros.{name}", f"macros.{plugin}.{name}")
     own = built.dag.options.get("user_defined_macros")
     if isinstance(own, dict) and name in own:
         return f"the DAG's own macros have no prefix: write `{name}`"

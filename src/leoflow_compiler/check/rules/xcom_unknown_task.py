@@ -10,6 +10,7 @@ from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
+from leoflow_shim.core.problems import Advice, Rename
 
 
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:
@@ -24,7 +25,7 @@ def _help(name: str, reader: Task, dag: Dag, known: KnownIds) -> str:
     if prefixed := known.with_prefix(name):
         sibling = f"{reader.group}.{name}"
         nearest = sibling if sibling in known.ids else prefixed[0]
-        return f"a task's id includes its group's: write `{nearest}`"
+        return Advice(f"a task's id includes its group's: write `{nearest}`", [Rename(name, nearest)])
     if name in dag.groups_by_id:
         return f"`{name}` is a group, which has no result; name one of its tasks"
     return known.did_you_mean(name, "name one of its tasks, or give `dag_id=` for another DAG's")

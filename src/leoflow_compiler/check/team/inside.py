@@ -8,8 +8,9 @@ import signal
 import sys
 import traceback
 import types
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import source_from_cache
 from typing import Any, NoReturn
 
@@ -31,6 +32,29 @@ _ACCESS = {"open": "read", "os.listdir": "list", "os.scandir": "list"}
 
 class _Stop(BaseException):
     """Its text says what is wrong with a rule. A rule's own `except Exception` doesn't catch it."""
+
+
+class _UnsavedModules:
+    """Has a rule import a helper as it is in the editor."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path)
+        if not (spec and spec.origin and os.path.realpath(spec.origin) in self._config.overlay):
+            return None
+        spec.loader = _CompiledModule(name, spec.origin, _code_of(spec.origin, self._config))
+        return spec
+
+
+class _CompiledModule(SourceFileLoader):
+    def __init__(self, name: str, path: str, code: types.CodeType) -> None:
+        super().__init__(name, path)
+        self._code = code
+
+    def get_code(self, fullname: str) -> types.CodeType:
+        return self._code
 
 
 def use_rules(files: Mapping[str, str], use: Use, config: Config, seconds: float) -> tuple[list[Any], Inputs]:
@@ -94,20 +118,27 @@ def _prepare(config: Config, seconds: float) -> Inputs:
     os.chdir(config.root)
     sys.dont_write_bytecode = True
     sys.path += rule_folders(config)
+    if config.overlay:
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _UnsavedModules(config))
     sys.addaudithook(record)
     signal.signal(signal.SIGALRM, stop)
     return inputs
 
 
-def _load(rule_id: str, file: str, config: Config) -> Rule:
+def _code_of(file: str, config: Config) -> types.CodeType:
+    # It is opened in any case, which records it as an input.
     with open(file, "rb") as stream:
         source = stream.read()
     if (unsaved := config.overlay.get(os.path.realpath(file))) is not None:
         source = unsaved.encode("latin-1")
+    return compile(source, file, "exec", dont_inherit=True)
+
+
+def _load(rule_id: str, file: str, config: Config) -> Rule:
     module = types.ModuleType(f"leoflow_rule_{rule_id.replace('-', '_')}")
     module.__file__ = file
     sys.modules[module.__name__] = module
-    exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    exec(_code_of(file, config), vars(module))
     rule = vars(module).get("RULE")
     if not isinstance(rule, Rule):
         raise _Stop("sets no `RULE = Rule(...)`; start a helper's name with `_`")
@@ -123,13 +154,22 @@ def _load(rule_id: str, file: str, config: Config) -> Rule:
 def _failure(rule_id: str, file: str, error: BaseException, config: Config) -> Diagnostic:
     span = Span(file)
     for frame, line in traceback.walk_tb(error.__traceback__):
-        if any(is_within(frame.f_code.co_filename, folder) for folder in rule_folders(config)):
+        if _is_rule_code(frame.f_code.co_filename, config):
             span = Span(frame.f_code.co_filename, line, 1, line, 1)
-    if isinstance(error, SyntaxError) and error.filename == file and error.lineno:
-        span = Span(file, error.lineno, 1, error.lineno, 1)
+    if (
+        isinstance(error, SyntaxError)
+        and error.filename
+        and error.lineno
+        and _is_rule_code(error.filename, config)
+    ):
+        span = Span(error.filename, error.lineno, 1, error.lineno, 1)
     if isinstance(error, _Stop):
         return failed(rule_id, span, str(error))
     return failed(rule_id, span, f"raised {type(error).__name__}: {error}".removesuffix(": "))
+
+
+def _is_rule_code(file: str, config: Config) -> bool:
+    return any(is_within(file, folder) for folder in rule_folders(config))
 
 
 def failed(rule_id: str, span: Span, what: str) -> Diagnostic:

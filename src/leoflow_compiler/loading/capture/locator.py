@@ -49,4 +49,6 @@ class Locator:
             cause=finding.cause,
             subjects=finding.subjects,
             fixable=finding.fixable,
+            renames=finding.renames,
+            settings=finding.settings,
         )

@@ -13,6 +13,7 @@ from leoflow_artifact import archives
 from leoflow_compiler.loading.outcome import MAX_FILE_BYTES, Job
 from leoflow_compiler.loading.parse.source import SourceFile, loaded_file
 from leoflow_shim.core.places import Place
+from leoflow_shim.core.problems import extended
 from leoflow_shim.core.session import DAG_MODULE_PREFIX, session
 from leoflow_shim.core.suggest import did_you_mean
 from leoflow_shim.guards.revealed import hide_names
@@ -161,7 +162,7 @@ class ProjectModules:
         ]
         help = f"{otherwise}, or its folder to `import_roots:`"
         guess = did_you_mean(name, own, "", in_code=True)
-        return f"{guess} If not, {help}" if guess else help
+        return extended(guess, after=f" If not, {help}") if guess else help
 
     def _roots(self) -> list[str]:
         """What the file itself added to `sys.path` comes first."""

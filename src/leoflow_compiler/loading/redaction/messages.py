@@ -73,9 +73,18 @@ class Redactor:
         help = found.help if found.rule == "internal-error" else self.text(found.help, HidingLevel.STRINGS)
         # A name that was hidden in the text must not live on in the data, which is cached.
         subjects = tuple(one for one in found.subjects if one.name in message or one.name in (cause or ""))
+        if help != found.help:
+            found = replace(found, renames=(), settings=())
+        renames = tuple(one for one in found.renames if self._may_keep(one.written, message))
+        found = replace(found, renames=renames)
         return replace(
             found, message=message, help=help, span=span, notes=notes, cause=cause, subjects=subjects
         )
+
+    def _may_keep(self, name: str, message: str) -> bool:
+        if name.lower() in message.lower():
+            return True
+        return name.lower() in self._public and self.text(name, HidingLevel.ALL) == name
 
     def _located(self, message: str, span: Span) -> Note:
         """A report would quote the line of a data file, so it gets only the number."""

@@ -1,4 +1,4 @@
-"""Decides what to check after each edit, and checks it on the one thread that has the Workspace."""
+"""Decides what to check after each edit, and when."""
 
 from __future__ import annotations
 
@@ -6,43 +6,30 @@ import asyncio
 import contextlib
 import logging
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.core.cache.store import Cache
 from leoflow_compiler.core.diagnostics import Diagnostic, Span, UsageError
-from leoflow_compiler.pipeline.baseline import with_baselines
-from leoflow_compiler.pipeline.profiles import merged
-from leoflow_compiler.pipeline.results import Compilation
-from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import CONFIG_NAME, Options, mistake
 from leoflow_compiler.project.discover.files import discover
 from leoflow_compiler.project.discover.projects import Projects
+from leoflow_compiler.tools.lsp.lane import COMPILES_PER_WORKER, Interrupted, Lane
 from leoflow_compiler.tools.lsp.results import Results
 from leoflow_compiler.tools.lsp.text import encoded, saved_source
 
-_Value = TypeVar("_Value")
 # Work that can wait starts after this long without an edit.
 _QUIET_SECONDS = 0.5
-# A check that keeps an edit waiting this long is stopped.
-_PATIENCE_SECONDS = 2
 _FILES_AT_AN_EDIT, _FILES_IN_A_PAUSE = 4, 48
-# Workers grow with each edit, so they are replaced after this many.
-_EDITS_PER_WORKER = 100
-
-
-class _Interrupted(Exception):
-    pass
 
 
 class Checker:
     """An edit checks the open files that it affects. The rest of the project is checked in the pauses.
 
-    One check runs at a time, and `publish` is called only when no edit is waiting. So an old result
-    never replaces a newer one. All paths are real ones.
+    Each of the two has a lane of its own, so an edit never waits for the project. A result that an edit
+    has overtaken is dropped, so an old one never replaces a newer one. Open files go by their real paths.
     """
 
     def __init__(self, options: Options, publish: Callable[[], None]) -> None:
@@ -50,14 +37,18 @@ class Checker:
         self.results = Results()
         # The text of each open file.
         self.sources: dict[str, str] = {}
-        # Those that differ from the disk. Only the thread changes it.
+        # Those that differ from the disk.
         self.unsaved: dict[str, bytes] = {}
+        self.background = Lane(self.options, self.unsaved)
+        self._foreground = Lane(self.options, self.unsaved)
         self._publish = publish
-        self._workspace = Workspace()
-        self._thread = ThreadPoolExecutor(1)
-        self._wake = asyncio.Event()
-        self._interrupted = False
+        self._has_edits = asyncio.Event()
+        # Set once the latest edits are checked, until the work that they left for a pause is done.
+        self._may_go_on = asyncio.Event()
         self._edited: set[str] = set()
+        self._revision = 0
+        self._edited_at = 0.0
+        self._checked_last: list[str] = []
         # The DAG files of each project that has had a file open, and the projects to search again.
         self._dag_files: dict[str, set[str]] = {}
         self._to_search: set[str] = set()
@@ -69,101 +60,136 @@ class Checker:
             self.sources.pop(path, None)
         else:
             self.sources[path] = source
-        self._edited.add(path)
-        self._wake.set()
+        self._note_text(path)
+        self._note_change()
 
     def disk_changed(self) -> None:
         self._to_search.update(self._dag_files)
-        self._edited.update(self.sources)
-        self._wake.set()
-
-    def is_current(self, path: str) -> bool:
-        return path not in self._edited
+        for path in self.sources:
+            self._note_text(path)
+        self._note_change()
 
     def close(self) -> None:
-        self._interrupt()
-        self._thread.shutdown(wait=False, cancel_futures=True)
-
-    async def on_thread(self, work: Callable[[Workspace], _Value]) -> _Value:
-        return await asyncio.wrap_future(self._thread.submit(work, self._workspace))
+        self._foreground.close()
+        self.background.close()
 
     async def run(self) -> None:
-        await self.on_thread(Workspace.__enter__)
-        edits = 0
-        while True:
-            pause = _QUIET_SECONDS if self._to_check or self._to_search else None
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._wake.wait(), pause)
-            self._wake.clear()
-            if self._edited:
-                await self._check_edits()
-                self._publish_if_current()
-                edits += 1
-                if edits % _EDITS_PER_WORKER == 0:
-                    await self.on_thread(Workspace.renew_workers)
-                continue
-            while (self._to_search or self._to_check) and not self._edited:
-                if self._to_search:
-                    await self._search(self._to_search.pop())
-                else:
-                    await self._check(self._next(self._to_check, _FILES_IN_A_PAUSE), thorough=True)
-                self._publish_if_current()
+        await self._foreground.renew_workers()
+        await asyncio.gather(self._follow_edits(), self._use_pauses())
 
-    def _publish_if_current(self) -> None:
-        if not self._edited:
-            self._publish()
+    def _note_text(self, path: str) -> None:
+        source = self.sources.get(path)
+        if source is None or source == saved_source(path):
+            self.unsaved.pop(path, None)
+        else:
+            self.unsaved[path] = encoded(path, source)
+        self._edited.add(path)
+        self.results.outdate(path)
+
+    def _note_change(self) -> None:
+        self._revision += 1
+        self._edited_at = time.monotonic()
+        self._may_go_on.clear()
+        self._has_edits.set()
+
+    async def _follow_edits(self) -> None:
+        while True:
+            await self._renew_in_a_pause()
+            await self._has_edits.wait()
+            self._has_edits.clear()
+            with _logging_failure():
+                await self._check_edits()
+                if not self._has_edits.is_set():
+                    self._may_go_on.set()
+                    self._publish()
+
+    async def _renew_in_a_pause(self) -> None:
+        """A new worker is slow at first, so it is started and tried out while nobody waits."""
+        if self._foreground.compiles < COMPILES_PER_WORKER // 2:
+            return
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._has_edits.wait(), _QUIET_SECONDS)
+            return
+        await self._foreground.renew_workers()
+        # What is wrong with these files has been reported.
+        with contextlib.suppress(Exception):
+            await self._foreground.compile(
+                self._checked_last[:1], self._has_edits.is_set, across_dags=False, thorough=False
+            )
+
+    async def _use_pauses(self) -> None:
+        while True:
+            await self._may_go_on.wait()
+            if (left := self._edited_at + _QUIET_SECONDS - time.monotonic()) > 0:
+                await asyncio.sleep(left)
+                continue
+            revision = self._revision
+            with _logging_failure():
+                if self._to_search:
+                    await self._search(self._to_search.pop(), self.background)
+                elif self._to_check:
+                    await self._check(self._next(self._to_check, _FILES_IN_A_PAUSE), self.background)
+                else:
+                    self._may_go_on.clear()
+                if revision == self._revision:
+                    self._publish()
 
     def _next(self, files: set[str], count: int) -> list[str]:
         return sorted(files, key=lambda file: (file not in self.sources, file))[:count]
 
     async def _check_edits(self) -> None:
-        edits = {path: self.sources.get(path) for path in self._edited}
-        self._edited.clear()
-        await self.on_thread(lambda workspace: self._hand_over(edits))
+        revision = self._revision
+        edited, self._edited = self._edited, set()
         affected: set[str] = set()
-        for path, source in edits.items():
-            root = self._root_of(path)
-            is_config = os.path.basename(path) == CONFIG_NAME
-            if is_config:
-                affected.update(self._dag_files.get(root, ()))
-            if is_config or root not in self._dag_files:
-                await self._search(root)
-            if source is not None and _is_new_dag_file(path, source, root):
-                self._dag_files[root].add(path)
-            if path in self._dag_files[root]:
-                affected.add(path)
-            affected.update(self.results.users_of(path))
-            if not is_config:
-                self.results.outdate(path)
-            self.results.unsent.add(path)
-        await self._check(self._next(affected, max(_FILES_AT_AN_EDIT, len(affected & self.sources.keys()))))
+        for path in edited:
+            affected.update(await self._affected_by(path))
+        self._checked_last = self._next(affected, max(_FILES_AT_AN_EDIT, len(affected & self.sources.keys())))
+        await self._check(self._checked_last, self._foreground)
         self._to_check.update(affected)
+        if revision != self._revision:
+            self._edited.update(edited)
 
-    def _hand_over(self, edits: dict[str, str | None]) -> None:
-        for path, source in edits.items():
-            if source is None or source == saved_source(path):
-                self.unsaved.pop(path, None)
-                self._workspace.drop_unsaved(path)
-            else:
-                self.unsaved[path] = encoded(path, source)
-                self._workspace.set_unsaved(path, self.unsaved[path])
+    async def _affected_by(self, path: str) -> set[str]:
+        root = self.root_of(path)
+        is_config = os.path.basename(path) == CONFIG_NAME
+        if root not in self._dag_files or (is_config and not self._dag_files[root]):
+            await self._search(root, self._foreground)
+        elif is_config:
+            self._to_search.add(root)
+        dag_files = self._dag_files.get(root, set())
+        if path not in dag_files and _is_new_dag_file(path, self.sources.get(path, ""), root):
+            dag_files.add(path)
+        affected = set(self.results.users_of(path))
+        if is_config:
+            affected.update(dag_files)
+        elif path in dag_files:
+            affected.add(path)
+        # What a search found wrong is held under the project's folder.
+        roots = affected & self._dag_files.keys()
+        self._to_search.update(roots)
+        return affected - roots
 
-    def _root_of(self, path: str) -> str:
+    def root_of(self, path: str) -> str:
         folder = os.path.dirname(path)
         return Projects(self.options, Cache(enabled=False)).root_of(folder, folder)
 
-    async def _search(self, root: str) -> None:
-        files = self._dag_files.setdefault(root, set())
+    async def _search(self, root: str, lane: Lane) -> None:
+        revision = self._revision
+        files = self._dag_files.get(root, set())
         found = set(files)
+        mistakes: tuple[Diagnostic, ...] = ()
         try:
             if _is_project(root):
-                discovery = await self.on_thread(lambda one: discover([root], one.projects(self.options)))
+                discovery = await lane.run(lambda one: discover([root], one.projects(self.options)))
                 found = set(discovery.files)
-            self.results.forget(root)
         except Exception as error:
-            self.results.report(root, _findings_of(error, os.path.join(root, CONFIG_NAME)))
+            mistakes = _findings_of(error, os.path.join(root, CONFIG_NAME))
+        if revision == self._revision:
+            self.results.report(root, mistakes)
+        else:
+            self._to_search.add(root)
         for path, source in self.sources.items():
-            if self._root_of(path) == root and _is_new_dag_file(path, source, root):
+            if self.root_of(path) == root and _is_new_dag_file(path, source, root):
                 found.add(path)
         for file in files - found:
             self.results.forget(file)
@@ -171,45 +197,50 @@ class Checker:
         self._dag_files[root] = found
         self._to_check.update(found)
 
-    async def _check(self, files: list[str], thorough: bool = False) -> None:
+    async def _check(self, files: list[str], lane: Lane) -> None:
+        revision = self._revision
+
+        def is_overtaken() -> bool:
+            return revision != self._revision
+
         self._to_check.difference_update(files)
-        # One project's invalid settings must not count against another's files.
+        for group in self._by_project(files):
+            thorough = lane is self.background
+            # To compare a DAG with all the others takes longer the more there are, so it waits for a pause.
+            across_dags = thorough or all(map(self.results.stands_alone, group))
+            try:
+                compilation = await lane.compile(
+                    group, is_overtaken, across_dags=across_dags, thorough=thorough
+                )
+            except Exception as error:
+                if not (isinstance(error, Interrupted) or is_overtaken()):
+                    for file in group:
+                        self.results.report(file, _findings_of(error, file))
+            else:
+                if not is_overtaken():
+                    self.results.record(compilation)
+            if is_overtaken():
+                self._to_check.update(files)
+                return
+
+    def _by_project(self, files: list[str]) -> list[list[str]]:
+        """One project's invalid settings must not count against another's files."""
         by_root: dict[str, list[str]] = {}
         for file in files:
             if os.path.lexists(file) or ".zip/" in file:
-                by_root.setdefault(self._root_of(file), []).append(file)
+                by_root.setdefault(self.root_of(file), []).append(file)
             else:
                 self.results.forget(file)
-        for group in by_root.values():
-            try:
-                self.results.record(await self._compile(group, thorough))
-            except _Interrupted:
-                self._to_check.update(group)
-            except Exception as error:
-                for file in group:
-                    self.results.report(file, _findings_of(error, file))
+        return list(by_root.values())
 
-    async def _compile(self, files: list[str], thorough: bool) -> Compilation:
-        def stop_if_interrupted(*progress: int) -> None:
-            if self._interrupted:
-                raise _Interrupted
 
-        def compile_files(workspace: Workspace) -> Compilation:
-            each = workspace.compile_profiles(files, self.options, stop_if_interrupted, thorough=thorough)
-            stop_if_interrupted()
-            return with_baselines(merged(each))
-
-        self._interrupted = False
-        job = asyncio.ensure_future(self.on_thread(compile_files))
-        while not job.done():
-            await asyncio.wait([job], timeout=_PATIENCE_SECONDS)
-            if self._edited and not job.done():
-                self._interrupt()
-        return job.result()
-
-    def _interrupt(self) -> None:
-        self._interrupted = True
-        self._workspace.interrupt()
+@contextlib.contextmanager
+def _logging_failure() -> Iterator[None]:
+    """The next edit must still be checked."""
+    try:
+        yield
+    except Exception:
+        logging.getLogger("leoflow").exception("a check failed")
 
 
 def _is_project(root: str) -> bool:

@@ -12,12 +12,15 @@ _INERT = re.compile(
     | (?P<short>["']) (?:\\\r\n|\\.|(?!(?P=short))[^\\\r\n])* (?P<short_end>(?P=short))?""",
     re.VERBOSE | re.DOTALL,
 )
-_FROM_IMPORT = re.compile(r"^[ \t]*from\s+([\w.]+)\s+import\s+(\([^)]*\)|[^\r\n]*)", re.MULTILINE)
+_IMPORT = re.compile(
+    r"^[\ufeff \t]*(?:from\s+([\w.]+)\s+)?import\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\r\n;])*)", re.MULTILINE
+)
+_DOTTED_END = re.compile(r"[\w.]*\Z")
 _TOP_IMPORT = re.compile(r"^(?:from|import)\s(?:\([^)]*\)|\\\r?\n|[^\n(])*\n", re.MULTILINE)
 
 
 class Call(NamedTuple):
-    # As written, such as `BashOperator` or `ti.xcom_pull`.
+    # As written, such as `BashOperator` or `ti.xcom_pull`, and without the arguments of earlier calls.
     callee: str
     # The code of the argument at the cursor, up to the cursor.
     argument: str
@@ -57,6 +60,7 @@ class Cursor:
         """The innermost one whose parentheses hold the cursor."""
         # Each open bracket, and the start of its last item.
         opened: list[tuple[int, int]] = []
+        opening_of: dict[int, int] = {}
         for mark in re.finditer(r"[][(){},]", self.code[: self.offset]):
             if mark[0] in "([{":
                 opened.append((mark.start(), mark.end()))
@@ -64,12 +68,25 @@ class Cursor:
                 bracket, _ = opened.pop()
                 if mark[0] == ",":
                     opened.append((bracket, mark.end()))
+                else:
+                    opening_of[mark.start()] = bracket
         for bracket, item in reversed(opened):
-            callee = re.search(r"[\w.]+\Z", self.code[max(bracket - 200, 0) : bracket])
+            callee = self._dotted_before(bracket)
+            if callee.startswith("."):
+                closing = len(self.code[: bracket - len(callee)].rstrip()) - 1
+                callee = self._dotted_before(opening_of.get(closing, 0)) + callee
             if callee and self.code[bracket] == "(":
                 argument = self.code[item : self.offset].strip()
-                return Call(callee[0], argument, self._keywords(bracket), bracket != opened[-1][0])
+                return Call(callee, argument, self._keywords(bracket), bracket != opened[-1][0])
         return None
+
+    def qualifier(self) -> str:
+        """What leads up to the word at the cursor, such as `bash.`."""
+        return self._dotted_before(self.word_start)
+
+    def _dotted_before(self, offset: int) -> str:
+        found = _DOTTED_END.search(self.code[max(offset - 200, 0) : offset])
+        return found[0] if found else ""
 
     def _keywords(self, bracket: int) -> set[str]:
         depth, names = 0, set()
@@ -83,12 +100,18 @@ class Cursor:
         return names
 
     def imports(self) -> dict[str, str]:
-        """The dotted path of each name that a `from` statement binds."""
+        """The dotted path of each name that an import binds. A relative one starts with its dots."""
         paths = {}
-        for module, names in _FROM_IMPORT.findall(self.code):
-            for name, alias in re.findall(r"(\w+)(?:\s+as\s+(\w+))?", names):
-                paths[alias or name] = f"{module}.{name}"
+        for module, names in _IMPORT.findall(self.code):
+            for name, alias in re.findall(r"([\w.]+)(?:\s+as\s+(\w+))?", names):
+                if not (module or alias):
+                    name = name.partition(".")[0]
+                paths[alias or name] = _joined(module, name)
         return paths
+
+    def star_paths(self, name: str) -> list[str]:
+        """Where each `import *` would take a name from."""
+        return [_joined(module, name) for module, names in _IMPORT.findall(self.code) if "*" in names]
 
     def place_for_import(self) -> int:
         """After the last import above the cursor, or else before the first code."""
@@ -97,6 +120,10 @@ class Cursor:
             return ends[-1]
         first = min(len(self.code) - len(self.code.lstrip()), self.offset)
         return self.code.rfind("\n", 0, first) + 1
+
+
+def _joined(module: str, name: str) -> str:
+    return f"{module}.{name}" if module.strip(".") else module + name
 
 
 def _is_in_word(character: str) -> bool:

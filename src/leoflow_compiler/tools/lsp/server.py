@@ -11,7 +11,6 @@ from pathlib import Path
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
 
 from leoflow_compiler.catalog.reader import Catalog
 from leoflow_compiler.check.registry import built_in_rules
@@ -21,7 +20,10 @@ from leoflow_compiler.project.config.model import CONFIG_NAME, Config, Options
 from leoflow_compiler.project.own_catalog import open_catalog
 from leoflow_compiler.tools.lsp import commands, fixes, graph, operators
 from leoflow_compiler.tools.lsp.checker import Checker
+from leoflow_compiler.tools.lsp.classes import Classes
 from leoflow_compiler.tools.lsp.cursor import Cursor
+from leoflow_compiler.tools.lsp.documents import Documents, path_of
+from leoflow_compiler.tools.lsp.results import lines_in_templates
 from leoflow_compiler.tools.lsp.text import Text, saved_source
 
 OPEN_PAGE, REWRITE = "leoflow.openPage", "leoflow.rewrite"
@@ -37,31 +39,31 @@ class Server(LanguageServer):
         self.checker = Checker(options, self._publish)
         self.results = self.checker.results
         self.checking: asyncio.Task[None] | None = None
-        # The editor's name for each open file, and its version, by real path.
-        self.opened: dict[str, tuple[str, int]] = {}
-        # By project root.
-        self.catalogs: dict[str, Catalog] = {}
+        self.documents = Documents()
+        # By real path, the URI under which the editor shows findings.
+        self._shown_at: dict[str, str] = {}
+        # By the project's root and its `catalog:`.
+        self.catalogs: dict[tuple[str, str | None], Catalog] = {}
 
     def text_of(self, path: str) -> Text:
         source = self.checker.sources.get(path)
         return Text(path, saved_source(path) if source is None else source, self.workspace.position_codec)
 
-    def uri_of(self, path: str) -> str:
-        return self.opened[path][0] if path in self.opened else Path(path).as_uri()
-
     def location_of(self, span: Span) -> types.Location:
         path = os.path.realpath(span.file)
-        return types.Location(self.uri_of(path), self.text_of(path).range_of(span))
+        return types.Location(self.documents.of(path).uri, self.text_of(path).range_of(span))
 
     def cursor_at(self, uri: str, position: types.Position) -> tuple[Text, Cursor]:
-        text = self.text_of(_path_of(uri))
+        text = self.text_of(path_of(uri))
         return text, Cursor(text.source, text.offset_of(position))
 
-    def catalog_of(self, path: str) -> Catalog:
-        config = self.results.config_of(path) or Config(os.path.dirname(path))
-        if config.root not in self.catalogs:
-            self.catalogs[config.root] = open_catalog(config)
-        return self.catalogs[config.root]
+    def classes_of(self, path: str) -> Classes:
+        config = self.results.config_of(path) or Config(self.checker.root_of(path))
+        key = config.root, config.catalog
+        if key not in self.catalogs:
+            self.catalogs[key] = open_catalog(config)
+        loaded = {read for checked in self.results.nearest(path) for read in checked.reads}
+        return Classes(path, config, self.catalogs[key], loaded, lambda one: self.text_of(one).source)
 
     def options_of(self, path: str) -> Options:
         """With one profile, for work on one artifact."""
@@ -69,8 +71,7 @@ class Server(LanguageServer):
         return replace(self.checker.options, profile=config.profile) if config else self.checker.options
 
     def edited(self, uri: str, version: int, source: str) -> None:
-        if path := _path_of(uri):
-            self.opened[path] = uri, version
+        if path := self.documents.note(uri, version):
             self.checker.edit(path, source)
 
     def warn(self, message: str) -> None:
@@ -89,18 +90,18 @@ class Server(LanguageServer):
             related_information=notes,
         )
 
-    def workspace_edit(self, edits: Mapping[str, types.TextEdit]) -> types.WorkspaceEdit:
+    def workspace_edit(self, edits: Mapping[str, list[types.TextEdit]]) -> types.WorkspaceEdit:
         changes: list[types.TextDocumentEdit | types.CreateFile] = []
-        for path, edit in edits.items():
-            uri, version = self.opened.get(path, (self.uri_of(path), None))
+        for path, of_file in edits.items():
+            uri, version = self.documents.of(path)
             if not os.path.lexists(path):
                 changes.append(types.CreateFile(uri, options=types.CreateFileOptions(ignore_if_exists=True)))
             document = types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=version)
-            changes.append(types.TextDocumentEdit(document, [edit]))
+            changes.append(types.TextDocumentEdit(document, list(of_file)))
         return types.WorkspaceEdit(document_changes=changes)
 
     def findings_at(self, text: Text, place: types.Range) -> Iterator[Diagnostic]:
-        for found in self.results.findings_in(text.path) if self.checker.is_current(text.path) else ():
+        for found in self.results.findings_in(text.path):
             extent = text.range_of(found.span)
             if extent.start <= place.end and place.start <= extent.end:
                 yield found
@@ -108,17 +109,14 @@ class Server(LanguageServer):
     def _publish(self) -> None:
         while self.results.unsent:
             text = self.text_of(self.results.unsent.pop())
-            uri, version = self.opened.get(text.path, (self.uri_of(text.path), None))
+            uri, version = self.documents.of(text.path)
+            if (earlier := self._shown_at.get(text.path, uri)) != uri:
+                self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(earlier, []))
+            self._shown_at[text.path] = uri
             found = [self.diagnostic(one, text) for one in self.results.findings_in(text.path)]
             self.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(uri=uri, diagnostics=found, version=version)
             )
-
-
-def _path_of(uri: str) -> str:
-    """Empty for a document that is no file."""
-    path = to_fs_path(uri) if uri.startswith("file:") else None
-    return os.path.realpath(path) if path else ""
 
 
 def _initialized(ls: Server, params: types.InitializedParams) -> None:
@@ -144,8 +142,7 @@ def _changed(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
 
 
 def _closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
-    path = _path_of(params.text_document.uri)
-    if ls.opened.pop(path, None):
+    if path := ls.documents.close(params.text_document.uri):
         ls.checker.edit(path, None)
 
 
@@ -164,7 +161,7 @@ def _complete(ls: Server, params: types.CompletionParams) -> types.CompletionLis
     users = ls.results.nearest(text.path)
     items = graph.completions(text, cursor, users)
     if not items and text.path.endswith(".py") and (users or "airflow" in text.source):
-        items = operators.completions(text, cursor, ls.catalog_of(text.path))
+        items = operators.completions(text, cursor, ls.classes_of(text.path))
     return types.CompletionList(is_incomplete=False, items=items)
 
 
@@ -173,7 +170,7 @@ def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
     parts = []
     if text.path.endswith(".py"):
         parts.append(graph.hover(text, cursor, ls.results.nearest(text.path)))
-        parts.append(operators.hover(cursor, ls.catalog_of(text.path)))
+        parts.append(operators.hover(cursor, ls.classes_of(text.path)))
     for found in ls.findings_at(text, types.Range(params.position, params.position)):
         explanation = found.explanation or ""
         if found.rule in built_in_rules().ids:
@@ -189,30 +186,34 @@ def _definition(ls: Server, params: types.DefinitionParams) -> list[types.Locati
 
 
 def _symbols(ls: Server, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
-    path = _path_of(params.text_document.uri)
-    checked = ls.results.by_file.get(path)
-    return graph.symbols(ls.text_of(path), checked.outlines) if checked else []
+    path = path_of(params.text_document.uri)
+    return graph.symbols(ls.text_of(path), ls.results.outlines_of(path))
+
+
+def _fixes(ls: Server, found: Diagnostic, text: Text) -> Iterator[fixes.Fix]:
+    yield from fixes.suggested_names(found, found.span, text)
+    for span in lines_in_templates(found):
+        yield from fixes.suggested_names(found, span, ls.text_of(span.file))
+    if config := ls.results.config_of(text.path):
+        settings = os.path.realpath(config.file or os.path.join(config.root, CONFIG_NAME))
+        yield from fixes.in_settings(found, ls.text_of(settings))
+        yield from fixes.ignoring(found, config, text)
 
 
 def _actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
     uri = params.text_document.uri
-    text = ls.text_of(_path_of(uri))
-    config = ls.results.config_of(text.path)
+    text = ls.text_of(path_of(uri))
     actions = []
     for found in ls.findings_at(text, params.range):
-        offered = list(fixes.suggested_names(found, text))
-        if config:
-            settings = ls.text_of(os.path.realpath(config.file or os.path.join(config.root, CONFIG_NAME)))
-            offered += [*fixes.in_settings(found, config, settings), *fixes.ignoring(found, config, text)]
         kind, about = types.CodeActionKind.QuickFix, [ls.diagnostic(found, text)]
         if found.fixable and text.path.endswith(".py"):
             command = types.Command(title="Rewrite this file for Airflow 3", command=REWRITE, arguments=[uri])
             actions.append(types.CodeAction(command.title, kind, about, command=command))
-        for fix in offered:
+        for fix in _fixes(ls, found, text):
             actions.append(
-                types.CodeAction(fix.title, kind, about, edit=ls.workspace_edit({fix.path: fix.edit}))
+                types.CodeAction(fix.title, kind, about, edit=ls.workspace_edit({fix.path: fix.edits}))
             )
-    if (checked := ls.results.by_file.get(text.path)) and checked.outlines:
+    if ls.results.outlines_of(text.path):
         command = types.Command(title="Open the DAG's page", command=OPEN_PAGE, arguments=[uri])
         actions.append(types.CodeAction(command.title, types.CodeActionKind.Source, command=command))
     only = params.context.only
@@ -220,10 +221,12 @@ def _actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeActio
 
 
 async def _open_page(ls: Server, uri: str) -> str | None:
-    path = _path_of(uri)
+    path = path_of(uri)
     options = ls.options_of(path)
     try:
-        page = await ls.checker.on_thread(lambda workspace: commands.write_page(workspace, path, options))
+        page = await ls.checker.background.run(
+            lambda workspace: commands.write_page(workspace, path, options)
+        )
     except UsageError as error:
         ls.warn(str(error))
         return None
@@ -237,20 +240,20 @@ async def _open_page(ls: Server, uri: str) -> str | None:
 
 
 async def _rewrite(ls: Server, uri: str) -> None:
-    path = _path_of(uri)
-    options = ls.options_of(path)
+    path = path_of(uri)
+    options, unsaved = ls.options_of(path), dict(ls.checker.unsaved)
     try:
-        rewrites = await ls.checker.on_thread(lambda _: commands.rewrites(path, options, ls.checker.unsaved))
+        rewrites = await ls.checker.background.run(lambda _: commands.rewrites(path, options, unsaved))
     except UsageError as error:
         ls.warn(str(error))
         return
     edits = {}
     for file, (old, new) in rewrites.items():
         text = ls.text_of(file)
-        if text.source != old:
+        if text.source.removeprefix("\ufeff") != old:
             ls.warn(f"{os.path.basename(file)} has changed, so nothing was rewritten; save it and try again")
             return
-        edits[file] = text.edit_to(new)
+        edits[file] = text.edits_to(text.source.removesuffix(old) + new)
     await ls.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(ls.workspace_edit(edits)))
 
 

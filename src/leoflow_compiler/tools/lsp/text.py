@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import bisect
+import difflib
 import io
 import os
 import re
 import tokenize
 from pathlib import Path
+from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
@@ -16,6 +18,15 @@ from leoflow_compiler.core.diagnostics import Span
 
 # `str.splitlines`, which pygls uses, also splits at characters that end a line for neither of the two.
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+class Splice(NamedTuple):
+    """New text for what lies between two offsets."""
+
+    start: int
+    end: int
+    new: str
 
 
 class Text:
@@ -55,8 +66,16 @@ class Text:
         return types.Position(line, self._units(self.source[self._starts[line] : offset]))
 
     def offsets_of(self, span: Span) -> tuple[int, int]:
+        """A span that only names a line stands for the text of that line."""
+        if span[1:] == (span.line, 1, span.line, 1):
+            first = self.offset_at(span.line, len(self.indent_of(span.line)) + 1)
+            return first, self.offset_at(span.line, len(self.source) + 1)
         start = self.offset_at(span.line, span.column)
         return start, max(start, self.offset_at(span.end_line, span.end_column))
+
+    def indent_of(self, line: int) -> str:
+        text = "".join(self._lines[line - 1 : line])
+        return text.removesuffix(text.lstrip())
 
     def between(self, start: int, end: int) -> types.Range:
         return types.Range(self.position_of(start), self.position_of(end))
@@ -67,14 +86,15 @@ class Text:
     def edit(self, start: int, end: int, new: str) -> types.TextEdit:
         return types.TextEdit(self.between(start, end), new)
 
-    def edit_to(self, new: str) -> types.TextEdit:
-        """From the first line that differs."""
-        start = 0
-        for following in self._starts[1:]:
-            if not new.startswith(self.source[start:following], start):
-                break
-            start = following
-        return self.edit(start, len(self.source), new[start:])
+    def edits_to(self, new: str) -> list[types.TextEdit]:
+        """Only of the lines that differ, so that the editor's cursor and marks stay in place."""
+        old_lines, new_lines = _LINE.findall(self.source), _LINE.findall(new)
+        starts = [*self._starts, len(self.source)]
+        edits = []
+        for change, first, last, *added in difflib.SequenceMatcher(None, old_lines, new_lines).get_opcodes():
+            if change != "equal":
+                edits.append(self.edit(starts[first], starts[last], "".join(new_lines[slice(*added)])))
+        return edits
 
 
 def encoded(path: str, source: str) -> bytes:
@@ -100,7 +120,7 @@ def _encoding(path: str, data: bytes) -> str:
         return "utf-8"
     try:
         encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0]
-        "a".encode(encoding)
+        "a".encode(encoding, errors="replace")
     except (SyntaxError, LookupError, UnicodeError):
         return "utf-8"
     return encoding

@@ -21,7 +21,7 @@ from leoflow_compiler.loading.dbt.project import (
     read_manifest,
 )
 from leoflow_compiler.loading.dbt.selection import UnknownSelection
-from leoflow_shim.core.problems import Blame, Subject
+from leoflow_shim.core.problems import Advice, Blame, Setting, Subject
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.assumptions import Source, refuse
 from leoflow_shim.symbolic.concrete import need
@@ -185,10 +185,11 @@ def _ask_for_manifest(graph: Any, reason: str, key: str, folder: str | None) -> 
         refuse("the dbt project's folder", frozenset({outside}), None, _PURPOSE)
     file = os.path.join(folder or session.root, "target", "manifest.json")
     setting = f"{json.dumps(_shown(key))}: {json.dumps(_shown(file))}"
+    help = f"make one with {_command(graph, file)}, and add `compile: {{dbt_manifests: {{{setting}}}}}`"
     session.stop(
         "opaque-structure",
         f"{reason}, and leoflow.yaml names no manifest for `{_shown(key)}`",
-        f"make one with {_command(graph, file)}, and add `compile: {{dbt_manifests: {{{setting}}}}}`",
+        Advice(help, settings=[Setting(("compile", "dbt_manifests", _shown(key)), _shown(file))]),
         subjects=(Subject("dbt-project", _shown(folder)),) if folder else (),
     )
 
