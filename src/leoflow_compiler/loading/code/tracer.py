@@ -30,6 +30,7 @@ from leoflow_compiler.loading.code.modules import (
     module_at,
     modules_run_by,
 )
+from leoflow_compiler.loading.code.named_files import NamedFiles
 from leoflow_compiler.loading.code.outline import DEFINITIONS, Bindings, ImportedName
 from leoflow_compiler.loading.code.pieces import Entry, NameAt, NamedValue, Piece, Reach, Source
 from leoflow_compiler.loading.code.readings import reading_of
@@ -49,13 +50,12 @@ class Tracer:
         self._project, self._files = project, files
         self._describer = Describer(project, files)
         self._looked_up = LookedUp(project, files)
+        self._named_files = NamedFiles(files)
         self._steps: dict[Hashable, Step] = {}
         self._unexplored: list[Callable[[], None]] = []
         self._named: list[tuple[NameAt, list[Step]]] = []
         self._links: dict[NameAt, set[Piece]] = {}
         self._reaches: dict[Hashable, Reach] = {}
-        # For the step of a value: the project's folders that it names.
-        self._folders: dict[Step, list[str]] = {}
         # Steps are keyed by the ids of these, which must not be used again.
         self._alive: list[object] = []
 
@@ -180,11 +180,7 @@ class Tracer:
 
     def _of_argument(self, value: object) -> list[Step]:
         described = self._describer.describe(value)
-        paths = []
-        for name in described.file_names:
-            paths += self._files.absolute_paths_in(name)
-        for name in described.handed_names:
-            paths += self._files.paths_for(name, ())
+        paths = self._named_files.in_argument(described)
         return [*self._of_code(described), *self._of_files(paths)]
 
     def _of_code(self, described: Description) -> list[Step]:
@@ -214,12 +210,7 @@ class Tracer:
         if not self._describer.is_project_code(value):
             step.values.append(NamedValue(file, name, described.text))
         step.mentions.append(Mentions(os.path.dirname(file), described.texts))
-        paths = []
-        self._folders[step] = []
-        for one in (*described.file_names, *described.handed_names):
-            paths += self._files.paths_for(one, [os.path.dirname(file)] if file else [])
-            self._folders[step] += filter(self._files.is_folder, self._files.absolute_paths_in(one))
-        step.leads_to += self._of_files(paths)
+        step.leads_to += self._of_files(self._named_files.in_value(described, file, step))
         if described.is_cut and (source := self._project.source_at(file or session.file)):
             step.leads_to.append(self._of_piece(Piece(source, "module")))
         return step
@@ -323,32 +314,12 @@ class Tracer:
             for member in piece.node.body:
                 if isinstance(member, DEFINITIONS):
                     step.leads_to.append(self._of_piece(Piece.defined_by(source, member)))
-        step.leads_to += self._of_files(self._paths_written_in(piece, step))
+        step.leads_to += self._of_files(self._named_files.in_piece(piece, step))
         step.leads_to += self._of_imports(piece)
         for found in reading.imports:
             if not (found.level or modules_run_by(found, source, self._project)):
                 step.imports.append(".".join(filter(None, [found.module, found.name])))
         step.imports += reading.modules_named
-
-    def _paths_written_in(self, piece: Piece, step: Step) -> Iterator[str]:
-        """The files that it may open when it runs."""
-        written = reading_of(piece).written
-        if not written.files:
-            return
-        folders = [os.path.dirname(piece.source.path)]
-        for named in step.leads_to:
-            folders += self._folders.get(named, ())
-        for part in written.folders:
-            inner = [
-                os.path.normpath(os.path.join(one, part)) for one in dict.fromkeys([*folders, session.root])
-            ]
-            folders += filter(self._files.is_folder, inner)
-        folders = list(dict.fromkeys(folders))
-        for name in written.files:
-            yield from self._files.paths_for(name, folders)
-        # What a constructor made of a name is among the object's attributes.
-        for ending in () if piece.name.endswith(".__init__") else written.endings:
-            yield from self._files.paths_ending(ending, folders)
 
     def _of_imports(self, piece: Piece) -> Iterator[Step]:
         source, reading = piece.source, reading_of(piece)
