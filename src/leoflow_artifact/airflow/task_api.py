@@ -1,4 +1,4 @@
-"""What tasks meet of Airflow's API: keywords, context keys, and what needs the metadata database."""
+"""What tasks meet of Airflow's API: keywords, and what needs the metadata database."""
 
 # By the context's key for the object, or by the path that defines the class. Airflow 3.3's.
 KEYWORDS = {
@@ -50,52 +50,6 @@ KEYWORDS_IN_2 = {
         "set": "key value description serialize_json session",
     },
 }
-
-# The context keys that every task of a run with a logical date is offered.
-KEYS_IN_BOTH = frozenset(
-    {
-        "conn",
-        "var",
-        "macros",
-        "params",
-        "dag",
-        "dag_run",
-        "task",
-        "ti",
-        "task_instance",
-        "run_id",
-        "test_mode",
-    }
-    | {"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz", "logical_date", "task_instance_key_str"}
-    | {"data_interval_start", "data_interval_end", "prev_start_date_success", "prev_end_date_success"}
-    | {"prev_data_interval_start_success", "prev_data_interval_end_success", "map_index_template"}
-    | {"inlets", "outlets", "inlet_events", "outlet_events"}
-)
-KEYS_SINCE_3 = frozenset(
-    {
-        "triggering_asset_events",
-        "task_reschedule_count",
-        "task_state_store",
-        "partition_key",
-        "partition_date",
-    }
-)
-# To a task in another interpreter. It gets the rest if Airflow is installed there.
-KEYS_NEVER_SENT = frozenset(
-    {
-        "conn",
-        "var",
-        "ti",
-        "task_instance",
-        "inlet_events",
-        "outlet_events",
-        "map_index_template",
-        "task_state_store",
-    }
-)
-KEYS_ALWAYS_SENT = frozenset(
-    {"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz", "run_id", "test_mode", "inlets", "outlets"}
-)
 
 # Any use of these opens a session.
 SESSIONS = frozenset(

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from leoflow_artifact.airflow import task_api
+from leoflow_artifact.airflow import context_keys
 from leoflow_artifact.airflow.airflow2 import table
 from leoflow_artifact.model import Task
 from leoflow_compiler.analysis.callees import signature_of
@@ -46,12 +46,12 @@ def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagno
 def _keys_passed(task: Task, origin: TaskOrigin, airflow_version: int) -> set[str]:
     if task.decorator != "task.bash" and _PASS_THE_CONTEXT.isdisjoint(origin.lineage):
         return set()
-    keys = set(task_api.KEYS_IN_BOTH)
-    keys |= table.CONTEXT_KEYS.keys() if airflow_version == 2 else task_api.KEYS_SINCE_3
+    keys = set(context_keys.KEYS_IN_BOTH)
+    keys |= table.CONTEXT_KEYS.keys() if airflow_version == 2 else context_keys.KEYS_SINCE_3
     if isolation_of(task, origin):
-        keys -= task_api.KEYS_NEVER_SENT
+        keys -= context_keys.KEYS_NEVER_SENT
         if task.args.get("system_site_packages") is False or task.args.get("expect_airflow") is False:
-            keys &= task_api.KEYS_ALWAYS_SENT
+            keys &= context_keys.KEYS_ALWAYS_SENT
     return keys
 
 
