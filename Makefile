@@ -3,7 +3,7 @@ BIN := .venv/bin
 REFEREES := .venv-dbt/.installed .venv-airflow/.installed .venv-airflow-3.2/.installed .venv-airflow-2.11/.installed
 BROUGHT := src/leoflow_compiler/project/dependencies/brought
 
-.PHONY: round-trip cluster environment-facts differential demo bytecode quick test test-all fuzz fuzz-secrets golden lint bench late-changes replay
+.PHONY: round-trip cluster environment-facts differential demo bytecode quick test test-all fuzz fuzz-secrets golden lint bench bench-all late-changes replay
 
 demo: .venv/.installed
 	$(BIN)/leoflow compile examples -o build
@@ -49,6 +49,9 @@ round-trip: bytecode .venv-airflow/.installed
 	unshare --net --map-root-user $(BIN)/python tests/bundle/round_trip.py $(PROJECTS)
 
 bench: bytecode .venv-airflow/.installed
+	$(BIN)/python benchmarks/run.py --only ratios
+
+bench-all: bytecode .venv-airflow/.installed
 	$(BIN)/python benchmarks/run.py
 
 # The repository's DAG files run, so they get no network.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import projects
 from measure import LEOFLOW, Command, environment_in, medians
+from ratios import Ratio
 
 DAG_BAG = """\
 import sys
@@ -17,18 +18,14 @@ from airflow.dag_processing.dagbag import DagBag
 bag = DagBag(sys.argv[1])
 assert len(bag.dags) == int(sys.argv[2]), bag.import_errors
 """
+# The DAG processor serializes each DAG that it has loaded, as leoflow writes an artifact.
+_SERIALIZING = f"""\
+{DAG_BAG}
+from airflow.serialization.serialized_objects import DagSerialization
 
-
-def table(scratch: Path, python: str, rounds: int) -> Iterator[str]:
-    yield "| Work | leoflow | Airflow | Times faster |"
-    yield "|---|---|---|---|"
-    yield from _one_file(scratch, python, rounds)
-    yield from _many_files(scratch, python, rounds)
-    yield from _chain(scratch, python, rounds)
-
-
-def _row(work: str, ours: float, theirs: float, memory: tuple[str, str] = ("", "")) -> str:
-    return f"| {work} | {ours:.2f} s{memory[0]} | {theirs:.1f} s{memory[1]} | {theirs / ours:.1f} |"
+serialized = [DagSerialization.to_dict(dag) for dag in bag.dags.values()]
+"""
+_LOADING, _TESTING = "Airflow", "`airflow dags test`"
 
 
 def _afresh(folder: Path, path: str, scratch: Path) -> Command:
@@ -41,18 +38,18 @@ def _afresh(folder: Path, path: str, scratch: Path) -> Command:
     return Command([LEOFLOW, "compile", path], folder, environment_in(scratch), clear)
 
 
-def _one_file(scratch: Path, python: str, rounds: int) -> Iterator[str]:
+def one_file(scratch: Path, python: str, rounds: int) -> Iterator[Ratio]:
     folder, path = projects.many_files(scratch / "one", 1), "dags/orders_0.py"
     fresh = _afresh(folder, path, scratch)
     again = Command(fresh.words, folder, fresh.environment)
-    airflow = Command([python, "-c", DAG_BAG, path, "1"], folder, fresh.environment)
+    airflow = Command([python, "-c", _SERIALIZING, path, "1"], folder, fresh.environment)
     first, unchanged, theirs = medians([fresh, again, airflow], rounds)
-    memory = (f", {fresh.peak_megabytes():.0f} MB", f", {airflow.peak_megabytes():.0f} MB")
-    yield _row("Compile one file, no cache", first, theirs, memory)
-    yield _row("The same, unchanged", unchanged, theirs)
+    note = f"leoflow takes {fresh.peak_megabytes():.0f} MB, and Airflow {airflow.peak_megabytes():.0f} MB"
+    yield Ratio("One file, cold", _LOADING, first, theirs, target=15, notes=[note])
+    yield Ratio("One file, unchanged", _LOADING, unchanged, theirs, target=50)
 
 
-def _many_files(scratch: Path, python: str, rounds: int) -> Iterator[str]:
+def many_files(scratch: Path, python: str, rounds: int) -> Iterator[Ratio]:
     folder, edits = projects.many_files(scratch / "many", 1000), itertools.count(3)
     edited = folder / "dags/orders_500.py"
     source = edited.read_text()
@@ -62,13 +59,13 @@ def _many_files(scratch: Path, python: str, rounds: int) -> Iterator[str]:
 
     fresh = _afresh(folder, "dags", scratch)
     again = Command(fresh.words, folder, fresh.environment, edit)
-    airflow = Command([python, "-c", DAG_BAG, "dags", "1000"], folder, fresh.environment)
+    airflow = Command([python, "-c", _SERIALIZING, "dags", "1000"], folder, fresh.environment)
     first, one_edited, theirs = medians([fresh, again, airflow], rounds)
-    yield _row("1,000 files, no cache", first, theirs)
-    yield _row("1,000 files, one edited", one_edited, theirs)
+    yield Ratio("1,000 files, cold", _LOADING, first, theirs, target=2)
+    yield Ratio("1,000 files, one edited", _LOADING, one_edited, theirs, target=40)
 
 
-def _chain(scratch: Path, python: str, rounds: int) -> Iterator[str]:
+def chain(scratch: Path, python: str, rounds: int) -> Iterator[Ratio]:
     folder = projects.one_file(scratch / "chain", projects.TASKFLOW_CHAIN, 50)
     environment = environment_in(scratch) | {"AIRFLOW__CORE__DAGS_FOLDER": str(folder / "dags")}
     Command([python, "-m", "airflow", "db", "migrate"], folder, environment).run()
@@ -79,5 +76,5 @@ def _chain(scratch: Path, python: str, rounds: int) -> Iterator[str]:
         [python, "-m", "airflow", "dags", "test", "chain"],
     ]
     generic, native, theirs = medians([Command(words, folder, environment) for words in commands], rounds)
-    yield _row("Run a chain of 50 TaskFlow tasks, `--no-native`", generic, theirs)
-    yield _row("The same, native", native, theirs)
+    yield Ratio("Run 50 tasks, generic", _TESTING, generic, theirs, target=6)
+    yield Ratio("Run 50 tasks, native", _TESTING, native, theirs, target=30)

@@ -12,10 +12,13 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NoReturn
 
 import psutil
 
 LEOFLOW = str(Path(sys.executable).with_name("leoflow"))
+# A command that has had this long in all isn't timed again.
+_ENOUGH_SECONDS = 30
 
 
 @dataclass
@@ -25,6 +28,9 @@ class Command:
     environment: dict[str, str]
     # Called before each start, and not timed.
     before: Callable[[], object] = field(default=lambda: None)
+    statuses: Sequence[int] = (0,)
+    # What its latest run printed.
+    output: str = ""
 
     def start(self, output: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -39,10 +45,14 @@ class Command:
             process = self.start(output.fileno())
             watch(process)
             status, took = process.wait(), time.perf_counter() - began
-            if status:
-                output.seek(0)
-                sys.exit(f"{' '.join(self.words)} failed:\n{output.read().decode(errors='replace')[-3000:]}")
+            output.seek(0)
+            self.output = output.read().decode(errors="replace")
+        if status not in self.statuses:
+            self.fail()
         return took
+
+    def fail(self) -> NoReturn:
+        sys.exit(f"{' '.join(self.words)} failed in {self.folder}:\n{self.output[-3000:]}")
 
     def peak_megabytes(self) -> float:
         """In a run of its own, since sampling takes time from the command."""
@@ -68,10 +78,17 @@ def megabytes(pid: int) -> float:
     return total / 2**20
 
 
-def medians(commands: Sequence[Command], rounds: int) -> list[float]:
-    """They take turns, so that a busy spell hits all alike. A first round warms the disk's cache."""
-    times = [[command.run() for command in commands] for _ in range(rounds + 1)]
-    return [statistics.median(column) for column in zip(*times[1:], strict=True)]
+def medians(commands: Sequence[Command], rounds: int, warm_up: bool = True) -> list[float]:
+    """They take turns, so that a busy spell hits all alike. A round to warm up isn't counted."""
+    if warm_up:
+        for command in commands:
+            command.run()
+    times: list[list[float]] = [[] for _ in commands]
+    for _ in range(rounds):
+        for command, taken in zip(commands, times, strict=True):
+            if sum(taken) < _ENOUGH_SECONDS:
+                taken.append(command.run())
+    return [statistics.median(taken) for taken in times]
 
 
 def environment_in(scratch: Path) -> dict[str, str]:
