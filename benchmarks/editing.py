@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ _EDITS, _FILES, _EDITS_AMONG_MANY = 1000, 1000, 200
 # Memory rises and falls as workers are replaced, so the peaks of two such stretches are compared.
 _STRETCH = 200
 _EDITS_PER_SAMPLE = 10
+# For the first check of a whole project, even on a busy machine.
+_PROJECT_SECONDS = 900
 
 
 class _Typist:
@@ -31,12 +34,13 @@ class _Typist:
         self.editor = editor
         self.seconds: list[float] = []
         self._path = projects.many_files(folder, files) / "dags/orders_0.py"
+        subprocess.run(["git", "init", "--quiet", folder], check=True)
         self._source = self._path.read_text()
         # Files are checked in order of name, so a mistake in the last shows when all have been.
         last = max(self._path.parent.iterdir(), key=str)
         last.write_text(last.read_text().replace("tags=", "tag="))
         editor.type(self._path, self._path.read_text())
-        editor.diagnostics(last, "unknown-argument")
+        editor.diagnostics(last, "unknown-argument", seconds=_PROJECT_SECONDS)
 
     def edit(self) -> None:
         """Each text is new, and every other one has a mistake."""

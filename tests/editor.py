@@ -41,8 +41,8 @@ class Editor:
         self.ask("initialize", types.InitializeParams(capabilities=types.ClientCapabilities()))
         self.client.initialized(types.InitializedParams())
 
-    def wait(self, awaitable):
-        return self.loop.run_until_complete(asyncio.wait_for(awaitable, PATIENCE_SECONDS))
+    def wait(self, awaitable, seconds=PATIENCE_SECONDS):
+        return self.loop.run_until_complete(asyncio.wait_for(awaitable, seconds))
 
     def ask(self, method, params):
         async def request():
@@ -73,7 +73,7 @@ class Editor:
         document = types.TextDocumentIdentifier(path.as_uri())
         self.client.text_document_did_close(types.DidCloseTextDocumentParams(document))
 
-    def diagnostics(self, path, *rules):
+    def diagnostics(self, path, *rules, seconds=PATIENCE_SECONDS):
         """Waits until the file's present version has findings of just these rules."""
 
         def has_arrived():
@@ -87,7 +87,7 @@ class Editor:
                 await self._news.wait()
 
         try:
-            self.wait(arrival())
+            self.wait(arrival(), seconds)
         except TimeoutError:
             raise AssertionError(f"expected {rules}, and got {self.published.get(path)}") from None
         return self.published[path].diagnostics

@@ -52,6 +52,12 @@ class Workspace:
         self._copied_under = ""
         # A worker forgets what it has read of a project when this changes.
         self._revision = 0
+        # For an editor: while the settings stay the same, workers keep what they have read of a project, such
+        # as its package files. What rests on that earlier look isn't cached.
+        self.may_reuse_look = False
+        self._reuses_look = False
+        # The revision of the last compile, and its projects' settings.
+        self._last_look: tuple[int, dict[str, Config]] = (0, {})
 
     def __enter__(self) -> Self:
         self._pools[None].__enter__()
@@ -144,6 +150,7 @@ class Workspace:
         across_dags: bool,
         thorough: bool,
     ) -> Compilation:
+        self._choose_look(found)
         results = self._results(found.files, on_progress)
         if across_dags:
             configs = _with_texts(found.files, self._unsaved)
@@ -154,6 +161,14 @@ class Workspace:
             results[file] = FileResult(file)
         in_order = tuple(results[file] for file in sorted(results))
         return Compilation(in_order, found.files, tuple(found.unreadable_folders))
+
+    def _choose_look(self, found: Discovery) -> None:
+        settings = {config.root: config for config in found.files.values()}
+        last_revision, last_settings = self._last_look
+        self._reuses_look = self.may_reuse_look and settings == last_settings
+        if self._reuses_look:
+            self._revision = last_revision
+        self._last_look = self._revision, settings
 
     def compile_drafts(
         self, configs: Mapping[str, Config], drafts: Mapping[str, Mapping[str, bytes]]
@@ -206,7 +221,7 @@ class Workspace:
         with contextlib.closing(self._from_workers(_with_texts(missing, self._unsaved))) as answers:
             for result, reply in answers:
                 results[result.file] = result
-                if _is_lasting(result) and not self._rests_on_unsaved(result):
+                if _is_lasting(result) and not (self._reuses_look or self._rests_on_unsaved(result)):
                     self._cache.put(*keys[result.file], reply, result.inputs, tied=result.knows_its_place)
                 if on_progress:
                     on_progress(len(results), len(configs))

@@ -177,6 +177,17 @@ def test_a_provider_and_a_pin_are_added_to_the_settings(editor, dag):
     assert editor.texts[dag.parent / "leoflow.yaml"] == expected
 
 
+def test_a_package_file_that_changed_unreported_is_noticed(editor, project):
+    source = "from airflow.providers.http.operators.http import HttpOperator\n" + SOUND
+    root = project({"leoflow.yaml": "requirements: needs.txt", "needs.txt": "", "dag.py": source})
+    editor.type(root / "dag.py", source + "# One.")
+    editor.diagnostics(root / "dag.py", "undeclared-provider")
+    project({"needs.txt": "apache-airflow-providers-http"})
+    # It is the saved text, so a result from the earlier look would outlast the edit if it were cached.
+    editor.type(root / "dag.py", source)
+    editor.diagnostics(root / "dag.py")
+
+
 def test_a_rule_is_ignored(editor, dag):
     editor.type(dag, SOUND.replace('"orders"', '"orders",\n  default_args={"retrie": 1}'))
     [found] = editor.diagnostics(dag, "ignored-default-arg")

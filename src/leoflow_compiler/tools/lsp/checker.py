@@ -22,7 +22,11 @@ from leoflow_compiler.tools.lsp.text import encoded, saved_source
 
 # Work that can wait starts after this long without an edit.
 _QUIET_SECONDS = 0.5
+# An edit may miss a change on disk that the editor didn't report, for this long. A pause never does.
+_LOOK_SECONDS = 10
 _FILES_AT_AN_EDIT, _FILES_IN_A_PAUSE = 4, 48
+# Each batch is compared with all other files, so a larger project gets larger batches.
+_BATCHES_IN_A_PROJECT = 4
 
 
 class Checker:
@@ -40,7 +44,7 @@ class Checker:
         # Those that differ from the disk.
         self.unsaved: dict[str, bytes] = {}
         self.background = Lane(self.options, self.unsaved)
-        self._foreground = Lane(self.options, self.unsaved)
+        self._foreground = Lane(self.options, self.unsaved, _LOOK_SECONDS)
         self._publish = publish
         self._has_edits = asyncio.Event()
         # Set once the latest edits are checked, until the work that they left for a pause is done.
@@ -64,6 +68,7 @@ class Checker:
         self._note_change()
 
     def disk_changed(self) -> None:
+        self._foreground.look_again()
         self._to_search.update(self._dag_files)
         for path in self.sources:
             self._note_text(path)
@@ -128,11 +133,18 @@ class Checker:
                 if self._to_search:
                     await self._search(self._to_search.pop(), self.background)
                 elif self._to_check:
-                    await self._check(self._next(self._to_check, _FILES_IN_A_PAUSE), self.background)
+                    await self._check(self._next_in_a_pause(), self.background)
                 else:
                     self._may_go_on.clear()
                 if revision == self._revision:
                     self._publish()
+
+    def _next_in_a_pause(self) -> list[str]:
+        """Open files go first and by themselves, so that they don't wait for the others."""
+        if opened := self._to_check & self.sources.keys():
+            return sorted(opened)
+        known = sum(map(len, self._dag_files.values()))
+        return self._next(self._to_check, max(_FILES_IN_A_PAUSE, known // _BATCHES_IN_A_PROJECT))
 
     def _next(self, files: set[str], count: int) -> list[str]:
         return sorted(files, key=lambda file: (file not in self.sources, file))[:count]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -25,9 +26,13 @@ class Interrupted(Exception):
 
 
 class Lane:
-    """Does one job at a time. Each sees the unsaved text as it was when the job was given."""
+    """Does one job at a time. Each sees the unsaved text as it was when the job was given.
 
-    def __init__(self, options: Options, unsaved: Mapping[str, bytes]) -> None:
+    To read a project's package files can take longer than to compile a file, so for `look_seconds` its
+    workers keep what they read.
+    """
+
+    def __init__(self, options: Options, unsaved: Mapping[str, bytes], look_seconds: float = 0) -> None:
         # Since the workers were last replaced.
         self.compiles = 0
         self._options = options
@@ -36,6 +41,11 @@ class Lane:
         self._workspace = Workspace()
         self._thread = ThreadPoolExecutor(1)
         self._interrupted = False
+        self._look_seconds = look_seconds
+        self._look_ends = 0.0
+
+    def look_again(self) -> None:
+        self._look_ends = 0.0
 
     async def run(self, work: Callable[[Workspace], _Value]) -> _Value:
         return await asyncio.wrap_future(self._thread.submit(self._run, work, dict(self._unsaved)))
@@ -50,6 +60,7 @@ class Lane:
         """Under each profile, and with the baselines. Raises Interrupted if it was stopped."""
 
         def compile_files(workspace: Workspace) -> Compilation:
+            workspace.may_reuse_look = may_reuse_look
             each = workspace.compile_profiles(
                 files, self._options, self._stop_if_interrupted, across_dags=across_dags, thorough=thorough
             )
@@ -60,6 +71,9 @@ class Lane:
             await self.renew_workers()
         self.compiles += 1
         self._interrupted = False
+        may_reuse_look = time.monotonic() < self._look_ends
+        if not may_reuse_look:
+            self._look_ends = time.monotonic() + self._look_seconds
         job = asyncio.ensure_future(self.run(compile_files))
         while not job.done():
             await asyncio.wait([job], timeout=_PATIENCE_SECONDS)
