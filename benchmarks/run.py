@@ -16,13 +16,14 @@ import dag_processor
 import editing
 import growth
 import ratios
+import sandbox
 import sensors
 from against_earlier import Comparison
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 _GROUPS = {"airflow": ["one-file", "many-files", "run"], "repositories": ["check", "diff", "fix"]}
 _GROUPS["ratios"] = [*_GROUPS["airflow"], *_GROUPS["repositories"]]
-_PARTS = [*_GROUPS["ratios"], "bundle", "editing", "growth", "sensors"]
+_PARTS = [*_GROUPS["ratios"], "bundle", "editing", "growth", "sandbox", "sensors"]
 
 
 def main() -> None:
@@ -75,6 +76,7 @@ def _tables(scratch: Path, given: argparse.Namespace) -> Iterator[Iterator[str]]
         "bundle": dag_processor.table(scratch, python, rounds),
         "editing": editing.table(scratch, python, rounds),
         "growth": growth.table(scratch, python),
+        "sandbox": sandbox.table(scratch, rounds),
         "sensors": sensors.table(scratch, python),
     }
     yield from (others[name] for name in others if name in chosen)
