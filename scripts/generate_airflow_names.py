@@ -12,11 +12,12 @@ import airflow
 if airflow.__version__.startswith("2"):
     from airflow import DAG
     from airflow import Dataset as Asset
+    from airflow.datasets import DatasetAlias as AssetAlias
     from airflow.decorators import task, task_group
     from airflow.models import BaseOperator, Param, dagbag
 else:
     from airflow.dag_processing import dagbag  # noqa: F401
-    from airflow.sdk import DAG, Asset, BaseOperator, Param, task, task_group
+    from airflow.sdk import DAG, Asset, AssetAlias, BaseOperator, Param, task, task_group
 
 
 def imported_submodules() -> list[str]:
@@ -44,6 +45,7 @@ def samples() -> dict[str, Any]:
         "TaskGroup": dag.task_group_dict["group"],
         "PlainXComArg": mapped,
         "Asset": Asset("s3://bucket/key"),
+        "AssetAlias": AssetAlias("files"),
         "Param": Param(1),
         "ParamsDict": dag.params,
     }

@@ -76,7 +76,7 @@ class Asset(BaseAsset, os.PathLike[str]):
         self.name = name if session.airflow2_rules else _checked(name)
         self.uri = normal_uri(name if uri is None else uri)
         self.group = self.asset_type if group is None else group
-        self.extra = {} if extra is None else extra
+        self.extra = {} if extra is None and not session.airflow2_rules else extra
         self.watchers = [] if watchers is None else watchers
         self.access_control = access_control
         shapes.require("group", self.group, _GROUP)

@@ -11,6 +11,12 @@ _NAMES = {
     version: json.loads(Path(__file__).with_name(f"airflow{version}_names.json").read_bytes())
     for version in (2, 3)
 }
+_NEW = {
+    kind: set(names.split()) - set(_NAMES[2]["members"][kind].split())
+    for kind, names in _NAMES[3]["members"].items()
+}
+# The members that Airflow 3 added to any of the classes.
+NEW_MEMBERS: frozenset[str] = frozenset().union(*_NEW.values())
 
 
 def _versions() -> list[int]:
@@ -22,6 +28,10 @@ def _versions() -> list[int]:
 
 def is_listed(kind: str) -> bool:
     return kind in _NAMES[3]["members"]
+
+
+def is_new(kind: str, name: str) -> bool:
+    return name in _NEW[kind]
 
 
 def has_member(kind: str, name: str) -> bool:

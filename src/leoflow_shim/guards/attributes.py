@@ -16,7 +16,7 @@ from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.task import TriggerRule
 from leoflow_shim.core.real_modules import is_real
 from leoflow_shim.core.session import session
-from leoflow_shim.guards import library
+from leoflow_shim.guards import library, newer_members
 from leoflow_shim.guards.descriptions import DESCRIBING, description
 from leoflow_shim.guards.frames import caller_of
 from leoflow_shim.guards.unknown_classes import UnknownBase
@@ -61,7 +61,7 @@ def attribute(owner: Any, name: str) -> Any:
         return unknown(f"os.stat(...).{name}", Source("host", "a file's times or owner"))
     if name == "age" and isinstance(owner, dt.date):
         return unknown(f"{text_of(owner)}.age", Source("clock"))
-    return getattr(owner, name)
+    return getattr(newer_members.reading(owner, name), name)
 
 
 def unknown_members(owner: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 from leoflow_shim.api.wiring import Wirable
 from leoflow_shim.core.session import session
-from leoflow_shim.guards import calls
+from leoflow_shim.guards import calls, newer_members
 from leoflow_shim.guards.attributes import assigned_to, attribute, unknown_members
 from leoflow_shim.guards.foreign import base_class, decorate
 from leoflow_shim.guards.handlers import exception_classes, managing
@@ -218,6 +218,8 @@ GUARDS: dict[str, Callable[..., Any]] = {
     "call": calls.guarded,
     "attribute": attribute,
     "assigned_to": assigned_to,
+    "reading_newer": newer_members.reading,
+    "assigning_newer": newer_members.assigning,
     "ordered": ordered,
     "current": current,
     "passing": passing,

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from leoflow_shim.core.session import session
-from leoflow_shim.guards import descriptions, dynamic_code, type_tests
+from leoflow_shim.guards import descriptions, dynamic_code, newer_members, type_tests
 from leoflow_shim.guards.attributes import assigned_to, attribute
 from leoflow_shim.guards.handlers import or_if_it_raises, thread_pool
 from leoflow_shim.guards.hidden import without_address
@@ -43,13 +43,16 @@ def _getattr(owner: Any, name: Any, *default: Any) -> Any:
 
 def _hasattr(owner: Any, name: Any) -> Any:
     owner, name = need(owner, "`hasattr`"), need(name, "`hasattr`")
+    if newer_members.is_missing(owner, name):
+        return False
     if not isinstance(getattr(type(owner), name, None), property | functools.cached_property):
         return hasattr(owner, name)
     return or_if_it_raises(lambda: hasattr(owner, name), lambda error: False)
 
 
 def _setattr(owner: Any, name: Any, value: Any) -> None:
-    setattr(assigned_to(owner), need(name, "an attribute's name"), value)
+    name = need(name, "an attribute's name")
+    setattr(newer_members.assigning(assigned_to(owner), name), name, value)
 
 
 def _str(*args: Any, **kwargs: Any) -> Any:

@@ -15,6 +15,7 @@ from leoflow_compiler.loading.parse.nodes import (
 )
 from leoflow_compiler.loading.parse.purity import is_harmless
 from leoflow_compiler.loading.parse.walker import Walker, guard_keys
+from leoflow_shim.core.airflow_names import NEW_MEMBERS
 from leoflow_shim.guards import library
 from leoflow_shim.guards.descriptions import DESCRIBING
 
@@ -74,9 +75,13 @@ class ExpressionRewriter(Walker):
             # The guard of a call looks at its receiver.
             if not is_called:
                 node.value = current_value(node.value)
+            if node.attr in NEW_MEMBERS:
+                node.value = guard_call("reading_newer", node, node.value, node.attr)
             return node
         if last_name(node.value) != "self":
             node.value = guard_call("assigned_to", node.value, node.value)
+        if node.attr in NEW_MEMBERS:
+            node.value = guard_call("assigning_newer", node, node.value, node.attr)
         return node
 
     def on_Subscript(self, node: ast.Subscript) -> ast.AST:
