@@ -9,6 +9,7 @@ CONFIG = """
 airflow_version: 2
 features: [dynamic-mapping, deferrable]
 connectors: [postgres, smtp]
+compile: {config: {core.executor: SequentialExecutor}}
 """
 _HEAD = """
 from datetime import datetime, timedelta

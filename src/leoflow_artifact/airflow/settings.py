@@ -23,6 +23,8 @@ DEFERRABLE = "operators.default_deferrable"
 TIMEZONE = "core.default_timezone"
 # In Airflow 3.3 this decides for timedelta schedules too.
 DATA_INTERVALS = "scheduler.create_cron_data_intervals"
+# It changes no DAG, but decides whether Airflow takes one whose task names an executor.
+EXECUTORS = "core.executor"
 
 ALL_SETTINGS = (
     *DAG_SETTINGS.values(),

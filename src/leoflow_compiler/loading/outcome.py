@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from leoflow_artifact.model import Dag
+from leoflow_artifact.values import Json
 from leoflow_compiler.catalog.airflow2 import Release
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.code.pieces import Piece, Reach
@@ -135,6 +136,8 @@ class TaskOrigin:
     absent_template_fields: tuple[str, ...] = ()
     detached: Detached = Detached()
     code: Reach = field(default_factory=Reach)
+    # The one that Airflow will look up for it, however it was set.
+    executor: Json = None
 
     def span_of(self, argument: str) -> Span:
         return self.arguments.get(argument, self.span)

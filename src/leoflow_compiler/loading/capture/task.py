@@ -224,7 +224,16 @@ class TaskCapture:
             waiting=capture_waiting(self._task, self._kind, self._setting) if self._sensor else None,
             absent_template_fields=absent_template_fields(self._task, self._kind),
             may_render_more=self._kind._leo_uncatalogued or (self._own_class and self._may_render_more()),
+            executor=self._executor(),
         )
+
+    def _executor(self) -> Json:
+        """A class may have an argument of this name for a purpose of its own."""
+        if isinstance(self._task, MappedOperator):
+            executor = self._setting("executor", None)
+        else:
+            executor = vars(self._task).get("executor")
+        return None if executor is None else self._encoded("executor", executor)
 
     def _may_render_more(self) -> bool:
         """The author's class may build a templated field out of other arguments, or use Jinja by itself."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from leoflow_artifact.airflow.settings import ALL_SETTINGS
+from leoflow_artifact.airflow.settings import ALL_SETTINGS, EXECUTORS
 from leoflow_artifact.assumes import variable_for
 from leoflow_artifact.real.compare import Difference
 from leoflow_compiler.loading.job import build_job
@@ -20,7 +20,8 @@ from leoflow_compiler.tools.verify.process import AirflowProcess, start_airflow
 from leoflow_compiler.tools.verify.redact import RefereeRedactor
 
 # Installed plugins are imported at the start, and some, like dag-factory's, read the DAGs folder then.
-_READ_AT_START = frozenset(variable_for("config", name) for name in (*ALL_SETTINGS, "core.dags_folder"))
+_SETTINGS_AT_START = (*ALL_SETTINGS, EXECUTORS, "core.dags_folder")
+_READ_AT_START = frozenset(variable_for("config", name) for name in _SETTINGS_AT_START)
 
 # "refused": leoflow gave a located error. "unloadable": Airflow gave one, so there is nothing to compare.
 Outcome = Literal["equal", "different", "refused", "unloadable", "no-dag"]
