@@ -13,7 +13,7 @@ from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.project.config.model import Options
 from leoflow_runner.core import mismatch
 
-PACKAGES = {"dependencies": ["acme", "requests", "boto3", "django", "psycopg2", "sqlalchemy"]}
+PACKAGES = {"dependencies": ["acme", "requests", "boto3", "django", "psycopg2", "pydantic", "sqlalchemy"]}
 PRELUDE = (
     "import datetime as dt, functools, json, logging, os, subprocess, time, urllib.request\n"
     "import acme, boto3, helpers, pendulum, psycopg2, requests\n"
@@ -100,6 +100,7 @@ RETURNING = [
     "if not names: return 1\n  elif acme.token(): return 2\n  raise ValueError",
     "for _ in 'ab':\n    if acme.token(): continue\n    raise ValueError",
 ]
+FIELDS = "import pydantic\nclass M(pydantic.BaseModel): a: int\nnames = M(a=1).model_fields.items()"
 IN_FUNCTION = "def token():\n  {}\ntoken()"
 REFUSED = {
     IN_FUNCTION.format("if acme.token(): return 1\n  if acme.other(): return 2\n  raise ValueError"): "calls",
@@ -156,7 +157,7 @@ def proposal(result):
 @pytest.fixture(scope="module")
 def unpinned(tmp_path_factory):
     model = "import sqlalchemy\nM = type('M', (sqlalchemy.orm.declarative_base(),), {'id': 1})"
-    snippets = [*PROPOSED, *PASSING, *map(IN_FUNCTION.format, RETURNING), *REFUSED, SECRET, model]
+    snippets = [*PROPOSED, *PASSING, *map(IN_FUNCTION.format, RETURNING), *REFUSED, SECRET, FIELDS, model]
     results = compiled(tmp_path_factory.mktemp("unpinned"), snippets, {})
     return results | {"model": results[model]}
 
@@ -180,6 +181,26 @@ def test_the_proposed_pin_compiles_and_only_the_shape_sees_it(unpinned, pasted, 
     artifact = document(pasted[snippet])
     assert artifact["assumes"] == {"calls": {key: json.dumps(value)}}
     assert all("$runtime" in task["args"]["bash_command"] for task in artifact["tasks"])
+
+
+@pytest.mark.parametrize(
+    ("snippet", "form"),
+    [
+        ("names = acme.regions()", ["..."]),
+        ("names = helpers.sources()", ["..."]),
+        ("names = requests.get('u').json()['all']", {"...": "..."}),
+        ("names = requests.get('v').text.split(',')", "..."),
+        # The loop is inside the function, and says nothing of what that returns.
+        ("names = helpers.codes()", "..."),
+    ],
+)
+def test_the_proposed_pin_has_no_form_that_the_result_may_lack(unpinned, snippet, form):
+    assert list(proposal(unpinned[snippet])["calls"].values()) == [form]
+
+
+def test_a_library_that_runs_well_is_proposed_in_place_of_a_pin(unpinned):
+    assert "`real_imports: [pydantic]`" in error(unpinned[FIELDS]).help
+    assert "calls" not in error(unpinned[FIELDS]).help
 
 
 def test_a_proposed_pin_serves_no_call_with_other_arguments(pasted):

@@ -82,19 +82,26 @@ def _enclosing_function() -> Any:
     return None
 
 
-def _key_for(state: ValueState) -> str:
+def _entry_for(state: ValueState, form: object) -> tuple[str, object]:
     if _only_computes(state.returned_by):
-        return _name_of(state.returned_by)
+        return _name_of(state.returned_by), form
     assert state.chain
-    if state.chain.data and not pin_of(state.chain.data):
-        return state.chain.data.key
-    return state.chain.key
+    data = state.chain.data
+    if data is None or pin_of(data):
+        return state.chain.key, form
+    if state.chain.exact.removeprefix(data.exact).startswith(("['", ".get(", ".items(", ".keys(")):
+        return data.key, {"...": "..."}
+    return data.key, "..."
 
 
-def calls_to_pin(value: object) -> list[str]:
-    """The keys under `compile.calls` that would make the value known."""
-    keys = list(dict.fromkeys(map(_key_for, unpinned_calls(value))))
+def calls_to_pin(value: object, is_looped: bool) -> dict[str, object]:
+    """The keys under `compile.calls` that would make the value known, each with what is known of its form."""
+    entries = {}
+    for state in unpinned_calls(value):
+        is_list = is_looped and isinstance(value, RuntimeValue) and value._leo is state
+        key, form = _entry_for(state, ["..."] if is_list else "...")
+        entries[key] = form
     function = _enclosing_function()
-    if _only_computes(function) and not (keys and inspect.signature(function).parameters):
-        return [_name_of(function)]
-    return keys
+    if _only_computes(function) and not (entries and inspect.signature(function).parameters):
+        return {_name_of(function): "..."}
+    return entries

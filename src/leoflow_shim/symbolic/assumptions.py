@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, NoReturn
 
 from leoflow_artifact.assumes import recorded, variable_for
@@ -30,6 +30,8 @@ _NOUNS = {
     "import": "{}, which isn't imported when compiling",
 }
 _PINNABLE = ("env", "variables", "config")
+# These compute and do nothing else, and what they read of the world is known to stay a run-time value.
+RUN_WELL = frozenset({"numpy", "pandas", "pydantic", "typing_extensions"})
 _HELP_BY_KIND = {
     "clock": "use a fixed value here, or a template such as `{{ ds }}` in an argument",
     "random": "use a fixed value here, or draw it inside a task",
@@ -189,18 +191,17 @@ def _for_missing_pins(unpinned: list[Source], on_host: list[Source]) -> _Refusal
     return _Refusal(unpinned, names, reason, help)
 
 
-def _call_pin_line(calls: Sequence[str], purpose: str) -> str:
-    is_list = purpose == "a loop"
-    example = '["..."]' if is_list else '"..."'
-    entries = ", ".join(f"{json.dumps(key, ensure_ascii=False)}: {example}" for key in calls)
+def _call_pin_line(calls: Mapping[str, object]) -> str:
+    entries = json.dumps(calls, ensure_ascii=False)
     return Advice(
-        "pin the result in leoflow.yaml: `compile: {calls: {" + entries + "}}`, "
+        "pin the result in leoflow.yaml: `compile: {calls: " + entries + "}`, "
         "or name a file that holds it under `compile.call_files`",
-        settings=[Setting(("compile", "calls", key), "...", is_list) for key in calls],
+        settings=[Setting(("compile", "calls", key), "...", form == ["..."]) for key, form in calls.items()],
     )
 
 
-def _for_outside_world(source: Source, calls: Sequence[str], purpose: str) -> _Refusal:
+def _for_outside_world(sources: list[Source], calls: Mapping[str, object]) -> _Refusal:
+    source = sources[0]
     help = _HELP_BY_KIND[source.kind]
     if source == MACHINE:
         help = f"distinguish machines by an environment variable, which can be pinned; for a path, {help}"
@@ -208,10 +209,16 @@ def _for_outside_world(source: Source, calls: Sequence[str], purpose: str) -> _R
         pin = Setting(("compile", "clock"), "2025-01-01T00:00:00Z")
         line = f'pin the time in leoflow.yaml: `compile: {{clock: "{pin.value}"}}`'
         help = Advice(f"{line}; or {help}", settings=[pin])
+    elif all(one.kind == "import" and one.name in RUN_WELL for one in sources):
+        names = ", ".join(one.name for one in sources)
+        help = Advice(
+            f"let it really run: add `real_imports: [{names}]` to leoflow.yaml, and run `leoflow sync`",
+            settings=[Setting(("real_imports",), one.name, is_item=True) for one in sources],
+        )
     elif calls and source.outside_path:
-        help = extended(_call_pin_line(calls, purpose), before=f"{help}; or ")
+        help = extended(_call_pin_line(calls), before=f"{help}; or ")
     elif calls:
-        help = extended(_call_pin_line(calls, purpose), after=f"; or {help}")
+        help = extended(_call_pin_line(calls), after=f"; or {help}")
     return _Refusal([source], str(source), f"that comes from {source}", help)
 
 
@@ -232,9 +239,13 @@ def _for_failure(sources: frozenset[Source], failure: Exception | None) -> _Refu
 
 
 def refuse(
-    text: str, sources: frozenset[Source], failure: Exception | None, purpose: str, calls: Sequence[str] = ()
+    text: str,
+    sources: frozenset[Source],
+    failure: Exception | None,
+    purpose: str,
+    calls: Mapping[str, object] | None = None,
 ) -> NoReturn:
-    """`calls` are the keys under `compile.calls` that would make the value known."""
+    """`calls` are the entries under `compile.calls` that would make the value known."""
     unpinned = _unpinned(sources)
     beyond = sorted(source for source in sources if source.kind in _HELP_BY_KIND)
     if CLOCK in beyond and CLOCK.pin and (failure or len(beyond) > 1):
@@ -243,7 +254,7 @@ def refuse(
     if unpinned and all(source.kind == "host" for source in beyond):
         refusal = _for_missing_pins(unpinned, beyond)
     elif beyond:
-        refusal = _for_outside_world(beyond[0], calls, purpose)
+        refusal = _for_outside_world(beyond, calls or {})
     else:
         refusal = _for_failure(sources, failure)
     message = f"{purpose} needs `{text}` when compiling, and {refusal.reason}"

@@ -25,7 +25,8 @@ def need(value: object, purpose: str = "the DAG's shape", *, deep: bool = False)
     shadowing = Shadowing()
     shadow = shadowing.of(value, deep)
     if not shadowing.is_knowable:
-        refuse(text_of(value), shadowing.sources, shadowing.failure, purpose, hooks.calls_to_pin(value))
+        calls = hooks.calls_to_pin(value, purpose == "a loop")
+        refuse(text_of(value), shadowing.sources, shadowing.failure, purpose, calls)
     if missing := frozenset(filter(is_unset, shadowing.sources & required)):
         refuse(text_of(value), missing, None, purpose)
     assume(shadowing.sources, purpose)

@@ -16,7 +16,7 @@ class Hooks:
     # What a class derives from in the place of a run-time value.
     base_class: Callable[[Any], type] = staticmethod(lambda value: object)
     # The keys under `compile.calls` that would make a value known.
-    calls_to_pin: Callable[[Any], list[str]] = staticmethod(lambda value: [])
+    calls_to_pin: Callable[[Any, bool], dict[str, object]] = staticmethod(lambda value, is_looped: {})
     # Given a run-time value whose `with` block is entered, or left.
     entered: Callable[[Any], None] = staticmethod(lambda value: None)
     left: Callable[[Any], None] = staticmethod(lambda value: None)

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 
 from leoflow_compiler.pipeline.results import Compilation
 from leoflow_compiler.tools.init.trials import Trials
+from leoflow_shim.symbolic.assumptions import RUN_WELL
 
 if TYPE_CHECKING:
     from leoflow_compiler.tools.init.proposal import Proposal
 
 # By import name. A file that uses one of these gives no DAG without it.
 GENERATORS = frozenset({"gusty", "dagfactory", "cosmos"})
-# These compute and do nothing else, and what they read of the world is known to stay a run-time value.
-RUN_WELL = frozenset({"numpy", "pandas", "pydantic", "typing_extensions"})
 _REASON = "The DAGs' shapes need these, so they really run. `leoflow sync` fetches them."
 
 
