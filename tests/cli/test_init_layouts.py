@@ -11,15 +11,19 @@ def proposed(root, leoflow):
     return {key: value for key, value in yaml.safe_load(text).items() if key != "output"}, text
 
 
-def test_tests_and_plugins_are_excluded(project, leoflow):
+def test_tests_plugins_and_the_rest_of_a_monorepo_are_excluded(project, leoflow):
     files = {
         "flows/dags/a.py": dag_source("a", top="import links"),
         "flows/dags/tests/test_smoke.py": dag_source("smoke", top="import unittest"),
         "flows/plugins/links.py": "# Airflow's links to a DAG",
+        "shop/api/views.py": "# Airflow's DAGs call this.\nimport json\nraise ValueError",
+        "more/b.py": "# An Airflow DAG.\nfrom factory import make\ndag = make()",
+        "more/factory.py": "from airflow.sdk import DAG\ndef make(): return DAG('b')",
         "flows/tests/dags/test_a.py": "import pytest\nfrom airflow.models import DagBag\nraise ValueError",
     }
-    assert proposed(project(files), leoflow)[0] == {"exclude": ["flows/plugins/**", "flows/tests/**"]}
-    assert "Checked 2 DAGs in 2 files: no problems" in leoflow("check").stderr
+    excluded = ["flows/plugins/**", "flows/tests/**", "shop/**"]
+    assert proposed(project(files), leoflow)[0] == {"exclude": excluded}
+    assert "Checked 3 DAGs in 4 files (1 gave no DAG): no problems" in leoflow("check").stderr
 
 
 def test_a_helper_named_as_the_package_that_it_wraps_is_no_import_root(project, leoflow):

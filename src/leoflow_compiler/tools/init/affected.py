@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from leoflow_artifact import archives
 from leoflow_compiler.pipeline.results import FileResult
+from leoflow_compiler.tools.init.survey import imported_names
 from leoflow_shim.core.problems import SubjectKind
 
 Settings = Mapping[str, Any]
@@ -69,13 +69,11 @@ class Changes:
 
 
 def _imported_by(module: str) -> frozenset[str]:
-    """Top-level names, and some words that are none."""
     try:
         text = archives.read_bytes(module).decode(errors="replace")
     except OSError:
         return frozenset()
-    lines = re.findall(r"\bfrom\s+\w+|^\s*import\s.*|import_module\(.*", text, re.MULTILINE)
-    return frozenset(re.findall(r"(?<![.\w])\w+", "\n".join(lines)))
+    return imported_names(text)
 
 
 def _modules_in(folder: Path) -> frozenset[str]:

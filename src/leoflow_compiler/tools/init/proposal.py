@@ -178,7 +178,7 @@ def _leave_open(proposal: Proposal, unplaced: list[str], unpinned: dict[str, Any
 
 
 def _without_non_dags(files: list[str], proposal: Proposal, survey: Survey) -> list[str]:
-    for folder in survey.folders_without_dags():
+    for folder in [*survey.folders_without_dags(), *survey.unrelated_folders(files, GENERATORS)]:
         others = [file for file in files if not is_within(file, str(survey.root / folder))]
         if 0 < len(others) < len(files):
             proposal.extend("exclude", [f"{folder}/**"], "Not searched for DAGs; they can still be imported.")

@@ -28,6 +28,7 @@ _ENV_FILE = re.compile(r"(.*[._-])?env([._-].*)?")
 _DEPLOYED = re.compile(r"airflow|composer|mwaa|prod", re.IGNORECASE)
 _TEST_CODE = re.compile(r"^\s*(import|from) (pytest|unittest)\b|^\s*def test_\w+\(\)", re.MULTILINE)
 _SUBMODULE_PATH = re.compile(r"^\s*path\s*=\s*(.+?)\s*$", re.MULTILINE)
+_IMPORT = re.compile(r"\bfrom\s+\.*\w+|^\s*(?:from\s+\.+\s+)?import\s.*|import_module\(.*", re.MULTILINE)
 _LARGEST_SETTINGS = 2**20
 
 
@@ -37,6 +38,12 @@ def _env_values(file: str) -> dict[str, str]:
     if len(held.skipped_lines) >= len(held.values):
         return {}
     return held.values
+
+
+def imported_names(source: str) -> frozenset[str]:
+    """Top-level names, and some words that are none."""
+    lines = _IMPORT.findall(source)
+    return frozenset(re.findall(r"(?<!\w\.)\b\w+", "\n".join(lines)))
 
 
 class Survey:
@@ -122,6 +129,41 @@ class Survey:
         """Their files may mention DAGs, but Airflow doesn't look for any there."""
         beside = [path for path in self._submodules if path.parent in self.homes and path.name != "dags"]
         return sorted({*self._test_folders, *beside, *(home / "plugins" for home in self.homes)})
+
+    def unrelated_folders(self, likely_dags: Iterable[str], builders: Iterable[str]) -> list[Path]:
+        """The other parts of a monorepo, whose files only mention Airflow. `builders` are import names."""
+        if not self.homes:
+            return []
+        verdicts: dict[Path, bool] = {}
+        leads_to_airflow = self._names_leading_to({"airflow", *builders})
+        for file in likely_dags:
+            path = Path(file)
+            if not path.is_relative_to(self.root) or path.suffix != ".py":
+                continue
+            if folder := self._branch_without_dags(path.relative_to(self.root)):
+                is_unrelated = leads_to_airflow.isdisjoint(self._top_names(path.relative_to(self.root)))
+                verdicts[folder] = verdicts.get(folder, True) and is_unrelated
+        return sorted(folder for folder, is_unrelated in verdicts.items() if is_unrelated)
+
+    def _branch_without_dags(self, path: Path) -> Path | None:
+        """The highest folder above the file that neither is, holds nor lies in a `dags`."""
+        if "dags" in path.parts:
+            return None
+        for folder in reversed(path.parents):
+            if not any(home.is_relative_to(folder) for home in self.homes):
+                return folder
+        return None
+
+    def _names_leading_to(self, names: set[str]) -> set[str]:
+        """With the names of the repository's modules and folders that import one of them."""
+        leading = set(names)
+        for path in self._sources:
+            if not names.isdisjoint(self._top_names(path)):
+                leading.update(path.with_suffix("").parts)
+        return leading
+
+    def _top_names(self, path: Path) -> frozenset[str]:
+        return imported_names(self.text(path))
 
     @cached_property
     def _submodules(self) -> list[Path]:
