@@ -130,6 +130,11 @@ def _general_help(error: BaseException) -> str:
             f"leoflow can't tell whether Airflow fails here too, since this may come of {doubt}; "
             "`leoflow verify` asks a real Airflow"
         )
+    if isinstance(error, FileNotFoundError):
+        return (
+            "Airflow would fail too without that file: correct the path; or, if a build step makes it, run "
+            "that before compiling"
+        )
     return "Airflow would fail to load the file in the same way; fix it here"
 
 
