@@ -1,4 +1,4 @@
-"""Lays out one level in columns, with igraph's Sugiyama layout.
+"""Lays out one level in columns, by Sugiyama's method.
 
 Pixels are left to the browser, which knows the width of text and which groups are open.
 """
@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-import igraph
-
+from leoflow_compiler.tools.page.graph import Edge, Graph
 from leoflow_compiler.tools.page.levels import Level
 from leoflow_compiler.tools.page.untangle import untangled
 
@@ -44,15 +43,14 @@ class Layout:
 def lay_out(level: Level) -> Layout:
     cells = _Cells(level)
     layout = cells.layout
-    graph = igraph.Graph(len(layout.cells), layout.joins, directed=True)
+    graph = Graph(len(layout.cells), layout.joins)
     columns = [cell.column for cell in layout.cells]
-    rows = [row for row, _ in graph.layout_sugiyama(layers=columns).coords]
-    rows = untangled(columns, rows, layout.joins)
-    for index, cell in enumerate(layout.cells):
-        layout.cells[index] = cell._replace(row=rows[index])
     # Arcs have no lanes, yet their ends belong together.
-    graph.add_edges(cells.edges)
-    layout.bands = sorted(graph.connected_components("weak"), key=len, reverse=True)
+    bands = Graph(len(layout.cells), [*layout.joins, *cells.arcs]).parts()
+    for band in bands:
+        for index, row in untangled(band, columns, graph).items():
+            layout.cells[index] = layout.cells[index]._replace(row=row)
+    layout.bands = sorted(bands, key=len, reverse=True)
     return layout
 
 
@@ -61,21 +59,24 @@ class _Cells:
 
     def __init__(self, level: Level) -> None:
         cell_of = {node: cell for cell, node in enumerate(level.members)}
-        self.edges = [(cell_of[start], cell_of[end]) for start, end in sorted(level.edges)]
-        graph = igraph.Graph(len(level.members), self.edges, directed=True)
+        edges = [(cell_of[start], cell_of[end]) for start, end in sorted(level.edges)]
+        graph = Graph(len(level.members), edges)
         self._columns = _columns_of(graph)
         self._lanes: dict[Hashable, int] = {}
         self._joins: set[tuple[int, int]] = set()
+        self.arcs: list[Edge] = []
         self.layout = Layout([Cell(node, self._columns[cell]) for node, cell in cell_of.items()])
 
         routes = self.layout.routes
-        leaving = Counter(start for start, _ in self.edges)
-        arriving = Counter(end for _, end in self.edges)
-        for start, end in self.edges:
+        leaving = Counter(start for start, _ in edges)
+        arriving = Counter(end for _, end in edges)
+        for start, end in edges:
             lanes = self._route(start, end, leaving[start] >= arriving[end])
             if lanes:
                 routes[f"{level.members[start]}>{level.members[end]}"] = lanes
-        for band in graph.connected_components("weak"):
+            elif self._columns[end] != self._columns[start] + 1:
+                self.arcs.append((start, end))
+        for band in graph.parts():
             width = max(self._columns[cell] for cell in band) + 1
             for cell in band:
                 node, column = level.members[cell], self._columns[cell]
@@ -117,19 +118,21 @@ class _Cells:
         self._joins.update(pairwise(cells))
 
 
-def _columns_of(graph: igraph.Graph) -> list[int]:
-    """igraph would choose the columns too, but the lanes must be known before it orders them."""
-    edges = graph.get_edgelist()
-    for index in graph.feedback_arc_set(method="eades"):
-        edges[index] = edges[index][::-1]
-    acyclic = igraph.Graph(graph.vcount(), edges, directed=True)
-    order, children = acyclic.topological_sorting(), acyclic.get_adjlist()
-    columns = [0] * graph.vcount()
+def _columns_of(graph: Graph) -> list[int]:
+    order = graph.forward_order()
+    place_of = {node: place for place, node in enumerate(order)}
+    # An edge that closes a circle counts as if it pointed the other way.
+    forward = []
+    for start in graph.nodes:
+        for end in graph.children[start]:
+            forward.append((start, end) if place_of[start] < place_of[end] else (end, start))
+    acyclic = Graph(len(order), forward)
+    columns = [0] * len(order)
     for node in order:
-        for child in children[node]:
+        for child in acyclic.children[node]:
             columns[child] = max(columns[child], columns[node] + 1)
     # A node with more edges out than in moves up to its children, which shortens its edges.
     for node in reversed(order):
-        if len(children[node]) > acyclic.indegree(node):
-            columns[node] = min(columns[child] for child in children[node]) - 1
+        if len(acyclic.children[node]) > len(acyclic.parents[node]):
+            columns[node] = min(columns[child] for child in acyclic.children[node]) - 1
     return columns
