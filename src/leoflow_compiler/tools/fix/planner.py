@@ -53,13 +53,12 @@ def files_under(roots: Iterable[str]) -> set[str]:
 
 
 class Planner:
-    """One state of the project: its files, what each DAG file loads, and the results of compiling them."""
+    """One state of the project: its files, what each DAG file loads, and what compiling them found."""
 
     def __init__(
         self,
         trees: Mapping[str, Tree],
         loads: Mapping[str, set[str]],
-        results: Iterable[FileResult],
         catalogs: Catalogs,
         keeping: Container[str],
     ) -> None:
@@ -69,26 +68,39 @@ class Planner:
         self._catalogs = catalogs
         self.families = Families(trees, loads)
         self._taken = exports.taken_names(trees.values())
+        self._findings: dict[str, list[Diagnostic]] = {}
+        # Those that were made to be carried out.
+        self._made: dict[str, Plan] = {}
+
+    def take_findings(self, results: Iterable[FileResult]) -> None:
+        """Until then, a plan holds only what the source alone shows."""
         self._findings = _findings_by_path(list(results))
+        for path in self._findings:
+            self._made.pop(path, None)
 
     def plans(self, paths: Iterable[str], to_edit: bool = True) -> dict[str, Plan]:
         """A file whose text can't be edited gets none."""
         plans = {}
         for path in sorted(paths):
             with contextlib.suppress(Unreadable):
-                plan = self._plan(path)
-                # Some nodes are first looked up as the text is put together.
-                if plan.changes and to_edit:
-                    render(plan.source, plan.changes)
-                plans[path] = plan
+                plans[path] = self._plan_to_edit(path) if to_edit else self._plan(path)
         return plans
+
+    def _plan_to_edit(self, path: str) -> Plan:
+        if path not in self._made:
+            plan = self._plan(path)
+            # Some nodes are first looked up as the text is put together.
+            if plan.changes:
+                render(plan.source, plan.changes)
+            self._made[path] = plan
+        return self._made[path]
 
     def _plan(self, path: str) -> Plan:
         source = SourceText(self._trees[path])
         exported = exports.exported_by(source.tree, self._taken)
         successors = self._catalogs.successors_for(path)
         bindings = Bindings(source, successors.concerns)
-        family, findings = self.families.of(path), self._findings[path]
+        family, findings = self.families.of(path), self._findings.get(path, [])
         return Plan(source, bindings, family, successors, exported, findings, path in self._keeping)
 
     def moves_around(self, path: str) -> list[table.Move]:

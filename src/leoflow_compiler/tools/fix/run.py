@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from leoflow_artifact import archives
@@ -82,19 +83,19 @@ def fix_paths(
         for file in users:
             if keep_defaults is not False and configs[file].airflow_version == 2:
                 keeping |= sound[file]
-        survey = trials.compile(users, {}, airflow_version=3)
         loads = {os.path.realpath(file): trials.loaded_by(file) for file in configs}
         files = _in_bounds(files_under({config.root for config in configs.values()}), bounds)
         trees = read_trees(files, loads)
         for path in trees.keys() & unsaved.keys():
             trees[path] = Tree(path, unsaved[path])
         catalogs = Catalogs(configs, trials.loaded_by)
-        before = Planner(trees, loads, survey.values(), catalogs, keeping)
+        before = Planner(trees, loads, catalogs, keeping)
+        before.take_findings(trials.survey(users, partial(before.plans, targets)))
         plans = before.plans(targets)
         texts = {path: render(plans[path].source, kept) for path, kept in trials.harmless(plans).items()}
         after = trials.compile(users, texts, airflow_version=3)
     touched = {file for file in users if not sound[file].isdisjoint(texts)}
-    old_style = named.keys() & {*touched, *on_2, *(file for file in users if _old_spellings(survey[file]))}
+    old_style = named.keys() & {*touched, *on_2, *(file for file in users if _old_spellings(after[file]))}
     warnings = []
     for file, result in after.items():
         warnings += _old_spellings(result) + _errors_in_airflow_3(result)
@@ -109,7 +110,10 @@ def fix_paths(
     stale = [path for path in texts if plans[path].left or _old_classes(before, before, path)]
     reread = {tree.path for path in stale for tree in before.families.of(path).trees} & texts.keys()
     new_trees = trees | {path: Tree(path, texts[path]) for path in reread}
-    rewritten = Planner(new_trees, loads, after.values(), catalogs, keeping) if stale else before
+    rewritten = before
+    if stale:
+        rewritten = Planner(new_trees, loads, catalogs, keeping)
+        rewritten.take_findings(after.values())
     left = list(_left_in_targets(plans | rewritten.plans(stale, to_edit=False), warnings))
     for path in plans:
         left += _old_classes(before, rewritten, path)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TypeAlias
 
 from leoflow_artifact.document import from_document, to_json
@@ -18,6 +19,7 @@ from leoflow_compiler.project.discover.safe_mode import passes_safe_mode
 from leoflow_compiler.tools.fix import pods
 from leoflow_compiler.tools.fix.changes import Migration
 from leoflow_compiler.tools.fix.layout import render
+from leoflow_compiler.tools.fix.leftovers import is_old_spelling
 from leoflow_compiler.tools.fix.plan import Plan
 from leoflow_compiler.tools.fix.templates import with_new_names
 
@@ -34,6 +36,7 @@ class Trials:
         # By the file, the version of Airflow and the rewritten modules.
         self._known: dict[tuple[str, int, frozenset[tuple[str, bytes]]], FileResult] = {}
         self._loaded: dict[str, set[str]] = {}
+        self._is_equivalent = cache(_is_equivalent)
         self.before = self.compile(configs, {})
         for file, result in self.before.items():
             self._loaded[file] = {os.path.realpath(module) for module in (file, *result.modules)}
@@ -55,6 +58,24 @@ class Trials:
         for file, result in self._workspace.compile_drafts(configs, drafts).items():
             self._known[keys[file]] = result
         return {file: self._known[key] for file, key in keys.items()}
+
+    def survey(self, files: Sequence[str], first_plans: Callable[[], Mapping[str, Plan]]) -> list[FileResult]:
+        """The unchanged files as Airflow 3 sees them, for the findings that plans are made from.
+
+        That takes another compile of an Airflow 2 file. So its first plans, which need no findings, are tried
+        before: if they leave no old spelling, findings would add nothing, and that trial is the only one.
+        """
+        settled = {}
+        if on_2 := [file for file in files if self._configs[file].airflow_version == 2]:
+            texts = {}
+            for path, plan in first_plans().items():
+                if plan.changes:
+                    texts[path] = render(plan.source, plan.changes)
+            for file, new in self.compile(on_2, texts, 3).items():
+                if self._builds_the_same(file, new) and not any(map(is_old_spelling, new.diagnostics)):
+                    settled[file] = replace(new, diagnostics=())
+        others = self.compile([file for file in files if file not in settled], {}, 3)
+        return [*settled.values(), *others.values()]
 
     def harmless(self, plans: Mapping[str, Plan]) -> Chosen:
         """All at once where that works, which is nearly always, and the rest piece by piece."""
@@ -92,8 +113,11 @@ class Trials:
         needed = {path for file in affected for path in self.loaded_by(file)} & chosen.keys()
         texts = {path: render(plans[path].source, chosen[path]) for path in needed}
         suspects = set()
-        old_on_3, new_on_3 = self.compile(affected, {}, 3), self.compile(affected, texts, 3)
-        for file, new in self.compile(affected, texts).items():
+        new_on_3 = self.compile(affected, texts, 3)
+        # A changed default may be all that differs in Airflow 3, which the file's own version then shows.
+        differing = [file for file in affected if not self._builds_the_same(file, new_on_3[file])]
+        old_on_3 = self.compile(differing, {}, 3)
+        for file, new in (new_on_3 | self.compile(differing, texts)).items():
             path = os.path.realpath(file)
             # Airflow would skip a file that lost its last mention of `airflow`.
             hidden = (
@@ -102,18 +126,20 @@ class Trials:
                 and passes_safe_mode(plans[path].source.tree.data)
                 and not passes_safe_mode(texts[path])
             )
-            fails = new.failed or (new_on_3[file].failed and not old_on_3[file].failed)
-            if hidden or fails or not _builds_the_same(self.before[file], new):
+            breaks_on_3 = new_on_3[file].failed and not old_on_3[file].failed
+            if hidden or breaks_on_3 or not self._builds_the_same(file, new):
                 suspects |= self.loaded_by(file) & paths
         return suspects
 
-
-def _builds_the_same(old: FileResult, new: FileResult) -> bool:
-    before = {artifact.dag_id: artifact.text for artifact in old.artifacts}
-    after = {artifact.dag_id: artifact.text for artifact in new.artifacts}
-    if before.keys() != after.keys():
-        return False
-    return all(text == after[name] or _is_equivalent(text, after[name]) for name, text in before.items())
+    def _builds_the_same(self, file: str, new: FileResult) -> bool:
+        before = {artifact.dag_id: artifact.text for artifact in self.before[file].artifacts}
+        after = {artifact.dag_id: artifact.text for artifact in new.artifacts}
+        if new.failed or before.keys() != after.keys():
+            return False
+        for name, text in before.items():
+            if text != after[name] and not self._is_equivalent(text, after[name]):
+                return False
+        return True
 
 
 def _is_equivalent(old_text: str, new_text: str) -> bool:
