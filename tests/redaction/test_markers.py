@@ -8,7 +8,7 @@ from pathlib import Path
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
-from redaction.marked_projects import LITERALS, new_marker, routes, traces_of, write_project
+from redaction.marked_projects import new_marker, routes, traces_of, write_project
 
 PROJECTS = int(os.environ.get("LEOFLOW_FUZZ_PROJECTS", "2"))
 SEED = int(os.environ.get("LEOFLOW_FUZZ_SEED", "0"))
@@ -25,7 +25,7 @@ COMMANDS = [
 
 
 def outputs_of(leoflow, folder):
-    """What is shown to people, and what is stored. A literal is in its artifact, and so in the cache."""
+    """What is shown to people, and what is stored."""
     shown, stored = {}, {}
     for command in COMMANDS:
         finished = leoflow(
@@ -67,9 +67,8 @@ def test_a_marker_is_in_nothing_that_is_written(leoflow, drawn):
     everything = shown | {name: text.lower() for name, text in stored.items()}
     leaks = []
     for route, *markers in zip(drawn, old_markers, new_markers, strict=True):
-        searched = shown if route.source in LITERALS else everything
         for traces in map(traces_of, markers):
-            for name, text in searched.items():
+            for name, text in everything.items():
                 if found := traces.search(text):
                     leaks.append(
                         f"{route} in {name}: {text[max(found.start() - 80, 0) : found.end() + 20]!r}"

@@ -31,7 +31,7 @@ from leoflow_compiler.pipeline.missing_modules import as_error_if_missing
 from leoflow_compiler.pipeline.open_project import OpenProject, confinement_to, open_project
 from leoflow_compiler.pipeline.other_python import with_python_help
 from leoflow_compiler.pipeline.overrides import with_task_settings
-from leoflow_compiler.pipeline.redact import redacted
+from leoflow_compiler.pipeline.redact import redacted, without_written_secrets
 from leoflow_compiler.pipeline.results import Artifact, FileResult, has_errors
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.config.pins import pin_files
@@ -107,6 +107,9 @@ class FileCompiler:
         catalog, declared, shared_inputs = project.catalog, project.declared, project.inputs
         context = Context(file, config, declared, catalog)
         evaluation = _completed(evaluation, context)
+        if target_of(config).detaches_tasks:
+            # Its runtime can't take a value from the source, and the rules must say so.
+            evaluation = without_written_secrets(evaluation, config)
         from_loading = [as_error_if_missing(found, context) for found in evaluation.diagnostics]
         from_loading = [with_python_help(found, declared) for found in from_loading]
         findings = [*declared.warnings, *from_loading, *check_file(evaluation, context)]
@@ -115,7 +118,7 @@ class FileCompiler:
             findings += from_team
             shared_inputs = [*shared_inputs, *read]
         diagnostics = tuple(found for found in findings if is_reported(found, config))
-        sound = () if has_errors(diagnostics) else evaluation.dags
+        sound = () if has_errors(diagnostics) else without_written_secrets(evaluation, config).dags
         try:
             artifacts = tuple(
                 Artifact(built.dag.dag_id, file, built.span, emit(built, context)) for built in sound

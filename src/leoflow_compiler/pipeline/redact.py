@@ -1,4 +1,4 @@
-"""The one place where a file's findings lose their secrets, before they reach the cache or a report."""
+"""The one place where a file's results lose their secrets, before they reach the cache or a report."""
 
 from __future__ import annotations
 
@@ -37,6 +37,17 @@ def redacted(result: FileResult, evaluation: Evaluation, config: Config) -> File
     holds_secret = bool(redactor.pins or redactor.files) and redactor.text(text, HidingLevel.ALL) != text
     diagnostics = tuple(map(redactor.diagnostic, result.diagnostics))
     return replace(result, diagnostics=diagnostics, cacheable=not holds_secret)
+
+
+def without_written_secrets(evaluation: Evaluation, config: Config) -> Evaluation:
+    """For its artifacts."""
+    if not evaluation.dags:
+        return evaluation
+    from leoflow_compiler.loading.redaction.artifacts import WrittenSecrets, without_secret_pins
+
+    secrets = WrittenSecrets(map(read_leniently, evaluation.modules))
+    dags = [replace(one, dag=secrets.removed_from(without_secret_pins(one.dag))) for one in evaluation.dags]
+    return replace(evaluation, dags=tuple(dags))
 
 
 def may_hold_secrets(evaluation: Evaluation) -> bool:

@@ -1,22 +1,18 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
-from leoflow_artifact.airflow.sensitive import SHORTEST_SECRET, is_sensitive, normal_name
-from leoflow_compiler.check.rule import Rule
+from leoflow_artifact.values import payloads
+from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.core.paths import is_within
 from leoflow_compiler.loading.outcome import Evaluation
 from leoflow_compiler.loading.redaction.files import read_leniently
-from leoflow_compiler.loading.redaction.literals import LiteralSecret, literal_secrets
+from leoflow_compiler.loading.redaction.literals import LiteralSecret, is_reference, literal_secrets
+from leoflow_compiler.loading.redaction.patterns import IN_VALUE, find_secrets
 from leoflow_compiler.project.context import Context
 
 _HELP = "keep it in a connection or a Variable, and change it, since the repository's history has it"
-# A path, a resource's name, prose, or a blank to fill in.
-_NO_SECRET = re.compile(r"^(/|\./|~|arn:|projects/)|^\S+( [a-z]+){2,}|^(?i:your[ _-]|bearer\s*$|basic\s*$)")
-# Ways to log in, which gcsfs takes as its `token`.
-_LOGIN_METHODS = ("anon", "browser", "cache", "cloud", "google_default")
 
 
 def check(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
@@ -25,18 +21,24 @@ def check(evaluation: Evaluation, context: Context) -> Iterator[Diagnostic]:
             continue
         source = read_leniently(file)
         for secret in literal_secrets(source):
-            if _is_reference(secret):
+            if is_reference(secret.value, secret.name):
                 continue
             subject = f"the value of `{secret.name}`" if secret.name else "a password or key"
             yield RULE.at(_span(file, source, secret), f"{subject} is written in the source", _HELP)
+    yield from _in_templates(evaluation)
 
 
-def _is_reference(secret: LiteralSecret) -> bool:
-    value = secret.value
-    if len(value) < SHORTEST_SECRET or value in _LOGIN_METHODS or _NO_SECRET.search(value):
-        return True
-    is_variable_name = bool(re.fullmatch(r"[A-Z]+(_[A-Z]+)+", value)) and is_sensitive(value)
-    return is_variable_name or normal_name(value) == normal_name(secret.name or "")
+def _in_templates(evaluation: Evaluation) -> Iterator[Diagnostic]:
+    """At the argument that names the file, since an excerpt of the file wouldn't be masked."""
+    places: dict[tuple[str, str], Span] = {}
+    for built in evaluation.dags:
+        for task in built.dag.tasks:
+            for name, value in task.arguments():
+                for file in payloads(value, "$file") if name in task.templated_fields else ():
+                    places.setdefault((file["path"], file["text"]), built.tasks[task.task_id].span_of(name))
+    for (path, text), span in places.items():
+        if any(not is_reference(match.value, match.name) for match in find_secrets(text, IN_VALUE)):
+            yield RULE.at(span, f"a password or key is written in {path}, which dag.json holds whole", _HELP)
 
 
 def _span(file: str, source: str, secret: LiteralSecret) -> Span:
@@ -65,8 +67,9 @@ RULE = Rule(
     severity="warning",
     explanation="""
         A secret is written in the source: under a name such as `password` or `api_key`, as the password of a
-        URL, or as such an option of a command. Whoever can read the repository can read it, and an argument
-        is copied into dag.json too. Messages and `leoflow diff` show it masked.
+        URL, or as such an option of a command. Whoever can read the repository can read it. An argument
+        that holds one is a run-time value in dag.json, so its task runs from source; a template file is
+        copied as it is. Messages and `leoflow diff` show it masked.
 
         Keep it in a connection or a Variable. Templates, empty values and references such as `secret_name`
         or `token_conn_id` aren't reported.
@@ -78,6 +81,7 @@ RULE = Rule(
     invalid=[
         _given('bash_command="load", env={"PGPASSWORD": "tr0ub4dor"}'),
         _given('bash_command="psql postgres://app:tr0ub4dor@db/shop"'),
+        Snippet(_given('bash_command="load.sh"'), files={"load.sh": "load --password tr0ub4dor"}),
     ],
     check_file=check,
 )

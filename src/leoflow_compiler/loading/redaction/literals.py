@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from leoflow_artifact.airflow.sensitive import SHORTEST_SECRET, is_sensitive, normal_name
 from leoflow_compiler.loading.parse.facts import last_name
 from leoflow_compiler.loading.redaction.patterns import (
     IN_VALUE,
@@ -27,6 +28,10 @@ _HINTS = [re.compile(sign) for sign in (*(name.replace("_", ".?") for name in SE
 _SETTERS = ("getenv", "get", "setdefault", "set", "putenv", "add_header", "param")
 _LONGEST_WORD = 12
 _DEFAULTS = ("default", "default_var", "fallback", "value")
+# A path, a resource's name, prose, or a blank to fill in.
+_NO_SECRET = re.compile(r"^(/|\./|~|arn:|projects/)|^\S+( [a-z]+){2,}|^(?i:your[ _-]|bearer\s*$|basic\s*$)")
+# Ways to log in, which gcsfs takes as its `token`.
+_LOGIN_METHODS = ("anon", "browser", "cache", "cloud", "google_default")
 
 
 class LiteralSecret(NamedTuple):
@@ -59,6 +64,14 @@ def literal_secrets(source: str) -> tuple[LiteralSecret, ...]:
             matches = find_secrets(_text(node), IN_VALUE)
             found[node] = [LiteralSecret(match.value, match.name, node) for match in matches]
     return tuple(secret for secrets in found.values() for secret in secrets)
+
+
+def is_reference(value: str, name: str | None) -> bool:
+    """Whether the value only says where a secret is, or stands in for one."""
+    if len(value) < SHORTEST_SECRET or value in _LOGIN_METHODS or _NO_SECRET.search(value):
+        return True
+    is_variable_name = bool(re.fullmatch(r"[A-Z]+(_[A-Z]+)+", value)) and is_sensitive(value)
+    return is_variable_name or normal_name(value) == normal_name(name or "")
 
 
 def _has_hint(text: str) -> bool:

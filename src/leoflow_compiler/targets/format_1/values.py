@@ -7,6 +7,7 @@ import re
 
 from leoflow_artifact.model import Dag
 from leoflow_artifact.values import Json, decode, payloads, seconds_of, tag_of
+from leoflow_compiler.loading.redaction.artifacts import STAND_IN
 from leoflow_compiler.targets.format_1.refusals import Uncarried
 
 # Arguments reach a pod in one environment variable, and Linux limits those to 128 KiB.
@@ -49,6 +50,11 @@ def plain(value: Json) -> Json:
         return {key: plain(item) for key, item in held}
     if tag == "$literal" and not has_template(plain(held)):
         return plain(held)
+    if tag == "$runtime" and STAND_IN.search(held):
+        raise Uncarried(
+            "a secret that is written in the source",
+            'keep it in a Variable, and use a template such as "{{ var.value.NAME }}"',
+        )
     if tag == "$runtime":
         raise Uncarried(
             f"`{held}`, which is known only at run time",

@@ -9,12 +9,14 @@ from leoflow_artifact.airflow.sensitive import MASK
 from leoflow_artifact.document import to_json
 from leoflow_artifact.model import Dag
 from leoflow_artifact.values import Json, tag_of
+from leoflow_compiler.loading.redaction.artifacts import STAND_IN
 from leoflow_compiler.loading.redaction.encoded import NamedWalk
 from leoflow_compiler.loading.redaction.files import read_leniently
 from leoflow_compiler.loading.redaction.literals import distinctive_secrets
 from leoflow_compiler.loading.redaction.patterns import (
     IN_CODE,
     IN_VALUE,
+    Match,
     find_known,
     find_secrets,
     masked,
@@ -57,6 +59,7 @@ class _Masking:
 
     def _text(self, text: str, is_code: bool) -> str:
         matches = [*find_secrets(text, IN_CODE if is_code else IN_VALUE), *find_known(text, self._known)]
+        matches += [Match(*found.span(), found[0], None) for found in STAND_IN.finditer(text)]
         return masked(text, matches, self._mask)
 
     def _mask(self, secret: str) -> str:
