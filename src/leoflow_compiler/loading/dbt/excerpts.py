@@ -22,6 +22,11 @@ from leoflow_compiler.loading.dbt.selection import Node, parents_of
 _DEFINITION = re.compile(r"\{%-?\s*(macro|test|materialization)\s+(\w+).*?\{%-?\s*end\1\s*-?%\}", re.DOTALL)
 # dbt calls these itself.
 _CALLED_BY_DBT = re.compile(r"generate_\w+_name|ref|source|get_incremental_\w+_sql")
+# A macro or a variable that is looked up by anything but a name in quotes.
+_COMPUTED_MACRO = re.compile(
+    r"""\b(?:context\s*\[|context\.get\s*\(|dispatch\s*\()(?!\s*(?:\w+\s*=\s*)?['"]\w+['"]\s*[,)\]])"""
+)
+_COMPUTED_VARIABLE = re.compile(r"""\bvar\s*\((?!\s*['"][^'"]+['"]\s*[,)])""")
 # The keys of dbt_project.yml that set the config of nodes, by folder.
 _TREES = ("models", "seeds", "snapshots", "sources", "tests", "data_tests", "unit_tests", "exposures")
 # A manifest's config has environment variables filled in, so only these are shown.
@@ -57,6 +62,7 @@ class Excerpts:
         names = ["dbt_project.yml", "selectors.yml", *PACKAGE_FILES]
         for setting in FOLDERS:
             names += self._project.files(setting)
+        names += self._project.local_package_files()
         return [Excerpt(name) for name in names if not name.endswith(".md")]
 
     def _with_ephemeral_parents(self, ids: Iterable[str]) -> list[str]:
@@ -133,7 +139,12 @@ class Excerpts:
         texts = [text]
         seen: set[str] = set()
         for one in texts:
-            for name in sorted(set(re.findall(r"\w+", one)) - seen):
+            names = set(re.findall(r"\w+", one))
+            if _COMPUTED_MACRO.search(one):
+                names.update(self._macros)
+            if _COMPUTED_VARIABLE.search(one):
+                names.update(self._variables)
+            for name in sorted(names - seen):
                 seen.add(name)
                 named = [*self._macros.get(name, ()), *self._variables.get(name, ())]
                 found += named
@@ -144,7 +155,8 @@ class Excerpts:
     def _macros(self) -> Mapping[str, list[Excerpt]]:
         """By the name that leads to each. That of `postgres__x` is `x`, through dbt's dispatch."""
         texts = []
-        for file in (*self._project.files("macro-paths"), *self._project.files("test-paths")):
+        own_files = (*self._project.files("macro-paths"), *self._project.files("test-paths"))
+        for file in (*own_files, *self._project.local_package_files()):
             if file.endswith(".sql"):
                 texts.append((file, self._project.text(file) or ""))
         own_name = (self._project.manifest.get("metadata") or {}).get("project_name")

@@ -132,6 +132,16 @@ class DbtProject:
         for folder in self.folders(setting):
             yield from self._files_under(folder)
 
+    def local_package_files(self) -> Iterator[str]:
+        """The macros and tests of packages in the checkout, which no package file pins."""
+        for name in PACKAGE_FILES:
+            packages = self.document(name).get("packages")
+            for package in packages if isinstance(packages, list) else ():
+                if isinstance(package, dict) and isinstance(folder := package.get("local"), str):
+                    settings = self.document(os.path.join(folder, "dbt_project.yml"))
+                    for inner in (*folders_of(settings, "macro-paths"), *folders_of(settings, "test-paths")):
+                        yield from self._files_under(os.path.normpath(os.path.join(folder, inner)))
+
     def _files_under(self, name: str) -> Iterator[str]:
         path = self._path_of(name)
         if path and os.path.isdir(path):
