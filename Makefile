@@ -43,6 +43,7 @@ environment-facts: .venv-airflow/.installed .venv-airflow-2.11/.installed
 	.venv-airflow/bin/python scripts/generate_brought_modules.py > $(BROUGHT)_3.json
 	.venv-airflow-2.11/bin/python scripts/generate_brought_modules.py > $(BROUGHT)_2.json
 	.venv-airflow/bin/python scripts/generate_operator_looks.py > src/leoflow_compiler/tools/bundle/looks.json
+	.venv-airflow/bin/python scripts/generate_kubernetes_models.py > src/leoflow_shim/api/validation/kubernetes_models.json
 
 # The projects' DAG files run, so they get no network.
 round-trip: bytecode .venv-airflow/.installed

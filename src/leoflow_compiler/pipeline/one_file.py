@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from typing import Any
+
+from packaging.requirements import Requirement
 
 from leoflow_artifact.dag_dependencies import dag_dependencies
 from leoflow_compiler.analysis.ingredients import recipes_as_json
@@ -79,7 +81,7 @@ class FileCompiler:
             search_path=tuple(config.search_path),
             synced_libraries=declared.synced_libraries,
             python=declared.python,
-            other_versions=other_versions(declared.pins, catalog),
+            other_versions=other_versions(declared.pins, catalog) | _other_client(declared.constraints),
             secret_paths=self._secret_paths(config),
             detached=target_of(config).detaches_tasks,
         )
@@ -193,6 +195,17 @@ def _is_removed_spelling(found: Diagnostic) -> bool:
     if found.rule != "airflow2-removed":
         return False
     return any(subject.kind != "ignored-argument" for subject in found.subjects)
+
+
+def _other_client(pins: Iterable[Requirement]) -> dict[str, str]:
+    """As `other_versions`, for the Kubernetes client, whose models are checked too."""
+    for pin in pins:
+        if pin.name == "kubernetes":
+            from leoflow_shim.api.validation.kubernetes_models import client_version
+
+            if not pin.specifier.contains(client_version()):
+                return {pin.name: f"the project pins {pin}"}
+    return {}
 
 
 def _completed(evaluation: Evaluation, context: Context) -> Evaluation:

@@ -8,6 +8,7 @@ from typing import Any
 
 from leoflow_shim.api.catalog_operator import uncatalogued_class
 from leoflow_shim.api.refusals import check_keywords
+from leoflow_shim.api.validation.kubernetes_models import check_model
 from leoflow_shim.api.validation.schedules import check_symbolic_call
 from leoflow_shim.api.wiring import Node
 from leoflow_shim.core.call_chains import Chain
@@ -103,6 +104,7 @@ class Foreign(RuntimeValue):
             if is_class_name(name):
                 return uncatalogued_class(path)(*args, **kwargs)
         check_keywords(path, kwargs)
+        check_model(path, args, kwargs)
         check_symbolic_call(path, args, kwargs)
         chain = Chain.named(path).call(arguments_text(args, kwargs))
         result = self._leo_unmade(args, kwargs)
