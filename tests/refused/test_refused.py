@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from compiling import compile_paths
+from sources import write_files
 
 HERE = Path(__file__).parent
 REFUSED = sorted((HERE / "airflow-refuses/dags").glob("*.py"))
@@ -98,3 +99,22 @@ def test_members_of_an_enum_of_text_are_equal_under_verify(leoflow, tmp_path, ai
         "verify", "enum_args.py", "--python", airflow_python, "--format", "json", env=airflow_env
     )
     assert [file["outcome"] for file in result.json["files"]] == ["equal"]
+
+
+@pytest.mark.parametrize(
+    ("file", "listed", "rules"),
+    [
+        ("plugins/plugin.py", "[Plugin]", ["invalid-argument"]),
+        ("plugins/plugin.py", "[Renamed]", []),
+        ("plugins/plugin.py", "find_all()", ["assumed-environment"]),
+        ("src/acme/plugin.py", "[Renamed]", []),
+        ("src/acme/plugin.py", "[]", ["invalid-argument"]),
+    ],
+)
+def test_a_plugin_must_list_that_very_timetable(file, listed, rules, tmp_path):
+    plugin = PLUGIN.replace("[Workdays]", listed).replace("import Workdays", "import Workdays as Renamed")
+    files = {"leoflow.yaml": "{}", "plugins/workdays.py": TIMETABLE, "dags/a.py": SCHEDULED, file: plugin}
+    if file.startswith("src"):
+        files["setup.cfg"] = "[options.entry_points]\nairflow.plugins =\n    acme = acme.plugin:Plugin"
+    root = write_files(tmp_path, files)
+    assert [one.rule for one in compile_paths([root / "dags/a.py"]).diagnostics] == rules

@@ -15,6 +15,7 @@ StageRuleId = Literal[
     "assumed-working-directory",
     "breaks-when-run",
     "changed-default",
+    "cluster-policy",
     "cycle",
     "duplicate-dag-id",
     "duplicate-task-id",

@@ -25,7 +25,8 @@ RULE = Rule(
         the default port of `postgres://`, apply only where it is installed, so one that isn't declared is
         assumed to be absent. The call stack holds Airflow's own frames too, so its length, and what a search
         of it finds, may differ. A library that a DAG generator needs finds no variable set while it is
-        imported. `leoflow verify` shows whether Airflow agrees.
+        imported. A plugin whose list of timetables is computed is assumed to register the DAG's.
+        `leoflow verify` shows whether Airflow agrees.
     """,
     valid=[Snippet(_ASSET, config="connectors: [postgres]")],
     invalid=[_ASSET, _STACK],

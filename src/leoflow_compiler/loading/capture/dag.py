@@ -18,6 +18,7 @@ from leoflow_artifact.model import (
     Task,
 )
 from leoflow_artifact.values import Json, Unencodable, timezone_name, timezone_named
+from leoflow_compiler.loading.capture.cluster_policies import warn_of_policies
 from leoflow_compiler.loading.capture.definitions import deadlines_of, with_partitions
 from leoflow_compiler.loading.capture.graph_checks import check_graph
 from leoflow_compiler.loading.capture.includes import included_files
@@ -51,6 +52,7 @@ def capture_dag(dag: DAG, job: Job, paths: ProjectPaths, locator: Locator) -> Bu
     check_graph(dag)
     check_storing(dag)
     check_registrations(dag, job)
+    warn_of_policies(dag, job)
     place = dag._leo_place
     templates = TemplateFolders(job.file, dag.template_searchpath)
     if not templates.is_usable:
