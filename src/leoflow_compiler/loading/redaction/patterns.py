@@ -44,6 +44,14 @@ IN_CODE = (_URL_PASSWORD, _QUOTED, _CURL_LOGIN, _BEARER, _PRIVATE_KEY)
 IN_VALUE = (*IN_CODE, _BARE, _OPTION)
 IN_SETTINGS = (*IN_VALUE, _SETTING)
 
+# These find a secret only from a line that has one of their words, which are found many times as fast.
+_LAST_WORDS = frozenset(name.rpartition("_")[2] for name in SECRET_NAMES)
+_WORDS = dict.fromkeys((_QUOTED, _BARE, _OPTION, _SETTING), _LAST_WORDS)
+_WORDS |= {_CURL_LOGIN: frozenset({"curl"}), _BEARER: frozenset({"bearer", "authorization"})}
+# In `name: str = "value"`, each part may have a line of its own.
+_REST_OF_MATCH = re.compile(r".*(?:\s*.*){4}")
+_LONG_TEXT = 500
+
 
 class Match(NamedTuple):
     start: int
@@ -65,14 +73,34 @@ def may_be_secret(value: str) -> bool:
 
 
 def find_secrets(text: str, patterns: Iterable[re.Pattern[str]]) -> Iterator[Match]:
+    stretches: dict[frozenset[str] | None, list[tuple[int, int, int]]] = {None: [(0, len(text), len(text))]}
     for pattern in patterns:
-        position = 0
-        while found := pattern.search(text, position):
-            name = found.groupdict().get("name")
-            if (name is None or names_secret(name)) and may_be_secret(found["value"]):
-                yield Match(*found.span("value"), found["value"], name)
-            # One may lie inside the value of a harmless name, as in a URL's query.
-            position = found.end("name") if name else found.end()
+        words = _WORDS.get(pattern) if len(text) > _LONG_TEXT else None
+        if words and words not in stretches:
+            stretches[words] = _lines_with(words, text)
+        for position, last_start, end in stretches[words]:
+            while (found := pattern.search(text, position, end)) and found.start() <= last_start:
+                name = found.groupdict().get("name")
+                if (name is None or names_secret(name)) and may_be_secret(found["value"]):
+                    yield Match(*found.span("value"), found["value"], name)
+                # One may lie inside the value of a harmless name, as in a URL's query.
+                position = found.end("name") if name else found.end()
+
+
+def _lines_with(words: frozenset[str], text: str) -> list[tuple[int, int, int]]:
+    """Where each starts and ends, and how far a match that starts in it can reach."""
+    # One byte for each character, so that positions are those of the text.
+    lowered = text.encode("ascii", "replace").lower() + b"\n"
+    lines = set()
+    for word in words:
+        at = lowered.find(word.encode())
+        while at >= 0:
+            end = lowered.find(b"\n", at)
+            reach = _REST_OF_MATCH.match(text, at)
+            assert reach
+            lines.add((lowered.rfind(b"\n", 0, at) + 1, end, reach.end()))
+            at = lowered.find(word.encode(), end)
+    return sorted(lines)
 
 
 def find_known(text: str, secrets: Iterable[str]) -> Iterator[Match]:
