@@ -43,6 +43,16 @@ _CHAINED = """
     with DAG("orders"):
         chain(*[EmptyOperator(task_id=name) for name in {"eu", "us"}])
 """
+_SUBCLASSED = """
+    from airflow.providers.standard.operators.bash import BashOperator
+    from airflow.sdk import DAG
+
+    class Script(BashOperator):
+        template_fields = tuple(set(BashOperator.template_fields) - {"cwd"})
+
+    with DAG("orders"):
+        Script(task_id="load", bash_command="load")
+"""
 
 RULE = Rule(
     id="unstable-dag",
@@ -60,6 +70,7 @@ RULE = Rule(
         _DATED.replace("datetime.now()", "datetime(2025, 1, 1)"),
         _CHAINED.replace('{"eu", "us"}', 'sorted({"eu", "us"})'),
         _CHAINED.replace("chain(*", "list("),
+        _SUBCLASSED,
     ],
     invalid=[
         _DATED,

@@ -25,7 +25,10 @@ _SMALL_FILE_INPUTS = 40
 def in_every_variation(load: Load) -> Evaluation:
     first = load(Variation())
     evaluation = first.evaluation
-    if first.unordered and evaluation.dags and _depends_on_order(first, load):
+    if first.unordered and evaluation.dags and (other := _differing_by_order(first, load)):
+        # A load that was cut short says nothing of the order.
+        if any(found.rule in ("limit-exceeded", "worker-died") for found in other.diagnostics):
+            return other
         evaluation = replace(evaluation, order_dependent=first.unordered)
     if first.doubts and not _has_errors(evaluation):
         evaluation = _Branches(evaluation, load).explore(first)
@@ -40,15 +43,34 @@ def _dags(evaluation: Evaluation) -> list[Dag]:
     return [built.dag for built in evaluation.dags]
 
 
-def _depends_on_order(first: Loaded, load: Load) -> bool:
+def _differing_by_order(first: Loaded, load: Load) -> Evaluation | None:
     """Reversing moves every pair, and a rotation every position. A small file can afford more rotations."""
     is_small = len(first.evaluation.inputs) <= _SMALL_FILE_INPUTS
-    expected = [dag.without_fingerprints() for dag in _dags(first.evaluation)]
+    expected = list(map(_comparable, _dags(first.evaluation)))
     rotations = range(1, min(first.longest_order, _MOST_ROTATIONS if is_small else 2))
     for arrangement in [REVERSED, *rotations] if first.longest_order > 2 else [REVERSED]:
-        if [dag.without_fingerprints() for dag in _dags(load(Variation(arrangement)).evaluation)] != expected:
-            return True
-    return False
+        other = load(Variation(arrangement)).evaluation
+        if list(map(_comparable, _dags(other))) != expected:
+            return other
+    return None
+
+
+def _comparable(dag: Dag) -> Dag:
+    """A class often makes its `template_fields` from a set, and their order has no effect."""
+    tasks = []
+    for task in dag.tasks:
+        attributes: Any = task.subclass.get("attributes", {})
+        if "template_fields" in attributes:
+            attributes = {**attributes, "template_fields": _sorted_items(attributes["template_fields"])}
+            task = replace(task, subclass={**task.subclass, "attributes": attributes})
+        tasks.append(task)
+    return replace(dag, tasks=tuple(tasks)).without_fingerprints()
+
+
+def _sorted_items(encoded: Any) -> Any:
+    if tag_of(encoded) == "$tuple":
+        encoded = encoded["$tuple"]
+    return sorted(encoded, key=repr) if isinstance(encoded, list) else encoded
 
 
 class _Branches:
