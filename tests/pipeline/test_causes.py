@@ -54,6 +54,22 @@ def compilation(root):
     return merged(WORKSPACE.compile_profiles([root]))
 
 
+def test_a_sensor_with_no_timeout_is_reported_once(tmp_path):
+    source = """
+        from airflow.providers.standard.sensors.filesystem import FileSensor
+        from airflow.sdk import DAG
+
+        with DAG("daily", schedule="@daily"):
+            FileSensor(task_id="a", filepath="a", mode="reschedule")
+        with DAG("manual"):
+            FileSensor(task_id="b", filepath="b", mode="reschedule")
+    """
+    compilation = merged(WORKSPACE.compile_profiles([write_files(tmp_path, {"a.py": source})]))
+    daily, manual = by_cause(compilation)
+    assert (daily.rule, manual.rule) == ("sensor-outlives-schedule", "sensor-without-timeout")
+    assert "has no `timeout`" in daily.reach.others[0].message
+
+
 def report(compilation, format):
     write_report(by_cause(compilation), format, stream := io.StringIO())
     return stream.getvalue()
@@ -73,7 +89,7 @@ def test_a_cause_is_reported_once_with_its_reach(compilation):
 def test_each_view_gives_the_reach_and_the_other_places(compilation, format):
     text = report(compilation, format)
     assert text.count("reached by 3 DAGs in 3 files, in the profile prod") == 1
-    assert text.count("reached by 3 DAGs in 3 files, in all 2 profiles") == 2
+    assert text.count("reached by 3 DAGs in 3 files, in both profiles") == 2
     assert "c.py" in text
 
 

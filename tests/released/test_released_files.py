@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from compiling import compile_paths
 from leoflow_artifact.document import from_document, to_document
 
 HERE = Path(__file__).parent
@@ -50,7 +51,8 @@ def test_a_baseline_accepts_all_of_its_findings(stored, leoflow):
     accepted = {finding["rule"] for finding in read_json(root / "leoflow-baseline.json")["findings"]}
     with_baseline = leoflow("check", "--format", "json").rules
     (root / "leoflow.yaml").write_text("{}\n")
-    without = leoflow("check", "--format", "json").rules
+    # One by one, as a baseline sees them: a report lists some under another of the same cause.
+    without = [found.rule for found in compile_paths([root]).diagnostics]
     # A rule that was added later may report more.
     assert accepted <= set(without)
     assert accepted.isdisjoint(with_baseline)

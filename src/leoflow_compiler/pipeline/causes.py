@@ -17,6 +17,8 @@ _PROJECT_WIDE = (
     "undeclared-provider",
     "unsupported-feature",
 )
+# By rule: the one whose help also settles it, where both stand at one place.
+_SETTLED_BY = {"sensor-without-timeout": "sensor-outlives-schedule"}
 
 
 def by_cause(compilation: Compilation, findings: Sequence[Diagnostic] | None = None) -> list[Diagnostic]:
@@ -27,9 +29,17 @@ def by_cause(compilation: Compilation, findings: Sequence[Diagnostic] | None = N
             reached_from[found].append(result)
 
     groups: dict[Hashable, list[Diagnostic]] = defaultdict(list)
-    for found in in_order(compilation.diagnostics if findings is None else findings):
+    ordered = in_order(compilation.diagnostics if findings is None else findings)
+    by_place = {(found.rule, found.severity, found.span): found for found in reversed(ordered)}
+    settled = []
+    for found in ordered:
+        if leader := by_place.get((_SETTLED_BY.get(found.rule, ""), found.severity, found.span)):
+            settled.append((leader, found))
+            continue
         roots = {_root_of(result, compilation) for result in reached_from[found]}
         groups[_cause_of(found, frozenset(roots))].append(found)
+    for leader, found in settled:
+        groups[_cause_of(leader, frozenset())].append(found)
 
     grouped = []
     for group in groups.values():

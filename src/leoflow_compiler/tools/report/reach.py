@@ -20,7 +20,8 @@ def extent(found: Diagnostic) -> str:
         files = counted(len(reach.dag_files), "file")
         parts.append(f"reached by {counted(reach.dags, 'DAG')} in {files}" if reach.dags else f"in {files}")
     if reach.in_every_profile:
-        parts.append(f"in all {len(reach.profiles)} profiles")
+        count = len(reach.profiles)
+        parts.append("in both profiles" if count == 2 else f"in all {count} profiles")
     elif reach.profiles:
         noun = "profile" if len(reach.profiles) == 1 else "profiles"
         parts.append(f"in the {noun} {', '.join(reach.profiles)}")
