@@ -14,7 +14,7 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
 from airflow.providers.standard.sensors.filesystem import FileSensor
-from airflow.sdk import DAG, Asset, TaskGroup, task
+from airflow.sdk import DAG, Asset, AssetAny, Label, TaskGroup, task, task_group
 
 DAILY = {"schedule": "@daily", "start_date": datetime(2025, 1, 1), "default_args": {"retries": 1}}
 WAITING = {"poke_interval": 300, "timeout": 3600}
@@ -52,6 +52,9 @@ class Shape:
     part: str
     # How many of `count` each part adds.
     per_part: int = 1
+    # Source that comes ahead of the parts, and after them.
+    before: str = ""
+    after: str = ""
     # The parts aren't tasks of one DAG, but make DAGs of their own.
     makes_dags: bool = False
     file_for_each: bool = False
@@ -74,6 +77,7 @@ class Shape:
             body = "".join(part.replace("NUMBER", str(number)) for number in range(parts))
         else:
             body = f"for n in range({parts}):{textwrap.indent(part, '    ')}"
+        body = f"{self.before}\n{body}\n{self.after}\n"
         if not self.makes_dags:
             body = textwrap.indent(body, "    ")
         return {"large.py": HEAD + ONE_DAG + body}
@@ -191,6 +195,82 @@ SHAPES = [
         """
         last = step.override(task_id=f"old_{n}").expand(value=last)
         """,
+    ),
+    Shape(
+        "groups, each inside the last",
+        300,
+        """
+        group = TaskGroup(f"level_{n}", parent_group=group, prefix_group_id=False)
+        last = last >> bash(f"old_{n}", f"work {n}", task_group=group)
+        """,
+        before='group = TaskGroup("top", prefix_group_id=False)',
+    ),
+    Shape(
+        "calls of one group function",
+        3000,
+        """
+        last = old_stage(last)
+        """,
+        per_part=2,
+        before="old_stage = task_group(group_id='old_stage')(lambda value: step(step(value)))",
+    ),
+    Shape(
+        "tasks after one large group",
+        3000,
+        """
+        head = head >> bash(f"old_inside_{n}", f"inside {n}", task_group=group)
+        followers.append(bash(f"old_after_{n}", f"after {n}"))
+        """,
+        per_part=2,
+        before='group, head, followers = TaskGroup("all"), first, []',
+        after="for follower in followers: group >> follower",
+    ),
+    Shape(
+        "edges between layers of 30 tasks",
+        90_000,
+        """
+        above, layer = layer, [bash(f"old_{n}_{place}", f"work {n} {place}") for place in range(30)]
+        for one in above:
+            one >> layer
+        """,
+        per_part=900,
+        before="layer = [first]",
+    ),
+    Shape(
+        "labelled alternatives of one branch",
+        3000,
+        """
+        pick >> Label(f"if {n}") >> bash(f"old_{n}", f"work {n}") >> end
+        """,
+        before="pick = task.branch(task_id='pick')(lambda params: params['way'])()",
+    ),
+    Shape(
+        "results that one task collects",
+        3000,
+        """
+        results.append(step.override(task_id=f"old_{n}")(n))
+        """,
+        before="results = []",
+        after="step.override(task_id='collect')(results)",
+    ),
+    Shape(
+        "tasks with a warning each",
+        3000,
+        """
+        bash("old_NUMBER", "work {{ ti.xcom_pull(task_ids='first') }} NUMBER")
+        FileSensor(task_id="old_wait_NUMBER", filepath="/in/NUMBER") >> end
+        """,
+        per_part=2,
+    ),
+    Shape(
+        "assets that one DAG waits for",
+        3000,
+        """
+        tables.append(Asset(f"old_table_{n}"))
+        """,
+        before="tables = []",
+        after="with DAG('waits', schedule=AssetAny(*tables)): bash('report', outlets=tables[:1])",
+        makes_dags=True,
     ),
     Shape("linked DAGs in one file", 1000, _LINKED_DAG, per_part=2, makes_dags=True),
     Shape("files of linked DAGs", 300, _LINKED_DAG, makes_dags=True, file_for_each=True),
