@@ -13,7 +13,7 @@ _START = """\
 import gc, importlib, importlib.machinery, sys
 
 # Importing makes many objects and little garbage.
-gc.set_threshold(500_000)
+gc.disable()
 home, module = sys.argv[1:3]
 del sys.argv[1:3]
 
@@ -27,7 +27,11 @@ sys.meta_path.insert(0, Ours)
 sys.path[:] = [entry for entry in sys.path if entry]
 if sys.version_info < (3, 11):
     sys.exit("leoflow needs Python 3.11 or later in the Airflow environment")
-importlib.import_module(module).main()
+main = importlib.import_module(module).main
+gc.freeze()
+gc.set_threshold(500_000)
+gc.enable()
+main()
 """
 
 

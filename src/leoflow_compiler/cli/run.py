@@ -3,75 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import datetime as dt
-import os
-import re
-import shlex
 import signal
 import sys
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
-from leoflow_artifact.document import from_document
 from leoflow_compiler.cli import run_options, run_values
-from leoflow_compiler.cli.boundary import say
 from leoflow_compiler.cli.options import SourcePath, compile_options, plain_format_option, state_option
 from leoflow_compiler.cli.reporting import Reporter
-from leoflow_compiler.cli.run_options import DEFAULT_SLOTS, KeptFlags
-from leoflow_compiler.cli.run_report import report, report_dry_run
-from leoflow_compiler.cli.run_resume import reload_target
-from leoflow_compiler.cli.run_target import artifact_path, config_at, load_target, project_of, state_folder
-from leoflow_compiler.cli.run_tasks import earlier_run, missing_variables, selection_of
-from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.cli.run_options import DEFAULT_SLOTS, Flags
 from leoflow_compiler.project.config.model import Options
-from leoflow_compiler.tools.report.streams import unguarded
-from leoflow_compiler.tools.report.terminal import harmless
-from leoflow_runner.core.database import Database
-from leoflow_runner.core.records import Document, Run, RunOptions
-from leoflow_runner.core.settings import ProjectSettings
-from leoflow_runner.engines.dates import has_dates
-from leoflow_runner.engines.launcher import Launcher
-from leoflow_runner.scheduler.batch import RunMaker
-from leoflow_runner.scheduler.creation import EarlierRun, requested_run
-from leoflow_runner.scheduler.scheduler import Scheduler
-from leoflow_runner.views import progress
-
-
-@dataclass(frozen=True)
-class _Flags(KeptFlags):
-    """The command's own options, by the names that click gives them."""
-
-    dag_id: str | None
-    date: dt.datetime | None
-    until: dt.datetime | None
-    conf: dict[str, Any] | None
-    state: str | None
-    resume: str | None
-    project: str | None
-    tasks: tuple[str, ...]
-    downstream: bool
-    mark_success: str | None
-    dry_run: bool
-    pdb: bool
-    stream: bool
-
-
-class _Start(NamedTuple):
-    """A run that is ready to be handed to the scheduler."""
-
-    run: Run
-    database: Database
-    launcher: Launcher
-    project: ProjectSettings
-    # With `--task`, where the other tasks' results come from.
-    earlier: EarlierRun | None = None
-    # For a failed run, its DAG as it is now.
-    edited: Document | None = None
-    # With `--until`, makes the run for each date.
-    make: RunMaker | None = None
 
 
 @click.command("run")
@@ -140,46 +82,25 @@ def command(what: str | None, format: str, options: Options, **given: Any) -> in
 
     TARGET is a DAG file, a folder or a dag.json. Its tasks really run, outside the sandbox.
     """
-    flags = _Flags(**given)
+    flags = Flags(**given)
     _check_usage(what, flags)
     # So that a CI job's cancellation cleans up as Ctrl-C does.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with Reporter("text", False, sys.stderr).showing_refusals(), contextlib.ExitStack() as stack:
-        if flags.resume:
-            start = _resumed(what, flags, options, stack)
+        kept = run_options.given_options(what, flags, options)
+        launcher = None if flags.resume else run_options.start_launcher(kept, flags, stack)
+        # Only now, so that the tasks' host loads while this does.
+        from leoflow_compiler.cli import run_start
+
+        if launcher:
+            start = run_start.new(what or "", flags, options, kept, launcher, stack)
         else:
-            start = _new(what or "", flags, options, stack)
-        runs, view = [start.run], _progress_view(flags)
-        try:
-            with (
-                contextlib.closing(view),
-                Scheduler(start.database, start.launcher, start.project, view) as scheduler,
-            ):
-                runs = _add_runs(scheduler, start, flags)
-                scheduler.drive()
-        except KeyboardInterrupt:
-            if runs[0].number and not flags.dry_run:
-                say(f"To continue: leoflow run --resume {shlex.quote(runs[0].run_id)}{_state_flag(flags)}")
-            raise
-        if flags.dry_run:
-            return report_dry_run(start.database, start.run, format == "json")
-        return report(start.database, scheduler, runs, format == "json", _state_flag(flags))
+            start = run_start.resumed(what, flags, options, kept, stack)
+        return run_start.drive(start, flags, as_json=format == "json")
 
 
-def _add_runs(scheduler: Scheduler, start: _Start, flags: _Flags) -> list[Run]:
-    if start.run.batch:
-        return scheduler.reopen_range(start.run, start.edited)
-    if start.make and flags.date and flags.until:
-        return scheduler.create_range(flags.date, flags.until, start.make)
-    if flags.resume:
-        scheduler.reopen(start.run, start.edited)
-    else:
-        scheduler.create(start.run, start.earlier)
-    return [start.run]
-
-
-def _check_usage(what: str | None, flags: _Flags) -> None:
+def _check_usage(what: str | None, flags: Flags) -> None:
     if flags.downstream and not flags.tasks:
         raise click.UsageError("--downstream needs --task")
     if flags.pdb and not run_options.has_terminal():
@@ -202,72 +123,3 @@ def _check_usage(what: str | None, flags: _Flags) -> None:
     for flag, value in for_new_runs.items():
         if value:
             raise click.UsageError(f"--resume continues a run as it was, so it can't take {flag}")
-
-
-def _progress_view(flags: _Flags) -> progress.LiveTable | progress.Lines:
-    if sys.stderr.isatty() and not (flags.dry_run or flags.stream):
-        return progress.LiveTable(say, harmless, unguarded(sys.stderr))
-    return progress.Lines(say, quiet=flags.dry_run, stream=flags.stream)
-
-
-def _state_flag(flags: _Flags) -> str:
-    return f" --state {shlex.quote(flags.state)}" if flags.state else ""
-
-
-def _launcher(kept: RunOptions, flags: _Flags, stack: contextlib.ExitStack) -> Launcher:
-    launcher = Launcher(run_options.settings_for(kept, flags.dry_run, flags.pdb))
-    stack.callback(launcher.close)
-    launcher.prestart()
-    return launcher
-
-
-def _open(folder: Path | None, stack: contextlib.ExitStack) -> Database:
-    return stack.enter_context(contextlib.closing(Database(folder)))
-
-
-def _new(what: str, flags: _Flags, options: Options, stack: contextlib.ExitStack) -> _Start:
-    kept = run_options.given_options(what, flags, options)
-    launcher = _launcher(kept, flags, stack)
-    loaded = load_target(what, flags.dag_id, flags.project, options)
-    project = project_of(loaded.config, options, artifact_path(what), loaded)
-    dag = from_document(loaded.document)
-    folder = state_folder(flags.state)
-    database = _open(None if flags.dry_run else folder, stack)
-
-    if flags.until and not has_dates(dag.schedule):
-        raise UsageError(f"`{dag.dag_id}` has no schedule by time, so --until finds no dates")
-    selection = selection_of(dag, flags.tasks, flags.downstream) if flags.tasks else None
-    stored = _open(folder, stack) if selection and flags.dry_run and folder.exists() else database
-    pattern = flags.mark_success
-    if pattern and not any(re.fullmatch(pattern, task_id) for task_id in dag.tasks_by_id):
-        say(f"--mark-success matches no task; it must match a whole id, as `{pattern}.*` might.")
-
-    def make(date: dt.datetime | None) -> tuple[Run, EarlierRun | None]:
-        earlier = earlier_run(stored, dag.dag_id, date) if selection else None
-        run = requested_run(loaded.document, project, date, flags.conf, earlier)
-        run.selection, run.mark_success, run.options = selection, pattern, kept
-        return run, earlier
-
-    run, earlier = make(flags.date)
-    if earlier and (warning := missing_variables(earlier.run.options, kept, launcher.settings.environment)):
-        say(warning)
-    if selection and earlier is None and not flags.until:
-        say(f"There is no earlier run{' for that date' if flags.date else ''} to take XComs from.")
-    return _Start(run, database, launcher, project, earlier=earlier, make=make)
-
-
-def _resumed(what: str | None, flags: _Flags, options: Options, stack: contextlib.ExitStack) -> _Start:
-    database = _open(state_folder(flags.state), stack)
-    run = database.find_run(flags.resume, flags.dag_id)
-    run.options = run_options.resumed_options(run.options, run_options.given_options(what, flags, options))
-    run.mark_success = flags.mark_success or run.mark_success
-    if flags.project:
-        run.root = os.path.realpath(flags.project)
-    options = run_options.compile_options_of(run.options, options)
-    launcher = _launcher(run.options, flags, stack)
-
-    loaded = reload_target(database, run, what, flags.project, options)
-    config = loaded.config if loaded else config_at(run.root, options, run.document)
-    run.root = config.root
-    project = project_of(config, options, artifact_path(run.options.target), loaded)
-    return _Start(run, database, launcher, project, edited=loaded.document if loaded else None)

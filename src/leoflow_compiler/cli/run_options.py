@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import datetime as dt
 import os
 import sys
 from dataclasses import dataclass, fields, replace
+from typing import Any
 from urllib.parse import urlsplit
 
 from leoflow_compiler.cli.boundary import say
@@ -13,6 +16,7 @@ from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.model import Options
 from leoflow_runner.core.records import RunOptions
 from leoflow_runner.core.settings import Settings
+from leoflow_runner.engines.launcher import Launcher
 
 DEFAULT_SLOTS = 8
 NATIVE_HOST = "leoflow_compiler.cli.native_host"
@@ -31,6 +35,25 @@ class KeptFlags:
     no_retries: bool
     follow_assets: bool
     lineage: str | None
+
+
+@dataclass(frozen=True)
+class Flags(KeptFlags):
+    """The command's own options, by the names that click gives them."""
+
+    dag_id: str | None
+    date: dt.datetime | None
+    until: dt.datetime | None
+    conf: dict[str, Any] | None
+    state: str | None
+    resume: str | None
+    project: str | None
+    tasks: tuple[str, ...]
+    downstream: bool
+    mark_success: str | None
+    dry_run: bool
+    pdb: bool
+    stream: bool
 
 
 def given_options(target: str | None, flags: KeptFlags, compiling: Options) -> RunOptions:
@@ -97,6 +120,13 @@ def compile_options_of(kept: RunOptions, given: Options) -> Options:
 def has_terminal() -> bool:
     """Whether a debugger could be used."""
     return os.isatty(0) and sys.stderr.isatty()
+
+
+def start_launcher(kept: RunOptions, flags: Flags, stack: contextlib.ExitStack) -> Launcher:
+    launcher = Launcher(settings_for(kept, flags.dry_run, flags.pdb))
+    stack.callback(launcher.close)
+    launcher.prestart()
+    return launcher
 
 
 def settings_for(kept: RunOptions, dry_run: bool, pdb: bool) -> Settings:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from leoflow_artifact.model import Dag
 from leoflow_artifact.values import Json
-from leoflow_compiler.catalog.airflow2 import Release
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.code.pieces import Piece, Reach
-from leoflow_compiler.project.config.pins import Pin
-from leoflow_compiler.project.dependencies.installed import Installed
+
+if TYPE_CHECKING:
+    from leoflow_compiler.catalog.airflow2 import Release
+    from leoflow_compiler.project.config.pins import Pin
+    from leoflow_compiler.project.dependencies.installed import Installed
 
 # Of a module or a template.
 MAX_FILE_BYTES = 10 * 2**20
