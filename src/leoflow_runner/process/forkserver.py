@@ -11,7 +11,6 @@ import select
 import selectors
 import signal
 import socket
-import struct
 import sys
 import traceback
 from collections.abc import Callable, Iterable
@@ -20,11 +19,8 @@ from typing import NoReturn
 import psutil
 
 from leoflow_runner.process.channel import Channel, Message
+from leoflow_runner.process.orders import EXIT, ORDER, SPAWN, TERMINATE
 
-# From the scheduler: an order and a job's key. Back: a job's key and its exit status.
-ORDER = struct.Struct("cq")
-EXIT = struct.Struct("qq")
-SPAWN, TERMINATE, KILL = b"s", b"t", b"k"
 _PR_SET_CHILD_SUBREAPER = 36
 _USUAL_GC_THRESHOLD = 700
 

@@ -13,9 +13,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from leoflow_runner.process.channel import Message, line_of
-from leoflow_runner.process.forkserver import EXIT, KILL, ORDER, SPAWN, TERMINATE
 from leoflow_runner.process.launch import Launch
 from leoflow_runner.process.loop import Loop
+from leoflow_runner.process.orders import EXIT, KILL, ORDER, SPAWN, TERMINATE
 
 # Between asking a task to stop, which calls its `on_kill`, and killing it.
 _GRACE_SECONDS = 2
