@@ -14,7 +14,7 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.providers.standard.operators.trigger_dagrun import TriggerDagRunOperator
 from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
 from airflow.providers.standard.sensors.filesystem import FileSensor
-from airflow.sdk import DAG, Asset, AssetAny, Label, TaskGroup, task, task_group
+from airflow.sdk import DAG, Asset, AssetAny, Label, TaskGroup, Variable, task, task_group
 
 DAILY = {"schedule": "@daily", "start_date": datetime(2025, 1, 1), "default_args": {"retries": 1}}
 WAITING = {"poke_interval": 300, "timeout": 3600}
@@ -261,6 +261,28 @@ SHAPES = [
         FileSensor(task_id="old_wait_NUMBER", filepath="/in/NUMBER") >> end
         """,
         per_part=2,
+    ),
+    Shape(
+        "tasks from one table of settings",
+        3000,
+        """
+        name = f"old_{n}"
+        table[name] = {"path": f"/in/{n}", "days": [n]}
+        if name in table and len(table) > len(made) and table.get(name):
+            made.append(read.override(task_id=name)(path_of(table, name)))
+            first >> made[-1] >> first.operator.dag.get_task("end")
+        """,
+        before="table, made, path_of = {}, [], lambda table, name: table[name]['path']\n"
+        "read = task(task_id='read')(lambda path: table[path])",
+    ),
+    Shape(
+        "tasks with run-time values",
+        3000,
+        """
+        settings = {"n": n}
+        settings.update(Variable.get(f"settings_{n}", deserialize_json=True))
+        bash(f"old_{n}", f"work {Variable.get(f'bucket_{n}')} {datetime.now()}", env=settings)
+        """,
     ),
     Shape(
         "assets that one DAG waits for",

@@ -24,7 +24,7 @@ def _replace_closed_streams() -> None:
 
 def main() -> NoReturn:
     # A command makes many objects and little garbage, and collecting at exit frees nothing of use.
-    gc.set_threshold(200_000)
+    gc.set_threshold(500_000)
     _replace_closed_streams()
     # Workers have a session of their own, so they end only if we live to end them. `nohup` is respected.
     for number in (signal.SIGTERM, signal.SIGHUP):

@@ -24,20 +24,26 @@ _INHERITED = ("PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 # The worker must load this very copy of leoflow, even if only PYTHONPATH led to it.
 _START = """\
 import gc, sys
-gc.set_threshold(50_000)
+gc.disable()
 if sys.argv[1] not in sys.path:
     sys.path.insert(0, sys.argv[1])
 from leoflow_compiler.pipeline.worker import serve
+gc.freeze()
+gc.set_threshold(50_000)
+gc.enable()
 serve(sys.argv[2])
 """
 # Under another Python, the libraries beside leoflow's own packages must stay out of sight.
 _START_APART = """\
 import gc, sys
-gc.set_threshold(50_000)
+gc.disable()
 sys.path.insert(0, sys.argv[1])
 import leoflow_artifact, leoflow_compiler, leoflow_runner, leoflow_shim
 del sys.path[0]
 from leoflow_compiler.pipeline.worker import serve
+gc.freeze()
+gc.set_threshold(50_000)
+gc.enable()
 serve(sys.argv[2])
 """
 # What git needs to find itself and the user's own ignore rules.

@@ -140,8 +140,16 @@ class TaskGroup(Node):
         scope.groups.pop()
 
     def __iter__(self) -> Iterator[Any]:
-        for child in self.children.values():
-            yield from child if isinstance(child, TaskGroup) else (child,)
+        # Without recursion, which would hand each task up through every group around it.
+        entered = [iter(self.children.values())]
+        while entered:
+            for child in entered[-1]:
+                if isinstance(child, TaskGroup):
+                    entered.append(iter(child.children.values()))
+                    break
+                yield child
+            else:
+                entered.pop()
 
     iter_tasks = __iter__
 
@@ -224,7 +232,7 @@ class TaskGroup(Node):
 
     def get_roots(self) -> Iterator[Any]:
         members = {task.task_id: task for task in self}
-        return (task for task in members.values() if not any(i in members for i in task.upstream_task_ids))
+        return (task for task in members.values() if members.keys().isdisjoint(task.upstream_task_ids))
 
     def get_leaves(self) -> Iterator[Any]:
         """A teardown doesn't hold up what follows its group, so the work before it stands in for it."""
@@ -243,7 +251,7 @@ class TaskGroup(Node):
                     yield task
 
         for task in members.values():
-            if not inside(task.downstream_task_ids):
+            if members.keys().isdisjoint(task.downstream_task_ids):
                 yield from work_before(task) if task.is_teardown else (task,)
 
     @property

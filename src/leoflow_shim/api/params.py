@@ -85,7 +85,11 @@ class InheritedParam(Param):
 
 class ParamsDict(MutableMapping[str, Any]):
     def __init__(self, dict_obj: Any = None, suppress_exception: bool = False) -> None:
-        given = opened(dict_obj, "the names of params") or {}
+        self.declared: dict[str, Param] = {}
+        if dict_obj is not None:
+            self._leo_declare(opened(dict_obj, "the names of params") or {})
+
+    def _leo_declare(self, given: Any) -> None:
         if not isinstance(given, Mapping):
             message = f"`params` must be a dict, not a {type(given).__name__}"
             session.fail(
@@ -94,7 +98,7 @@ class ParamsDict(MutableMapping[str, Any]):
         if not all(name is None or isinstance(name, str | int | float) for name in given):
             message = "a param's name must be text"
             session.fail(TypeError, "invalid-argument", message, "put it in quotes", argument="params")
-        self.declared: dict[str, Param] = {
+        self.declared = {
             name: value if isinstance(value, Param) else Param(value) for name, value in given.items()
         }
 
@@ -129,7 +133,10 @@ class ParamsDict(MutableMapping[str, Any]):
         return self.declared.values()
 
     def for_task(self) -> ParamsDict:
-        return ParamsDict({name: InheritedParam(param) for name, param in self.declared.items()})
+        inherited = ParamsDict()
+        for name, param in self.declared.items():
+            inherited.declared[name] = InheritedParam(param)
+        return inherited
 
     def get_param(self, key: str) -> Param:
         return self.declared[key]

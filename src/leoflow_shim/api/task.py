@@ -145,7 +145,8 @@ class AbstractOperator(Node):
         dag = self._common_dag(tasks)
         place = session.here()
         for task in (self, *tasks):
-            task.dag = dag
+            if task._dag is None:
+                task.dag = dag
         for task in tasks:
             first, second = (task, self) if upstream else (self, task)
             first.downstream_task_ids.add(second.task_id)
@@ -169,6 +170,8 @@ class AbstractOperator(Node):
         return next(iter(dags.values()))
 
     def _follow_results_in(self, value: object) -> None:
+        if value is None or type(value) is str:
+            return
         for reference in references_in(value):
             self.set_upstream(reference.operator)
         self._leo.maybe_upstream += [reference.operator for reference in doubtful_references_in(value)]

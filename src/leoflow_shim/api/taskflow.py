@@ -166,7 +166,9 @@ class TaskDecorator:
             return
         for one in signature.parameters.values():
             optional = one.default is not one.empty or one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
-            if not optional and one.name not in {*bound, *context_keys(), *table.CONTEXT_KEYS}:
+            if optional or one.name in bound:
+                continue
+            if one.name not in context_keys() and one.name not in table.CONTEXT_KEYS:
                 message = f"`{name}` needs the argument `{one.name}`"
                 session.reject(TypeError, "missing-argument", message, "pass it in the call")
 

@@ -20,6 +20,7 @@ from leoflow_compiler.loading.sandbox.process import (
     Ended,
     ask_for_more_time,
     call_in_child,
+    take_more_memory,
 )
 from leoflow_compiler.loading.sandbox.replies import encode
 from leoflow_shim.api.catalog_operator import built
@@ -29,8 +30,8 @@ from leoflow_shim.symbolic.files import disk
 
 # Time for the file's own process to say where it was, before it is killed.
 _GRACE_SECONDS = 2
-# The time limit is for the file's own work, so the tasks that it builds earn it more time.
-_TASKS_PER_EXTENSION, _EXTENSION_SECONDS = 1000, 5
+# The limits are for the file's own work, so the tasks that it builds earn it more time and memory.
+_TASKS_PER_EXTENSION, _EXTENSION_SECONDS, _EXTENSION_MB = 1000, 5, 40
 _TIME_HELP = "move the slow work into a task, or raise `limits.seconds` in leoflow.yaml"
 
 
@@ -87,19 +88,20 @@ def _load(job: Job, variation: Variation) -> Reply:
     known = set(sys.modules)
     signal.signal(signal.SIGALRM, lambda *_: session.stop("limit-exceeded", _too_slow(job), _TIME_HELP))
     signal.setitimer(signal.ITIMER_REAL, job.timeout_seconds)
-    session.on_new_task = partial(_extend_time, itertools.count(1))
+    session.on_new_task = partial(_extend_limits, itertools.count(1))
     loaded = load(job, variation)
     signal.setitimer(signal.ITIMER_REAL, 0)
     loaded = loaded._replace(airflow_names=(*loaded.airflow_names, *built))
     return Reply(loaded, tuple(sys.modules.keys() - known - session.module_names))
 
 
-def _extend_time(tasks_built: Iterator[int]) -> None:
+def _extend_limits(tasks_built: Iterator[int]) -> None:
     count = next(tasks_built)
     if count % _TASKS_PER_EXTENSION == 0 and count <= session.max_tasks:
         left, _ = signal.getitimer(signal.ITIMER_REAL)
         signal.setitimer(signal.ITIMER_REAL, left + _EXTENSION_SECONDS)
         ask_for_more_time()
+        take_more_memory(_EXTENSION_MB)
 
 
 def _unreadable(job: Job, path: str) -> Reply:

@@ -74,6 +74,12 @@ def ask_for_more_time() -> None:
     os.write(_to_parent, _MORE_TIME)
 
 
+def take_more_memory(megabytes: int) -> None:
+    limit, _ = resource.getrlimit(resource.RLIMIT_DATA)
+    if limit != resource.RLIM_INFINITY:
+        _limit_memory(limit + (megabytes << 20))
+
+
 def _receive(pipe: int, deadline: float, extensions: Iterator[float], most: int) -> bytes | None:
     """A reply starts with its length, so there is no need to wait for the child's end."""
     received = bytearray()
@@ -116,13 +122,15 @@ def _serve(work: Callable[[], bytes], memory_mb: int, confine: Confine | None, p
         os._exit(1)
 
 
-def _limit(memory_mb: int) -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+def _limit_memory(size: int) -> None:
     # macOS doesn't let this limit be set.
     with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(
-            resource.RLIMIT_DATA, (memory_mb << 20, resource.getrlimit(resource.RLIMIT_DATA)[1])
-        )
+        resource.setrlimit(resource.RLIMIT_DATA, (size, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+
+
+def _limit(memory_mb: int) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    _limit_memory(memory_mb << 20)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The guards and the shim take several frames for each of the file's own.
     sys.setrecursionlimit(5000)
