@@ -5,6 +5,8 @@ from __future__ import annotations
 import datetime as dt
 import json
 
+import yaml
+
 from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.project.config.model import mistake, refusal
 from leoflow_compiler.project.config.text import read_text
@@ -12,8 +14,6 @@ from leoflow_compiler.project.config.text import read_text
 
 def read_result_file(file: str) -> str:
     """As JSON text. A file that is named neither JSON nor YAML stands for its own text."""
-    import yaml
-
     text = read_text(file)
     try:
         value: object = text
