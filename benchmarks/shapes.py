@@ -279,9 +279,8 @@ SHAPES = [
         "tasks with run-time values",
         3000,
         """
-        settings = {"n": n}
-        settings.update(Variable.get(f"settings_{n}", deserialize_json=True))
-        bash(f"old_{n}", f"work {Variable.get(f'bucket_{n}')} {datetime.now()}", env=settings)
+        settings = {"n": str(n), "token": Variable.get("token")}
+        bash(f"old_{n}", f"work {Variable.get(f'bucket_{n}').strip()}", env=settings)
         """,
     ),
     Shape(

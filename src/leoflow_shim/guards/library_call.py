@@ -120,19 +120,20 @@ class LibraryCall:
         return with_sets_arranged(value)
 
     def _depends_on_runtime(self) -> bool:
-        if not holds_runtime(self._given):
-            return False
+        """The arguments are searched last, since a loop may call `len` of a large collection."""
         is_builtin = self.package == "builtins" and self.receiver is None
         if is_builtin and self.name in (*library.COLLECTORS, "bool", "next", "any", "all"):
             return any(isinstance(value, RuntimeValue) for value in self.args[:1])
         if self.package == "builtins" and self.name in library.COMPARING and len(self.args) == 1:
+            if not holds_runtime(self._given):
+                return False
             # Only what is compared must be known: a dict's keys, or what `key=` picks from each item.
             items, key = self.args[0], self.kwargs.get("key")
             if isinstance(items, CONTAINERS) and not holds_runtime(self.kwargs):
                 return holds_runtime([item if key is None else hooks.guarded(key)(item) for item in items])
         if isinstance(self.receiver, dict) and self.name == "get":
-            return _is_beyond_knowing(self.args[0])
-        return self._is_pure or not self._only_holds
+            return any(map(_is_beyond_knowing, self.args[:1]))
+        return (self._is_pure or not self._only_holds) and holds_runtime(self._given)
 
     def _symbolic(self) -> RuntimeValue:
         """The call is made on the shadows, if they are known."""

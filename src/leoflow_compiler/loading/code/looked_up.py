@@ -9,6 +9,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from leoflow_compiler.loading.code.mentions import (
@@ -37,25 +38,33 @@ class Given(NamedTuple):
     with_files: bool = True
 
 
+class _Reading(NamedTuple):
+    """What the texts of one mention run."""
+
+    modules_run: tuple[str, ...]
+    with_macros: tuple[str, ...]
+    runs_dbt: bool
+
+
 class LookedUp:
     """One for each load."""
 
     def __init__(self, project: Project, files: Files) -> None:
         self._project, self._files = project, files
         self._loaded = [session.file, *project.loaded_paths()]
+        # Every task may reach one table with an entry for each, so each mention is read only once.
+        self._reading_of = cache(self._read)
+        self._found_near = cache(self._find_near)
+        self._found_inside = cache(self._find_inside)
+        self._modules_named = cache(self._name_modules)
 
     def files(self, mentions: Sequence[Mentions], known: Collection[str]) -> list[str]:
         """A folder counts as a whole, unless the task only picks named files from it, such as the `known`."""
-        names: dict[str, None] = {}
-        found: list[str] = []
-        for one in mentions:
-            for name, is_surely_path in _names_in(one):
-                names[name] = None
-                found += self._in_usual_places(name, one.folder, is_surely_path)
+        found = [path for one in mentions for path in self._found_near(one)]
         folders = list(dict.fromkeys(filter(self._is_data_folder, found)))
         for folder in folders:
-            for name in names:
-                for path in self._inside(folder, name):
+            for one in mentions:
+                for path in self._found_inside(folder, one):
                     found.append(path)
                     if path not in folders and self._is_data_folder(path):
                         folders.append(path)
@@ -71,6 +80,29 @@ class LookedUp:
         for folder in self._dbt_projects(mentions, folders):
             paths += self._files.files_under(folder)
         return paths
+
+    def _find_near(self, one: Mentions) -> list[str]:
+        found: list[str] = []
+        for name, is_surely_path in _names_in(one):
+            found += self._in_usual_places(name, one.folder, is_surely_path)
+        return list(dict.fromkeys(found))
+
+    def _find_inside(self, folder: str, one: Mentions) -> list[str]:
+        found: list[str] = []
+        for name in dict(_names_in(one)):
+            found += self._inside(folder, name)
+        return found
+
+    def _read(self, one: Mentions) -> _Reading:
+        modules = []
+        for text in one.texts:
+            for name in modules_run_in(text):
+                modules += self._module_files(f"{name}.__main__")
+        with_macros = tuple(text for text in one.texts if "macros." in text)
+        return _Reading(tuple(dict.fromkeys(modules)), with_macros, any(map(runs_dbt, one.texts)))
+
+    def texts_with_macros(self, mentions: Sequence[Mentions]) -> list[str]:
+        return [text for one in mentions for text in self._reading_of(one).with_macros]
 
     def _in_usual_places(self, name: str, folder: str, is_surely_path: bool) -> Iterator[str]:
         places = [folder, os.path.dirname(session.file), session.root]
@@ -111,35 +143,35 @@ class LookedUp:
     def _dbt_projects(self, mentions: Sequence[Mentions], folders: list[str]) -> list[str]:
         """dbt may be told of its project by the environment, and then any may be meant."""
         named = [folder for folder in folders if self._files.is_dbt_project(folder)]
-        if any(runs_dbt(text) for one in mentions for text in one.texts):
+        if any(self._reading_of(one).runs_dbt for one in mentions):
             return named or self._files.dbt_folders()
         return named
 
     def modules(self, mentions: Sequence[Mentions]) -> list[str]:
         """The files of the modules that a command runs, or that a call may import."""
-        texts = [text for one in mentions for text in one.texts]
-        paths = []
-        for text in texts:
-            for name in modules_run_in(text):
-                paths += self._module_files(f"{name}.__main__")
+        paths = [path for one in mentions for path in self._reading_of(one).modules_run]
         for one in mentions:
             for name in one.imported:
-                paths += self._importable(with_unknowns(name), one.folder, texts)
+                paths += self._importable(with_unknowns(name), one.folder, mentions)
         return paths
 
-    def _importable(self, name: str, folder: str, texts: list[str]) -> list[str]:
+    def _importable(self, name: str, folder: str, mentions: Sequence[Mentions]) -> list[str]:
         if name.startswith("."):
             return self._modules_under([folder])
         if UNKNOWN not in name:
             return self._module_files(name)
         if package := name.partition(UNKNOWN)[0].rpartition(".")[0]:
             return self._module_files(package) + self._modules_under(self._project.places_of(package))
-        written = []
-        for text in filter(_DOTTED_NAME.fullmatch, texts):
-            written += self._module_files(text)
+        written = [path for one in mentions for path in self._modules_named(one)]
         if written and name == UNKNOWN:
             return written
         return self._modules_under(self._project.import_roots())
+
+    def _name_modules(self, one: Mentions) -> list[str]:
+        paths = []
+        for text in filter(_DOTTED_NAME.fullmatch, one.texts):
+            paths += self._module_files(text)
+        return list(dict.fromkeys(paths))
 
     def _module_files(self, dotted: str) -> list[str]:
         """Those that importing it runs. It may end in the name of a function."""

@@ -27,7 +27,7 @@ _LIST_FOLDERS = frozenset({"iterdir", "listdir", "scandir", "walk", "copytree", 
 _IMPORT = frozenset({"import_module", "__import__", "import_string", "run_module", "resolve_name"})
 
 
-@dataclass
+@dataclass(eq=False)
 class Mentions:
     """A string that is put together is given as one text, with `*` for each unknown part."""
 

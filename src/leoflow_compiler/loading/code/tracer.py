@@ -139,7 +139,7 @@ class Tracer:
         for path in self._looked_up.modules(mentions):
             if source := self._project.source_at(path):
                 found.append(self._of_piece(Piece(source, "module")))
-        texts = [text for one in mentions for text in one.texts]
+        texts = self._looked_up.texts_with_macros(mentions)
         texts += [file.text for step in steps for file in step.files if file.text]
         for text in texts:
             for path, macro in self._files.plugin_macros_in(text) if "macros." in text else ():
