@@ -14,12 +14,11 @@ from pathlib import Path
 import against_airflow
 import dag_processor
 import editing
+import growth
 import ratios
 import sandbox
 import sensors
 from against_earlier import Comparison
-
-import growth
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 _GROUPS = {"airflow": ["one-file", "many-files", "run"], "repositories": ["check", "diff", "fix"]}

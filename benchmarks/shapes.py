@@ -58,6 +58,7 @@ class Shape:
     # The parts aren't tasks of one DAG, but make DAGs of their own.
     makes_dags: bool = False
     file_for_each: bool = False
+    head: str = HEAD + ONE_DAG
 
     def write(self, folder: Path, count: int, edit: tuple[str, str] = ("", "")) -> Path:
         (folder / "dags").mkdir(parents=True)
@@ -80,7 +81,7 @@ class Shape:
         body = f"{self.before}\n{body}\n{self.after}\n"
         if not self.makes_dags:
             body = textwrap.indent(body, "    ")
-        return {"large.py": HEAD + ONE_DAG + body}
+        return {"large.py": self.head + body}
 
 
 _LINKED_DAG = """
@@ -263,6 +264,22 @@ SHAPES = [
         per_part=2,
     ),
     Shape(
+        "tasks with mistakes",
+        3000,
+        """
+        with TaskGroup("old_NUMBER") as group:
+            first >> group
+            late = bash("late", "work {{ ti.xcom_pull(task_ids='no_NUMBER') }}")
+        @task(task_id="old_read_NUMBER", default_args={"retrys": 2})
+        def read(ti):
+            ti.xcom_push("rows", ti.xcom_pull(key="columns"))
+
+        pick >> late >> read()
+        """,
+        per_part=2,
+        before="pick = task.branch(task_id='pick')(lambda: 'late')()",
+    ),
+    Shape(
         "tasks from one table of settings",
         3000,
         """
@@ -296,3 +313,26 @@ SHAPES = [
     Shape("linked DAGs in one file", 1000, _LINKED_DAG, per_part=2, makes_dags=True),
     Shape("files of linked DAGs", 300, _LINKED_DAG, makes_dags=True, file_for_each=True),
 ]
+TO_REWRITE = Shape(
+    "calls to rewrite",
+    2000,
+    """
+    def work_NUMBER(execution_date, **context):
+        return context["ds"], execution_date
+
+    last = last >> PythonOperator(task_id="a_NUMBER", python_callable=work_NUMBER, provide_context=True)
+    last = last >> DummyOperator(task_id="b_NUMBER", task_concurrency=1)
+    """,
+    per_part=2,
+    head="""\
+from datetime import datetime
+
+from airflow import DAG
+from airflow.operators.dummy import DummyOperator
+from airflow.operators.python_operator import PythonOperator
+
+with DAG("large", schedule_interval="@daily", start_date=datetime(2025, 1, 1), catchup=False):
+    last = DummyOperator(task_id="first")
+""",
+)
+BY_NAME = {shape.name: shape for shape in [*SHAPES, TO_REWRITE]}

@@ -91,7 +91,7 @@ def test_a_fault_in_a_template_file_shows_its_line(project):
 
 def test_ancestry_follows_a_chain_far_deeper_than_the_stack():
     tasks = tuple(Task(str(n), "empty", depends_on=(str(n - 1),) if n else ()) for n in range(10_000))
-    ancestry = Ancestry(Dag("chain", "dag.py", Schedule("none"), tasks=tasks))
+    ancestry = Ancestry(Dag("chain", "dag.py", Schedule("none"), tasks=tasks), ["0", "5", "9999"])
     assert ancestry.is_upstream("0", "9999")
     assert not ancestry.is_upstream("9999", "0")
     assert not ancestry.is_upstream("5", "5")

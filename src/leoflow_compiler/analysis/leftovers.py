@@ -237,7 +237,7 @@ def _sets_variable(task: Task, name: str) -> bool:
 @once_for_piece
 def _reads_of_variable(piece: Piece) -> list[ast.AST]:
     old = members.EXECUTION_DATE_VARIABLE
-    if old not in piece.source.text or piece.kind == "module":
+    if not piece.source.has_text(old) or piece.kind == "module":
         return []
     reads = []
     for node in piece.walk():

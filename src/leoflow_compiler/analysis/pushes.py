@@ -27,7 +27,7 @@ def pushes_in(reach: Reach) -> list[Push]:
 @once_for_piece
 def _pushes_in_piece(piece: Piece) -> list[Push]:
     pushes = []
-    for node in piece.walk() if "xcom_push" in piece.source.text else ():
+    for node in piece.walk() if piece.source.has_text("xcom_push") else ():
         if isinstance(node, ast.Call) and last_name(node.func) == "xcom_push":
             named = [keyword.value for keyword in node.keywords if keyword.arg == "key"]
             # An operator's own method takes the context first.

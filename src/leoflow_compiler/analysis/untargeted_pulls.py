@@ -113,15 +113,19 @@ class _Sources:
     """Which tasks push which keys."""
 
     def __init__(self, built: BuiltDag) -> None:
-        self._ancestry = Ancestry(built.dag)
         self._pushers: dict[str | None, set[str]] = defaultdict(set)
         for task_id, origin in built.tasks.items():
             for push in pushes_in(origin.code):
                 self._pushers[push.key].add(task_id)
+        # One of them may be the reader itself. With more, no key has a sole source.
+        few = [ids for ids in self._pushers.values() if len(ids) <= 2]
+        self._ancestry = Ancestry(built.dag, (task_id for ids in few for task_id in ids))
 
     def only_one_for(self, reader: _Reader) -> str | None:
         """The task upstream that pushes the key, if the code shows that no other does."""
         if reader.task is None or reader.key in (None, _RESULT):
+            return None
+        if len(self._pushers[reader.key]) > 2 or len(self._pushers[None]) > 1:
             return None
         own = {reader.task.task_id}
         pushers = self._pushers[reader.key] - own

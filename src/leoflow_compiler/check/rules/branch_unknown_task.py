@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from leoflow_artifact.model import Dag, Task
 from leoflow_compiler.analysis.branch_targets import built_on_same_condition, targets_of
+from leoflow_compiler.analysis.known_ids import KnownIds
 from leoflow_compiler.analysis.returned import UNKNOWN
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Rule
@@ -12,7 +13,7 @@ from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
 from leoflow_shim.core.problems import extended
-from leoflow_shim.core.suggest import did_you_mean, suggestion
+from leoflow_shim.core.suggest import suggestion
 
 _PREFIX = "An id starts with that of its group"
 
@@ -23,9 +24,9 @@ def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagno
         return
     ids = sorted({*built.dag.tasks_by_id, *built.dag.groups_by_id})
     for task in branches:
-        followers = _followers(built.dag, task)
+        followers = KnownIds(_followers(built.dag, task))
         for target in targets_of(built, task):
-            if target.span in done or target.text in followers:
+            if target.span in done or target.text in followers.ids:
                 continue
             start, computed, _ = target.text.partition(UNKNOWN)
             if computed and _any_starts_with(start, ids):
@@ -45,8 +46,8 @@ def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagno
             elif built_on_same_condition(target, start):
                 continue
             else:
-                help = did_you_mean(
-                    start, followers, "give the id of a task that follows it, or None to skip all"
+                help = followers.did_you_mean(
+                    start, "give the id of a task that follows it, or None to skip all"
                 )
             notes = [Note(f"the branch `{task.task_id}`", built.tasks[task.task_id].span)]
             yield RULE.at(target.span, message, help, notes)
@@ -65,9 +66,10 @@ def _followers(dag: Dag, branch: Task) -> set[str]:
     return followers
 
 
-def _with_prefix(name: str, followers: set[str], *, whole: bool) -> str | None:
-    fitting = [one for one in followers if one.endswith(f".{name}") or (not whole and f".{name}" in one)]
-    return min(fitting, default=None)
+def _with_prefix(name: str, followers: KnownIds, *, whole: bool) -> str | None:
+    if whole:
+        return min(followers.with_prefix(name), default=None)
+    return min((one for one in followers.ids if f".{name}" in one), default=None)
 
 
 def _choosing(task_id: str) -> str:

@@ -1,25 +1,33 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from leoflow_compiler.analysis.ancestry import Ancestry
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Rule
-from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
-from leoflow_compiler.loading.outcome import BuiltDag
+from leoflow_compiler.core.diagnostics import Diagnostic, Note
+from leoflow_compiler.loading.outcome import BuiltDag, Evaluation
 from leoflow_compiler.project.context import Context
 
 
-def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:
-    ancestry = Ancestry(built.dag)
+def check_file(evaluation: Evaluation, context: Context) -> Iterable[Diagnostic]:
+    starts: set[tuple[object, ...]] = set()
+    check = once_per_place(lambda built, *_: _findings(built, starts), whole_graph=True)
+    return check(evaluation, context)
+
+
+def _findings(built: BuiltDag, starts: set[tuple[object, ...]]) -> Iterator[Diagnostic]:
+    ends = (end for wiring in built.early_wirings for end in (wiring.other, *wiring.late))
+    ancestry = Ancestry(built.dag, ends)
     for wiring in built.early_wirings:
         # Both halves of `a >> group >> b` start at one spot, and have one fix.
-        if any(span[:3] == wiring.span[:3] for span in done):
+        if wiring.span[:3] in starts:
             continue
         for late in wiring.late:
             earlier, later = (wiring.other, late) if wiring.inward else (late, wiring.other)
             if earlier != later and not ancestry.is_upstream(earlier, later):
+                starts.add(wiring.span[:3])
                 yield RULE.at(
                     wiring.span,
                     f"`{wiring.group_id}` is wired before it has its tasks, so `{later}` doesn't wait for"
@@ -64,5 +72,5 @@ RULE = Rule(
         _wired('EmptyOperator(task_id="first"); group >> start'),
         _wired('first = EmptyOperator(task_id="first"); start >> group'),
     ],
-    check_file=once_per_place(check, whole_graph=True),
+    check_file=check_file,
 )

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leoflow_compiler.analysis.ancestry import Ancestry
-from leoflow_compiler.analysis.pulls import pulls_of
+from leoflow_compiler.analysis.pulls import TaskPull, pulls_of
 from leoflow_compiler.check.per_place import once_per_place
 from leoflow_compiler.check.rule import Rule
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
@@ -12,20 +12,25 @@ from leoflow_compiler.project.context import Context
 
 
 def check(built: BuiltDag, context: Context, done: set[Span]) -> Iterator[Diagnostic]:
-    ancestry = Ancestry(built.dag)
-    for pull in pulls_of(built):
+    pulls = [pull for pull in pulls_of(built) if _needs_its_source_first(pull, built)]
+    sources = Ancestry(built.dag, (pull.task_id for pull in pulls))
+    pulls = [pull for pull in pulls if not sources.is_upstream(pull.task_id, pull.reader.task_id)]
+    readers = Ancestry(built.dag, (pull.reader.task_id for pull in pulls))
+    for pull in pulls:
         source, reader = pull.task_id, pull.reader.task_id
-        # A sensor's function may be waiting for that very result.
-        waits = pull.in_function and pull.reader.mode is not None
-        if source == reader or waits or source not in built.dag.tasks_by_id:
-            continue
-        if ancestry.is_upstream(reader, source):
+        if readers.is_upstream(reader, source):
             message = f"`{reader}` reads the result of `{source}`, which runs after it"
             yield RULE.at(pull.span, message, "reverse the edge, or read another task's result")
-        elif not ancestry.is_upstream(source, reader):
+        else:
             message = f"`{reader}` reads the result of `{source}`, which may not have run yet"
             help = f"put `{source}` upstream with `>>`; a result makes an edge only when passed as it is"
             yield RULE.at(pull.span, message, help)
+
+
+def _needs_its_source_first(pull: TaskPull, built: BuiltDag) -> bool:
+    # A sensor's function may be waiting for that very result.
+    waits = pull.in_function and pull.reader.mode is not None
+    return not waits and pull.task_id != pull.reader.task_id and pull.task_id in built.dag.tasks_by_id
 
 
 _FORMATTED = """

@@ -133,7 +133,5 @@ def _entry(key: str, place: Place, locator: Locator) -> Span:
     """Of several dicts with this key, the one given at a place is likeliest the last before its end."""
     if only := locator.entry(key):
         return only
-    source = locator.sources.get(place.file)
-    spans = [source.span_of(*ends) for ends in source.facts.entries.get(key, ())] if source else []
     argument = locator.span(place, "default_args")
-    return max((span for span in spans if span.line <= argument.end_line), default=argument)
+    return locator.last_entry(key, place.file, argument.end_line) or argument

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Mapping
 
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
@@ -13,6 +14,7 @@ from leoflow_shim.core.places import Place
 class Locator:
     def __init__(self, sources: Mapping[str, SourceFile]) -> None:
         self.sources = sources
+        self._entries: dict[tuple[str, str], list[Span]] = {}
 
     def span(self, place: Place, argument: str | None = None) -> Span:
         source = self.sources.get(place.file)
@@ -29,10 +31,20 @@ class Locator:
 
     def entry(self, key: str) -> Span | None:
         """Where a dict has this key, if only one does."""
-        found = [
-            (source, ends) for source in self.sources.values() for ends in source.facts.entries.get(key, ())
-        ]
-        return found[0][0].span_of(*found[0][1]) if len(found) == 1 else None
+        holders = [source for source in self.sources.values() if source.facts.entries.get(key)]
+        if len(holders) != 1 or len(holders[0].facts.entries[key]) != 1:
+            return None
+        return holders[0].span_of(*holders[0].facts.entries[key][0])
+
+    def last_entry(self, key: str, file: str, line: int) -> Span | None:
+        """Of the dicts in this file that have this key, the last up to this line."""
+        if (key, file) not in self._entries:
+            source = self.sources.get(file)
+            spans = [source.span_of(*ends) for ends in source.facts.entries.get(key, ())] if source else []
+            self._entries[key, file] = sorted(spans)
+        spans = self._entries[key, file]
+        count = bisect_right(spans, line, key=lambda span: span.line)
+        return spans[count - 1] if count else None
 
     def diagnostic(self, finding: Finding) -> Diagnostic:
         span = self.span(finding.place, finding.argument)

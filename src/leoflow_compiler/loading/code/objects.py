@@ -12,7 +12,7 @@ from collections.abc import ItemsView, KeysView, ValuesView
 from typing import Any
 
 from leoflow_artifact.values import qualified_name
-from leoflow_compiler.loading.code.outline import FUNCTIONS, ModuleOutline
+from leoflow_compiler.loading.code.outline import ModuleOutline
 from leoflow_shim.api import xcom
 from leoflow_shim.api.dag import DAG
 from leoflow_shim.api.params import Param, ParamsDict
@@ -38,10 +38,7 @@ def may_hold_code(value: object) -> bool:
 def function_nodes(function: types.FunctionType, outline: ModuleOutline) -> list[ast.AST]:
     """One node, unless lambdas on one line can't be told apart."""
     code = function.__code__
-    nodes = []
-    for node in outline.by_qualname.get(qualified_name(code.co_qualname), ()):
-        if isinstance(node, (*FUNCTIONS, ast.Lambda)) and _first_line(node) == code.co_firstlineno:
-            nodes.append(node)
+    nodes = outline.functions_at.get((qualified_name(code.co_qualname), code.co_firstlineno), [])
     if len(nodes) < 2:
         return list(nodes)
     starts = {(line, column) for line, _, column, _ in code.co_positions()}
@@ -50,11 +47,6 @@ def function_nodes(function: types.FunctionType, outline: ModuleOutline) -> list
         if isinstance(node, ast.Lambda) and (node.body.lineno, node.body.col_offset) in starts:
             holding.append(node)
     return list(holding or nodes)
-
-
-def _first_line(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> int:
-    decorators = getattr(node, "decorator_list", ())
-    return min(one.lineno for one in [node, *decorators])
 
 
 def enclosed_values(function: types.FunctionType) -> dict[str, Any]:

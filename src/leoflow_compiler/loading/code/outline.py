@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from leoflow_compiler.loading.code.trees import children_of
@@ -64,6 +65,17 @@ class ModuleOutline:
         # What was worked out from these nodes: see `once_for_piece`.
         self.results: dict[Hashable, Any] = {}
         self._index(tree)
+
+    @cached_property
+    def functions_at(self) -> dict[tuple[str, int], list[ast.AST]]:
+        """By qualified name and first line, as a code object gives them."""
+        found: dict[tuple[str, int], list[ast.AST]] = {}
+        for name, nodes in self.by_qualname.items():
+            for node in nodes:
+                if isinstance(node, (*FUNCTIONS, ast.Lambda)):
+                    first = min(one.lineno for one in [node, *getattr(node, "decorator_list", ())])
+                    found.setdefault((name, first), []).append(node)
+        return found
 
     def imported_name(self, expression: ast.AST) -> str | None:
         """`airflow.sdk.Variable.get` for `Variable.get`, if only that import gives the name its value."""

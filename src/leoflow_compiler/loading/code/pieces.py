@@ -33,6 +33,9 @@ class Source(NamedTuple):
     def outline(self) -> ModuleOutline:
         return _outlines.get(self) or _outline_of(self)
 
+    def has_text(self, text: str) -> bool:
+        return _is_in(text, self.text)
+
     def span_of(self, node: ast.AST) -> Span:
         assert isinstance(node, ast.expr | ast.stmt | ast.arg | ast.keyword | ast.alias)
         end_line = node.end_lineno or node.lineno
@@ -44,6 +47,12 @@ class Source(NamedTuple):
     def _character(self, line: int, offset: int) -> int:
         before = _lines_of(self.text)[line - 1].encode()[:offset]
         return 1 + len(before.decode(errors="ignore"))
+
+
+# Each of a file's functions asks the same.
+@functools.lru_cache(maxsize=64)
+def _is_in(part: str, text: str) -> bool:
+    return part in text
 
 
 # The files of a project share their helpers, so each is parsed once.

@@ -1,7 +1,7 @@
-"""A program that runs `leoflow` commands, and counts the lines that each function executes for each.
+"""A program that runs `leoflow` commands, and counts the lines that each of our functions executes.
 
-It reads a JSON list of folders with arguments, and writes a list of exit statuses with counts. Each command has
-a fork of its own, so all start from the same state. Its worker runs inside it, and each load in a fork as usual.
+It reads two JSON lists of folders with arguments: those to warm up with, and those to count. Each of the
+latter has a fork of its own, so all start from the same state. Its worker runs inside that fork.
 """
 
 import contextlib
@@ -13,12 +13,17 @@ from collections import Counter
 
 from leoflow_compiler.cli.boundary import exit_status_of
 from leoflow_compiler.cli.group import leoflow
+from leoflow_compiler.core.paths import PACKAGES_FOLDER
 from leoflow_compiler.loading.evaluate import child
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
 from leoflow_compiler.pipeline import pool, worker
 from leoflow_compiler.pipeline.one_file import FileCompiler
 
 lines = {}
+
+
+def enter(frame, event, argument):
+    return count if frame.f_code.co_filename.startswith(PACKAGES_FOLDER) else None
 
 
 def count(frame, event, argument):
@@ -30,7 +35,7 @@ def count(frame, event, argument):
 @contextlib.contextmanager
 def counted(sink):
     lines.clear()
-    sys.settrace(count)
+    sys.settrace(enter)
     yield
     sys.settrace(None)
     named = [(f"{code.co_filename}:{code.co_qualname}", times) for code, times in lines.items()]
@@ -73,7 +78,8 @@ def main():
     # So that no fork spends its time on imports.
     for command in warm_ups:
         run(*command)
-    json.dump([run_counted(*command) for command in commands], sys.stdout)
+    for command in commands:
+        print(json.dumps(run_counted(*command)), flush=True)
 
 
 if __name__ == "__main__":
