@@ -18,6 +18,7 @@ from leoflow_compiler.loading.evaluate import child
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
 from leoflow_compiler.pipeline import pool, worker
 from leoflow_compiler.pipeline.one_file import FileCompiler
+from leoflow_compiler.tools.diff import trials
 
 lines = {}
 
@@ -74,6 +75,8 @@ def run_counted(folder, arguments):
 def main():
     pool.Pool.map = answer_here
     pool.Pool.__enter__ = lambda self: self
+    # As in a large project, where few trials use up the budget.
+    trials._MOST_TASKS = 0
     warm_ups, commands = json.load(sys.stdin)
     # So that no fork spends its time on imports.
     for command in warm_ups:

@@ -100,6 +100,23 @@ def test_dags_downstream():
     ]
 
 
+def test_many_changed_dags_that_lead_to_each_other_name_only_the_nearest():
+    old = [
+        dag(
+            f"d{n:03}", dag_dependencies=(DagDependency("trigger", "downstream", f"d{n + 1:03}", None, "go"),)
+        )
+        for n in range(400)
+    ]
+    found = diff_of(old, [replace(one, tags=["x"]) for one in old]).consequences
+    assert [link["downstream"] for link in found[0].details["links"]] == [f"d{n:03}" for n in range(1, 51)]
+    assert found[0].details["cut"] and found[0].text.endswith("; others further on weren't counted")
+    assert found[-1].details == {
+        "links": [{"upstream": "d399", "downstream": "d400", "kind": "trigger", "through": "go"}]
+    }
+    [alone] = diff_of(old, [replace(old[0], tags=["x"]), *old[1:]]).consequences
+    assert len(alone.details["links"]) == 400
+
+
 def test_a_new_dag_has_its_arguments_and_edges():
     script = {"bash_command": {"$file": {"path": "x.sh", "text": "cd /\nls\n"}}}
     tasks = LOAD, Task("tell", "bash", "a.BashOperator", depends_on=("load",), retries=2, args=script)

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import datetime as dt
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from leoflow_artifact.model import Dag
+from leoflow_artifact.values import Json
 from leoflow_compiler.core.plurals import counted
 from leoflow_compiler.tools.diff.changes import Change, Consequence, DagPair
 from leoflow_compiler.tools.diff.links import Link, links_between
 from leoflow_compiler.tools.diff.run_times import MOST_COUNTED, next_runs, runs_due
 from leoflow_compiler.tools.diff.wording import listed
+
+# Each changed DAG may lead to all the others, so they share this many links, and each gets at least a few.
+_MOST_LINKS, _FEW_LINKS = 20_000, 20
 
 
 def consequences_of(
@@ -28,12 +33,13 @@ def consequences_of(
         if change.kind in ("dag-renamed", "group-renamed", "task-renamed"):
             renames[next(iter(change.dags))].append(change)
     found: list[Consequence] = []
+    most = max(_MOST_LINKS // len(pairs), _FEW_LINKS)
     for dag_id, (old, new) in pairs.items():
         if new:
             found += _next_runs(old, new, now)
             found += _backlog(old, new, now)
             found += _history(new, renames[dag_id])
-        found += _downstream(dag_id, old.dag_id if old else dag_id, leaving)
+        found += _downstream(dag_id, old.dag_id if old else dag_id, leaving, most)
     return found
 
 
@@ -83,7 +89,7 @@ def _backlog(old: Dag | None, new: Dag, now: dt.datetime) -> Iterator[Consequenc
 
 
 def _history(new: Dag, renames: list[Change]) -> Iterator[Consequence]:
-    tasks = []
+    tasks, groups = [], set()
     for change in renames:
         if change.kind == "dag-renamed":
             text = f"it starts with no history; earlier runs stay under {change.old}"
@@ -92,26 +98,42 @@ def _history(new: Dag, renames: list[Change]) -> Iterator[Consequence]:
         if change.kind == "task-renamed":
             tasks.append(change.new)
         else:
-            tasks += [one for one in new.tasks_by_id if one.startswith(f"{change.new}.")]
+            groups.add(change.new)
+    for task_id in new.tasks_by_id if groups else ():
+        prefix = task_id
+        while prefix := prefix.rpartition(".")[0]:
+            if prefix in groups:
+                tasks.append(task_id)
     if tasks := sorted(set(tasks)):
         text = f"history, logs and XComs stay under the old id of {listed(tasks)}"
         yield Consequence("history", new.dag_id, text, {"tasks": tasks})
 
 
-def _downstream(dag_id: str, old_id: str, leaving: Mapping[str, list[Link]]) -> Iterator[Consequence]:
-    reached = list(dict.fromkeys([dag_id, old_id]))
-    own, seen = set(reached), set(reached)
-    links = []
+def _downstream(
+    dag_id: str, old_id: str, leaving: Mapping[str, list[Link]], most: int
+) -> Iterator[Consequence]:
+    own = list(dict.fromkeys([dag_id, old_id]))
+    found = _links_from(own, leaving)
+    links = list(itertools.islice(found, most))
+    names = []
+    for link in links:
+        way = f"{link.kind} {link.through}" if link.upstream in own else f"after {link.upstream}"
+        names.append(f"{link.downstream} ({way})")
+    text = f"downstream: {listed(names)}"
+    details: dict[str, Json] = {"links": [link._asdict() for link in links]}
+    if next(found, None):
+        text += "; others further on weren't counted"
+        details["cut"] = True
+    if links:
+        yield Consequence("downstream", dag_id, text, details)
+
+
+def _links_from(starts: list[str], leaving: Mapping[str, list[Link]]) -> Iterator[Link]:
+    """One into each DAG that they lead to, the nearest first."""
+    reached, seen = list(starts), set(starts)
     for upstream in reached:
         for link in leaving.get(upstream, ()):
             if link.downstream not in seen:
                 seen.add(link.downstream)
                 reached.append(link.downstream)
-                links.append(link)
-    names = []
-    for link in links:
-        way = f"{link.kind} {link.through}" if link.upstream in own else f"after {link.upstream}"
-        names.append(f"{link.downstream} ({way})")
-    if links:
-        details = {"links": [link._asdict() for link in links]}
-        yield Consequence("downstream", dag_id, f"downstream: {listed(names)}", details)
+                yield link

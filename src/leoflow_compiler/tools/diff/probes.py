@@ -72,6 +72,20 @@ class _Trees:
 
         return Probe(side, line, draft)
 
+    def _item_probe(
+        self, side: int, line: int, holder: ast.AST, names: tuple[str, ...], index: int, instead: list[Any]
+    ) -> Probe:
+        """The lists are copied only for a draft, since there may be a probe for each of their items."""
+
+        def draft() -> bytes:
+            fields = {}
+            for name in names:
+                items = getattr(holder, name)
+                fields[name] = [*items[:index], *instead, *items[index + 1 :]]
+            return self.probe(side, line, holder, fields).draft()
+
+        return Probe(side, line, draft)
+
     def within(self, old: ast.AST, new: ast.AST, line: int, old_line: int = 1) -> Iterator[Probe]:
         """The two are of one type. The lines are those of the statements around them."""
         line, old_line = _line_of(new, line), _line_of(old, old_line)
@@ -118,24 +132,21 @@ class _Trees:
                     own_old_line = vars(was)["lineno"] if name == "decorator_list" else old_line
                     yield from self.within(was, now, own_line, own_old_line)
                 elif _key(was) != _key(now):
-                    items = list(getattr(new, name))
-                    items[new_at] = was
-                    yield self.probe(NEW, own_line, new, {name: items})
+                    yield self._item_probe(NEW, own_line, new, (name,), new_at, [was])
                     yield from self._branches(NEW, own_line, now)
                     yield from self._branches(OLD, old_line, was)
 
     def _without(
         self, side: int, line: int, holder: ast.AST, names: tuple[str, ...], index: int
     ) -> Iterator[Probe]:
-        fields = {}
+        instead = []
         for name in names:
-            items = fields[name] = list(getattr(holder, name))
-            item = items.pop(index)
+            item = getattr(holder, name)[index]
             line = item.lineno if name == "decorator_list" else _line_of(item, line)
             if isinstance(item, ast.stmt):
-                items.insert(index, ast.Pass())
+                instead = [ast.Pass()]
             yield from self._branches(side, line, item)
-        yield self.probe(side, line, holder, fields)
+        yield self._item_probe(side, line, holder, names, index, instead)
 
     def _branches(self, side: int, line: int, node: object) -> Iterator[Probe]:
         """Code that came or went as a whole may matter, and still hold a branch that isn't taken."""

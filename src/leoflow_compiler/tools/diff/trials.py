@@ -13,6 +13,8 @@ from leoflow_compiler.tools.diff.sides import Side
 
 # Past this many loads, a part counts as having no effect, and so its edit is named.
 _MOST_LOADS = 200
+# Likewise past both of these, since a load takes as long as its DAGs are large.
+_FEW_LOADS, _MOST_TASKS = 5, 20_000
 
 
 class Trials:
@@ -21,13 +23,13 @@ class Trials:
     def __init__(self, old: Side, new: Side, stack: contextlib.ExitStack) -> None:
         self._sides, self._stack = (old, new), stack
         self._workspace: Workspace | None = None
-        self._loads = 0
+        self._loads = self._tasks = 0
         self._controls: dict[tuple[int, str, str], bool] = {}
 
     def has_effect(self, name: str, probe: Probe, probes: Probes, dag_files: Iterable[str]) -> bool:
         side = self._sides[probe.side]
         for dag_file in filter(side.compiled.__contains__, dag_files):
-            if self._loads >= _MOST_LOADS:
+            if self._loads >= (_MOST_LOADS if self._tasks < _MOST_TASKS else _FEW_LOADS):
                 return False
             result = self._compile(side, dag_file, name, probe.draft())
             if _is_as_before(side, dag_file, result):
@@ -48,6 +50,8 @@ class Trials:
             self._workspace = self._stack.enter_context(Workspace())
         self._loads += 1
         config, earlier = side.compiled[dag_file]
+        dags = filter(None, (side.dags.get(one.dag_id) for one in earlier.artifacts))
+        self._tasks += sum(len(dag.tasks) for dag in dags)
         drafts = {os.path.realpath(os.path.join(side.anchor, name)): draft}
         return self._workspace.compile_drafts({earlier.file: config}, {earlier.file: drafts})[earlier.file]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from leoflow_artifact.document import to_json
 from leoflow_artifact.values import Json, payloads, walk
@@ -47,26 +47,33 @@ class _Accounts:
         self, old: Side, new: Side, changes: Sequence[Change], pairs: Mapping[str, DagPair], trials: Trials
     ) -> None:
         self._old, self._new, self._trials = old, new, trials
-        by_dag = defaultdict(list)
+        # A change that many DAGs share is read once.
+        self._shown = {dag_id: [_Shown(_lone_tasks(pair))] for dag_id, pair in pairs.items()}
         for change in changes:
+            shown = _Shown(_values_of(change))
+            if change.kind == "code-changed" and not change.field[1]:
+                shown.whole_files.add(f"/{change.field[0]}")
             for dag_id in change.dags:
-                by_dag[dag_id].append(change)
-        self._shown = {dag_id: _Shown(pair, by_dag[dag_id]) for dag_id, pair in pairs.items()}
-        self._whole_files = tuple({path for shown in self._shown.values() for path in shown.whole_files})
+                if dag_id in pairs:
+                    self._shown[dag_id].append(shown)
+        self._whole_files = tuple({path for one in self._shown_in(pairs) for path in one.whole_files})
+
+    def _shown_in(self, dag_ids: Iterable[str]) -> set[_Shown]:
+        return {shown for dag_id in dag_ids for shown in self._shown[dag_id]}
 
     def edits_in(self, file: ChangedFile, dag_ids: set[str]) -> Iterator[SourceEdit]:
         old, new = self._old, self._new
-        changed = sorted(dag_ids & self._shown.keys())
-        words = {word for dag_id in changed for word in self._shown[dag_id].words}
+        changed = sorted(dag_id for dag_id in dag_ids if dag_id in self._shown)
+        words: set[str] = set().union(*(shown.words for shown in self._shown_in(changed)))
         is_shown = f"/{file.name}".endswith(self._whole_files)
         is_shown |= bool(changed) and file.is_loaded and not (file.old and file.new)
-        users = sorted(dag_ids & (new.dags.keys() | new.failed_dags))
+        users = sorted(dag_id for dag_id in dag_ids if dag_id in new.dags or dag_id in new.failed_dags)
         traced = old.traced_in(file.name, changed), new.traced_in(file.name, changed)
         probes = Probes([], []) if is_shown else probes_of(file.name, file.old, file.new)
         by_place = defaultdict(list)
         for index, probe in enumerate(probes.parts):
             by_place[probe.side, probe.line].append(index)
-        dag_files = self._files_of(changed, file.users)
+        dag_files = self._files_of(set(changed), file.users)
         for number, (line, gone, come) in enumerate(_edits_of(file, traced)):
             unexplained = set() if is_shown else _differences(gone, come) - words
             if not (is_shown or changed):
@@ -78,36 +85,40 @@ class _Accounts:
             hashes = frozenset(map(hash, unexplained))
             yield SourceEdit(new.shown_name(file.name), number, line, users, hashes)
 
-    def _files_of(self, dag_ids: list[str], dag_files: frozenset[str]) -> list[str]:
+    def _files_of(self, dag_ids: set[str], dag_files: frozenset[str]) -> list[str]:
         found = set()
         for side in (self._old, self._new):
-            found |= {one for one in dag_files & side.loads.keys() if side.loads[one].dag_ids & set(dag_ids)}
+            found |= {one for one in dag_files if one in side.loads and side.loads[one].dag_ids & dag_ids}
         return sorted(found)
 
 
 class _Shown:
-    """What the changes of one DAG hold."""
+    """The words and the files that a part of the report holds."""
 
-    def __init__(self, pair: DagPair, changes: list[Change]) -> None:
+    def __init__(self, values: list[Json]) -> None:
+        self.whole_files = {f"/{file['path']}" for file in payloads(values, "$file")}
         self.words: set[str] = set()
-        self.whole_files: set[str] = set()
-        values: list[Json] = []
-        for change in changes:
-            held = [value for value in (change.old, change.new) if value is not ABSENT]
-            values += [list(change.field), list(change.dags), *held]
-            # Durations are written in the author's units there.
-            values += [] if change.texts() else lines_of(change)
-            if change.kind == "code-changed" and not change.field[1]:
-                self.whole_files.add(f"/{change.field[0]}")
-        for dag, other in (pair, pair[::-1]):
-            for task in dag.tasks if dag else ():
-                if other is None or task.task_id not in other.tasks_by_id:
-                    values.append(to_json(task))
-        self.whole_files.update(f"/{file['path']}" for file in payloads(values, "$file"))
         for part in walk(values):
             for leaf in part if isinstance(part, dict) else [part]:
                 if isinstance(leaf, str | int | float):
                     self.words.update(words_in(str(leaf)), words_in(_SIMPLE_ESCAPE.sub(" ", str(leaf))))
+
+
+def _values_of(change: Change) -> list[Json]:
+    held = [value for value in (change.old, change.new) if value is not ABSENT]
+    # Durations are written in the author's units there.
+    lines = [] if change.texts() else lines_of(change)
+    return [list(change.field), list(change.dags), *held, *lines]
+
+
+def _lone_tasks(pair: DagPair) -> list[Json]:
+    """Those that only one side has."""
+    tasks = []
+    for dag, other in (pair, pair[::-1]):
+        for task in dag.tasks if dag else ():
+            if other is None or task.task_id not in other.tasks_by_id:
+                tasks.append(to_json(task))
+    return tasks
 
 
 def _edits_of(
