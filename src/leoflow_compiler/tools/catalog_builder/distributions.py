@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import configparser
 import email
+import importlib.metadata
 import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-import importlib_metadata
 from packaging.utils import canonicalize_name
 
 ENTRY_POINT_GROUP = "apache_airflow_provider"
@@ -54,10 +54,14 @@ def from_environment(site_packages: Iterable[Path], names: Iterable[str]) -> lis
     search_path = [str(folder) for folder in site_packages]
     found = []
     for name in names:
-        installed = next(iter(importlib_metadata.distributions(name=name, path=search_path)), None)
+        installed = next(iter(importlib.metadata.distributions(name=name, path=search_path)), None)
         if installed is None:
             raise LookupError(f"{name} is not installed in {', '.join(search_path)}")
-        files = {str(path): path.read_binary() for path in installed.files or () if _is_source(str(path))}
+        files = {}
+        for path in installed.files or ():
+            # An image may have been stripped of some that the record lists.
+            if _is_source(str(path)) and Path(path.locate()).is_file():
+                files[str(path)] = path.read_binary()
         metadata = installed.read_text("METADATA") or installed.read_text("PKG-INFO") or ""
         found.append(_distribution(metadata, installed.read_text("entry_points.txt") or "", files))
     return found

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import email
+import importlib.metadata
 import os
 import re
 import subprocess
@@ -9,7 +11,6 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import importlib_metadata
 from packaging.utils import canonicalize_name
 
 from leoflow_compiler.catalog.packages import AIRFLOW_ITSELF
@@ -77,8 +78,10 @@ def _read(wheel: Path) -> Distribution:
 def _installed(python: str, wanted: set[str], shipped: Catalog) -> Iterator[Distribution]:
     folders = _search_path(python)
     seen = set(AIRFLOW_ITSELF)
-    for each in importlib_metadata.distributions(path=[str(folder) for folder in folders]):
-        name = canonicalize_name((each.metadata.get("Name") or "") if each.metadata else "")
+    for each in importlib.metadata.distributions(path=[str(folder) for folder in folders]):
+        # A broken installation may have no metadata.
+        headers = email.message_from_string(each.read_text("METADATA") or each.read_text("PKG-INFO") or "")
+        name = canonicalize_name(headers.get("Name", ""))
         if not name or name in seen:
             continue
         seen.add(name)
