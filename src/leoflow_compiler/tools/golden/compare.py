@@ -27,13 +27,13 @@ _MOST_LINES = 40
 def stale(placement: Placement) -> Diagnostic:
     artifact, path, _ = placement
     if not os.path.isfile(path):
-        return STALE.at(artifact.span, f"{shown(path)} is missing", "compile again without --check")
+        return STALE.at(artifact.span, f"{shown(path)} is missing", "run `leoflow compile`")
     with open(path, "rb") as file:
         change = _change(file.read(), artifact.text, path)
     lines = list(itertools.islice(change, _MOST_LINES))
     if more := sum(1 for _ in change):
         lines.append(f"and {more} more lines")
-    help = "\n".join(["compile again without --check, which makes this change:", *lines])
+    help = "\n".join(["run `leoflow compile`, which makes this change:", *lines])
     return STALE.at(artifact.span, f"{shown(path)} is out of date", help)
 
 
