@@ -85,6 +85,11 @@ def render(document: Mapping[str, Json]) -> str:
     return escaped_in_json(_laid_out(document, "\n")) + "\n"
 
 
+def render_compactly(document: Mapping[str, Json]) -> str:
+    """Several times faster, for a text that no person reads."""
+    return escaped_in_json(_on_one_line(document))
+
+
 def _laid_out(value: Json, margin: str) -> str:
     """Indented JSON, in which a short tagged value takes one line."""
     if not value or not isinstance(value, dict | list | tuple):

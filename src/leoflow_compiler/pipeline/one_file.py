@@ -218,7 +218,8 @@ def _completed(evaluation: Evaluation, context: Context) -> Evaluation:
         dag = replace(
             built.dag,
             tasks=with_task_settings(built, config),
-            dependencies=dependencies_of(built, evaluation, context),
+            # A rewritten import may name another package, so `fix` doesn't compare these.
+            dependencies=() if config.is_migrating else dependencies_of(built, evaluation, context),
             dag_dependencies=dag_dependencies(built.dag, lineages),
             image=config.image,
             dag_version=config.dag_version,

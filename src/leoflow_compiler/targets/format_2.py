@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leoflow_artifact.document import render, to_document
+from leoflow_artifact.document import render, render_compactly, to_document
 from leoflow_compiler.core.schema import validator
 from leoflow_compiler.loading.outcome import BuiltDag
 from leoflow_compiler.project.context import Context
@@ -12,4 +12,4 @@ def emit(built: BuiltDag, context: Context) -> str:
     """Raises if the schema refuses the document: a user's mistake would have been caught before."""
     document = to_document(built.dag)
     validator("dag").validate(document)
-    return render(document)
+    return render_compactly(document) if context.config.is_migrating else render(document)

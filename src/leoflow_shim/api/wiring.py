@@ -19,10 +19,11 @@ if TYPE_CHECKING:
     from leoflow_shim.api.label import EdgeModifier
 
 _serials = itertools.count()
+_GROUP_ID, _OTHER_ID = re.compile(r"[\w-]+$"), re.compile(r"[\w.-]+$")
 
 
 def check_id(key: object, what: str, *, group: bool = False) -> None:
-    limit, pattern = (200, r"[\w-]+$") if group else (250, r"[\w.-]+$")
+    limit, pattern = (200, _GROUP_ID) if group else (250, _OTHER_ID)
     allowed = f"letters, digits, dashes{'' if group else ', dots'} and underscores"
     if not isinstance(key, str):
         session.fail(
@@ -35,7 +36,7 @@ def check_id(key: object, what: str, *, group: bool = False) -> None:
     if len(key) > limit:
         message = f"this {what} has {len(key)} characters, and Airflow allows {limit}"
         session.reject(ValueError, "invalid-id", message, "shorten it", argument=what)
-    elif not re.match(pattern, key):
+    elif not pattern.match(key):
         session.reject(
             ValueError, "invalid-id", f"{key!r} is not a valid {what}", f"use only {allowed}", argument=what
         )

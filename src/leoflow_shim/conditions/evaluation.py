@@ -111,6 +111,8 @@ class Evaluation:
         match term:
             case ["arg" | "keyword" | "unpassed" | "given" as source, name, *default]:
                 return self._argument(source, name, default)
+            case [operation, *operands] if operation in OPERATIONS:
+                return self._apply(term, operation, [self.value(operand) for operand in operands])
             case ["item", depth]:
                 return self.items[depth]
             case ["type", str() as name] if name in TYPES:
@@ -136,8 +138,6 @@ class Evaluation:
                 return self._map(depth, items, test, result)
             case ["fails", operation]:
                 return self._fails(operation)
-            case [operation, *operands] if operation in OPERATIONS:
-                return self._apply(term, operation, [self.value(operand) for operand in operands])
         raise Undecided
 
     def _argument(self, source: str, name: str, default: list[Term]) -> Any:

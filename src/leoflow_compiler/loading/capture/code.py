@@ -14,6 +14,7 @@ from leoflow_artifact.values import Unencodable, payloads
 from leoflow_compiler.loading.capture.arguments import given_arguments, is_own_class
 from leoflow_compiler.loading.capture.includes import included_paths, template_texts
 from leoflow_compiler.loading.capture.templates import TemplateFolders
+from leoflow_compiler.loading.code.file_names import may_name_file
 from leoflow_compiler.loading.code.looked_up import Given
 from leoflow_compiler.loading.code.mentions import is_script, names_something, without_comments
 from leoflow_compiler.loading.code.tracer import Tracer
@@ -26,6 +27,7 @@ from leoflow_shim.core.session import session
 # In the place of an argument's name: what the loaded modules set for the whole process.
 PROCESS_SETTINGS = "top level"
 _ONLY_FOR_PEOPLE = ("doc", "task_id", "task_display_name", "owner")
+_PLAIN_DATA = frozenset({str, int, float, bool, type(None), list, tuple, dict})
 
 
 def with_code(built: BuiltDag, dag: DAG, tracer: Tracer) -> BuiltDag:
@@ -75,11 +77,22 @@ def _traced(
     if session.is_migrating:
         # What a task may look up enters only its fingerprint.
         given = Given(with_files=False)
+        handed = list(_leading_on(handed))
     else:
         # Cosmos hands every task the whole dbt project, and the excerpts are the part that this one runs.
         given = _given(model, handed, tracer)._replace(with_files=not excerpts)
     code = tracer.reach(handed, files, attributes, excerpts, given)
     return replace(origin, code=code, function=function)
+
+
+def _leading_on(handed: list[tuple[str, object]]) -> Iterator[tuple[str, object]]:
+    """Of plain data, only a file's name can lead to code. A table's schema has thousands of other strings."""
+    for name, value in handed:
+        parts = list(parts_of(value))
+        if not _PLAIN_DATA.issuperset(map(type, parts)):
+            yield name, value
+        elif names := [part for part in parts if type(part) is str and may_name_file(part)]:
+            yield name, names
 
 
 def _given(model: Task, handed: list[tuple[str, object]], tracer: Tracer) -> Given:

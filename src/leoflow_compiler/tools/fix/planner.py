@@ -27,11 +27,7 @@ from leoflow_compiler.tools.fix.tree import Tree
 _WITH_OTHER_ARGUMENTS = [(old.rpartition(".")[2], move) for old, move in table.NAMES.items() if move.renamed]
 
 
-def read_trees(files: Iterable[str], loads: Mapping[str, set[str]]) -> dict[str, Tree]:
-    """By real path. A file that no compile loaded may still be imported on another path."""
-    paths = {path for path in files if path.endswith(".py")}
-    for loaded in loads.values():
-        paths.update(loaded)
+def read_trees(paths: Iterable[str]) -> dict[str, Tree]:
     trees = {}
     for path in paths:
         if archives.isfile(path) and os.access(archives.on_disk(path), os.R_OK):

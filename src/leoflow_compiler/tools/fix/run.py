@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -55,7 +56,7 @@ def fix_paths(
 ) -> Outcome:
     """With `keep_defaults` unset, a project keeps Airflow 2's defaults if it says `airflow_version: 2`."""
     unsaved = unsaved or {}
-    with Workspace() as workspace:
+    with Workspace() as workspace, ThreadPoolExecutor(1) as background:
         for path, content in unsaved.items():
             workspace.set_unsaved(path, content)
         projects = workspace.projects(options)
@@ -69,6 +70,10 @@ def fix_paths(
         on_2 = {file for file, config in configs.items() if config.airflow_version == 2}
         if keep_defaults:
             configs = {file: replace(config, airflow_version=2) for file, config in configs.items()}
+        bounds = list({config.root: Bounds(config) for config in configs.values()}.values())
+        files = _in_bounds(files_under({config.root for config in configs.values()}), bounds)
+        # A file that no compile loads may still be imported on another path. They are read meanwhile.
+        reading = background.submit(read_trees, [path for path in files if path.endswith(".py")])
         trials = Trials(workspace, configs)
         sound = {file: trials.loaded_by(file) for file, result in trials.before.items() if not result.failed}
         # A named helper may not load by itself, but is proved by the files that load it.
@@ -76,7 +81,6 @@ def fix_paths(
         targets = wanted & {path for loaded in sound.values() for path in loaded}
         # An archive is built from sources that lie elsewhere.
         targets = {path for path in targets if not archives.holder_of(path)}
-        bounds = list({config.root: Bounds(config) for config in configs.values()}.values())
         targets = _in_bounds(targets, bounds)
         users = [file for file, loaded in sound.items() if file in named or loaded & targets]
         keeping = set()
@@ -84,8 +88,8 @@ def fix_paths(
             if keep_defaults is not False and configs[file].airflow_version == 2:
                 keeping |= sound[file]
         loads = {os.path.realpath(file): trials.loaded_by(file) for file in configs}
-        files = _in_bounds(files_under({config.root for config in configs.values()}), bounds)
-        trees = read_trees(files, loads)
+        trees = reading.result()
+        trees |= read_trees(set().union(*loads.values()) - trees.keys())
         for path in trees.keys() & unsaved.keys():
             trees[path] = Tree(path, unsaved[path])
         catalogs = Catalogs(configs, trials.loaded_by)

@@ -154,9 +154,9 @@ def _is_equivalent(old_text: str, new_text: str) -> bool:
 
 
 def _comparable(text: str) -> Json:
-    """Any rewrite inside a function moves its fingerprint, and a new import may name another package."""
+    """Any rewrite inside a function moves its fingerprint."""
     dag = from_document(json.loads(text)).without_fingerprints().without_details_for_airflow()
-    return to_json(replace(dag, dependencies=()))
+    return to_json(dag)
 
 
 def _with_new_templates(value: object) -> object:
