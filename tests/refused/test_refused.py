@@ -118,3 +118,23 @@ def test_a_plugin_must_list_that_very_timetable(file, listed, rules, tmp_path):
         files["setup.cfg"] = "[options.entry_points]\nairflow.plugins =\n    acme = acme.plugin:Plugin"
     root = write_files(tmp_path, files)
     assert [one.rule for one in compile_paths([root / "dags/a.py"]).diagnostics] == rules
+
+
+ODD_VALUES = {
+    "empty_dag": 'BaseOperator(task_id="a", dag=0)',
+    "no_params": 'DAG("other", default_args={"params": None})',
+    "no_delay": "task(max_retry_delay=None)(lambda a: a).expand(a=[1])",
+    "expanded_delay": 'BaseOperator.partial(task_id="a").expand(max_retry_delay=[1])',
+    "outlets_in_a_dict": 'BaseOperator(task_id="a").outlets = {"a": 1}',
+    "relative_deadline": "DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, relativedelta(months=1), object)",
+}
+
+
+def test_odd_values_that_airflow_refuses(tmp_path):
+    head = "from airflow.sdk import DAG, BaseOperator, DeadlineAlert, DeadlineReference, task\n"
+    head += "from dateutil.relativedelta import relativedelta\n"
+    files = {f"{name}.py": f"{head}with DAG('d'):\n    {line}" for name, line in ODD_VALUES.items()}
+    found = findings(write_files(tmp_path, files | {"leoflow.yaml": "features: [dynamic-mapping]"}))
+    words = ["`dag=`", "`params`", "max_retry_delay=None", "max_retry_delay", "`outlets`", "`interval`"]
+    for name, word in zip(ODD_VALUES, words, strict=True):
+        assert any(word in error.message for error in errors(found[name])), (name, found[name])

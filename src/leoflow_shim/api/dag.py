@@ -204,6 +204,8 @@ class DAG:
         self.default_args = legacy.default_args(given)
 
     def _take_default_params(self, given: Any) -> None:
+        if self.default_args.get("params", ()) is None:
+            _reject("default_args", "the `params` in a DAG's `default_args` can't be None", "leave them out")
         defaults = ParamsDict(self.default_args.pop("params", None)).declared
         self.params.declared |= defaults
         # Airflow merges them into the author's dict, which another DAG may be given next.

@@ -51,7 +51,7 @@ _FILLED_IN = (
     *("allow_nested_operators", "depends_on_past", "email_on_failure", "email_on_retry"),
     *("dag", "executor_config", "ignore_first_depends_on_past", "map_index_template", "owner"),
     *("priority_weight", "queue", "retry_exponential_backoff", "retry_policy", "task_group"),
-    *("wait_for_downstream", "wait_for_past_depends_before_skipping", "weight_rule"),
+    *("wait_for_downstream", "wait_for_past_depends_before_skipping", "weight_rule", "max_retry_delay"),
 )
 # A mapped `@task` has no configured default for these; only its instances get one.
 _SET_ON_INSTANCES = ("execution_timeout", "email_on_failure", "email_on_retry")
@@ -155,6 +155,14 @@ def _mapped_record(partial: OperatorPartial, expansion: ExpandCall, decorated: b
     return record
 
 
+def _check_delay(name: str, value: Any) -> None:
+    """For a mapped `@task`, Airflow converts None as if it were a number of seconds."""
+    if value is None and (
+        name == "retry_delay" or (name == "max_retry_delay" and session.airflow_version != 2)
+    ):
+        base.reject(name, f"a mapped `@task` can't have `{name}=None`", "leave the argument out")
+
+
 def _base_attributes(kind: type[BaseOperator], record: Record, decorated: bool) -> dict[str, Any]:
     """The value of each of BaseOperator's arguments on a mapped task."""
     settings = record.given
@@ -172,6 +180,7 @@ def _base_attributes(kind: type[BaseOperator], record: Record, decorated: bool) 
             continue
         # For a `@task`, Airflow builds an operator at once, just to check the arguments.
         if decorated and name != "multiple_outputs":
+            _check_delay(name, value)
             attributes[name] = base.initial(name, value)
         else:
             attributes[name] = base.for_instances(name, value)

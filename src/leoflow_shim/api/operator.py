@@ -102,7 +102,10 @@ def modernised(
 
 def _place(kwargs: dict[str, Any]) -> dict[str, Any]:
     """Fill in the DAG, the group and the params, and return the `default_args` in force."""
-    dag = kwargs.get("dag") or scope.dag
+    dag = kwargs.get("dag")
+    # Only Airflow 2 takes any empty value for None.
+    if dag is None or (session.airflow_version == 2 and not dag):
+        dag = scope.dag
     if dag is not None and not isinstance(dag, DAG):
         help = "give the DAG object; if `dag` is the decorator here, drop the argument"
         session.fail(

@@ -28,10 +28,10 @@ STAND_IN = re.compile(r"<secret [0-9a-f]{12}>")
 def without_secret_pins(dag: Dag) -> Dag:
     assumes = dict(dag.assumes)
     for kind in assumes.keys() & {"env", "variables", "config"}:
-        assumes[kind] = dict(assumes[kind])
+        assumes[kind] = records = dict(assumes[kind])
         for name, record in dag.assumes[kind].items():
             if isinstance(record, str) and _is_secret_pin(name, record):
-                assumes[kind][name] = recorded(record, secret=True)
+                records[name] = recorded(record, secret=True)
     return replace(dag, assumes=assumes)
 
 

@@ -6,6 +6,7 @@ import datetime as dt
 import inspect
 import re
 from collections.abc import Container, Mapping
+from pathlib import PurePath
 from typing import Any
 
 from leoflow_artifact.airflow.cron_presets import CRON_PRESETS
@@ -49,6 +50,11 @@ def _is_mapper_config(value: object) -> bool:
     return isinstance(value, Mapping) and all(map(NO_KNOWN_VALUE.fits, value.values()))
 
 
+def _can_be_stored(value: object) -> bool:
+    is_relative = shapes.is_delta(value) and not isinstance(value, dt.timedelta)
+    return not (callable(value) or is_relative or isinstance(value, PurePath))
+
+
 def _are_keywords(value: object) -> bool:
     return isinstance(value, Container) and "context" not in value
 
@@ -70,7 +76,7 @@ _MAPPER = NO_KNOWN_VALUE._replace(words="a partition mapper")
 _SYMBOLIC_CLASSES: dict[str, dict[str, Shape]] = {
     "DeadlineAlert": {
         "reference": NO_KNOWN_VALUE._replace(words="a DeadlineReference"),
-        "interval": Shape("a timedelta", lambda value: not callable(value)),
+        "interval": Shape("a timedelta", _can_be_stored),
         "callback": NO_KNOWN_VALUE._replace(words="one of Airflow's callbacks", help=_CALLBACK_HELP),
         "name": of_type("text", str, int, float).or_none(),
     },
@@ -83,7 +89,7 @@ _SYMBOLIC_CLASSES: dict[str, dict[str, Shape]] = {
             "a function or its path", lambda value: callable(value) or _is_path(value)
         ),
         "kwargs": _KEYWORDS,
-        "executor": Shape("text", lambda value: not callable(value)),
+        "executor": Shape("text", _can_be_stored),
     },
     "CronPartitionTimetable": {
         "cron": Shape("a cron expression", _is_cron),

@@ -86,8 +86,11 @@ _WHEN_STORED = {
     "retry_exponential_backoff": Shape("a number", _is_number).or_none(),
     "start_date": _DATE,
     "end_date": _DATE,
-    "inlets": _INLETS,
-    "outlets": _LIST,
+    # The constructor makes lists of these, and an assignment doesn't.
+    "inlets": Shape(
+        "a list", lambda value: not isinstance(value, int | float | dict | dt.timedelta)
+    ).or_empty(),
+    "outlets": Shape("a list", lambda value: _LIST.test(value) and not isinstance(value, dict)).or_empty(),
 }
 # Airflow doesn't convert these for a mapped task.
 _WHEN_MAPPED_IS_STORED = {
