@@ -22,7 +22,7 @@ def releases_of(requirements: Iterable[Requirement], catalog: Catalog) -> dict[s
         old = old_index.get(f"package {each.name}")
         if each.name == STANDARD:
             releases[each.name] = "either"
-        elif old:
+        elif old and each.name in catalog.packages:
             new_version = catalog.packages[each.name].version
             releases[each.name] = _release(each.specifier, Version(old["version"]), Version(new_version))
     if catalog.project_folder:
