@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Iterable
 from functools import cache
 
-from landlock import FSAccess, Ruleset, landlock_abi_version
+from landlock import FSAccess, Ruleset, landlock_abi_version, plumbing
 
 _PR_GET_SECCOMP, _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 21, 22, 2
 _INSTRUCTION_BYTES = 8
@@ -36,7 +36,7 @@ def why_unavailable() -> str | None:
     try:
         _filter()
     except (OSError, RuntimeError):
-        return "it needs libseccomp 2.4.2 or later (the package libseccomp2 or libseccomp)"
+        return "it needs libseccomp 2.5 or later (the package libseccomp2 or libseccomp)"
     return None
 
 
@@ -54,6 +54,9 @@ class Confinement:
         from leoflow_compiler.loading.sandbox.system_calls import for_this_process
 
         self._for_this_process = for_this_process
+        # The library keeps these once it has looked them up, which spares each child the work.
+        plumbing.get_prctl()
+        plumbing.get_restrict_self()
         ctypes.set_errno(0)
         self._ruleset = Ruleset()
         # The library never closes it.

@@ -41,6 +41,7 @@ _FILE_CONTROLS = (
 )
 # Stands for the child's process id, so that one filter is compiled for all children.
 _OWN_PID = 0x7EADBEEF
+_AS_BINARY_TREE = 2
 
 
 def _allowed() -> Iterator[tuple[str, list[Arg]]]:
@@ -64,6 +65,8 @@ def _allowed() -> Iterator[tuple[str, list[Arg]]]:
 
 def compiled_filter() -> bytes:
     rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
+    # The kernel tries a new filter on every call's number, which is slower if the filter is a list.
+    rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, _AS_BINARY_TREE)
     for name, conditions in _allowed():
         # An older libseccomp doesn't know the newest calls.
         if (number := pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)) >= 0:
