@@ -14,7 +14,7 @@ PATIENCE_SECONDS = 120
 
 
 class Editor:
-    def __init__(self):
+    def __init__(self, start=("-m", "leoflow_compiler")):
         self.loop = asyncio.new_event_loop()
         self.client = LanguageClient("tests", "1")
         self.texts, self.versions, self.published = {}, {}, {}
@@ -36,7 +36,7 @@ class Editor:
             self.apply(params.edit)
             return types.ApplyWorkspaceEditResult(applied=True)
 
-        self.wait(self.client.start_io(sys.executable, "-P", "-m", "leoflow_compiler", "lsp"))
+        self.wait(self.client.start_io(sys.executable, "-P", *start, "lsp"))
         self.pid = self.client._server.pid
         self.ask("initialize", types.InitializeParams(capabilities=types.ClientCapabilities()))
         self.client.initialized(types.InitializedParams())

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from compiling import compile_paths
+from editor import Editor
 from leoflow_compiler.core.diagnostics import Diagnostic, Span, UsageError
 from leoflow_compiler.loading.sandbox.replies import BadReply, decode, encode
 from leoflow_compiler.project.config.model import Options
@@ -235,6 +236,18 @@ def test_a_kernel_without_landlock_is_reported_once_or_refused(root):
     assert (usual.returncode, usual.stderr.count("without the sandbox, since it needs Landlock")) == (0, 1)
     strict = subprocess.run([*command, "--sandbox", "require"], cwd=root, capture_output=True, text=True)
     assert strict.returncode == 2 and "the sandbox is required" in strict.stderr
+
+
+def test_an_editor_is_told_once_that_there_is_no_sandbox(root):
+    editor = Editor(("-c", WITHOUT_LANDLOCK))
+    try:
+        for dag_id in ("first", "second"):
+            editor.type(root / "dag.py", dag_source(dag_id))
+            editor.diagnostics(root / "dag.py")
+    finally:
+        editor.quit()
+    [message] = editor.messages
+    assert "without the sandbox, since it needs Landlock" in message
 
 
 def test_a_reply_is_only_data(tmp_path):

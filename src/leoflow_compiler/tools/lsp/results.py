@@ -33,9 +33,12 @@ class Results:
         self.by_file: dict[str, Checked] = {}
         # The paths whose findings the editor is yet to be sent.
         self.unsent: set[str] = set()
+        # Why a file was loaded without the sandbox, unless the user chose that.
+        self.unconfined: str | None = None
 
     def record(self, compilation: Compilation) -> None:
         for result in compilation.files:
+            self.unconfined = self.unconfined or result.unconfined
             checked = self.by_file.setdefault(result.file, Checked())
             checked.config = compilation.configs.get(result.file)
             # Half-typed code stops early, and says less than the last whole version did.

@@ -40,6 +40,7 @@ class Server(LanguageServer):
         self.results = self.checker.results
         self.checking: asyncio.Task[None] | None = None
         self.documents = Documents()
+        self._said_unconfined = False
         # By real path, the URI under which the editor shows findings.
         self._shown_at: dict[str, str] = {}
         # By the project's root and its `catalog:`.
@@ -107,6 +108,9 @@ class Server(LanguageServer):
                 yield found
 
     def _publish(self) -> None:
+        if self.results.unconfined and not self._said_unconfined:
+            self._said_unconfined = True
+            self.warn(f"compiling without the sandbox, since {self.results.unconfined}")
         while self.results.unsent:
             text = self.text_of(self.results.unsent.pop())
             uri, version = self.documents.of(text.path)
