@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import signal
 import socket
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping
 
 from leoflow_artifact import bootstrap
@@ -38,9 +40,15 @@ class Launch:
 
     def close(self, grace_seconds: float) -> None:
         """It kills whatever is left of its jobs when its socket closes."""
-        self.control.close()
+        deadline = time.monotonic() + grace_seconds
+        # The socket tells of its end at once, while `wait` with a timeout sleeps ever longer between looks.
+        with self.control, contextlib.suppress(OSError):
+            self.control.settimeout(grace_seconds)
+            self.control.shutdown(socket.SHUT_WR)
+            while self.control.recv(1 << 16):
+                pass
         try:
-            self._process.wait(grace_seconds)
+            self._process.wait(max(deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
             os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
