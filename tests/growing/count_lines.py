@@ -18,7 +18,7 @@ from leoflow_compiler.loading.evaluate import child
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
 from leoflow_compiler.pipeline import pool, worker
 from leoflow_compiler.pipeline.one_file import FileCompiler
-from leoflow_compiler.tools.diff import trials
+from leoflow_compiler.tools.diff import consequences, trials
 
 lines = {}
 
@@ -75,8 +75,9 @@ def run_counted(folder, arguments):
 def main():
     pool.Pool.map = answer_here
     pool.Pool.__enter__ = lambda self: self
-    # As in a large project, where few trials use up the budget.
-    trials._MOST_TASKS = 0
+    # As in a large project, which uses up these budgets.
+    trials._MOST_TASKS = consequences._MOST_LINKS = 0
+    consequences._FEW_LINKS = 2
     warm_ups, commands = json.load(sys.stdin)
     # So that no fork spends its time on imports.
     for command in warm_ups:

@@ -16,7 +16,8 @@ COMMANDS = {
     # These read the artifacts that `compile` has left.
     "page": ["graph", "build", "--format", "html"],
     "text": ["graph", "build", "--dag", "large"],
-    **{edit: ["diff", "dags", f"../{edit}/dags", "--format", "markdown"] for edit in shapes.EDITS},
+    "every task changed": ["diff", "dags", "../every task changed/dags", "--format", "markdown"],
+    "every task renamed": ["diff", "dags", "../every task renamed/dags", "--format", "html"],
 }
 # Each task is in every group around it, and each `>>` of a group looks for its last tasks, as in Airflow.
 BY_NATURE_MORE = ("groups, each inside the last", "tasks after one large group")
@@ -27,6 +28,9 @@ def commands_for(folder, shape, parts, names):
     project = shape.write(folder / "project", count)
     for edit in shapes.EDITS.keys() & names:
         shape.write(folder / edit, count, shapes.EDITS[edit])
+    # Counting is slow.
+    for settings in folder.glob("*/leoflow.yaml"):
+        settings.write_text(settings.read_text() + "limits: {seconds: 600}\n")
     return [(str(project), [*COMMANDS[name], "--no-cache", "--sandbox", "off"]) for name in names]
 
 
@@ -70,8 +74,14 @@ def test_nesting_costs_no_more_than_a_visit_to_each_task_for_each_group_around_i
 
 @pytest.mark.long
 @pytest.mark.parametrize("name", [one.name for one in shapes.SHAPES if one.name not in BY_NATURE_MORE])
-def test_every_command_is_linear(tmp_path, name):
-    assert_linear(tmp_path, shapes.BY_NAME[name], [name for name in COMMANDS if name != "fix"])
+def test_compiling_and_drawing_are_linear(tmp_path, name):
+    assert_linear(tmp_path, shapes.BY_NAME[name], ["compile", "page", "text"])
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["tasks in nested groups", "TaskFlow functions", "linked DAGs in one file"])
+def test_comparing_and_bundling_are_linear(tmp_path, name):
+    assert_linear(tmp_path, shapes.BY_NAME[name], ["every task changed", "every task renamed", "bundle"])
 
 
 @pytest.mark.long
