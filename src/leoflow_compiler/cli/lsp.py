@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib.util
 
 import click
@@ -21,5 +22,8 @@ def command(options: Options) -> int:
         raise UsageError("the language server needs pygls; install leoflow with its extra, `leoflow[lsp]`")
     from leoflow_compiler.tools.lsp.server import serve
 
+    # Other commands end before their garbage matters, and collect it rarely.
+    gc.freeze()
+    gc.set_threshold(700)
     serve(options)
     return FINE
