@@ -217,6 +217,8 @@ class Evaluation:
     inputs: tuple[tuple[str, str], ...] = ()
     # Those of them that only went into fingerprints, so that no message can quote them.
     fingerprinted: tuple[tuple[str, str], ...] = ()
+    # The functions whose source was read in place of a call: the file, and the name and line.
+    functions_read: tuple[tuple[str, tuple[str, int]], ...] = ()
     # Its code may have learnt the checkout's path.
     knows_its_place: bool = False
     # The names of the pins from files whose values the code got to see.

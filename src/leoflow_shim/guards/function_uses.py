@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 import types
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 from leoflow_shim.core.session import session
 from leoflow_shim.guards import library
@@ -50,36 +49,55 @@ class Uses:
     writes_globals: bool = False
 
 
+# A function's name and first line, as its code object gives them.
+FunctionKey = tuple[str, int]
+# With their files: those that this process has asked about.
+asked: set[tuple[str, FunctionKey]] = set()
+
+
 @cache
 def uses_of(code: types.CodeType, file: str) -> Uses:
     """The file is part of the key, since code objects from two files can be equal."""
-    uses = Uses()
-    definitions = list(_definitions(code, _tree(file)))
-    for definition in definitions:
-        _read(definition, uses)
-    if not definitions:
-        uses.names = uses.attributes = {*code.co_names, *code.co_freevars}
-        uses.written = dict.fromkeys(uses.names, 0)
-    return uses
-
-
-@cache
-def _tree(file: str) -> ast.Module:
+    key = code.co_name, code.co_firstlineno
     loaded = session.files.get(file)
-    return ast.parse(loaded.text if loaded else "")
+    if loaded and (uses := functions_in(loaded.text).uses_of(key)):
+        asked.add((file, key))
+        return uses
+    names = {*code.co_names, *code.co_freevars}
+    return Uses(names, names, written=dict.fromkeys(names, 0))
 
 
-def _definitions(code: types.CodeType, tree: ast.Module) -> Iterator[ast.AST]:
-    """Several lambdas on one line count as one."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            name, line = node.name, min(part.lineno for part in [node, *node.decorator_list])
-        elif isinstance(node, ast.Lambda | ast.GeneratorExp):
-            name, line = "<lambda>" if isinstance(node, ast.Lambda) else "<genexpr>", node.lineno
-        else:
-            continue
-        if (name, line) == (code.co_name, code.co_firstlineno):
-            yield node
+class Functions:
+    """Those of one module's text. Several lambdas on one line count as one."""
+
+    def __init__(self, text: str) -> None:
+        self._definitions: dict[FunctionKey, list[ast.AST]] = {}
+        self._uses: dict[FunctionKey, Uses] = {}
+        for node in ast.walk(ast.parse(text)):
+            if key := _key_of(node):
+                self._definitions.setdefault(key, []).append(node)
+
+    def uses_of(self, key: FunctionKey) -> Uses | None:
+        if key in self._definitions:
+            uses = Uses()
+            for definition in self._definitions[key]:
+                _read(definition, uses)
+            self._uses[key] = uses
+            del self._definitions[key]
+        return self._uses.get(key)
+
+
+functions_in = lru_cache(maxsize=256)(Functions)
+
+
+def _key_of(node: ast.AST) -> FunctionKey | None:
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        return node.name, min(part.lineno for part in [node, *node.decorator_list])
+    if isinstance(node, ast.Lambda):
+        return "<lambda>", node.lineno
+    if isinstance(node, ast.GeneratorExp):
+        return "<genexpr>", node.lineno
+    return None
 
 
 def _read(definition: ast.AST, uses: Uses) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from leoflow_compiler.loading.code import pieces
 from leoflow_compiler.loading.code.names import imports_in
@@ -19,6 +19,7 @@ from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.outcome import Evaluation, Job
 from leoflow_compiler.loading.parse import source as parsing
 from leoflow_shim.core.real_modules import is_real
+from leoflow_shim.guards.function_uses import functions_in
 
 # A worker has no limit on time or memory, so it leaves large files to its children.
 _LARGEST_BYTES = 300_000
@@ -33,6 +34,7 @@ class Ahead:
 
     def __init__(self) -> None:
         self._parsed: set[str] = set()
+        self._texts: dict[str, str] = {}
         self._files_of: dict[tuple[str, tuple[str, ...]], list[str]] = {}
 
     def parse(self, job: Job, may_read: Callable[[str], bool]) -> None:
@@ -46,6 +48,10 @@ class Ahead:
             if piece.source.path != job.file and len(piece.source.text) <= _LARGEST_BYTES:
                 with contextlib.suppress(*_FAILURES):
                     reading_of(piece)
+        for path, key in evaluation.functions_read:
+            if path != job.file and path in self._texts:
+                with contextlib.suppress(*_FAILURES), warnings.catch_warnings(action="ignore"):
+                    functions_in(self._texts[path]).uses_of(key)
 
     def forget(self, dag_files: Iterable[str]) -> None:
         """Once they are compiled."""
@@ -53,6 +59,8 @@ class Ahead:
         if len(outlined := pieces.outlined_paths()) > _MOST_KEPT:
             paths |= {*self._parsed, *outlined}
         self._parsed -= paths
+        for path in paths:
+            self._texts.pop(path, None)
         pieces.forget_outlines(paths)
         parsing.forget_parsed(paths)
 
@@ -65,7 +73,8 @@ class Ahead:
             self._parsed.add(path)
             with contextlib.suppress(*_FAILURES):
                 if may_read(path) and os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_BYTES:
-                    for found in _imports_after_parsing(path, job):
+                    text = self._texts[path] = _text_after_parsing(path, job)
+                    for found in imports_in(Piece(Source(path, text), "top level")):
                         pending += self._files_run_by(found, path, job)
 
     def _files_run_by(self, found: ImportedName, importer: str, job: Job) -> list[str]:
@@ -82,14 +91,13 @@ class Ahead:
         return self._files_of[key]
 
 
-def _imports_after_parsing(path: str, job: Job) -> Iterator[ImportedName]:
+def _text_after_parsing(path: str, job: Job) -> str:
     with open(path, "rb") as file:
         data = file.read(_LARGEST_BYTES)
     if job.overlay:
         data = job.overlay.get(os.path.realpath(path), data)
     with warnings.catch_warnings(action="ignore"):
-        parsed = parsing.SourceFile.parse(path, data)
-    return imports_in(Piece(Source(path, parsed.text), "top level"))
+        return parsing.SourceFile.parse(path, data).text
 
 
 def _files_along(parts: list[str], folder: str) -> list[str]:

@@ -33,7 +33,7 @@ from leoflow_shim.api.subdags import with_subdags
 from leoflow_shim.core.findings import Finding, Stop
 from leoflow_shim.core.places import Line
 from leoflow_shim.core.session import session
-from leoflow_shim.guards import frames
+from leoflow_shim.guards import frames, function_uses
 from leoflow_shim.guards.classes import build_class
 from leoflow_shim.guards.expressions import GUARDS, install_hooks
 from leoflow_shim.guards.unmade import check_unused_results
@@ -112,6 +112,7 @@ def load(job: Job, variation: Variation) -> Loaded:
         uses=uses,
         modules=tuple(project.sources),
         revealed=revealed_pins(),
+        functions_read=tuple(function_uses.asked),
         knows_its_place=_knows_its_place(job, project),
         inputs=tuple(sorted(disk.touched | disk.library_files | disk.fingerprinted)),
         fingerprinted=tuple(sorted(disk.fingerprinted - disk.touched)),
