@@ -208,6 +208,14 @@ def test_a_work_tree_that_appears_above_the_project_is_a_miss(tmp_path, compiled
     assert compiled_anew == ["a.py", "a.py"]
 
 
+def test_the_first_results_are_kept_though_they_looked_into_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEOFLOW_CACHE_DIR", str(tmp_path))
+    cache, looked_for = Cache(enabled=True), [("stat", str(tmp_path / "synced/catalogs"))]
+    cache.put("first", CHECKOUT, "one", [])
+    cache.put("second", CHECKOUT, "two", looked_for)
+    assert Cache(enabled=True).get("second", CHECKOUT) == "two"
+
+
 def test_another_build_of_leoflow_takes_nothing(monkeypatch):
     Cache(enabled=True).put("key", CHECKOUT, "value", [])
     assert Cache(enabled=True).get("key", CHECKOUT) == "value"

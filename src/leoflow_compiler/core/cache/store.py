@@ -27,9 +27,14 @@ class Cache:
 
     def __init__(self, *, enabled: bool) -> None:
         self._folder = os.path.join(cache_folder(), "results") if enabled else None
+        if self._folder:
+            # Now, since it changes a folder in which a result may have looked for what `sync` fetches.
+            with contextlib.suppress(OSError):
+                os.makedirs(self._folder, mode=0o700, exist_ok=True)
         self._began = time.time_ns()
         self._state_of = cache(state_of)
-        self._prepared = False
+        self._last_change = cache(last_change)
+        self._swept = False
 
     def get(self, key: str, checkout: Checkout) -> Any:
         """None unless all that a value depended on is as it was, in this checkout or in another."""
@@ -57,7 +62,7 @@ class Cache:
         key = checkout.portable(key)
         found = [(access, path, self._state_of(access, path, checkout.path)) for access, path in inputs]
         # The value may rest on what such a path held before.
-        if any(last_change(access, path) >= self._began for access, path in inputs):
+        if any(self._last_change(access, path) >= self._began for access, path in inputs):
             return
         states, text = checkout.portable(_compact(found)), checkout.portable(_compact(value))
         place = _compact(checkout.stands_for if tied else None)
@@ -66,9 +71,9 @@ class Cache:
         others = [version for version in self._versions(key) if version[1:3] != [place, states]]
         versions = [[_checksum(key, place, states, text), place, states, text], *others][:_VERSIONS]
         with contextlib.suppress(OSError):
-            if not self._prepared:
-                self._prepared = True
-                _prepare(self._folder)
+            if not self._swept:
+                self._swept = True
+                _sweep(self._folder)
             write_atomically(os.path.join(self._folder, _name(key)), "\n".join(map("\t".join, versions)))
 
     def _versions(self, key: str) -> list[list[str]]:
@@ -97,9 +102,8 @@ def _checksum(key: str, *parts: str) -> str:
     return digest(" ".join([installation(), ascii(key), *parts]).encode())
 
 
-def _prepare(folder: str) -> None:
-    """Make the folder, and once a day drop the entries that are old."""
-    os.makedirs(folder, mode=0o700, exist_ok=True)
+def _sweep(folder: str) -> None:
+    """Once a day, drops the entries that are old."""
     marker, now = os.path.join(folder, "swept"), time.time()
     if os.path.exists(marker) and now - os.path.getmtime(marker) < _DAY:
         return
