@@ -7,6 +7,7 @@ import importlib.machinery
 import io
 import linecache
 import os
+import stat
 from functools import lru_cache
 from typing import IO
 
@@ -79,17 +80,32 @@ def _is_entry(path: str, ending: str = "") -> bool:
         return False
 
 
+def _mode_of(path: str) -> int | None:
+    """0 for what isn't there, and None for a path that leads through a file."""
+    try:
+        return os.stat(path).st_mode
+    except NotADirectoryError:
+        return None
+    except (OSError, ValueError):
+        return 0
+
+
 def isfile(path: str) -> bool:
-    return os.path.isfile(path) or _is_entry(path)
+    mode = _mode_of(path)
+    return _is_entry(path) if mode is None else stat.S_ISREG(mode)
 
 
 def isdir(path: str) -> bool:
     """In an archive, a folder that Python imports: one with an entry of its own, or an __init__.py."""
-    return os.path.isdir(path) or _is_entry(path, "/") or _is_entry(path, "/__init__.py")
+    mode = _mode_of(path)
+    if mode is None:
+        return _is_entry(path, "/") or _is_entry(path, "/__init__.py")
+    return stat.S_ISDIR(mode)
 
 
 def exists(path: str) -> bool:
-    return os.path.exists(path) or _is_entry(path)
+    mode = _mode_of(path)
+    return _is_entry(path) if mode is None else bool(mode)
 
 
 def open_binary(path: str) -> IO[bytes]:

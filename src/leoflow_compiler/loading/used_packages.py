@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from packaging.utils import canonicalize_name
 
@@ -38,7 +38,7 @@ def dependencies_of(built: BuiltDag, evaluation: Evaluation, context: Context) -
     """What its file imports, what its tasks' code imports, and the providers of its operators."""
     catalog, declared = context.catalog, context.declared
     names = {task.provider for task in built.dag.tasks}
-    candidates = {one.name for one in declared.requirements}
+    candidates = frozenset(one.name for one in declared.requirements)
     # A lock file also lists what comes with Airflow.
     candidates |= {one.name for one in declared.others} - catalog.preinstalled
     for module in {use.name for use in evaluation.uses} | _imported_by_tasks(built):
@@ -68,7 +68,8 @@ def _imported_by_tasks(built: BuiltDag) -> set[str]:
     return {module for reach in reaches for module in reach.imports}
 
 
-def _distributions_of(module: str, candidates: set[str]) -> set[str]:
+@lru_cache(maxsize=4096)
+def _distributions_of(module: str, candidates: frozenset[str]) -> set[str]:
     """Of those that share a top-level name, such as Google's, the ones whose name fits the module best."""
     fitting = {name for name in candidates if module.partition(".")[0] in _import_names(name)}
     dashed = re.sub(r"[._]", "-", module.lower()) + "-"

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
+from leoflow_compiler.core.paths import folders_up_from
 from leoflow_compiler.pipeline.results import Compilation, FileResult
 
 
@@ -13,7 +14,9 @@ def only_affected(compilation: Compilation, changed: Iterable[str]) -> Compilati
     files = {
         os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)) for path in changed
     }
-    folders = set(map(os.path.dirname, files))
+    # A file may have been deleted with its folder.
+    folders = {next(filter(os.path.isdir, folders_up_from(os.path.dirname(file)))) for file in files}
+    folders.update(map(os.path.dirname, files))
 
     def is_affected(result: FileResult) -> bool:
         config = compilation.configs[result.file]

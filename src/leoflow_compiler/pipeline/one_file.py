@@ -17,7 +17,7 @@ from leoflow_compiler.check.run import check_file, summarize
 from leoflow_compiler.core.diagnostics import Diagnostic, Span
 from leoflow_compiler.loading.evaluate.ahead import Ahead
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
-from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
+from leoflow_compiler.loading.evaluate.secret_files import SecretFiles
 from leoflow_compiler.loading.job import build_job, homes_of
 from leoflow_compiler.loading.outcome import Evaluation, Job
 from leoflow_compiler.loading.sandbox.process import Confine
@@ -142,14 +142,12 @@ class FileCompiler:
             unconfined=project.unconfined,
             knows_its_place=evaluation.knows_its_place or _may_look_around(config),
         )
+        if config.with_recipes and artifacts:
+            recipes = {built.dag.dag_id: recipes_as_json(built, config.root) for built in sound}
+            result = replace(result, recipes=recipes)
         result = redacted(result_in_bounds(result, project.readable.holds), evaluation, config)
         if config.with_outlines and (artifacts or result.cacheable):
             result = replace(result, outlines=tuple(map(outline_as_json, evaluation.dags)))
-        if config.with_recipes and artifacts:
-            recipes = {built.dag.dag_id: recipes_as_json(built, config.root) for built in sound}
-            # They hold values that were read from data files, which may be secret.
-            is_public = not (result.exposure.files or result.exposure.pins)
-            result = replace(result, recipes=recipes, cacheable=result.cacheable and is_public)
         return replace(
             result, inputs=(*result.inputs, *git_ignore.inputs_for(evaluation.inputs, config.root))
         )
@@ -166,8 +164,8 @@ class FileCompiler:
         config = context.config
         findings, read = team_findings(evaluation, context, self._confine(project, config))
         read = {(access, path) for access, path in read if project.readable.holds(path)}
-        job = Job(context.file, config.root, secret_paths=self._secret_paths(config))
-        secret = sorted((access, path) for access, path in read if is_secret_file(path, job))
+        secret_files = SecretFiles(Job(context.file, config.root, secret_paths=self._secret_paths(config)))
+        secret = sorted((access, path) for access, path in read if secret_files.holds(path))
         return findings, replace(evaluation, inputs=(*evaluation.inputs, *secret)), read
 
     def describe_rules(self, config: Config) -> list[dict[str, Any]]:

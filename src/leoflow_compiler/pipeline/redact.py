@@ -10,8 +10,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leoflow_artifact.values import payloads
+from leoflow_compiler.analysis.ingredients import texts_from_data
+from leoflow_compiler.core.paths import folders_up_from
 from leoflow_compiler.loading.redaction.files import data_paths, read_data_files, read_leniently
-from leoflow_compiler.loading.redaction.messages import HidingLevel, Redactor
+from leoflow_compiler.loading.redaction.messages import Redactor
 from leoflow_compiler.pipeline.results import Exposure, FileResult
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.config.pins import pin_files, pins_of
@@ -29,14 +31,32 @@ def redacted(result: FileResult, evaluation: Evaluation, config: Config) -> File
     if not (result.diagnostics or exposure.files or pin_files(config)):
         return result
     redactor = redactor_for(result, config)
-    # The cache also holds the paths that were looked for, and what other files' rules need to know.
-    kept = [os.path.relpath(path, config.root) for _, path in evaluation.inputs if not os.path.exists(path)]
-    if result.failed:
-        kept += [json.dumps([dag.dag_id, dag.facts]) for dag in result.dags]
-    text = "\n".join(kept)
-    holds_secret = bool(redactor.pins or redactor.files) and redactor.text(text, HidingLevel.ALL) != text
     diagnostics = tuple(map(redactor.diagnostic, result.diagnostics))
-    return replace(result, diagnostics=diagnostics, cacheable=not holds_secret)
+    if not (redactor.pins or redactor.files):
+        return replace(result, diagnostics=diagnostics)
+    inputs = _with_public_paths(result, evaluation, redactor, config.root)
+    cacheable = not any(map(redactor.may_hold_secret, _texts_that_no_artifact_holds(result, redactor)))
+    return replace(result, diagnostics=diagnostics, inputs=inputs, cacheable=cacheable)
+
+
+def _with_public_paths(
+    result: FileResult, evaluation: Evaluation, redactor: Redactor, root: str
+) -> tuple[tuple[str, str], ...]:
+    """The name of a missing file may be made from a secret. The folder that lacks it is then listed."""
+    inputs = set(result.inputs)
+    for access, path in evaluation.inputs:
+        if not os.path.lexists(path) and redactor.may_hold_secret(os.path.relpath(path, root)):
+            inputs.discard((access, path))
+            nearest = next(filter(os.path.lexists, folders_up_from(path)))
+            inputs.add(("list" if os.path.isdir(nearest) else "read", nearest))
+    return tuple(sorted(inputs))
+
+
+def _texts_that_no_artifact_holds(result: FileResult, redactor: Redactor) -> Iterator[str]:
+    if result.failed:
+        yield from (json.dumps([dag.dag_id, dag.facts]) for dag in result.dags)
+    for recipes in result.recipes.values():
+        yield from texts_from_data(recipes, {file.name for file in redactor.files})
 
 
 def without_written_secrets(evaluation: Evaluation, config: Config) -> Evaluation:

@@ -44,7 +44,7 @@ class FileResult:
     # Every path that the result depends on, after how: "read", "excerpt", "list", "stat" or "resolve".
     inputs: tuple[tuple[str, str], ...] = ()
     exposure: Exposure = field(default_factory=Exposure)
-    # False if `dags` or `inputs` may hold a secret.
+    # False if `dags` or `recipes` may hold a secret.
     cacheable: bool = True
     # Its code may have learnt where the checkout lies, so the result holds only there.
     knows_its_place: bool = False

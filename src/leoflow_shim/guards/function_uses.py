@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import types
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
+from leoflow_shim.api.names import OPERATOR_NAME
 from leoflow_shim.core.session import session
 from leoflow_shim.guards import library
 
@@ -47,6 +48,10 @@ class Uses:
     returns: bool = False
     # It assigns through `globals()`.
     writes_globals: bool = False
+
+    @cached_property
+    def names_operator(self) -> bool:
+        return any(map(OPERATOR_NAME.search, self.attributes))
 
 
 # A function's name and first line, as its code object gives them.

@@ -35,10 +35,14 @@ READ_ONLY = 1000
 # What a function changes: what it "writes" to, also what it "passes" on, or, as matters for the "graph",
 # also whatever holds what it writes to.
 View = Literal["writes", "passes", "graph"]
-_DAG_MAKERS = (dag_api.DAG, dag_api.dag, asset_decorator.asset)
-_TASK_MAKERS = (taskflow.task, group_decorator.task_group, TaskGroup)
+# By identity, since a value may define its own equality.
+_DAG_MAKERS = frozenset(map(id, [dag_api.DAG, dag_api.dag, asset_decorator.asset]))
+_TASK_MAKERS = frozenset(map(id, [taskflow.task, group_decorator.task_group, TaskGroup]))
+_WIRING = frozenset(map(id, [wiring.chain, wiring.chain_linear, wiring.cross_downstream]))
 _TASK_FACTORIES = (taskflow.TaskDecorator, group_decorator.GroupFactory, OperatorPartial)
-_WIRING = (wiring.chain, wiring.chain_linear, wiring.cross_downstream)
+_PARTS_OF_GRAPH = (wiring.Wirable, dag_api.DAG, ParamsDict)
+_DESCRIPTORS = (property, staticmethod, classmethod, functools.cached_property)
+_SCALARS = (str, int, float, bool, types.NoneType)
 _BUILDING_TEXT = re.compile(r"\b(DAG|TaskGroup)\(|(Operator|Sensor)\(|@(dag|task|asset)\b")
 
 
@@ -68,29 +72,31 @@ class Reach:
         self._pending: list[tuple[Any, int, str | None]] = [(value, depth, None) for value in values]
         while self._pending:
             value, depth, self._via = self._pending.pop()
-            if id(value) not in self._seen or depth < self._seen[id(value)][1]:
-                self._seen[id(value)] = value, depth
-                self._visit(value, depth)
+            identity = id(value)
+            if identity not in self._seen or depth < self._seen[identity][1]:
+                self._seen[identity] = value, depth
+                self._visit(value, identity, depth)
 
     def _add(self, values: Iterable[object], depth: int, via: str | None = None) -> None:
         depth = READ_ONLY if depth > READ_ONLY // 2 else max(depth, 0)
         for value in values:
-            if type(value) not in (str, int, float, bool, types.NoneType):
+            if type(value) not in _SCALARS:
                 self._pending.append((value, depth, via or self._via))
 
-    def _visit(self, value: Any, depth: int) -> None:
+    def _visit(self, value: Any, identity: int, depth: int) -> None:
         kind = type(value)
+        is_class = issubclass(kind, type)
         if issubclass(kind, RuntimeValue):
             self._visit_unknown(value, depth)
-        elif issubclass(kind, wiring.Wirable | dag_api.DAG | ParamsDict):
+        elif issubclass(kind, _PARTS_OF_GRAPH):
             self._visit_part_of_graph(value, depth)
-        elif _is_one_of(value, _DAG_MAKERS) or _is_subclass(value, dag_api.DAG):
+        elif identity in _DAG_MAKERS or (is_class and issubclass(value, dag_api.DAG)):
             self.changes_graph = self._via or "DAG"
-        elif _is_one_of(value, _TASK_MAKERS) or _is_subclass(value, wiring.Node):
+        elif identity in _TASK_MAKERS or (is_class and issubclass(value, wiring.Node)):
             self.makes_task = self._via or getattr(value, "__name__", "task")
         elif issubclass(kind, _TASK_FACTORIES):
             self.makes_task = self._via or getattr(value, "__name__", "partial")
-        elif _is_one_of(value, _WIRING):
+        elif identity in _WIRING:
             self.wires = self._via or value.__name__
         elif kind is types.FunctionType:
             self._visit_function(value)
@@ -100,7 +106,7 @@ class Reach:
                 ]
         elif kind in (types.MethodType, types.BuiltinMethodType):
             self._visit_method(value)
-        elif issubclass(kind, type):
+        elif is_class:
             self._visit_class(value, depth)
         elif kind is types.ModuleType and value.__name__ in session.module_names:
             self._add((item for name, item in vars(value).items() if not name.startswith("__")), READ_ONLY)
@@ -162,7 +168,7 @@ class Reach:
         ):
             # It gives the items of what lies behind it, and leaves that as it is.
             self._add(gc.get_referents(value), max(depth, 1))
-        elif issubclass(kind, property | staticmethod | classmethod | functools.cached_property):
+        elif issubclass(kind, _DESCRIPTORS):
             self._add(gc.get_referents(value), READ_ONLY)
         else:
             self._add(_parts_of(value), depth - 1)
@@ -207,9 +213,8 @@ class Reach:
             names[parameters[0]] = owner
         self.writes_parameter |= not uses.written.keys().isdisjoint(set(parameters) - {"self", "cls"})
         self._note_code(function if owner is None else types.MethodType(function, owner))
-        if "environ" in uses.attributes | uses.names and not uses.written.keys().isdisjoint(
-            ["os", "environ"]
-        ):
+        names_environ = "environ" in uses.attributes or "environ" in uses.names
+        if names_environ and not uses.written.keys().isdisjoint(["os", "environ"]):
             variables = [one for one in code.co_consts if type(one) is str and one.isupper()]
             self.rebound += [(environ.written, variable) for variable in variables]
             self.sets_any_variable |= not variables
@@ -230,7 +235,7 @@ class Reach:
                 self.rebound.append((vars(owner), attribute))
         if uses.writes_globals or "DAG" in uses.attributes:
             self.changes_graph = via
-        if any(map(OPERATOR_NAME.search, uses.attributes)):
+        if uses.names_operator:
             self.makes_task = via
         for dotted in uses.imports:
             self._visit_import(dotted, uses, via)
@@ -267,14 +272,6 @@ class Reach:
             self.makes_task = via
             if "DAG(" in text or "@dag" in text:
                 self.changes_graph = via
-
-
-def _is_one_of(value: object, candidates: Iterable[object]) -> bool:
-    return any(value is candidate for candidate in candidates)
-
-
-def _is_subclass(value: Any, parent: type) -> bool:
-    return issubclass(type(value), type) and issubclass(value, parent)
 
 
 def _is_data(name: str, member: object) -> bool:

@@ -8,9 +8,10 @@ import os
 import sys
 import types
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+from leoflow_shim.core import audit
 from leoflow_shim.symbolic.files import (
     CONNECTS,
     STARTS,
@@ -77,15 +78,19 @@ class _Listing:
     __exit__ = close
 
 
-def _audit(event: str, args: tuple[Any, ...]) -> None:
-    if not disk.guarding:
-        return
-    if event in _EFFECTS and not importing_library():
-        raise SideEffect(_EFFECTS[event])
-    # The sandbox refuses a socket before it can connect. asyncio's own pair is a Unix one.
-    if event == "socket.__new__" and args[1] != _AF_UNIX and not importing_library():
-        raise SideEffect(CONNECTS)
-    if event == "open" and not isinstance(args[0], int) and args[0] != os.devnull:
+def _refuse_effect(effect: str, args: tuple[Any, ...]) -> None:
+    if disk.guarding and not importing_library():
+        raise SideEffect(effect)
+
+
+def _refuse_socket(args: tuple[Any, ...]) -> None:
+    """The sandbox refuses a socket before it can connect. asyncio's own pair is a Unix one."""
+    if args[1] != _AF_UNIX:
+        _refuse_effect(CONNECTS, args)
+
+
+def _admit_opening(args: tuple[Any, ...]) -> None:
+    if disk.guarding and not isinstance(args[0], int) and args[0] != os.devnull:
         if args[2] & _WRITE_FLAGS:
             raise SideEffect(WRITES)
         # Whatever function opens it, as `linecache` and `zipimport` do with their own.
@@ -152,4 +157,7 @@ def install_guards() -> None:
         for name in ("scandir", "lstat"):
             if isinstance(getattr(globber, name, None), type(len)):
                 setattr(globber, name, staticmethod(replacements[name]))
-    sys.addaudithook(_audit)
+    for event, effect in _EFFECTS.items():
+        audit.watch(event, partial(_refuse_effect, effect))
+    audit.watch("socket.__new__", _refuse_socket)
+    audit.watch("open", _admit_opening)

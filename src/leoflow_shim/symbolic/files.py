@@ -188,6 +188,8 @@ class Disk:
             readings.note(source)
 
     def in_checkout(self, path: str) -> str:
+        if not self.moved:
+            return path
         for deployed in sorted(self.moved, key=len, reverse=True):
             if within(path, [deployed]) and not within(path, self.folders):
                 return self.moved[deployed] + path[len(deployed.rstrip(os.sep)) :]

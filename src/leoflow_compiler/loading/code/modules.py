@@ -6,7 +6,6 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from leoflow_artifact import archives
 from leoflow_compiler.loading.code.outline import ImportedName
 from leoflow_compiler.loading.code.pieces import FedFile, Source
 
@@ -20,6 +19,8 @@ class Project(Protocol):
 
     def places_of(self, name: str) -> list[str]:
         """Where the module is, less `.py`. A namespace package may be in several places."""
+
+    def is_package(self, place: str) -> bool: ...
 
     def loaded_paths(self) -> list[str]:
         """The files of the modules that loading ran."""
@@ -71,7 +72,7 @@ def module_at(place: str, project: Project) -> Module | None:
     for path in (os.path.join(place, "__init__.py"), f"{place}.py"):
         if source := project.source_at(path):
             return Module(source, place)
-    if archives.isdir(place):
+    if project.is_package(place):
         return Module(None, place)
     return None
 

@@ -13,9 +13,9 @@ import os
 import sys
 import types
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import cache, partial
 from typing import Any
 
-from leoflow_artifact import archives
 from leoflow_artifact.values import qualified_name
 from leoflow_compiler.loading.code import objects
 from leoflow_compiler.loading.code.descriptions import Describer, Description
@@ -48,6 +48,7 @@ class Tracer:
 
     def __init__(self, project: Project, files: Files) -> None:
         self._project, self._files = project, files
+        self._modules_run_by = cache(partial(modules_run_by, project=project))
         self._describer = Describer(project, files)
         self._looked_up = LookedUp(project, files)
         self._named_files = NamedFiles(files)
@@ -317,14 +318,14 @@ class Tracer:
         step.leads_to += self._of_files(self._named_files.in_piece(piece, step))
         step.leads_to += self._of_imports(piece)
         for found in reading.imports:
-            if not (found.level or modules_run_by(found, source, self._project)):
+            if not (found.level or self._modules_run_by(found, source)):
                 step.imports.append(".".join(filter(None, [found.module, found.name])))
         step.imports += reading.modules_named
 
     def _of_imports(self, piece: Piece) -> Iterator[Step]:
         source, reading = piece.source, reading_of(piece)
         for found in sorted(set(reading.imports), key=str):
-            for module in modules_run_by(found, source, self._project):
+            for module in self._modules_run_by(found, source):
                 if module.source and self._project.namespace_at(module.source.path) is None:
                     yield self._of_piece(Piece(module.source, "top level"))
         for name in reading.modules_named:
@@ -386,7 +387,7 @@ class Tracer:
             yield self._of_piece(Piece(source, "module"))
         elif source:
             yield from self._of_name(source, source.outline.top, path)
-        if path and archives.isdir(module.place):
+        if path and self._project.is_package(module.place):
             submodule = module_at(os.path.join(module.place, path[0]), self._project)
             if submodule:
                 yield from self._of_member(submodule, path[1:])

@@ -21,7 +21,7 @@ from leoflow_compiler.loading.code.tracer import Tracer
 from leoflow_compiler.loading.evaluate import failures, no_input, other_loaders, resources
 from leoflow_compiler.loading.evaluate.importer import Importer
 from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
-from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
+from leoflow_compiler.loading.evaluate.secret_files import SecretFiles
 from leoflow_compiler.loading.evaluate.traced_project import TracedProject
 from leoflow_compiler.loading.evaluate.uses import uses_in
 from leoflow_compiler.loading.outcome import BuiltDag, Evaluation, Job
@@ -162,7 +162,7 @@ def _prepare(job: Job, project: ProjectModules, importer: Importer) -> None:
     disk.folders, disk.moved = [*disk.folders, *job.paths.values()], job.paths
     if job.project_catalog:
         disk.let_libraries_read(job.project_catalog)
-    disk.is_secret = lambda path: is_secret_file(path, job)
+    disk.is_secret = SecretFiles(job).holds
     os.chdir(job.root)
     sys.dont_write_bytecode = True
     warnings.simplefilter("ignore")

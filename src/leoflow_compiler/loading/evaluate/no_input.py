@@ -7,6 +7,7 @@ import os
 import sys
 from typing import Any, NoReturn
 
+from leoflow_shim.core import audit
 from leoflow_shim.core.session import session
 
 
@@ -26,8 +27,8 @@ def no_input() -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BufferedReader(_Refusing()), encoding="utf-8")
 
 
-def _refuse_opening(event: str, args: tuple[Any, ...]) -> None:
-    if event == "open" and session.loading and type(args[0]) is int and args[0] == 0:
+def _refuse_opening(args: tuple[Any, ...]) -> None:
+    if session.loading and type(args[0]) is int and args[0] == 0:
         _refuse()
 
 
@@ -41,4 +42,4 @@ def guard_descriptor() -> None:
     """Closes the ways to standard input that go round `sys.stdin`."""
     vars(sys)["__stdin__"] = sys.stdin
     session.import_functions["os.read"] = _read
-    sys.addaudithook(_refuse_opening)
+    audit.watch("open", _refuse_opening)

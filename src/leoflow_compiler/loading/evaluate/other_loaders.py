@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib.machinery
 import itertools
 import os
-import sys
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -14,6 +13,7 @@ from leoflow_compiler.loading.evaluate.importer import Importer
 from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
 from leoflow_compiler.loading.outcome import Job
 from leoflow_compiler.loading.parse.source import compile_guarded, loaded_file
+from leoflow_shim.core import audit
 from leoflow_shim.core.session import session
 from leoflow_shim.symbolic.concrete import need
 from leoflow_shim.symbolic.files import disk
@@ -85,9 +85,9 @@ def _compile_text(text: Any, mode: str) -> CodeType:
     return code
 
 
-def _refuse_unguarded_code(event: str, args: tuple[Any, ...]) -> None:
+def _refuse_unguarded_code(args: tuple[Any, ...]) -> None:
     """Whatever way is left, as through `code` or `timeit`, ends here."""
-    if event != "exec" or not disk.guarding or not isinstance(args[0], CodeType):
+    if not disk.guarding or not isinstance(args[0], CodeType):
         return
     file = args[0].co_filename
     if (
@@ -117,4 +117,4 @@ def install(job: Job, project: ProjectModules, importer: Importer) -> None:
         loaders.exec_module(loader, module)
 
     importlib.machinery.SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign, assignment]
-    sys.addaudithook(_refuse_unguarded_code)
+    audit.watch("exec", _refuse_unguarded_code)

@@ -191,15 +191,15 @@ class ProjectModules:
         portions = []
         for root in roots:
             base = os.path.join(root, name)
-            if self._ask(archives.isdir, base):
-                if self._ask(archives.isfile, init := os.path.join(base, "__init__.py")):
+            if self.ask(archives.isdir, base):
+                if self.ask(archives.isfile, init := os.path.join(base, "__init__.py")):
                     return init, [base]
                 portions.append(base)
-            if self._ask(archives.isfile, f"{base}.py"):
+            if self.ask(archives.isfile, f"{base}.py"):
                 return f"{base}.py", []
         return None, portions
 
-    def _ask(self, question: Callable[[str], bool], path: str) -> bool:
+    def ask(self, question: Callable[[str], bool], path: str) -> bool:
         # Only what is asked under the guards goes on record for the cache.
         key = question, path, disk.guarding
         if key not in self._answers:

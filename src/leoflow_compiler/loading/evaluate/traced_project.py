@@ -10,7 +10,6 @@ from typing import Any
 from leoflow_artifact import archives
 from leoflow_compiler.loading.code.pieces import Source
 from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
-from leoflow_compiler.loading.evaluate.secret_files import is_secret_file
 from leoflow_compiler.loading.outcome import MAX_FILE_BYTES, Job
 from leoflow_shim.symbolic.files import disk, within
 
@@ -36,6 +35,9 @@ class TracedProject:
             self._places[name] = self._modules.places_of(name)
         return self._places[name]
 
+    def is_package(self, place: str) -> bool:
+        return self._modules.ask(archives.isdir, place)
+
     def source_at(self, path: str) -> Source | None:
         if path not in self._sources:
             self._sources[path] = self._source(path)
@@ -46,10 +48,12 @@ class TracedProject:
             return None
         if loaded := self._modules.sources.get(path):
             return Source(path, loaded.text)
-        if not archives.isfile(path) or is_secret_file(path, self._job):
+        if not self._modules.ask(archives.isfile, path) or disk.is_secret(path):
             return None
         with archives.open_binary(path) as stream:
-            data = self._job.overlay.get(os.path.realpath(path)) or stream.read(MAX_FILE_BYTES)
+            data = stream.read(MAX_FILE_BYTES)
+        if self._job.overlay:
+            data = self._job.overlay.get(os.path.realpath(path), data)
         try:
             source = Source(path, importlib.util.decode_source(data))
             return source if source.outline else None

@@ -25,7 +25,7 @@ from leoflow_compiler.loading.redaction.patterns import (
     replaced,
 )
 from leoflow_compiler.loading.redaction.placeholders import HIDDEN, placeholder
-from leoflow_compiler.loading.redaction.words import own_words, words_of
+from leoflow_compiler.loading.redaction.words import own_words, words_in_source, words_of
 
 _PIECE = re.compile(rf"{HIDDEN.pattern}|(?P<string>{STRING})|`|(?:(?!<hidden: )[^\s`'\"()\[\]{{}},])+")
 # Their messages quote names from the catalog, which neither the project nor leoflow's code need hold.
@@ -81,10 +81,13 @@ class Redactor:
             found, message=message, help=help, span=span, notes=notes, cause=cause, subjects=subjects
         )
 
+    def may_hold_secret(self, text: str) -> bool:
+        return self.text(text, HidingLevel.ALL) != text
+
     def _may_keep(self, name: str, message: str) -> bool:
         if name.lower() in message.lower():
             return True
-        return name.lower() in self._public and self.text(name, HidingLevel.ALL) == name
+        return name.lower() in self._public and not self.may_hold_secret(name)
 
     def _located(self, message: str, span: Span) -> Note:
         """A report would quote the line of a data file, so it gets only the number."""
@@ -134,8 +137,8 @@ class Redactor:
         is_ours = all(word in own_words() for word in unknown)
         # A whole value counts even if its words are common ones, but a word of our prose doesn't.
         is_prose = is_ours and not quoted and piece.replace("-", "").isalpha()
-        may_be_value = len(piece) >= SHORTEST_SECRET and not is_prose and piece.lower() not in self._public
-        if may_be_value and (origin := self._holder_of(piece)):
+        may_be_value = len(piece) >= SHORTEST_SECRET and not is_prose
+        if may_be_value and (origin := self._holder_of(piece)) and piece.lower() not in self._public:
             return origin
         if is_ours:
             return None
@@ -185,12 +188,16 @@ class Redactor:
         return secrets
 
     @cached_property
-    def _public(self) -> str:
-        texts = [*self.sources.values(), *self.public_texts, *self.pins]
+    def _public_besides_source(self) -> str:
+        texts = [*self.public_texts, *self.pins]
         for file in self.files:
             texts += [file.name, file.text if file.defines_tasks else file.keys]
         return "\n".join(texts).lower()
 
     @cached_property
-    def _public_words(self) -> frozenset[str]:
-        return frozenset(words_of(self._public))
+    def _public(self) -> str:
+        return "\n".join([*map(str.lower, self.sources.values()), self._public_besides_source])
+
+    @cached_property
+    def _public_words(self) -> set[str]:
+        return set(words_of(self._public_besides_source)).union(*map(words_in_source, self.sources.values()))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from leoflow_compiler.core.paths import COMPILING_PACKAGES, PACKAGES_FOLDER
@@ -15,6 +15,12 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 def words_of(text: str) -> list[str]:
     """Runs of letters and runs of digits, in lower case."""
     return _WORD.findall(_ESCAPE.sub(" ", text).lower())
+
+
+@lru_cache(maxsize=512)
+def words_in_source(text: str) -> frozenset[str]:
+    """Kept, since a project's files share their helpers."""
+    return frozenset(words_of(text.lower()))
 
 
 @cache
