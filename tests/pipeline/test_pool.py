@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 import sys
@@ -5,6 +6,7 @@ import sys
 import pytest
 
 from leoflow_compiler.pipeline.pool import Died, Pool, early_worker
+from leoflow_compiler.pipeline.shares import Shares
 
 ECHO = """
 import json, os, sys
@@ -49,3 +51,13 @@ def test_the_environment_is_scrubbed_and_no_worker_is_left(monkeypatch):
     assert (facts["environment"]["PYTHONHASHSEED"], facts["environment"]["TZ"]) == ("0", "UTC")
     with pytest.raises(ProcessLookupError):
         os.kill(facts["pid"], 0)
+
+
+def test_each_worker_gets_a_stretch_of_neighbours():
+    shares, taken = Shares(200, 2), {"a": [], "b": []}
+    while shares:
+        for worker, indexes in taken.items():
+            indexes += shares.take(worker) if shares else []
+    assert sorted(taken["a"] + taken["b"]) == list(range(200))
+    for indexes in taken.values():
+        assert sum(later != earlier + 1 for earlier, later in itertools.pairwise(indexes)) <= 3

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from leoflow_compiler.loading.code.digests import digest_of, digest_of_piece
@@ -74,11 +74,10 @@ def recipes_from_json(held: Mapping[str, Any]) -> Recipes:
     return Recipes(by_task, {name: recipes[number] for name, number in held["arguments"].items()})
 
 
-def texts_from_data(held: Mapping[str, Any], data_files: Container[str]) -> Iterator[str]:
-    """Those in recipes that are, or can have been made from, the data that a DAG file read."""
+def values_and_files_in(held: Mapping[str, Any]) -> Iterator[Ingredient]:
     for one in map(Ingredient._make, held["ingredients"]):
-        if one.text and (one.kind == "value" or (one.kind == "file" and one.file in data_files)):
-            yield one.text
+        if one.kind in ("value", "file"):
+            yield one
 
 
 def _ingredients_of(reach: Reach, source: str, root: str) -> Iterator[Ingredient]:

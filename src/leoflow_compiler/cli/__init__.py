@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from leoflow_compiler.pipeline.pool import early_worker
 
-_ALWAYS_COMPILING = ("compile", "check", "fix", "run")
+_ALWAYS_COMPILING = ("compile", "check", "diff", "fix", "run")
 
 
 def _replace_closed_streams() -> None:

@@ -22,7 +22,7 @@ from leoflow_compiler.tools.bundle.contents import Bundle
 from leoflow_compiler.tools.bundle.folder import refuse_foreign, write_folder
 from leoflow_compiler.tools.golden import compare as golden
 from leoflow_compiler.tools.golden.orphans import find_orphans
-from leoflow_compiler.tools.golden.output import deliver, place
+from leoflow_compiler.tools.golden.output import deliver, place_all
 
 
 @click.command("bundle")
@@ -95,7 +95,7 @@ def _against_golden_files(
     workspace: Workspace, compilation: Compilation, config: Config, paths: tuple[str, ...], options: Options
 ) -> list[Diagnostic]:
     """What is deployed must be what was reviewed, if the project keeps its artifacts."""
-    placements = [place(artifact, config, None) for artifact in compilation.artifacts]
+    placements = place_all(compilation.artifacts, dict.fromkeys(compilation.configs, config), None)
     is_kept = config.output is not None or any(os.path.exists(placement.path) for placement in placements)
     if not is_kept:
         return []

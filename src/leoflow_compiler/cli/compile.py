@@ -26,7 +26,7 @@ from leoflow_compiler.tools.golden.output import (
     STANDARD_OUTPUT,
     Placement,
     deliver,
-    place,
+    place_all,
     select,
     takes_one_dag,
 )
@@ -106,7 +106,7 @@ def command(
         sys.stdout.flush()
         return reporter.finish(compilation)
     if takes_one_dag(output):
-        placements = [place(artifact, compilation.configs[artifact.file], output) for artifact in artifacts]
+        placements = place_all(artifacts, compilation.configs, output)
     else:
         placements = _in_folders(by_profile, output, dag_id)
     delivery = deliver(placements, only_compare)
@@ -139,9 +139,8 @@ def _refuse_conflicts(output: str | None, only_compare: bool, prune: bool, stage
 def _in_folders(by_profile: list[Compilation], output: str | None, dag_id: str | None) -> list[Placement]:
     placements = []
     for compilation in by_profile:
-        for artifact in compilation.artifacts:
-            if dag_id in (None, artifact.dag_id):
-                placements.append(place(artifact, compilation.configs[artifact.file], output))
+        artifacts = [artifact for artifact in compilation.artifacts if dag_id in (None, artifact.dag_id)]
+        placements += place_all(artifacts, compilation.configs, output)
     return placements
 
 

@@ -25,6 +25,22 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
+class RealPaths:
+    """`os.path.realpath` for many paths in the same folders, while no link changes."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, str] = {}
+
+    def of(self, path: str) -> str:
+        if path not in self._known:
+            folder, name = os.path.split(path)
+            if folder in self._known and name not in ("", os.curdir, os.pardir) and not os.path.islink(path):
+                self._known[path] = os.path.join(self._known[folder], name)
+            else:
+                self._known[folder], self._known[path] = os.path.realpath(folder), os.path.realpath(path)
+        return self._known[path]
+
+
 def work_tree_of(folder: str) -> str | None:
     holders = (above for above in folders_up_from(folder) if os.path.lexists(os.path.join(above, ".git")))
     return next(holders, None)

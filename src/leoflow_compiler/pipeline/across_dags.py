@@ -19,8 +19,8 @@ from leoflow_compiler.pipeline.results import FileResult
 from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.discover.exclude import is_excluded
-from leoflow_compiler.project.discover.files import Discovery, likely_dag_files
 from leoflow_compiler.project.discover.projects import Projects
+from leoflow_compiler.project.discover.walk import Walk
 
 if TYPE_CHECKING:
     from leoflow_compiler.loading.redaction.messages import Redactor
@@ -107,16 +107,20 @@ class _Rest:
 
     def __init__(self, config: Config, projects: Projects, named: Mapping[str, FileResult]) -> None:
         self._config, self._projects, self._named = config, projects, named
-        self._walk = Discovery()
         self.is_bounded = config.file is not None or os.path.lexists(os.path.join(config.root, ".git"))
+
+    @cached_property
+    def _walk(self) -> Walk:
+        root = self._config.root
+        return self._projects.walks.get(root) or Walk(root, lambda folder: self._config)
 
     @cached_property
     def _is_own(self) -> dict[str, bool]:
         """False for a file that is excluded, or belongs to a project inside this one."""
         root, is_own = self._config.root, {}
-        for folder, names in likely_dag_files(self._config, self._walk):
-            inside = self._projects.root_of(folder, root) == root
-            for file in (os.path.join(os.path.realpath(folder), name) for name in names):
+        for folder, names in self._walk.found:
+            inside, resolved = self._projects.root_of(folder, root) == root, os.path.realpath(folder)
+            for file in (os.path.join(resolved, name) for name in names):
                 if file not in self._named:
                     is_own[file] = inside and not is_excluded(file, self._config)
         return is_own

@@ -9,16 +9,14 @@ import selectors
 import signal
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from typing import IO, Any, NamedTuple, Self, cast
 
 from leoflow_compiler.core.paths import PACKAGES_FOLDER
+from leoflow_compiler.pipeline.shares import Shares
 
 # With fewer requests than this to each, another worker costs more to start than it saves.
 _REQUESTS_PER_WORKER = 4
-# A process that does one stage for several files keeps the processor's caches warm.
-_LARGEST_BATCH = 24
 # Some installations of Python don't start without these.
 _INHERITED = ("PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 # The worker must load this very copy of leoflow, even if only PYTHONPATH led to it.
@@ -159,7 +157,7 @@ class Pool:
     def map(self, requests: Sequence[Any]) -> Generator[tuple[int, Any | Died]]:
         """Each request's index with its reply, as they come."""
         limit = min(cores(), -(-len(requests) // _REQUESTS_PER_WORKER))
-        waiting = deque(_batches(len(requests), limit))
+        shares = Shares(len(requests), limit)
         for worker in list(self._workers):
             if worker.has_ended():
                 self._drop(worker)
@@ -167,8 +165,9 @@ class Pool:
         answered: list[tuple[int, Any | Died]] = []
         with self._busy_workers() as busy:
             while True:
-                while waiting and len(busy.get_map()) < limit:
-                    worker, batch = idle.pop() if idle else self._start(), waiting.popleft()
+                while shares and len(busy.get_map()) < limit:
+                    worker = idle.pop() if idle else self._start()
+                    batch = shares.take(worker)
                     worker.send([requests[index] for index in batch])
                     busy.register(worker.replies, selectors.EVENT_READ, (worker, batch))
                 # Only now, so that the workers needn't wait for the caller.
@@ -187,15 +186,7 @@ class Pool:
                     if len(batch) == 1:
                         answered.append((batch[0], died))
                     else:
-                        waiting += (range(index, index + 1) for index in batch)
-
-
-def _batches(count: int, workers: int) -> Iterator[range]:
-    """They shrink towards the end, so that the workers finish together."""
-    start = 0
-    while start < count:
-        size = min(max((count - start) // (4 * workers), 1), _LARGEST_BATCH)
-        yield range(start, start := start + size)
+                        shares.retry_singly(batch)
 
 
 def cores() -> int:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leoflow_artifact.values import payloads
-from leoflow_compiler.analysis.ingredients import texts_from_data
+from leoflow_compiler.analysis.ingredients import values_and_files_in
 from leoflow_compiler.core.paths import folders_up_from
 from leoflow_compiler.loading.redaction.files import data_paths, read_data_files, read_leniently
 from leoflow_compiler.loading.redaction.messages import Redactor
@@ -35,7 +35,7 @@ def redacted(result: FileResult, evaluation: Evaluation, config: Config) -> File
     if not (redactor.pins or redactor.files):
         return replace(result, diagnostics=diagnostics)
     inputs = _with_public_paths(result, evaluation, redactor, config.root)
-    cacheable = not any(map(redactor.may_hold_secret, _texts_that_no_artifact_holds(result, redactor)))
+    cacheable = not any(map(redactor.may_hold_secret, _texts_that_no_artifact_holds(result, config.root)))
     return replace(result, diagnostics=diagnostics, inputs=inputs, cacheable=cacheable)
 
 
@@ -52,11 +52,13 @@ def _with_public_paths(
     return tuple(sorted(inputs))
 
 
-def _texts_that_no_artifact_holds(result: FileResult, redactor: Redactor) -> Iterator[str]:
+def _texts_that_no_artifact_holds(result: FileResult, root: str) -> Iterator[str]:
     if result.failed:
         yield from (json.dumps([dag.dag_id, dag.facts]) for dag in result.dags)
+    # The values of a module that wasn't run are just its source.
+    exposed = {os.path.relpath(path, root) for path in (*result.modules, *result.exposure.files)}
     for recipes in result.recipes.values():
-        yield from texts_from_data(recipes, {file.name for file in redactor.files})
+        yield from (one.text for one in values_and_files_in(recipes) if one.text and one.file in exposed)
 
 
 def without_written_secrets(evaluation: Evaluation, config: Config) -> Evaluation:

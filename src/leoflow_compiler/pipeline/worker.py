@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import sys
 from collections.abc import Iterator
 from typing import IO, Any
 
+from leoflow_compiler.check.registry import built_in_rules
 from leoflow_compiler.check.rules.internal_error import RULE as INTERNAL_ERROR
 from leoflow_compiler.core.diagnostics import Span, UsageError
+from leoflow_compiler.core.schema import validator
 from leoflow_compiler.loading.evaluate.evaluator import Evaluator
 from leoflow_compiler.loading.evaluate.failures import trace_of
 from leoflow_compiler.loading.evaluate.no_input import no_input
@@ -21,7 +24,7 @@ from leoflow_compiler.project.config.model import Config
 
 def serve(git_environment: str) -> None:
     requests, replies = _take_pipes()
-    evaluator = Evaluator()
+    evaluator = Evaluator(_loading_later_stages())
     compiler = FileCompiler(evaluator, json.loads(git_environment))
     revision = None
     for line in requests:
@@ -40,6 +43,15 @@ def serve(git_environment: str) -> None:
             # The command was killed, so nobody waits for this, or for a traceback.
             os._exit(1)
         compiler.ahead.forget(request.get("file", "") for request in batch)
+
+
+def _loading_later_stages() -> Iterator[object]:
+    """In small steps, for the time in which the first file is evaluated on another core."""
+    rules = built_in_rules()
+    yield from map(rules.named, rules.ids)
+    yield importlib.import_module("leoflow_compiler.targets.format_2")
+    yield validator("dag")
+    yield from map(importlib.import_module, ("croniter", "jinja2"))
 
 
 def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:

@@ -6,7 +6,7 @@ import itertools
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -41,11 +41,14 @@ class Reply(NamedTuple):
     modules: tuple[str, ...] = ()
 
 
-def load_in_child(job: Job, variation: Variation, confine: Confine | None) -> Reply:
+def load_in_child(
+    job: Job, variation: Variation, confine: Confine | None, meanwhile: Iterable[object]
+) -> Reply:
     work = partial(_serve, job, variation)
     prepare = partial(_draft_and_confine, job, confine)
     extensions = [_EXTENSION_SECONDS] * (session.max_tasks // _TASKS_PER_EXTENSION)
-    reply = call_in_child(work, job.timeout_seconds + _GRACE_SECONDS, job.memory_mb, prepare, extensions)
+    seconds = job.timeout_seconds + _GRACE_SECONDS
+    reply = call_in_child(work, seconds, job.memory_mb, prepare, extensions, meanwhile)
     if isinstance(reply, Ended):
         return _ended(job, reply)
     if not isinstance(reply, Reply):
@@ -85,14 +88,16 @@ def _serve(job: Job, variation: Variation) -> bytes:
 
 
 def _load(job: Job, variation: Variation) -> Reply:
-    known = set(sys.modules)
+    known = len(sys.modules)
     signal.signal(signal.SIGALRM, lambda *_: session.stop("limit-exceeded", _too_slow(job), _TIME_HELP))
     signal.setitimer(signal.ITIMER_REAL, job.timeout_seconds)
     session.on_new_task = partial(_extend_limits, itertools.count(1))
     loaded = load(job, variation)
     signal.setitimer(signal.ITIMER_REAL, 0)
     loaded = loaded._replace(airflow_names=(*loaded.airflow_names, *built))
-    return Reply(loaded, tuple(sys.modules.keys() - known - session.module_names))
+    # The newest come last. Going over the others would copy the pages that hold their names.
+    added = itertools.islice(reversed(sys.modules), max(len(sys.modules) - known, 0))
+    return Reply(loaded, tuple(name for name in added if name not in session.module_names))
 
 
 def _extend_limits(tasks_built: Iterator[int]) -> None:

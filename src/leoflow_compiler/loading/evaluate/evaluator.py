@@ -7,6 +7,7 @@ import functools
 import gc
 import importlib
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from leoflow_compiler.catalog import Catalog
@@ -52,7 +53,9 @@ def _is_safe_to_import(name: str) -> bool:
 class Evaluator:
     """It forks for each load, so it must live in a process with one thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, meanwhile: Iterable[object] = ()) -> None:
+        """It takes the steps of `meanwhile` while it waits for its children."""
+        self._meanwhile = iter(meanwhile)
         modules.use_catalog(Catalog())
         self._catalog: object = (None, None)
         self._last: Reply | None = None
@@ -68,7 +71,7 @@ class Evaluator:
             modules.use_catalog(_catalog_for(job))
         if self._last:
             self._warm_up(self._last)
-        self._last = load_in_child(job, variation, confine)
+        self._last = load_in_child(job, variation, confine, self._meanwhile)
         return self._last.loaded
 
     def _warm_up(self, last: Reply) -> None:

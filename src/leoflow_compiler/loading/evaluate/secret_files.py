@@ -6,6 +6,7 @@ import os
 import re
 from functools import cache
 
+from leoflow_compiler.core.paths import RealPaths
 from leoflow_compiler.loading.outcome import Job
 from leoflow_shim.symbolic.files import disk, within
 
@@ -18,19 +19,14 @@ class SecretFiles:
     def __init__(self, job: Job) -> None:
         # A folder that git ignores, and that holds the DAG file too, is just where this project lies.
         self._paths = [path for path in job.secret_paths if not within(job.file, [path])]
-        self._real_folder = cache(os.path.realpath)
+        self._real_paths = RealPaths()
         self.holds = cache(self._holds)
 
     def _holds(self, path: str) -> bool:
-        for name in {path, self._real_path(path)}:
+        # A link may lead out of the project, where the guards refuse to look.
+        with disk.unguarded():
+            real = self._real_paths.of(path)
+        for name in {path, real}:
             if ENV_FILE.fullmatch(os.path.basename(name)) or within(name, self._paths):
                 return True
         return False
-
-    def _real_path(self, path: str) -> str:
-        folder, name = os.path.split(path)
-        # A link may lead out of the project, where the guards refuse to look.
-        with disk.unguarded():
-            if name in ("", os.curdir, os.pardir) or os.path.islink(path):
-                return os.path.realpath(path)
-            return os.path.join(self._real_folder(folder), name)

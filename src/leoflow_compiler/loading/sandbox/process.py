@@ -47,10 +47,12 @@ def call_in_child(
     memory_mb: int,
     confine: Confine | None,
     extensions: Iterable[float] = (),
+    meanwhile: Iterable[object] = (),
 ) -> object:
     """What `work` encoded, or Ended. Raises BadReply if the reply isn't data.
 
     Each time that `work` calls `ask_for_more_time`, it gets the next of `extensions`, in seconds.
+    This process takes steps of `meanwhile` for as long as the child is silent.
     """
     reading, writing = os.pipe()
     pid = os.fork()
@@ -59,7 +61,11 @@ def call_in_child(
         _serve(work, memory_mb, confine, writing)
     os.close(writing)
     try:
-        reply = _receive(reading, time.monotonic() + seconds, iter(extensions), memory_mb << 20)
+        deadline = time.monotonic() + seconds
+        for _ in meanwhile:
+            if select.select([reading], [], [], 0)[0]:
+                break
+        reply = _receive(reading, deadline, iter(extensions), memory_mb << 20)
     except TimeoutError:
         return Ended(None)
     finally:

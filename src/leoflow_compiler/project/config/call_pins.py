@@ -5,8 +5,6 @@ from __future__ import annotations
 import datetime as dt
 import json
 
-import yaml
-
 from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.project.config.model import mistake, refusal
 from leoflow_compiler.project.config.text import read_text
@@ -14,6 +12,9 @@ from leoflow_compiler.project.config.text import read_text
 
 def read_result_file(file: str) -> str:
     """As JSON text. A file that is named neither JSON nor YAML stands for its own text."""
+    # Imported late, since a worker seldom needs it.
+    import yaml
+
     text = read_text(file)
     try:
         value: object = text

@@ -35,7 +35,9 @@ def discover(paths: Iterable[str], projects: Projects) -> Discovery:
         if os.path.isdir(path):
             given = os.path.abspath(path)
             found.given.append(projects.config_of(given, given))
-            folders = Walk(given, cache(partial(projects.config_of, given=given)), found.unreadable_folders)
+            walk = projects.walks[given] = Walk(given, cache(partial(projects.config_of, given=given)))
+            folders = walk.found
+            found.unreadable_folders += walk.unreadable_folders
         elif not archives.isfile(path):
             special = f"{path} is neither a regular file nor a folder"
             raise UsageError(special if os.path.exists(path) else f"there is no file or folder {path}")
@@ -59,11 +61,6 @@ def discover(paths: Iterable[str], projects: Projects) -> Discovery:
                 elif not any(is_excluded(file, settings) for settings in excluding):
                     found.files.setdefault(file, config)
     return found
-
-
-def likely_dag_files(config: Config, found: Discovery) -> Iterable[tuple[str, list[str]]]:
-    """Under a project's root, by folder. Those that can't be read are noted in `found`."""
-    return Walk(config.root, lambda folder: config, found.unreadable_folders)
 
 
 def is_source(file: str) -> bool:

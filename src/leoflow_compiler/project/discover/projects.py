@@ -10,7 +10,7 @@ from dataclasses import replace
 from leoflow_compiler.core.cache.checkout import Checkout
 from leoflow_compiler.core.cache.store import Cache
 from leoflow_compiler.core.diagnostics import UsageError
-from leoflow_compiler.core.paths import folders_up_from
+from leoflow_compiler.core.paths import RealPaths, folders_up_from
 from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import (
     ALLOW_VARIABLE,
@@ -22,6 +22,7 @@ from leoflow_compiler.project.config.model import (
     Options,
     synced_folder,
 )
+from leoflow_compiler.project.discover.walk import Walk
 
 
 class Projects:
@@ -39,18 +40,30 @@ class Projects:
         self._cache = cache
         self._checks = checks
         self._by_root: dict[str, Config] = {}
+        self._real_path = RealPaths().of
+        self._marked: dict[tuple[str, str], bool] = {}
+        # Those of the folders that were given, which needn't be made again.
+        self.walks: dict[str, Walk] = {}
 
     def root_of(self, folder: str, given: str) -> str:
         """`given` is the folder on the command line that led here, or the named file's own."""
         if self._options.config:
             return os.path.realpath(os.path.dirname(self._options.config))
         # A folder that is linked into a project belongs to it, unless it has a project of its own.
-        candidates = [*folders_up_from(os.path.realpath(folder)), *folders_up_from(os.path.abspath(folder))]
+        starts = self._real_path(folder), os.path.abspath(folder)
         for marker in (CONFIG_NAME, ".git"):
-            for candidate in candidates:
-                if os.path.lexists(os.path.join(candidate, marker)):
-                    return os.path.realpath(candidate)
-        return os.path.realpath(given)
+            for start in starts:
+                if holder := self._nearest_with(marker, start):
+                    return self._real_path(holder)
+        return self._real_path(given)
+
+    def _nearest_with(self, marker: str, start: str) -> str | None:
+        for folder in folders_up_from(start):
+            if (marker, folder) not in self._marked:
+                self._marked[marker, folder] = os.path.lexists(os.path.join(folder, marker))
+            if self._marked[marker, folder]:
+                return folder
+        return None
 
     def config_of(self, folder: str, given: str) -> Config:
         root = self.root_of(folder, given)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import Span
-from leoflow_compiler.core.paths import BUNDLE_LIST, folders_up_from, is_within
+from leoflow_compiler.core.paths import BUNDLE_LIST, RealPaths, folders_up_from, is_within
 from leoflow_compiler.project.config.model import Config, mistake, refusal
 from leoflow_compiler.project.discover.airflowignore import (
     Pattern,
@@ -18,36 +18,38 @@ from leoflow_compiler.project.discover.airflowignore import (
 from leoflow_compiler.project.discover.safe_mode import may_be_dag, zipped_dag_files
 from leoflow_compiler.project.discover.settings import dags_folder_of
 
-# A file or folder that marks the one holding it as a Python environment, or as a tool's cache.
-_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+# A file or folder that marks the one holding it as a Python environment, a tool's cache or a bundle.
+_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", BUNDLE_LIST)
 _OF_TOOLS = (".git", ".github", ".hg", ".svn", ".leoflow")
 
 
 def may_hold_dags(folder: str) -> bool:
     parent, name = os.path.split(folder)
-    if name in _OF_TOOLS or any(os.path.exists(os.path.join(folder, marker)) for marker in _MARKERS):
-        return False
-    if os.path.isfile(os.path.join(folder, BUNDLE_LIST)):
+    if name in _OF_TOOLS or any(os.access(f"{folder}/{marker}", os.F_OK) for marker in _MARKERS):
         return False
     # What is hidden beside the DAGs folder belongs to some tool.
-    is_beside_dags = os.path.basename(parent) != "dags" and os.path.isdir(os.path.join(parent, "dags"))
-    return not (name.startswith(".") and is_beside_dags)
+    if name.startswith(".") and os.path.basename(parent) != "dags":
+        return not os.path.isdir(os.path.join(parent, "dags"))
+    return True
 
 
 class Walk:
-    """Finds the likely DAG files under one folder. Those that can't be read are added to `unreadable`."""
+    """Finds the likely DAG files under one folder."""
 
-    def __init__(self, top: str, config_of: Callable[[str], Config], unreadable: list[str]) -> None:
-        self._top, self._config_of, self._unreadable = top, config_of, unreadable
+    def __init__(self, top: str, config_of: Callable[[str], Config]) -> None:
+        self._top, self._config_of = top, config_of
         self._root = config_of(top).root
+        self._real_path = RealPaths().of
         # By real path: the path by which each folder was entered.
-        self._entered = {os.path.realpath(top): top}
+        self._entered = {self._real_path(top): top}
+        self.unreadable_folders: list[str] = []
+        # Each folder that holds any, with their paths from it.
+        self.found = list(self._walk())
 
-    def __iter__(self) -> Iterator[tuple[str, list[str]]]:
-        """Each folder that holds any, with their paths from it."""
+    def _walk(self) -> Iterator[tuple[str, list[str]]]:
         patterns_of = {self._top: self._patterns_above()}
         for folder, subfolders, names in os.walk(
-            self._top, followlinks=True, onerror=lambda error: self._unreadable.append(error.filename)
+            self._top, followlinks=True, onerror=lambda error: self.unreadable_folders.append(error.filename)
         ):
             patterns = self._patterns_in(folder, patterns_of.pop(folder))
             entered = []
@@ -58,7 +60,7 @@ class Walk:
                     entered.append(name)
             subfolders[:] = entered
             if likely := self._likely_in(folder, names, patterns):
-                yield folder, [os.path.relpath(file, folder) for file in likely]
+                yield folder, [file.removeprefix(os.path.join(folder, "")) for file in likely]
 
     def _patterns_above(self) -> Sequence[Pattern]:
         """So that compiling a subfolder skips the same files as compiling the project."""
@@ -87,9 +89,9 @@ class Walk:
 
     def _enter(self, folder: str) -> bool:
         """False for a folder that was visited, and for a link that leads above the walk's top."""
-        resolved = os.path.realpath(folder)
+        resolved = self._real_path(folder)
         first = self._entered.get(resolved)
-        if first is None and not is_within(os.path.realpath(self._top), resolved):
+        if first is None and not is_within(self._real_path(self._top), resolved):
             self._entered[resolved] = folder
             return True
         dags = dags_folder_of(os.path.dirname(folder), self._root)

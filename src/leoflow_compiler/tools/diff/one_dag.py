@@ -111,8 +111,9 @@ class Comparison:
 
     def _reorderings(self) -> Iterator[Change]:
         """All that can be left: the compiler sorts these, but an artifact may have been edited."""
+        old, new = self._original.without_fingerprints(), self._new.without_fingerprints()
         for name in _GRAPH:
-            was, now = (getattr(dag.without_fingerprints(), name) for dag in (self._original, self._new))
+            was, now = getattr(old, name), getattr(new, name)
             if exact(was) != exact(now):
                 ids = [[next(iter(vars(part).values())) for part in parts] for parts in (was, now)]
                 yield Change("dag-changed", {self._new.dag_id: []}, (name,), ids[0], ids[1], reordered=True)

@@ -7,12 +7,14 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
 from leoflow_artifact import archives
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.core.paths import is_within, work_tree_of
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
 from leoflow_compiler.project.dependencies.synced import SYNC_HELP
 from leoflow_compiler.tools.diff.export import export, git
@@ -44,18 +46,22 @@ def sides_since(
     if found.returncode:
         cause = os.fsdecode(found.stderr).strip() or "check its spelling, or fetch it if the clone is shallow"
         raise UsageError(f"git has no revision `{ref}`: {cause}")
-    with tempfile.TemporaryDirectory(prefix="leoflow-diff-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="leoflow-diff-") as scratch, Workspace() as workspace:
         # Each file goes under its whole path, so that names of folders and relative paths stay the same.
         base = os.path.realpath(scratch)
-        export(top, found.stdout.decode().strip(), base)
         earlier = [base + _resolved(path) for path in paths]
-        for path, then in zip(paths, earlier, strict=True):
-            if not archives.exists(path) and not archives.exists(then):
-                raise UsageError(f"there is no file or folder {path}, now or at {ref}")
         current = list(filter(archives.exists, paths))
-        if sync:
-            sync(current, options)
-        new = compile_side(current, options, on_progress, top)
+        with ThreadPoolExecutor(1) as background:
+            exporting = background.submit(export, top, found.stdout.decode().strip(), base)
+            for path, then in zip(paths, earlier, strict=True):
+                if path not in current:
+                    exporting.result()
+                    if not archives.exists(then):
+                        raise UsageError(f"there is no file or folder {path}, now or at {ref}")
+            if sync:
+                sync(current, options)
+            new = compile_side(current, options, on_progress, top, workspace)
+            exporting.result()
         for folder in sorted(new.import_roots):
             if not is_within(folder, top) and os.path.isdir(folder):
                 _borrow(folder, base, top)
@@ -64,7 +70,7 @@ def sides_since(
             moved = _moved(options, base, new)
             if sync:
                 sync(present, moved)
-            compile_old = partial(compile_side, present, moved, on_progress, base + top)
+            compile_old = partial(compile_side, present, moved, on_progress, base + top, workspace)
             old = _with_dbt_manifests(compile_old, new, ref)
         except UsageError as error:
             old = Side(origins={}, errors=list(error.diagnostics), gaps=[str(error).replace(base, "")])

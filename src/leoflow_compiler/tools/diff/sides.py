@@ -17,6 +17,7 @@ from leoflow_compiler.core.paths import ARTIFACT_NAME, is_within, shown
 from leoflow_compiler.pipeline.baseline import with_baselines
 from leoflow_compiler.pipeline.results import FileResult, in_order
 from leoflow_compiler.pipeline.run import compile_paths
+from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import DEFAULT_TARGET, Config, Options
 from leoflow_compiler.project.discover.files import is_source
 from leoflow_compiler.project.discover.walk import may_hold_dags
@@ -61,6 +62,8 @@ class Side:
     # By DAG file.
     loads: dict[str, Load] = field(default_factory=dict)
     compiled: dict[str, tuple[Config, FileResult]] = field(default_factory=dict)
+    # The one that compiled it, if that is still open.
+    workspace: Workspace | None = None
 
     def name_of(self, path: str) -> str:
         return os.path.relpath(path, self.anchor)
@@ -99,12 +102,18 @@ def load_side(path: str, options: Options, on_progress: Progress = None) -> Side
 
 
 def compile_side(
-    paths: Sequence[str], options: Options, on_progress: Progress = None, anchor: str = ""
+    paths: Sequence[str],
+    options: Options,
+    on_progress: Progress = None,
+    anchor: str = "",
+    workspace: Workspace | None = None,
 ) -> Side:
     options = replace(options, target=DEFAULT_TARGET, with_recipes=True)
-    compilation = with_baselines(compile_paths(paths, options, on_progress))
+    compile_all = workspace.compile if workspace else compile_paths
+    compilation = with_baselines(compile_all(paths, options, on_progress))
     origins: dict[str, tuple[str, Sequence[str]]] = {}
     side = Side(origins=origins, errors=[one for one in compilation.diagnostics if one.severity == "error"])
+    side.workspace = workspace
     side.gaps += [f"the folder {shown(folder)} can't be read" for folder in compilation.unreadable_folders]
     side.accepted = in_order(one for one in compilation.accepted if one.severity == "error")
     side.roots = {config.root for config in compilation.configs.values()}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import functools
 import importlib.util
 import itertools
 import re
@@ -47,7 +48,13 @@ def parsed(path: str, data: bytes) -> ast.AST | None:
 
 def may_build_a_dag(path: str) -> bool:
     """For a file that built none: whether its top level has a call that might build one elsewhere."""
-    tree = parsed(path, archives.read_bytes(path))
+    return path.endswith(".py") and _calls_conditionally(archives.read_bytes(path))
+
+
+@functools.lru_cache(maxsize=4096)
+def _calls_conditionally(source: bytes) -> bool:
+    """By content, which the two sides mostly share."""
+    tree = parsed("any.py", source)
     for statement in getattr(tree, "body", ()):
         is_main = isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
         if is_main or isinstance(statement, DEFINITIONS):

@@ -18,12 +18,12 @@ _FEW_LOADS, _MOST_TASKS = 5, 20_000
 
 
 class Trials:
-    """Starts its workers when the first trial needs them; `stack` ends them."""
+    """Unless the sides have workers, it starts some when the first trial needs them; `stack` ends them."""
 
     def __init__(self, old: Side, new: Side, stack: contextlib.ExitStack) -> None:
         self._sides, self._stack = (old, new), stack
-        self._workspace: Workspace | None = None
         self._loads = self._tasks = 0
+        self._workspace = new.workspace
         self._controls: dict[tuple[int, str, str], bool] = {}
 
     def has_effect(self, name: str, probe: Probe, probes: Probes, dag_files: Iterable[str]) -> bool:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from leoflow_compiler.check.rules.unwritable_artifact import RULE as UNWRITABLE
 from leoflow_compiler.core.diagnostics import Diagnostic, Note, UsageError
 from leoflow_compiler.core.files import holds, write_atomically
-from leoflow_compiler.core.paths import ARTIFACT_NAME, is_within, shown
+from leoflow_compiler.core.paths import ARTIFACT_NAME, RealPaths, is_within, shown
 from leoflow_compiler.pipeline.results import Artifact, Compilation
 from leoflow_compiler.project.config.bounds import Bounds
 from leoflow_compiler.project.config.model import Config
@@ -63,13 +64,30 @@ def select(compilation: Compilation, output: str | None, dag_id: str | None) -> 
     raise UsageError(f"-o {output} takes one DAG, and {problem}", tuple(compilation.diagnostics))
 
 
-def place(artifact: Artifact, config: Config, output: str | None) -> Placement:
+def place_all(
+    artifacts: Iterable[Artifact], configs: Mapping[str, Config], output: str | None
+) -> list[Placement]:
+    # By the identity of a config, which all of a project's files share.
+    folders: dict[int, str] = {}
+    placements = []
+    for artifact in artifacts:
+        config = configs[artifact.file]
+        if path := _single_path(artifact, config, output):
+            placements.append(Placement(artifact, path))
+            continue
+        if id(config) not in folders:
+            folders[id(config)] = folder_for(config, output)
+        folder = folders[id(config)]
+        placements.append(Placement(artifact, os.path.join(folder, artifact.dag_id, ARTIFACT_NAME), folder))
+    return placements
+
+
+def _single_path(artifact: Artifact, config: Config, output: str | None) -> str | None:
     if output is not None and takes_one_dag(output):
-        return Placement(artifact, os.path.abspath(output))
+        return os.path.abspath(output)
     if output is None and config.output is None and not config.profile and config.dag_id == artifact.dag_id:
-        return Placement(artifact, os.path.join(config.root, ARTIFACT_NAME))
-    folder = folder_for(config, output)
-    return Placement(artifact, os.path.join(folder, artifact.dag_id, ARTIFACT_NAME), folder)
+        return os.path.join(config.root, ARTIFACT_NAME)
+    return None
 
 
 def folder_for(config: Config, output: str | None) -> str:
@@ -91,9 +109,9 @@ def deliver(placements: list[Placement], only_compare: bool) -> Delivery:
     rivals: dict[str, list[Artifact]] = defaultdict(list)
     for placement in placements:
         rivals[placement.path].append(placement.artifact)
-    refused = set()
+    refused, real_paths = set(), RealPaths()
     for placement in placements:
-        if obstacle := _obstacle(placement, rivals[placement.path]):
+        if obstacle := _obstacle(placement, rivals[placement.path], real_paths):
             delivery.diagnostics.append(obstacle)
             refused.add(placement.artifact.file)
     for placement in placements:
@@ -123,14 +141,14 @@ def _occupied(placement: Placement) -> Diagnostic:
     return UNWRITABLE.at(placement.artifact.span, message, help)
 
 
-def _obstacle(placement: Placement, rivals: list[Artifact]) -> Diagnostic | None:
+def _obstacle(placement: Placement, rivals: list[Artifact], real_paths: RealPaths) -> Diagnostic | None:
     artifact, path, folder = placement
     if folder is None:
         return None
     if artifact.dag_id in (".", ".."):
         message = f"the DAG id `{artifact.dag_id}` can't be the name of a folder"
         return UNWRITABLE.at(artifact.span, message, "rename the DAG, or write it with `-o FILE.json`")
-    if not is_within(os.path.realpath(os.path.dirname(path)), folder):
+    if not is_within(real_paths.of(os.path.dirname(path)), folder):
         message = f"{shown(os.path.dirname(path))} is a link that leads out of the output folder"
         return UNWRITABLE.at(artifact.span, message, "remove the link")
     if len(rivals) > 1:
