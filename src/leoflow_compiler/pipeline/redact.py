@@ -62,8 +62,8 @@ def _texts_that_no_artifact_holds(result: FileResult, root: str) -> Iterator[str
 
 
 def without_written_secrets(evaluation: Evaluation, config: Config) -> Evaluation:
-    """For its artifacts."""
-    if not evaluation.dags:
+    """For its artifacts. Those of `fix` are only compared, and are never written or shown."""
+    if not evaluation.dags or config.is_migrating:
         return evaluation
     from leoflow_compiler.loading.redaction.artifacts import WrittenSecrets, without_secret_pins
 

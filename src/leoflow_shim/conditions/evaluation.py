@@ -74,6 +74,17 @@ def _same_for_any_asset(operation: str, operands: list[Any]) -> bool:
     return operation not in ("str", "hasattr")
 
 
+def make_enums(term: Term) -> None:
+    """Those that a term describes. One is slow to make, and is kept."""
+    match term:
+        case ["enum", str() as name, bool() as is_value, ["dict", *flat]]:
+            if not any(isinstance(part, list) for part in flat):
+                OPERATIONS["enum"](name, is_value, dict(zip(flat[::2], flat[1::2], strict=True)))
+        case [*parts]:
+            for part in parts:
+                make_enums(part)
+
+
 class Evaluation:
     """Evaluates terms for one call of a constructor. `results` and `asset` are XComArg and Asset."""
 

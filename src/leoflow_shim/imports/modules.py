@@ -22,6 +22,7 @@ from leoflow_shim.api.catalog_operator import (
     moved_class,
     uncatalogued_class,
 )
+from leoflow_shim.conditions.evaluation import make_enums
 from leoflow_shim.core.exceptions import exception_at
 from leoflow_shim.core.facts import Lookup, Symbol
 from leoflow_shim.core.real_modules import is_real
@@ -154,7 +155,13 @@ def prepare(paths: Iterable[str]) -> None:
         symbol = session.catalog.resolve(dotted)
         if symbol and symbol.kind == "operator":
             catalog_class(symbol.path)
+            facts = session.catalog.operator(symbol.path)
+            for refusal in facts.refusals if facts else ():
+                make_enums(list(refusal.when))
     decorator_class("python")
+    # Each of these fills a table on its first call.
+    airflow2.old_modules()
+    session.catalog.is_required("airflow")
 
 
 def use_catalog(catalog: Lookup) -> None:

@@ -79,7 +79,9 @@ def warn_of_uncallable(name: str, value: Any) -> None:
 
 
 def check_run_types(allowed: Any, timetable: Any) -> None:
-    if not isinstance(allowed, Sized) or holds_runtime(allowed) or not allowed or timetable.kind == "custom":
+    if allowed is None or timetable.kind == "custom":
+        return
+    if not isinstance(allowed, Sized) or holds_runtime(allowed) or not allowed:
         return
     needed = "manual"
     if timetable.kind.startswith("assets"):
