@@ -21,7 +21,7 @@ _DRAWN = (
 )
 _COMPARED = (
     ("chained TaskFlow tasks", "every task changed"),
-    ("TaskFlow functions", "every task renamed"),
+    ("tasks in nested groups", "every task renamed"),
     ("branching tasks", "one change"),
 )
 _BUNDLED = ("TaskFlow functions", "linked DAGs in one file")
@@ -56,8 +56,8 @@ class _Rows:
         self._scratch = scratch
 
     def all(self) -> Iterator[str]:
-        files = [projects.many_files(self._scratch / f"files-{count}", count) for count in (500, 5000)]
-        yield self._row("Compile 5,000 files", files, "compile", "dags")
+        files = [projects.many_files(self._scratch / f"files-{count}", count) for count in (300, 3000)]
+        yield self._row("Compile 3,000 files", files, "compile", "dags")
         for shape in shapes.SHAPES:
             yield self._row(f"Compile {_title(shape)}", self._projects(shape), "compile", "dags")
         for shape in map(shapes.BY_NAME.__getitem__, _DRAWN):
