@@ -105,7 +105,7 @@ def _read(config: Config) -> Counter[BaselineEntry]:
         return Counter()
     try:
         held = json.loads(read_text(file))
-        if held["version"] != FORMAT_VERSION:
+        if held["version"] > FORMAT_VERSION:
             problem = f"this baseline has format {held['version']}, which a newer leoflow wrote"
         else:
             return Counter(

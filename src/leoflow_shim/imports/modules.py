@@ -78,6 +78,7 @@ def airflow_module(name: str) -> AirflowModule:
 def import_module(name: str, taken: Iterable[str]) -> Any:
     """`taken` are the names that `from ... import` will take, which say more in a message than the module."""
     if session.catalog.has_module(name):
+        found.add(name)
         return airflow_module(name)
     target = names.target_of(name)
     if target and target.symbol.kind == "module":
@@ -135,7 +136,7 @@ def _find(dotted: str, *, importing: bool) -> Any:
     if importing and target.symbol.kind == "module":
         names.warn_if_old_module(dotted)
     names.warn_if_old(dotted, target)
-    found.add(target.symbol.path)
+    found.update((dotted, target.symbol.path))
     value = _stand_in(target.symbol)
     if (move := target.move) and (move.renamed or move.added):
         if target.symbol.kind == "operator":
@@ -152,6 +153,7 @@ def _find(dotted: str, *, importing: bool) -> Any:
 def prepare(paths: Iterable[str]) -> None:
     """Look these up and build their classes ahead of time. Nothing that a file could change is kept."""
     for dotted in paths:
+        session.catalog.has_module(dotted)
         symbol = session.catalog.resolve(dotted)
         if symbol and symbol.kind == "operator":
             catalog_class(symbol.path)

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -151,6 +152,38 @@ def test_another_checkout_uses_the_results_that_hold_anywhere(tmp_path, compiled
     assert sorted(compiled_anew) == ["asks.py", "spells.py"]
     assert cached == outcome(second, Options(no_cache=True))
     assert [len(result.artifacts) for result in cached] == [1, 1, 1]
+
+
+def test_a_missing_path_made_from_data_is_watched_without_its_name(project, compiled_anew):
+    top = """
+from pathlib import Path
+here = Path(__file__).parent
+assert not (here / "flags" / (here / "name.txt").read_text() / "stop").exists()
+"""
+    root = project({"a.py": dag_source("a", top=top), "name.txt": "zq81wvmarker", "flags/other": ""})
+    assert outcome(root, Options()) == outcome(root, Options())
+    assert compiled_anew == ["a.py"]
+    entries = Path(os.environ["LEOFLOW_CACHE_DIR"], "results").iterdir()
+    assert not any("wvmarker" in entry.read_text() for entry in entries)
+    project({"flags/zq81wvmarker/stop": ""})
+    assert outcome(root, Options())[0].failed
+
+
+@pytest.mark.parametrize(("value", "compiles"), [("'plain'", 1), ("TEXT", 2)])
+def test_recipes_are_cached_unless_they_hold_data(project, compiled_anew, value, compiles):
+    source = f"""
+        from pathlib import Path
+        from airflow.sdk import DAG, task
+
+        TEXT = (Path(__file__).parent / "name.txt").read_text()
+        VALUE = {value}
+        with DAG("a"):
+            task(task_id="t")(lambda: VALUE)()
+    """
+    root = project({"a.py": source, "name.txt": "zq81wvmarker"})
+    for _ in range(2):
+        assert outcome(root, Options(with_recipes=True))[0].recipes
+    assert len(compiled_anew) == compiles
 
 
 def test_going_back_to_an_earlier_text_needs_no_compiling(project, compiled_anew):
