@@ -47,6 +47,22 @@ _IRREGULAR = {
     "universal-pathlib": "upath",
     "websocket-client": "websocket",
 }
+# Apart from those, since other packages have some of these names too.
+_DJANGO_APPS = {
+    "django-admin-sortable2": "adminsortable2",
+    "django-colorfield": "colorfield",
+    "django-cors-headers": "corsheaders",
+    "django-environ": "environ",
+    "django-filter": "django_filters",
+    "django-import-export": "import_export",
+    "django-model-utils": "model_utils",
+    "django-modelcluster": "modelcluster",
+    "django-ninja": "ninja",
+    "django-storages": "storages",
+    "django-taggit": "taggit",
+    "django-treebeard": "treebeard",
+    "djangorestframework": "rest_framework",
+}
 # Families whose members share one top-level package, such as google-cloud-storage.
 _NAMESPACES = frozenset(
     {"azure", "databricks", "dbt", "google", "mysql", "openlineage", "opentelemetry", "snowflake", "soda"}
@@ -60,7 +76,8 @@ def import_names(distribution: str) -> set[str]:
     # As a prefix, it would take in every provider.
     names.discard("airflow")
     names |= {distribution.partition("-")[0]} & _NAMESPACES
-    return {name.replace("-", "_") for name in names} | set(_IRREGULAR.get(distribution, "").split())
+    irregular = _IRREGULAR.get(distribution) or _DJANGO_APPS.get(distribution, "")
+    return {name.replace("-", "_") for name in names} | set(irregular.split())
 
 
 _NAMED_AS_IMPORTED = frozenset(

@@ -70,6 +70,7 @@ def test_a_providers_extra_brings_another_provider(declare):
         ("google-cloud-storage", "google"),
         ("psycopg2-binary", "psycopg2"),
         ("python-gitlab", "gitlab"),
+        ("django-import-export", "import_export"),
         (PROVIDER + "brand-new", "airflow.providers.brand.new"),
     ],
 )
