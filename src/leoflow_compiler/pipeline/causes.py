@@ -30,7 +30,7 @@ def by_cause(compilation: Compilation, findings: Sequence[Diagnostic] | None = N
 
     groups: dict[Hashable, list[Diagnostic]] = defaultdict(list)
     ordered = in_order(compilation.diagnostics if findings is None else findings)
-    by_place = {(found.rule, found.severity, found.span): found for found in reversed(ordered)}
+    by_place = {(str(found.rule), found.severity, found.span): found for found in reversed(ordered)}
     settled = []
     for found in ordered:
         if leader := by_place.get((_SETTLED_BY.get(found.rule, ""), found.severity, found.span)):
