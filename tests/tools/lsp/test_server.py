@@ -50,6 +50,33 @@ def test_a_finding_in_unsaved_text_has_its_place_explanation_and_fix(editor, dag
     assert dag.read_text() == SOUND
 
 
+@pytest.mark.parametrize(
+    ("before", "marked", "after"),
+    [
+        ("f(a=", '"one" b', ")"),
+        ("y = ", "(", "1,"),
+        ("", "return 3", ""),
+        ("f(é=1, ", "é=2", ")"),
+        ("y = ", "“", "a”"),
+    ],
+)
+def test_a_syntax_error_is_placed_by_the_unsaved_text(editor, dag, before, marked, after):
+    before = f'x = "😀é"; {before}'
+    # The saved line is longer in one case and shorter in the other.
+    for head in (HEAD, HEAD + "\n\n"):
+        editor.type(dag, head + before + marked + after + "\n")
+        [found] = editor.diagnostics(dag, "syntax-error")
+        assert found.range.start == editor.at(dag, before)["position"]
+        assert found.range.end == editor.at(dag, before + marked)["position"]
+
+
+def test_a_fix_that_overlapping_findings_share_is_offered_once(editor, dag):
+    editor.type(dag, SOUND.replace("bash_command", "bash_comand"))
+    first, _ = editor.diagnostics(dag, "missing-argument", "unknown-argument")
+    titles = [action.title for action in editor.actions(dag, first)]
+    assert titles.count("Change to `bash_command`") == 1
+
+
 def test_a_name_in_a_template_is_fixed(editor, dag):
     editor.type(dag, SOUND.replace("true", "echo {{ ds_nodsh }}"))
     [found] = editor.diagnostics(dag, "template-invalid")

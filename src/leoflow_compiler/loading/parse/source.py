@@ -14,6 +14,7 @@ from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.loading.parse.facts import Facts
 from leoflow_compiler.loading.parse.rewrite import Rewriter
 from leoflow_compiler.loading.parse.secret_literals import hide_literals
+from leoflow_compiler.loading.parse.syntax_errors import correct_columns
 from leoflow_shim.core.places import Place
 from leoflow_shim.core.session import LoadedFile
 
@@ -50,7 +51,11 @@ class SourceFile:
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise SyntaxError(f"the file is not valid {error.encoding}", (path, line, 1, None)) from None
-        source = SourceFile(path, text, *compile_guarded(text, path, secret=secret))
+        try:
+            source = SourceFile(path, text, *compile_guarded(text, path, secret=secret))
+        except SyntaxError as error:
+            correct_columns(error, text)
+            raise
         if not secret:
             _parsed[path, data] = source
         return source

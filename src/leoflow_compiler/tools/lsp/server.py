@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import inspect
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -221,7 +221,20 @@ def _actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeActio
         command = types.Command(title="Open the DAG's page", command=OPEN_PAGE, arguments=[uri])
         actions.append(types.CodeAction(command.title, types.CodeActionKind.Source, command=command))
     only = params.context.only
-    return [action for action in actions if not only or action.kind in only]
+    return _each_once(action for action in actions if not only or action.kind in only)
+
+
+def _each_once(actions: Iterable[types.CodeAction]) -> list[types.CodeAction]:
+    """Findings that overlap can have the same fix."""
+    kept: list[types.CodeAction] = []
+    for action in actions:
+        for earlier in kept:
+            if (earlier.title, earlier.edit) == (action.title, action.edit):
+                earlier.diagnostics = [*(earlier.diagnostics or ()), *(action.diagnostics or ())]
+                break
+        else:
+            kept.append(action)
+    return kept
 
 
 async def _open_page(ls: Server, uri: str) -> str | None:
