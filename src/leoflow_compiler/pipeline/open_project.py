@@ -55,4 +55,4 @@ def open_project(config: Config, homes: Sequence[str] = ()) -> OpenProject:
 
 
 def confinement_to(readable: Readable) -> Confinement:
-    return Confinement(readable.paths(), listable=readable.bounds.checkout)
+    return Confinement(readable.paths(), listable=readable.folders_around_git())

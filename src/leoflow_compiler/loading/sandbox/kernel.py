@@ -50,7 +50,7 @@ def _filter() -> bytes:
 class Confinement:
     """Made once by a worker. A child that calls it can only read `readable`, and list `listable`."""
 
-    def __init__(self, readable: Iterable[str], listable: str) -> None:
+    def __init__(self, readable: Iterable[str], listable: Iterable[str]) -> None:
         from leoflow_compiler.loading.sandbox.system_calls import for_this_process
 
         self._for_this_process = for_this_process
@@ -62,7 +62,8 @@ class Confinement:
         # The library never closes it.
         weakref.finalize(self, os.close, self._ruleset._fd)
         self._ruleset.allow(os.devnull, rules=FSAccess.READ_FILE | FSAccess.WRITE_FILE)
-        self._allow(listable, FSAccess.READ_DIR)
+        for folder in listable:
+            self._allow(folder, FSAccess.READ_DIR)
         for path in readable:
             if os.path.isdir(path):
                 self._allow(path, FSAccess.READ_FILE | FSAccess.READ_DIR)

@@ -40,6 +40,7 @@ class Readable:
     def __init__(self, bounds: Bounds, packages: Iterable[str] = ()) -> None:
         self.bounds = bounds
         self._others = (*_installation(), *map(os.path.realpath, packages))
+        self._git = os.path.join(bounds.checkout, ".git")
         self._answers: dict[str, bool] = {}
 
     def holds(self, path: str) -> bool:
@@ -48,17 +49,26 @@ class Readable:
         return self._answers[path]
 
     def _is_installed(self, real: str) -> bool:
-        return any(is_within(real, other) for other in self._others)
+        return not is_within(real, self._git) and any(is_within(real, other) for other in self._others)
 
     def paths(self) -> Iterator[str]:
         """For Landlock, which allows a path with all beneath it, and can't make an exception."""
-        yield from self._others
         yield from self.bounds.allowed
-        git = os.path.join(self.bounds.checkout, ".git")
-        if not os.path.isdir(git):
-            yield self.bounds.checkout
-            return
-        with contextlib.suppress(OSError), os.scandir(self.bounds.checkout) as entries:
-            # A link's target is allowed only if it is itself in bounds.
-            yield from (entry.path for entry in entries if entry.path != git and not entry.is_symlink())
-        yield from filter(self.bounds.holds, (os.path.join(git, name) for name in OPEN_IN_GIT))
+        for path in {self.bounds.checkout, *self._others}:
+            yield from self._without_git(path)
+        if os.path.isdir(self._git):
+            yield from filter(self.bounds.holds, (os.path.join(self._git, name) for name in OPEN_IN_GIT))
+
+    def folders_around_git(self) -> set[str]:
+        """`paths` gives only their entries. A search path is one if it holds the checkout, as `.` does."""
+        return {path for path in (self.bounds.checkout, *self._others) if is_within(self._git, path)}
+
+    def _without_git(self, path: str) -> Iterator[str]:
+        if not (is_within(self._git, path) and os.path.isdir(self._git)):
+            yield path
+        elif path != self._git:
+            with contextlib.suppress(OSError), os.scandir(path) as entries:
+                for entry in entries:
+                    # A link's target is allowed only if it is itself in bounds.
+                    if not entry.is_symlink():
+                        yield from self._without_git(entry.path)
