@@ -27,6 +27,11 @@ def test_it_checks_again_after_each_change(project):
         wait_for("template-invalid")
         project({"leoflow.yaml": "conectors: []\n"})
         wait_for("invalid-config")
+        project({"leoflow.yaml": "import_roots: [lib]\nrules: [policy]\n"})
+        wait_for("there is no folder")
+        wait_for("Watching")
+        project({"lib/notes.txt": "", "policy/notes.txt": ""})
+        wait_for("template-invalid")
         project({"leoflow.yaml": "connectors: []\n", "new.py": DAG})
         wait_for("duplicate-dag-id")
     finally:

@@ -90,7 +90,7 @@ def _watch(workspace: Workspace, paths: Sequence[str], options: Options, reporte
                 watcher.follow(compilation)
                 reporter.finish(with_baselines(compilation))
         except UsageError as error:
-            watcher.follow_files(found.file for found in error.diagnostics)
+            watcher.follow_refusal([found.file for found in error.diagnostics])
             say(f"error: {error}")
         sys.stdout.flush()
         say("Watching for changes; Ctrl-C stops.")
