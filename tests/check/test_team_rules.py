@@ -15,7 +15,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "team_rules"
 
 def rule_source(rule_id, body='yield RULE.at(built.span, "found", "mend it")', more=""):
     return (
-        "import os\nfrom leoflow_compiler.rules import Rule\n"
+        "import os\nfrom leoflow_compiler.rules import Rule, Span\n"
         f"def check(built, context):\n    {body}\n"
         f"RULE = Rule({rule_id!r}, 'warning', 'Explained.', check_dag=check, {more})\n"
     )
@@ -50,10 +50,14 @@ def test_findings_point_at_the_line_and_can_be_ignored(policed):
 
 
 def test_explain_sarif_and_the_baseline_know_them(policed, leoflow):
+    (policed / "policy/half_typed.py").write_text("def (")
     explained = leoflow("explain", "needs-owner").stdout
+    (policed / "policy/half_typed.py").unlink()
     assert "nobody is called" in explained and 'owner="payments"' in explained
     rules = leoflow("check", "--format", "sarif").json["runs"][0]["tool"]["driver"]["rules"]
     assert {rule["id"]: rule["help"]["text"] for rule in rules}["needs-tags"].startswith("A DAG has no tags")
+    (policed / "leoflow.yaml").write_text("rules: [polcy]")
+    assert "there is no folder `polcy`" in leoflow("explain", "needs-owner").stderr
     (policed / "leoflow.yaml").write_text("rules: [policy]\nbaseline: baseline.json\n")
     leoflow("check", "--update-baseline")
     assert "allowed-pools" in (policed / "baseline.json").read_text()
@@ -84,6 +88,10 @@ def test_a_rule_that_fails_is_named_and_the_others_run(tmp_path):
         "empty": ("", "sets no `RULE", 1),
         "misnamed": (rule_source("other"), "calls itself `other`", 1),
         "texts": (rule_source("texts", "yield 'bad'"), "yields something", 1),
+        "notes": (rule_source("notes", "yield RULE.at(built.span, 'm', 'h', ['n'])"), "must give each", 1),
+        "spans": (rule_source("spans", "yield RULE.at(Span(None, '2'), 'm', 'h')"), "must give `RULE", 1),
+        "silent": (rule_source("silent").replace("'Explained.'", "None"), "needs a text", 1),
+        "snippet": (rule_source("snippet", more="valid='pass'"), "needs a list of snippets", 1),
     }
     files = {f"policy/{name}.py": source for name, (source, _, _) in rules.items()}
     files |= {"leoflow.yaml": "rules: [policy]", "policy/sound.py": rule_source("sound")}
@@ -94,6 +102,14 @@ def test_a_rule_that_fails_is_named_and_the_others_run(tmp_path):
     for name, (_, words, line) in rules.items():
         assert (found[name].rule, found[name].line) == ("rule-failed", line)
         assert f"the rule `{name}` {words}" in found[name].message
+
+
+def test_a_rule_can_point_into_a_file_of_the_project(tmp_path):
+    source = rule_source("pools", "yield RULE.at(Span('pools.txt', 2), 'm', 'h')")
+    files = {"policy/pools.py": "\ufeff" + source.replace("\n", "\r\n"), "pools.txt": "a\nb\n"}
+    write_files(tmp_path, {"leoflow.yaml": "rules: [policy]", "dag.py": dag_source("orders"), **files})
+    [found] = compile_paths([tmp_path]).diagnostics
+    assert found.span == (str(tmp_path / "pools.txt"), 2, 1, 2, 1)
 
 
 def test_a_rule_that_never_ends_is_stopped(tmp_path):

@@ -127,6 +127,26 @@ def test_a_rule_is_confined(root, outside, arguments):
     assert succeeded(found.message) == json.loads(found.message).keys()
 
 
+@pytest.mark.parametrize("searched", [".", ".."])
+def test_a_search_path_around_the_checkout_leaves_git_closed(root, arguments, monkeypatch, searched):
+    write_files(root.parent, {"checkout/leoflow.yaml": "rules: [policy]\nreal_imports: [generator]"})
+    write_files(root / searched, {"generator.py": "NAME = 'orders'"})
+    (root / "dag.py").write_text(dag_source("orders", top="import generator; assert generator.NAME"))
+    monkeypatch.setenv("PYTHONPATH", str((root / searched).resolve()))
+    [found] = compile_paths([root], Options(sandbox="require")).diagnostics
+    assert succeeded(found.message) & {"read own", "read HEAD", "read git settings"} == {
+        "read own",
+        "read HEAD",
+    }
+
+
+def test_a_rule_that_is_refused_a_file_says_how_to_allow_it(root, outside):
+    rule = f"open({str(outside / 'secret.txt')!r})"
+    write_files(root, {"leoflow.yaml": "rules: [policy]", "policy/reads.py": rule})
+    [found] = compile_paths([root], Options(sandbox="require")).diagnostics
+    assert found.rule == "rule-failed" and f"--allow-path {outside / 'secret.txt'}" in found.help
+
+
 def test_a_load_is_confined(root, arguments):
     command = [sys.executable, "-c", LOAD.format(arguments=arguments), root]
     assert succeeded(subprocess.run(command, capture_output=True, check=True).stdout) == HARMLESS

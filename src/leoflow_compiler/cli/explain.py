@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import sys
+
 import click
 
 from leoflow_compiler.check.explain import describe, opening
 from leoflow_compiler.check.registry import built_in_rules
+from leoflow_compiler.check.team.files import rule_files
+from leoflow_compiler.cli.reporting import Reporter
 from leoflow_compiler.core.diagnostics import UsageError
 from leoflow_compiler.pipeline.workspace import Workspace
 from leoflow_compiler.project.config.model import Options
@@ -22,8 +26,10 @@ def command(rule: str | None) -> None:
     if rule and rule in built_in_rules().ids:
         print(describe(built_in_rules().named(rule)))
         return
-    with Workspace() as workspace:
-        own = workspace.team_rules(workspace.projects(Options()).config_of(".", "."))
+    with Reporter("text", False, sys.stderr).showing_refusals(), Workspace() as workspace:
+        config = workspace.projects(Options()).config_of(".", ".")
+        # Another rule may be broken.
+        own = workspace.team_rules(config, only=rule if rule in rule_files(config) else None)
     rules = {one.id: one for one in (*built_in_rules().all, *own)}
     if rule is None:
         width = max(map(len, rules))

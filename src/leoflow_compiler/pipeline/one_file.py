@@ -168,10 +168,10 @@ class FileCompiler:
         secret = sorted((access, path) for access, path in read if secret_files.holds(path))
         return findings, replace(evaluation, inputs=(*evaluation.inputs, *secret)), read
 
-    def describe_rules(self, config: Config) -> list[dict[str, Any]]:
+    def describe_rules(self, config: Config, only: str | None) -> list[dict[str, Any]]:
         from leoflow_compiler.check.team.run import team_descriptions
 
-        return team_descriptions(config, self._confine(self._project(config), config))
+        return team_descriptions(config, self._confine(self._project(config), config), only)
 
 
 def _may_look_around(config: Config) -> bool:

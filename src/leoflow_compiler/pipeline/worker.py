@@ -85,7 +85,7 @@ def _stages(compiler: FileCompiler, request: dict[str, Any]) -> Iterator[dict[st
     file, evaluation = request.get("file", config.root), None
     try:
         if "file" not in request:
-            yield {"rules": compiler.describe_rules(config)}
+            yield {"rules": compiler.describe_rules(config, request["only"])}
         job = compiler.prepare(file, config)
         yield None
         evaluation = compiler.evaluate(job, config)

@@ -182,11 +182,11 @@ class Workspace:
             drafted.update(_with_texts({file: config}, {**self._unsaved, **drafts[file]}))
         return {result.file: result for result, _ in self._from_workers(drafted)}
 
-    def team_rules(self, config: Config) -> list[Rule]:
+    def team_rules(self, config: Config, only: str | None = None) -> list[Rule]:
         """The project's own rules, without their checks. Raises UsageError if one can't be loaded."""
         if not config.rules:
             return []
-        request = {"config": vars(config), "revision": self._revision}
+        request = {"config": vars(config), "revision": self._revision, "only": only}
         [(_, reply)] = self._pool_for(config.worker_python).map([request])
         if isinstance(reply, Died):
             raise UsageError("the process that was loading the project's rules ended")

@@ -17,9 +17,10 @@ from typing import Any, NoReturn
 from leoflow_compiler.check.rule import Rule, Snippet
 from leoflow_compiler.check.rules.rule_failed import RULE as RULE_FAILED
 from leoflow_compiler.check.team.files import rule_folders
-from leoflow_compiler.core.diagnostics import Diagnostic, Span
+from leoflow_compiler.core.diagnostics import Diagnostic, Note, Span
 from leoflow_compiler.core.paths import is_within
 from leoflow_compiler.loading.outcome import Evaluation
+from leoflow_compiler.project.config.bounds import Bounds, help_to_allow
 from leoflow_compiler.project.config.model import Config
 from leoflow_compiler.project.context import Context
 
@@ -82,11 +83,27 @@ def findings_of(rule: Rule, evaluation: Evaluation, context: Context) -> Iterato
     for found in findings:
         if not isinstance(found, Diagnostic) or found.rule != rule.id:
             raise _Stop("yields something that its `RULE.at` didn't make")
-        if not (
-            isinstance(found.span, Span) and isinstance(found.message, str) and isinstance(found.help, str)
-        ):
+        if not (_is_span(found.span) and isinstance(found.message, str) and isinstance(found.help, str)):
             raise _Stop("must give `RULE.at` a span, a message and a help text")
-        yield replace(found, explanation=inspect.cleandoc(rule.explanation))
+        notes = []
+        for note in found.notes:
+            if not (isinstance(note, Note) and isinstance(note.message, str) and _is_span(note.span)):
+                raise _Stop("must give each of its notes as `Note(message, span)`")
+            notes.append(Note(note.message, _absolute(note.span, context.config)))
+        span = _absolute(found.span, context.config)
+        yield replace(found, span=span, notes=tuple(notes), explanation=inspect.cleandoc(rule.explanation))
+
+
+def _is_span(span: object) -> bool:
+    if not (isinstance(span, Span) and isinstance(span.file, str | os.PathLike)):
+        return False
+    return all(isinstance(number, int) for number in span[1:])
+
+
+def _absolute(span: Span, config: Config) -> Span:
+    """A rule may write its own, such as `Span("pools.txt", 3)`, which ends where it starts."""
+    end = max((span.line, span.column), (span.end_line, span.end_column))
+    return Span(os.path.normpath(os.path.join(config.root, span.file)), span.line, span.column, *end)
 
 
 def description_of(rule: Rule) -> Iterator[dict[str, Any]]:
@@ -146,6 +163,10 @@ def _load(rule_id: str, file: str, config: Config) -> Rule:
         raise _Stop(f"calls itself `{rule.id}`, and a rule's id must match its file's name")
     if rule.severity not in ("error", "warning"):
         raise _Stop("needs the severity `error` or `warning`")
+    if not (isinstance(rule.explanation, str) and rule.explanation.strip()):
+        raise _Stop("needs a text as its `explanation`")
+    if isinstance(rule.valid, str | Snippet) or isinstance(rule.invalid, str | Snippet):
+        raise _Stop("needs a list of snippets as its `valid` and as its `invalid`")
     if rule.summarize or rule.check_project or not (rule.check_dag or rule.check_file):
         raise _Stop("must set `check_dag` or `check_file`, and no other check")
     return rule
@@ -165,7 +186,18 @@ def _failure(rule_id: str, file: str, error: BaseException, config: Config) -> D
         span = Span(error.filename, error.lineno, 1, error.lineno, 1)
     if isinstance(error, _Stop):
         return failed(rule_id, span, str(error))
-    return failed(rule_id, span, f"raised {type(error).__name__}: {error}".removesuffix(": "))
+    found = failed(rule_id, span, f"raised {type(error).__name__}: {error}".removesuffix(": "))
+    if isinstance(error, PermissionError) and config.sandbox != "off":
+        return replace(found, help=_help_with_refusal(error, config))
+    return found
+
+
+def _help_with_refusal(error: PermissionError, config: Config) -> str:
+    help = "in the sandbox, a rule can read the checkout, and can't write, connect or start a program"
+    path = error.filename
+    if isinstance(path, str) and os.path.exists(path) and not Bounds(config).holds(path):
+        return f"{help}; to let it read this path, {help_to_allow(path)}"
+    return help
 
 
 def _is_rule_code(file: str, config: Config) -> bool:

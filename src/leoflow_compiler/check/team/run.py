@@ -35,9 +35,10 @@ def team_findings(
     return findings, inputs
 
 
-def team_descriptions(config: Config, confine: Confine | None) -> list[dict[str, Any]]:
+def team_descriptions(config: Config, confine: Confine | None, only: str | None) -> list[dict[str, Any]]:
     """Each rule as JSON, without its checks. Raises UsageError if one can't be loaded."""
-    results, _ = _in_child(rule_files(config), description_of, config, confine)
+    files = {rule_id: file for rule_id, file in rule_files(config).items() if only in (None, rule_id)}
+    results, _ = _in_child(files, description_of, config, confine)
     if failures := tuple(one for one in results if isinstance(one, Diagnostic)):
         raise UsageError("; ".join(found.message for found in failures))
     return results
