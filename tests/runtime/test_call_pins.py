@@ -292,3 +292,15 @@ def test_mistakes_in_pins(tmp_path, settings, words):
     (found,) = raised.value.diagnostics
     assert words in found.message
     assert "marker" not in found.message
+
+
+def test_the_help_for_a_hooks_query_offers_only_what_can_work(tmp_path):
+    (tmp_path / "leoflow.yaml").write_text("providers: [postgres]")
+    (tmp_path / "dag.py").write_text(
+        "from airflow.providers.postgres.hooks.postgres import PostgresHook\n"
+        "from airflow.sdk import DAG\n"
+        "dags = [DAG(row[0]) for row in PostgresHook('db').get_records('select 1')]\n"
+    )
+    [finding] = compile_paths([tmp_path]).diagnostics
+    assert "compile: {calls:" in finding.help
+    assert "import_roots" not in finding.help

@@ -203,6 +203,9 @@ def _call_pin_line(calls: Mapping[str, object]) -> str:
 def _for_outside_world(sources: list[Source], calls: Mapping[str, object]) -> _Refusal:
     source = sources[0]
     help = _HELP_BY_KIND[source.kind]
+    if source.kind == "import" and source.name.startswith("airflow.") and ".hooks." in source.name:
+        # A hook is no module of the project's, and would need its service if it really ran.
+        help = _HELP_BY_KIND["effect"]
     if source == MACHINE:
         help = f"distinguish machines by an environment variable, which can be pinned; for a path, {help}"
     if source == CLOCK and not source.pin:
