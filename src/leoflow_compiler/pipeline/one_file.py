@@ -49,7 +49,7 @@ class FileCompiler:
     """Keeps what the files of one compilation share, as it was on disk when the first of them needed it."""
 
     def __init__(self, evaluator: Evaluator, git_environment: Mapping[str, str]) -> None:
-        self._ignored = cache(partial(git_ignore.ignored_paths, environment=git_environment))
+        self._ignoring = cache(partial(git_ignore.Ignoring, environment=git_environment))
         self._evaluator = evaluator
         self.ahead = Ahead()
         self._projects: dict[tuple[str, ...], OpenProject] = {}
@@ -148,12 +148,11 @@ class FileCompiler:
         result = redacted(result_in_bounds(result, project.readable.holds), evaluation, config)
         if config.with_outlines and (artifacts or result.cacheable):
             result = replace(result, outlines=tuple(map(outline_as_json, evaluation.dags)))
-        return replace(
-            result, inputs=(*result.inputs, *git_ignore.inputs_for(evaluation.inputs, config.root))
-        )
+        of_git = self._ignoring(config.root).inputs_for(evaluation.inputs)
+        return replace(result, inputs=(*result.inputs, *of_git))
 
     def _secret_paths(self, config: Config) -> tuple[str, ...]:
-        return (*pin_files(config).values(), *config.all_pin_files, *self._ignored(config.root))
+        return (*pin_files(config).values(), *config.all_pin_files, *self._ignoring(config.root).paths)
 
     def _with_team_rules(
         self, evaluation: Evaluation, context: Context, project: OpenProject

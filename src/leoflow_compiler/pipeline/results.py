@@ -42,6 +42,7 @@ class FileResult:
     # The file and the helpers that it loaded.
     modules: tuple[str, ...] = ()
     # Every path that the result depends on, after how: "read", "excerpt", "list", "stat" or "resolve".
+    # What git ignores rests on its own files ("git"), and on what a work tree tracks anyway ("forced").
     inputs: tuple[tuple[str, str], ...] = ()
     exposure: Exposure = field(default_factory=Exposure)
     # False if `dags` or `recipes` may hold a secret.

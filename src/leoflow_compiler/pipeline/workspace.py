@@ -293,6 +293,9 @@ def _cache_keys(configs: Mapping[str, Config], copied_under: str) -> dict[str, t
         if id(config) not in shared:
             checkout = Checkout.holding(config.root, copied_under)
             settings = checkout.portable(json.dumps({**vars(config), "overlay": {}}))
+            # Such as a pin that names a folder above the checkout.
+            if checkout.is_spelt_in(settings.encode()):
+                settings += checkout.stands_for
             shared[id(config)] = digest(settings.encode()), checkout
         settings, checkout = shared[id(config)]
         keys[file] = json.dumps([settings, file]), checkout

@@ -91,6 +91,8 @@ class Disk:
     excerpted: set[str] = field(default_factory=set)
     # Those that dbt wrote. They are full of timestamps, so no fingerprint covers one whole.
     listings: set[str] = field(default_factory=set)
+    # That is the project's root, so the result may depend on where the project lies.
+    used_working_directory: bool = False
     # The file has set its working directory, which is then no longer Airflow's choice.
     _chose_folder: bool = False
     _library_folders: Sequence[str] = _LIBRARY_FOLDERS
@@ -147,6 +149,7 @@ class Disk:
     def _use_working_directory(self, purpose: str) -> None:
         if self._chose_folder or not self.guarding or importing_library():
             return
+        self.used_working_directory = True
         if readings.under_way and readings.under_way[-1].for_shadow:
             readings.note(WORKING_DIRECTORY)
         else:
@@ -154,6 +157,7 @@ class Disk:
 
     def working_directory(self) -> str:
         if self.guarding and not self._chose_folder and not importing_library():
+            self.used_working_directory = True
             readings.note(WORKING_DIRECTORY)
         return _real_getcwd()
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
+import re
+from functools import cache
 from typing import NamedTuple
 
-from leoflow_compiler.core.paths import work_tree_of
+from leoflow_compiler.core.paths import folders_up_from, work_tree_of
 
 # JSON that is written as ASCII can't hold this.
 _MARK = "\x01"
@@ -32,9 +35,25 @@ class Checkout(NamedTuple):
     def local(self, text: str) -> str:
         return text.replace(_MARK, self._start[1:]) if _MARK in text else text
 
+    def is_spelt_in(self, content: bytes) -> bool:
+        """Whether a file holds this path, or that of a folder above it, to which code could add the rest."""
+        path = os.fsencode(self.path)
+        return path in content or _folders_above(self.stands_for).search(content) is not None
+
+    @property
+    def is_copy(self) -> bool:
+        return self.path != self.stands_for
+
     def is_named_in(self, text: str) -> bool:
         return self._start[1:] in text
 
     @property
     def _start(self) -> str:
         return json.dumps(self.path)[:-1]
+
+
+@cache
+def _folders_above(path: str) -> re.Pattern[bytes]:
+    """Matches one of them where no further name follows."""
+    folders = [re.escape(os.fsencode(above)) for above in folders_up_from(path) if above != os.sep]
+    return re.compile(rb"(?:%b)/?(?![\w./-])" % b"|".join(folders))

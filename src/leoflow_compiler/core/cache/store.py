@@ -20,6 +20,7 @@ _DAY = 24 * 3600
 _KEPT_FOR = 30 * _DAY
 # Enough for a diff's two sides, and for a switch between branches.
 _VERSIONS = 4
+_COPY = "copy"
 
 
 class Cache:
@@ -32,7 +33,8 @@ class Cache:
             with contextlib.suppress(OSError):
                 os.makedirs(self._folder, mode=0o700, exist_ok=True)
         self._began = time.time_ns()
-        self._state_of = cache(state_of)
+        self._state_of = cache(self._look_at)
+        self._real_folder = cache(os.path.realpath)
         self._last_change = cache(last_change)
         self._swept = False
 
@@ -42,7 +44,7 @@ class Cache:
         for checksum, place, states, value in self._versions(key):
             if checksum != _checksum(key, place, states, value):
                 continue
-            is_for_here = json.loads(place) in (None, checkout.path, checkout.stands_for)
+            is_for_here = json.loads(place) in _places_for(checkout)
             if is_for_here and self._still_hold(json.loads(checkout.local(states)), checkout):
                 return json.loads(checkout.local(value))
         return None
@@ -60,12 +62,13 @@ class Cache:
         if self._folder is None:
             return
         key = checkout.portable(key)
-        found = [(access, path, self._state_of(access, path, checkout.path)) for access, path in inputs]
+        found = [(access, path, self._state_of(access, path, checkout)) for access, path in inputs]
         # The value may rest on what such a path held before.
         if any(self._last_change(access, path) >= self._began for access, path in inputs):
             return
         states, text = checkout.portable(_compact(found)), checkout.portable(_compact(value))
-        place = _compact(checkout.stands_for if tied else None)
+        holds_for = checkout.stands_for if tied else None
+        place = _compact([_COPY, holds_for] if checkout.is_copy else holds_for)
         if checkout.is_named_in(text):
             place = _compact(checkout.path)
         others = [version for version in self._versions(key) if version[1:3] != [place, states]]
@@ -87,7 +90,22 @@ class Cache:
         return [parts for line in lines if len(parts := line.split("\t")) == 4]
 
     def _still_hold(self, states: list[list[str]], checkout: Checkout) -> bool:
-        return all(self._state_of(access, path, checkout.path) == state for access, path, state in states)
+        return all(self._state_of(access, path, checkout) == state for access, path, state in states)
+
+    def _look_at(self, access: str, path: str, checkout: Checkout) -> str:
+        """Where a linked folder leads counts too, since that may be out of bounds or among secret files."""
+        folder = path if access == "list" else os.path.dirname(path)
+        real = self._real_folder(folder)
+        state = state_of(access, path, checkout)
+        return state if real == folder else f"{real}/ {state}"
+
+
+def _places_for(checkout: Checkout) -> list[Any]:
+    """A revision's copy lies elsewhere and git ignores nothing in it, so only copies take its results."""
+    places: list[Any] = [None, checkout.path, checkout.stands_for]
+    if checkout.is_copy:
+        places += [[_COPY, None], [_COPY, checkout.stands_for]]
+    return places
 
 
 def _compact(value: Any) -> str:

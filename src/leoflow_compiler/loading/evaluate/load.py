@@ -233,7 +233,9 @@ def _project_paths(job: Job, locator: Locator) -> ProjectPaths:
 
 
 def _knows_its_place(job: Job, project: ProjectModules) -> bool:
-    if job.real_imports or session.saw_own_path or session.files.keys() - project.sources.keys():
+    if job.real_imports or session.saw_own_path or disk.used_working_directory:
+        return True
+    if session.files.keys() - project.sources.keys():
         return True
     return any(source.facts.may_learn_its_place for source in project.sources.values())
 

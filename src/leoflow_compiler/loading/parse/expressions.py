@@ -26,11 +26,10 @@ _WATCHED = HOST_ATTRIBUTES | library.INSTALLATION_ATTRIBUTES | library.STAT_ATTR
 _WATCHED |= {"f_back", "__class__", "__dict__"} | {rule.upper() for rule in TRIGGER_RULES}
 _WATCHED |= DESCRIBING | {rule.upper() for rule in NEW_TRIGGER_RULES}
 # Through these, code can get an absolute path in the checkout.
-_GIVE_A_PLACE = frozenset(
-    {"__file__", "__path__", "__spec__", "__traceback__", "co_filename", "fileloc", "folder", "inspect"}
-    | {"getfile", "getcwd", "cwd", "abspath", "realpath", "resolve", "absolute"}
-    | {"DAGS_FOLDER", "PLUGINS_FOLDER", "AIRFLOW_HOME"}
-)
+_HOLD_A_PLACE = frozenset({"__file__", "__path__", "__spec__", "__traceback__", "co_filename", "fileloc"})
+GIVE_A_PLACE = _HOLD_A_PLACE | {"folder", "inspect", "getfile", "getsourcefile", "getabsfile", "findCaller"}
+GIVE_A_PLACE |= {"getcwd", "cwd", "abspath", "realpath", "resolve", "absolute"}
+GIVE_A_PLACE |= {"DAGS_FOLDER", "PLUGINS_FOLDER", "AIRFLOW_HOME"}
 _COMPARISONS = {ast.Is: ("identity", True), ast.IsNot: ("identity", False)}
 _COMPARISONS |= {ast.In: ("membership", True), ast.NotIn: ("membership", False)}
 
@@ -39,10 +38,13 @@ class ExpressionRewriter(Walker):
     """The half of `Rewriter` that handles expressions."""
 
     def on_Constant(self, node: ast.Constant) -> ast.AST:
+        # As in `globals()["__file__"]`.
+        if node.value in _HOLD_A_PLACE:
+            self.facts.may_learn_its_place = True
         return node
 
     def on_Name(self, node: ast.Name) -> ast.AST:
-        if node.id in _GIVE_A_PLACE:
+        if node.id in GIVE_A_PLACE:
             self.facts.may_learn_its_place = True
             self.facts.uses_own_path |= node.id == "__file__"
         if node.id == "__name__" and isinstance(node.ctx, ast.Load):
@@ -66,7 +68,7 @@ class ExpressionRewriter(Walker):
         return node
 
     def on_Attribute(self, node: ast.Attribute, *, is_called: bool = False) -> ast.expr:
-        if node.attr in _GIVE_A_PLACE:
+        if node.attr in GIVE_A_PLACE:
             self.facts.may_learn_its_place = True
         node.value = self.visit(node.value)
         if isinstance(node.ctx, ast.Load):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 
 from leoflow_artifact.docstrings import normal_docstring
-from leoflow_compiler.loading.parse.expressions import ExpressionRewriter
+from leoflow_compiler.loading.parse.expressions import GIVE_A_PLACE, ExpressionRewriter
 from leoflow_compiler.loading.parse.facts import last_name
 from leoflow_compiler.loading.parse.nodes import (
     LOAD,
@@ -89,6 +89,9 @@ class Rewriter(ExpressionRewriter):
 
     def on_Import(self, node: ast.Import | ast.ImportFrom) -> ast.AST:
         self.facts.note_import(node, bool(self._functions))
+        # Its uses don't show what it is once it has another name.
+        if any(alias.asname and alias.name in GIVE_A_PLACE for alias in node.names):
+            self.facts.may_learn_its_place = True
         return node
 
     on_ImportFrom = on_Import
