@@ -44,7 +44,7 @@ class Ignoring:
         listed = {path for access, path in inputs if access == "list"}
         # Through a link, it is the target that git may ignore.
         read |= set(map(self._real_paths.of, read))
-        folders = set()
+        folders: set[str] = set()
         for folder in {*listed, *map(os.path.dirname, read)}:
             folders.update(above for above in folders_up_from(folder) if is_within(above, top))
         yield from (("read", os.path.join(folder, ".gitignore")) for folder in sorted(folders))
