@@ -68,7 +68,8 @@ def _tokens(tree: ast.AST) -> list[str]:
 
 
 def _add_fields(node: ast.AST, pending: list[Any]) -> None:
-    for name in _meaningful_fields(type(node)):
+    kind: type = type(node)
+    for name in _meaningful_fields(kind):
         value = getattr(node, name, None)
         if type(value) is list and type(node) is ast.JoinedStr:
             value = _with_joined_text(value)

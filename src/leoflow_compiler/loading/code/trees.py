@@ -21,7 +21,8 @@ def _fields_with_nodes(kind: Any) -> tuple[str, ...]:
 
 def children_of(node: ast.AST) -> list[ast.AST]:
     children = []
-    for name in _fields_with_nodes(type(node)):
+    kind: type = type(node)
+    for name in _fields_with_nodes(kind):
         child = getattr(node, name, None)
         if type(child) is list:
             for item in child:

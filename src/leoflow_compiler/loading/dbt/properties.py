@@ -174,7 +174,7 @@ def _has_other_config(project: DbtProject, node: Node, entry: Entry, code: str) 
 
 def _has_other_tags(node: Node, written: list[Any], is_set_by_code: bool) -> bool:
     """Those of every level add up."""
-    tags = set()
+    tags: set[str] = set()
     for value in written:
         tags.update(map(str, value) if isinstance(value, list) else [str(value)])
     plain, listed = {tag for tag in tags if not has_jinja(tag)}, set(node.get("tags") or ())
