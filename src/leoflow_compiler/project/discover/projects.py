@@ -79,7 +79,7 @@ class Projects:
         if not self._options.config:
             Bounds(_with_sandbox(Config(root), self._options)).require(file)
         unsaved = self._unsaved.get(os.path.realpath(file))
-        key, checkout = json.dumps(file), Checkout.holding(root)
+        key, checkout = json.dumps([file, self._options.resolved_config]), Checkout.holding(root)
         # Reading it is quick, but importing what reads it is not.
         if unsaved is None and (held := self._cache.get(key, checkout)):
             return Config(**held)
