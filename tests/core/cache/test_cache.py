@@ -159,13 +159,14 @@ def test_a_missing_path_made_from_data_is_watched_without_its_name(project, comp
 from pathlib import Path
 here = Path(__file__).parent
 assert not (here / "flags" / (here / "name.txt").read_text() / "stop").exists()
+assert not (here / (here / "name.txt").read_text()).exists()
 """
-    root = project({"a.py": dag_source("a", top=top), "name.txt": "zq81wvmarker", "flags/other": ""})
+    root = project({"a.py": dag_source("a", top=top), "name.txt": "Zq81wvmarker", "flags/other": ""})
     assert outcome(root, Options()) == outcome(root, Options())
     assert compiled_anew == ["a.py"]
     entries = Path(os.environ["LEOFLOW_CACHE_DIR"], "results").iterdir()
     assert not any("wvmarker" in entry.read_text() for entry in entries)
-    project({"flags/zq81wvmarker/stop": ""})
+    project({"flags/Zq81wvmarker/stop": ""})
     assert outcome(root, Options())[0].failed
 
 

@@ -82,6 +82,8 @@ class Redactor:
         )
 
     def may_hold_secret(self, text: str) -> bool:
+        # At the start of a message, a word with a capital would pass for the name of an exception.
+        text = f" {text}"
         return self.text(text, HidingLevel.ALL) != text
 
     def _may_keep(self, name: str, message: str) -> bool:
