@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from leoflow_compiler.core.diagnostics import UsageError
+from leoflow_compiler.loading.redaction.files import read_leniently
 from leoflow_compiler.project.config.env_file import read_env_file
 from leoflow_compiler.project.config.pins import read_variables_file
 from leoflow_compiler.project.dependencies.requirements import NOT_DEPLOYED
@@ -68,7 +69,7 @@ class Survey:
             yield from (path.relative_to(self.root) for path in paths if path.is_file())
 
     def text(self, path: Path) -> str:
-        return (self.root / path).read_text(encoding="utf-8-sig", errors="replace")
+        return read_leniently(str(self.root / path))
 
     def pinned_airflow(self) -> int | None:
         """The major version."""
