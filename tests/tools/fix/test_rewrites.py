@@ -164,16 +164,16 @@ CASES = {
         SMALL = {{"limit_gpu": 1, "request_cpu": None}}
         KubernetesPodOperator(
             task_id="a", dag=dag,
-        -    resources={{"request_ephemeral_storage": "5G", "limit_cpu": "1", "request_cpu": "1"}},
+        -    resources={{"request_ephemeral_storage": "5G", "limit_cpu": 1, "request_cpu": "1"}},
         +    container_resources=V1ResourceRequirements(
         +        requests={{"ephemeral-storage": "5G", "cpu": "1"}},
         +        limits={{"cpu": "1"}},
         +    ),
         )
         -KubernetesPodOperator(task_id="b", dag=dag, resources=SMALL)
-        +KubernetesPodOperator(task_id="b", dag=dag, container_resources=V1ResourceRequirements(limits={{"nvidia.com/gpu": SMALL["limit_gpu"]}}))
-        -KubernetesPodOperator(task_id="c", dag=dag, resources={{"limits": {{"cpu": 1}}}})
-        +KubernetesPodOperator(task_id="c", dag=dag, container_resources=V1ResourceRequirements(limits={{"cpu": 1}}))
+        +KubernetesPodOperator(task_id="b", dag=dag, container_resources=V1ResourceRequirements(limits={{"nvidia.com/gpu": str(SMALL["limit_gpu"])}}))
+        -KubernetesPodOperator(task_id="c", dag=dag, resources={{"limits": {{"cpu": "1"}}}})
+        +KubernetesPodOperator(task_id="c", dag=dag, container_resources=V1ResourceRequirements(limits={{"cpu": "1"}}))
         KubernetesPodOperator(task_id="d", dag=dag, resources={{"ram": 2048}})
     """,
     "scopes": f"""

@@ -72,6 +72,9 @@ def _entries(call: Call) -> dict[str, str]:
             raise Manual("one of its values holds a name of Airflow's")
         else:
             codes[key] = call.source.code(entry)
+        # The Kubernetes client takes a quantity only as text.
+        if isinstance(entry, ast.Constant) and type(entry.value) in (int, float):
+            codes[key] = f"str({codes[key]})" if isinstance(value, ast.Name) else f'"{entry.value}"'
     return codes
 
 
