@@ -3,8 +3,8 @@ import os
 import pytest
 
 from leoflow_compiler.loading.job import build_job
-from leoflow_compiler.loading.outcome import Pin
 from leoflow_compiler.project.config.model import Config
+from leoflow_compiler.project.config.pins import Pin
 
 
 @pytest.mark.parametrize(

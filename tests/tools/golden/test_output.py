@@ -6,10 +6,14 @@ import pytest
 from leoflow_compiler.core.diagnostics import Span
 from leoflow_compiler.pipeline.results import Artifact
 from leoflow_compiler.project.config.model import Config
-from leoflow_compiler.tools.golden.output import deliver, place
+from leoflow_compiler.tools.golden.output import deliver, place_all
 from sources import dag_source
 
 OLD = '{\n  "schema_version": "2.0",\n  "dag_id": "a",\n  "tasks": []\n}\n'
+
+
+def place(artifact, config, output):
+    return place_all([artifact], {artifact.file: config}, output)[0]
 
 
 def artifact(dag_id, file="a.py"):
