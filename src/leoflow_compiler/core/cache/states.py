@@ -30,8 +30,9 @@ def state_of(access: str, path: str, checkout: Checkout | None = None) -> str:
         if access == "list":
             with os.scandir(path) as entries:
                 return digest(ascii(sorted((one.name, _kind(one)) for one in entries)).encode())
-        link = f"{os.path.realpath(path)} {os.readlink(path)}" if stat.S_ISLNK(os.lstat(path).st_mode) else ""
-        status = os.stat(path)
+        link, status = "", os.lstat(path)
+        if stat.S_ISLNK(status.st_mode):
+            link, status = f"{os.path.realpath(path)} {os.readlink(path)}", os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             return f"{link} {status.st_mode}"
         if access == "stat":

@@ -42,10 +42,9 @@ class Cache:
         """None unless all that a value depended on is as it was, in this checkout or in another."""
         key = checkout.portable(key)
         for checksum, place, states, value in self._versions(key):
-            if checksum != _checksum(key, place, states, value):
+            if place not in _places_for(checkout) or checksum != _checksum(key, place, states, value):
                 continue
-            is_for_here = json.loads(place) in _places_for(checkout)
-            if is_for_here and self._still_hold(json.loads(checkout.local(states)), checkout):
+            if self._still_hold(json.loads(checkout.local(states)), checkout):
                 return json.loads(checkout.local(value))
         return None
 
@@ -100,12 +99,13 @@ class Cache:
         return state if real == folder else f"{real}/ {state}"
 
 
-def _places_for(checkout: Checkout) -> list[Any]:
+@cache
+def _places_for(checkout: Checkout) -> list[str]:
     """A revision's copy lies elsewhere and git ignores nothing in it, so only copies take its results."""
     places: list[Any] = [None, checkout.path, checkout.stands_for]
     if checkout.is_copy:
         places += [[_COPY, None], [_COPY, checkout.stands_for]]
-    return places
+    return list(map(_compact, places))
 
 
 def _compact(value: Any) -> str:

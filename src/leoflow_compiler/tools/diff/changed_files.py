@@ -60,10 +60,16 @@ def _named_but_not_loaded(old: Side, new: Side, users: dict[str, set[str]]) -> I
     words |= {part for word in words for part in word.split(".")}
     known = {*users, *(name for load in new.loads.values() for name in load.excerpted)}
     with_code = {folder for module in texts for folder in PurePath(module).parents}
+
+    @functools.cache
+    def named_folders(folder: str) -> set[str]:
+        above = (PurePath(folder), *PurePath(folder).parents)
+        return {one.name for one in above if one not in with_code} & words
+
     for name in sorted({*_files_of(old), *_files_of(new)} - known) if texts else ():
         word = os.path.basename(name).removesuffix(".py")
         is_named = word in words and "." in os.path.basename(name)
-        folders = {one.name for one in PurePath(name).parents if one not in with_code} & words
+        folders = named_folders(os.path.dirname(name))
         if _NOT_A_FOLDERS_CONTENT.fullmatch(os.path.basename(name)):
             folders = set()
         if not (is_named or folders):

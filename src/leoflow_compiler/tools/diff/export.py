@@ -47,9 +47,16 @@ def export(top: str, tree: str, base: str) -> None:
                 if os.path.exists(os.path.join(entry.path, ".git")):
                     pending.append((entry.path, entry.blob.decode()))
     # Last, so that no file is written through one.
-    for path, target in links.items():
-        target = os.path.normpath(os.path.join(os.path.dirname(path), target))
-        os.symlink(base + target if is_within(target, top) else target, base + path)
+    for path, written in links.items():
+        os.symlink(_target_of(path, written, top, base), base + path)
+
+
+def _target_of(link: str, written: str, top: str, base: str) -> str:
+    """One within the repository leads to the copy. If it can, it stays as in the work tree, for the cache."""
+    target = os.path.normpath(os.path.join(os.path.dirname(link), written))
+    if not is_within(target, top):
+        return target
+    return base + target if os.path.isabs(written) else os.path.relpath(target, os.path.dirname(link))
 
 
 def _mark_as_work_tree(folder: str, base: str) -> None:

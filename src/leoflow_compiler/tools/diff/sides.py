@@ -66,6 +66,8 @@ class Side:
     workspace: Workspace | None = None
 
     def name_of(self, path: str) -> str:
+        if path.startswith(self.anchor + os.sep) and self.anchor:
+            return os.path.normpath(path[len(self.anchor) :].lstrip(os.sep))
         return os.path.relpath(path, self.anchor)
 
     def shown_name(self, name: str) -> str:
