@@ -148,7 +148,9 @@ class FileCompiler:
         result = redacted(result_in_bounds(result, project.readable.holds), evaluation, config)
         if config.with_outlines and (artifacts or result.cacheable):
             result = replace(result, outlines=tuple(map(outline_as_json, evaluation.dags)))
-        of_git = self._ignoring(config.root).inputs_for(evaluation.inputs)
+        # From the result's inputs, whose paths hold no secret.
+        loaded = set(result.inputs) - set(shared_inputs).difference(evaluation.inputs)
+        of_git = self._ignoring(config.root).inputs_for(loaded)
         return replace(result, inputs=(*result.inputs, *of_git))
 
     def _secret_paths(self, config: Config) -> tuple[str, ...]:

@@ -294,9 +294,9 @@ def _cache_keys(configs: Mapping[str, Config], copied_under: str) -> dict[str, t
             checkout = Checkout.holding(config.root, copied_under)
             settings = checkout.portable(json.dumps({**vars(config), "overlay": {}}))
             # Such as a pin that names a folder above the checkout.
-            if checkout.is_spelt_in(settings.encode()):
+            if checkout.is_spelt_in(os.fsencode(settings)):
                 settings += checkout.stands_for
-            shared[id(config)] = digest(settings.encode()), checkout
+            shared[id(config)] = digest(os.fsencode(settings)), checkout
         settings, checkout = shared[id(config)]
         keys[file] = json.dumps([settings, file]), checkout
     return keys
