@@ -74,7 +74,7 @@ def _entries(call: Call) -> dict[str, str]:
             codes[key] = call.source.code(entry)
         # The Kubernetes client takes a quantity only as text.
         if isinstance(entry, ast.Constant) and type(entry.value) in (int, float):
-            codes[key] = f"str({codes[key]})" if isinstance(value, ast.Name) else f'"{entry.value}"'
+            codes[key] = f"str({codes[key]})" if isinstance(value, ast.Name) else f'"{entry.value!r}"'
     return codes
 
 
