@@ -187,6 +187,17 @@ def test_recipes_are_cached_unless_they_hold_data(project, compiled_anew, value,
     assert len(compiled_anew) == compiles
 
 
+def test_a_modules_text_ties_a_result_to_its_checkout(tmp_path, monkeypatch):
+    monkeypatch.delenv("LEOFLOW_ALLOW_PATHS")
+    source = dag_source("a", top="import helper; assert '/first/' in f'{helper}'")
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.py").write_text(source)
+        (tmp_path / name / "helper.py").write_text("")
+    assert not outcome(tmp_path / "first", Options())[0].failed
+    assert outcome(tmp_path / "second", Options())[0].failed
+
+
 def test_going_back_to_an_earlier_text_needs_no_compiling(project, compiled_anew):
     root = project({"a.py": dag_source("a", top="import helper")})
     for text in ("one = 1", "two = 2", "one = 1", "two = 2"):

@@ -20,7 +20,7 @@ from leoflow_compiler.loading.capture.secrets import revealed_pins
 from leoflow_compiler.loading.code.tracer import Tracer
 from leoflow_compiler.loading.evaluate import failures, no_input, other_loaders, resources
 from leoflow_compiler.loading.evaluate.importer import Importer
-from leoflow_compiler.loading.evaluate.project_modules import ProjectModules
+from leoflow_compiler.loading.evaluate.project_modules import ProjectModules, WatchedSpec
 from leoflow_compiler.loading.evaluate.secret_files import SecretFiles
 from leoflow_compiler.loading.evaluate.traced_project import TracedProject
 from leoflow_compiler.loading.evaluate.uses import uses_in
@@ -233,7 +233,7 @@ def _project_paths(job: Job, locator: Locator) -> ProjectPaths:
 
 
 def _knows_its_place(job: Job, project: ProjectModules) -> bool:
-    if job.real_imports or session.saw_own_path or disk.used_working_directory:
+    if job.real_imports or session.saw_own_path or disk.used_working_directory or WatchedSpec.was_read:
         return True
     if session.files.keys() - project.sources.keys():
         return True

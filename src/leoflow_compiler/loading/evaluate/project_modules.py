@@ -25,6 +25,17 @@ from leoflow_shim.symbolic.shadows import sources_of
 from leoflow_shim.symbolic.value import RuntimeValue
 
 
+class WatchedSpec(importlib.machinery.ModuleSpec):
+    """A module's text, as from `repr` or an f-string, takes the module's path from here."""
+
+    was_read = False
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "origin":
+            WatchedSpec.was_read = True
+        return super().__getattribute__(name)
+
+
 class ProjectModules:
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -217,9 +228,7 @@ class ProjectModules:
 
     def _create(self, name: str, file: str | None, folders: list[str] | None) -> ModuleType:
         module: Any = ModuleType(name)
-        module.__spec__ = importlib.machinery.ModuleSpec(
-            name, None, origin=file, is_package=folders is not None
-        )
+        module.__spec__ = WatchedSpec(name, None, origin=file, is_package=folders is not None)
         module.__file__, module.__package__ = file, module.__spec__.parent
         if folders is not None:
             module.__path__ = module.__spec__.submodule_search_locations = folders
